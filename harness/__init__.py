@@ -1,0 +1,1 @@
+"""Guardrails that stop an LLM agent from reporting what never happened."""

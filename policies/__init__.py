@@ -1,0 +1,1 @@
+"""What to enforce: the typed policy, its YAML file and the prompt contract."""
