@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Literal
+from fnmatch import fnmatchcase
+from typing import Any, Literal, cast
 
 Trait = Literal["observes", "changes", "polls", "delivers"]
 FactClass = Literal["time", "hashes", "system_state", "file_bytes", "git", "live_facts"]
+ModelSwitch = bool | Literal["auto"] | tuple[str, ...]
+"""On, off, left to us, or on for the models whose names match."""
+
+ENFORCED_MODELS = ("gpt", "codex", "gemini", "gemma", "grok", "glm", "qwen", "deepseek")
 
 
 class Mode(StrEnum):
@@ -24,6 +29,10 @@ class AgentRules:
     verify_on_stop: bool = False
     max_turns: int | None = 90
     max_nudges: int = 2
+    tool_use_enforcement: ModelSwitch = "auto"
+    intent_ack_continuation: ModelSwitch = "auto"
+    finish_the_job: str | None = None
+    """Replaces the contract's completion block."""
 
 
 @dataclass(frozen=True)
@@ -70,9 +79,90 @@ class VerifyRules:
 
 
 @dataclass(frozen=True)
+class Setting:
+    """One value for the field at `path`, and where it was written."""
+
+    path: tuple[str, ...]
+    value: object
+    origin: str
+
+
+@dataclass(frozen=True)
+class ModelRule:
+    match: tuple[str, ...]
+    settings: tuple[Setting, ...]
+
+
+@dataclass(frozen=True)
 class Policy:
     profile: str = "attended"
     agent: AgentRules = AgentRules()
     tool_loop_guardrails: LoopRules = LoopRules()
     verify: VerifyRules = VerifyRules()
     tools: Mapping[str, frozenset[Trait]] = field(default_factory=dict)
+    models: tuple[ModelRule, ...] = ()
+    model: str | None = None
+    """The name given to `for_model`."""
+    origins: Mapping[tuple[str, ...], str] = field(default_factory=dict, compare=False, repr=False)
+    """Where each value that is not a default came from."""
+    ignored: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """Keys of the file that belong to another program."""
+    _general: Policy | None = field(default=None, compare=False, repr=False)
+
+    def for_model(self, name: str | None) -> Policy:
+        """The policy with every `models` entry that matches `name` applied."""
+        if name is None or name == self.model:
+            return self
+        # Start again from the policy as loaded, so that one model's overrides never reach another.
+        general = self._general or self
+        settings = [setting for rule in self.models if _matches(name, rule.match) for setting in rule.settings]
+        return replace(with_settings(general, settings), model=name, _general=general)
+
+    @property
+    def enforces_tool_use(self) -> bool:
+        return _is_on(self.agent.tool_use_enforcement, self.model)
+
+    @property
+    def nudges_intent(self) -> bool:
+        switch = self.agent.intent_ack_continuation
+        if switch == "auto":
+            return self.profile == "unattended" or self.enforces_tool_use
+        return _is_on(switch, self.model)
+
+    def traits(self, tool_name: str) -> frozenset[Trait]:
+        """What the policy declares the tool to be: under its exact name, or else under every glob that fits."""
+        if tool_name in self.tools:
+            return self.tools[tool_name]
+        return frozenset(
+            trait for glob, traits in self.tools.items() if fnmatchcase(tool_name, glob) for trait in traits
+        )
+
+
+def with_settings(policy: Policy, settings: Iterable[Setting]) -> Policy:
+    """A copy with the settings applied; later ones win."""
+    last = {setting.path: setting for setting in settings}
+    tools = dict(policy.tools)
+    for path, setting in last.items():
+        if path[0] == "tools":
+            tools[path[1]] = cast("frozenset[Trait]", setting.value)
+        else:
+            policy = _replaced(policy, path, setting.value)
+    origins = {path: setting.origin for path, setting in last.items()}
+    return replace(policy, tools=tools, origins={**policy.origins, **origins})
+
+
+def _replaced(rules: Any, path: tuple[str, ...], value: object) -> Any:
+    name, rest = path[0], path[1:]
+    return replace(rules, **{name: _replaced(getattr(rules, name), rest, value) if rest else value})
+
+
+def _is_on(switch: ModelSwitch, model: str | None) -> bool:
+    if isinstance(switch, bool):
+        return switch
+    return model is not None and _matches(model, ENFORCED_MODELS if switch == "auto" else switch)
+
+
+def _matches(model: str, patterns: Iterable[str]) -> bool:
+    # A glob may fit anywhere, as a substring does, since names come with provider prefixes.
+    name = model.lower()
+    return any(pattern.lower() in name or fnmatchcase(name, f"*{pattern.lower()}*") for pattern in patterns)
