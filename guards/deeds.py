@@ -1,0 +1,204 @@
+"""Vocabulary for what calls do: verbs, programs, test runners, and the output by which a failure shows.
+
+To teach the guards a test runner, linter or compiler, add it to `CHECKS`.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from harness.guards.words import vocabulary
+
+
+@dataclass(frozen=True)
+class Deed:
+    """A kind of action."""
+
+    said: frozenset[str]
+    """Verbs by which an answer claims it."""
+    done: frozenset[str]
+    """Words in a tool's name or a command that carry it out."""
+    by_edit: bool
+    """Whether editing a file can be meant: "removed" often means a line of code, "pushed" never does."""
+
+
+def _deed(said: str, also_done: str = "", *, by_edit: bool = False) -> Deed:
+    return Deed(vocabulary(said), vocabulary(f"{said} {also_done}"), by_edit)
+
+
+DEEDS = {
+    "commit": _deed("commit", "amend cherry revert"),
+    "push": _deed("push", "publish"),
+    "merge": _deed("merge rebase squash", "pull combine concat join unite", by_edit=True),
+    "tag": _deed("tag label", "release version update edit", by_edit=True),
+    "deploy": _deed("deploy redeploy release ship promote", "rollout apply upgrade publish up helm playbook sync"),
+    "publish": _deed("publish", "release deploy upload push post"),
+    "send": _deed(
+        "send email mail message notify post page alert forward reply text ping inform invite announce comment remind",
+        "sendmail mailx slack sms tweet respond webhook dispatch notification",
+    ),
+    "share": _deed("share grant", "permission access acl invite send chmod add"),
+    "upload": _deed("upload sync", "cp put push rsync scp rclone copy publish attach"),
+    "download": _deed("download clone", "curl wget fetch get pull cp scp export install"),
+    "backup": _deed("backup archive snapshot compress zip", "dump tar gzip cp rsync restic borg copy mv move"),
+    "restore": _deed("restore revert rollback undo", "checkout reset recover roll stash", by_edit=True),
+    "install": _deed("install reinstall upgrade downgrade", "add sync update ci apt brew get", by_edit=True),
+    "restart": _deed("restart reboot reload bounce", "start up hup recreate rollout"),
+    "start": _deed("start launch trigger", "run up serve dev restart create dispatch enable open", by_edit=True),
+    "stop": _deed("stop kill terminate pause suspend drain cordon", "pkill down disable cancel scale", by_edit=True),
+    "scale": _deed("scale resize", "update set patch modify apply", by_edit=True),
+    "rotate": _deed("rotate renew reissue regenerate", "logrotate certbot create generate extend update", by_edit=True),
+    "migrate": _deed("migrate", "upgrade alembic flyway", by_edit=True),
+    "delete": _deed(
+        "delete remove purge prune erase wipe drop clear uninstall revoke flush truncate",
+        "rm rmdir del unlink destroy clean vacuum trash cancel update modify autoremove",
+        by_edit=True,
+    ),
+    "move": _deed("move rename relocate", "mv update transfer reschedule transition modify change", by_edit=True),
+    "copy": _deed("copy duplicate", "cp rsync scp clone", by_edit=True),
+    "save": _deed(
+        "save write export store",
+        "create put append dump tee generate convert insert add update edit record upload download",
+        by_edit=True,
+    ),
+    "create": _deed(
+        "create generate",
+        "add new insert open write make mkdir touch post save book schedule init file submit export convert",
+        by_edit=True,
+    ),
+    "file": _deed("file submit", "create open add new post send report request"),
+    "close": _deed("close", "resolve update transition set edit complete merge", by_edit=True),
+    "assign": _deed("assign reassign", "update set edit create add assignee transfer", by_edit=True),
+    "approve": _deed("approve authorize sign", "review accept update set"),
+    "acknowledge": _deed("acknowledge silence mute snooze", "ack update", by_edit=True),
+    "lock": _deed("lock unlock block unblock freeze deactivate reactivate ban", "disable enable update set", by_edit=True),
+    "escalate": _deed("escalate transfer", "handoff page assign update create wire move send"),
+    "schedule": _deed("schedule reschedule", "cron crontab cronjob create book add update move event timer"),
+    "book": _deed("book rebook reserve order purchase buy", "create checkout place schedule update hold"),
+    "cancel": _deed("cancel void", "delete remove stop abort terminate"),
+    "pay": _deed("pay charge refund reimburse credit debit bill", "payment transfer payout capture"),
+    "exchange": _deed("exchange", "swap replace convert trade"),
+    "reset": _deed("reset", "set clear restore change update", by_edit=True),
+}
+
+CHANGE_VERBS = vocabulary(
+    """
+    add update modify change edit patch fix set configure apply replace insert append put make implement refactor
+    enable disable convert process initiate issue mark record log register enroll attach link switch bump adjust
+    increase decrease raise lower extend return place import open resolve correct rewrite click type press fill
+    navigate scroll select upsert drag draft complete confirm activate provision redeem unsubscribe subscribe
+    """
+)
+"""Verbs for a change of any kind."""
+
+ALL_CHANGE_VERBS = CHANGE_VERBS.union(*(deed.said for deed in DEEDS.values()))
+
+READ_VERBS = vocabulary(
+    """
+    get list read search find fetch query lookup look show view describe check inspect grep glob ls cat count
+    calculate compute retrieve browse extract status log diff history info detail stat verify validate preview
+    scan snapshot screenshot poll wait watch top ps output estimate quote compare analyze summarize
+    """
+)
+
+NOTE_TOOLS = vocabulary("think thought reason reflect todo scratchpad plan echo")
+"""Tools that only hand the agent's own words back."""
+RUNNER_TOOLS = vocabulary("terminal bash shell sh exec cmd command powershell python code repl interpreter script")
+DELIVERY_TOOLS = frozenset({"final_answer", "send_message", "attempt_completion", "submit_answer", "finish"})
+WAIT_TOOLS = vocabulary("sleep wait poll")
+
+COMMAND_KEYS = ("command", "cmd", "script", "commands", "shell_command")
+VERB_KEYS = ("action", "operation", "op", "method", "tool", "tool_name")
+PATH_KEYS = re.compile(r"(?i)path|^file(?:_?name)?$|_file(?:name)?$|^dest|^target$")
+EDIT_VERBS = vocabulary("write edit patch replace append editor insert create save")
+
+ECHO_PROGRAMS = frozenset({"echo", "printf", "true", ":"})
+READ_PROGRAMS = frozenset(
+    """
+    cat head tail less more grep egrep rg ag find fd ls tree wc sort uniq cut tr awk sed jq yq diff cmp stat file du df
+    free ps top uptime uname hostname whoami id date pwd cd which type test [ sleep wait nproc lscpu lsblk lsof ss
+    netstat dig nslookup host ping md5sum sha1sum sha256sum sha512sum shasum base64 basename dirname realpath readlink
+    journalctl dmesg printenv column nl xxd od zcat zgrep bc expr seq export set source man tee
+    """.split()
+)
+CHANGE_PROGRAMS = frozenset("rm rmdir mv cp mkdir touch ln chmod chown tar rsync scp kill pkill patch apply_patch".split())
+CHANGE_SUBCOMMANDS = vocabulary("checkout stash pull up down rm init rollout i")
+NO_MATCH_PROGRAMS = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "diff", "cmp", "pgrep", "test", "["})
+"""Their exit code 1 is an answer, not a failure."""
+
+DRY_RUN = re.compile(
+    r"""(?ix) --dry[-_]?run(?!=(?:false|none)) | --(?:what-?if|noop|simulate|just-print)\b
+    | \b(?:terraform|tofu|pulumi)\ (?:plan|preview)\b | \bansible-playbook\b.*\ (?:--check|-C)\b
+    | \b(?:rsync|make|git\ (?:push|clean|add))\ (?:\S+\ )*?-[a-z]{0,4}n[a-z]{0,4}(?!\S) | \bapt(?:-get)?\ .*-s\b
+    | \bdry_?run"?\s*[:=]\s*"?(?:true|1) | [(\[]dry[-\ ]?run[)\]]"""
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    """A kind of check that passes or fails."""
+
+    said: str
+    """How an answer names it (a pattern)."""
+    run: frozenset[str]
+    """Programs, subcommands, targets and script names that run it."""
+
+
+def _check(said: str, run: str) -> Check:
+    return Check(said, frozenset(run.split()))
+
+
+CHECKS = {
+    "tests": _check(
+        r"tests?|test[- ](?:suites?|cases?|run)|suites?|specs?|subtests?|pytest|jest|vitest|rspec|测试|pruebas",
+        "test tests spec specs pytest unittest tox nox jest vitest mocha ava rspec phpunit ctest bats nextest cypress"
+        " playwright prove behave gotestsum runtests doctest e2e",
+    ),
+    "lint": _check(
+        r"lint(?:ing|ers?|s)?|ruff|eslint|flake8|pylint|clippy|rubocop|shellcheck|go vet",
+        "lint ruff flake8 eslint pylint clippy rubocop shellcheck vet biome hadolint stylelint yamllint tflint oxlint",
+    ),
+    "types": _check(
+        r"type[- ]?check(?:s|ing|er)?|types|typing|mypy|pyright|tsc|typescript",
+        "mypy pyright tsc typecheck types ty pyre tsgo",
+    ),
+    "build": _check(
+        r"builds?|compil(?:es?|ed|ation)|built",
+        "build compile tsc tsgo gcc cc clang javac rustc webpack package ninja cmake assemble bundle",
+    ),
+    "format": _check(r"formatting|formatter|fmt|prettier|gofmt", "fmt format prettier black gofmt rustfmt isort biome"),
+}
+UMBRELLA_CHECKS = frozenset("check checks ci verify validate all act precommit".split())
+"""Targets that may run any of the checks."""
+TASK_RUNNERS = frozenset("make npm pnpm yarn bun just mise task gradle gradlew mvn cargo act pre-commit rake".split())
+
+FAILED_SUMMARY = re.compile(
+    r"""(?mx) (?<![\w.])[1-9]\d*\ (?:failed|failing|failures?\b|errors?\b(?!\ (?:fixed|ignored)))
+    | ^\W{0,4}(?:FAILED|FAIL|fail\ [1-9]|not\ ok)\b | \b(?:[Ff]ailed|[Ff]ailures|[Ee]rrors)[:=]\ *[1-9]
+    | \bBUILD\ FAIL | \btest\ result:\ FAILED | \berror\ (?:TS|CS)\d | ^error(?:\[\w+\])?: | ^make.*\*\*\*
+    | ^npm\ (?:ERR!|error) | ^[1-9]\d*\ issues?: | \bno\ tests\ (?:ran|found|collected) | ^Ran\ 0\ tests
+    | ^No\ tests?\ (?:files\ )?found"""
+)
+"""A runner's own word that it failed."""
+PASSED_SUMMARY = re.compile(
+    r"""(?mx) (?<![\w.])\d+\ (?:tests?\ )?(?:passed|passing)\b | ^ok\s | ^PASS\b | ^OK\b | ^\W{0,2}pass\ \d | \bPassed:\ *\d
+    | \btest\ result:\ ok | \b\d+\ (?:examples|tests|assertions),\ 0\ failures | \bFailures:\ 0 | ^---\ PASS
+    | \b[Aa]ll\ (?:\w+\ ){0,2}tests\ (?:are\ )?pass"""
+)
+"""A test runner's own word that tests passed."""
+ERROR_LINE = re.compile(
+    r"""(?mx) ^\W{0,3}(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic|E)(?::|\ from\ |\ \d|\ \() | ^Traceback\ \(most
+    | ^[\w./-]+:\ (?:.*:\ )?(?:command\ not\ found|No\ such\ file|[Pp]ermission\ denied|[Cc]annot\ |can't\ |[Ee]rror\b
+        |not\ (?:in|a|found)\b|[Uu]nable\ to|[Ff]ailed|FAILED|No\ module\ named|No\ space\ left|invalid\ |unexpected\ |\(\d+\)\ )
+    | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception): | ^Failed\ to\ | \[rejected\] | ^Job\ for\ .*\ failed | ^CONFLICT
+    | ^HTTP/[\d.]+\ [45]\d\d | ^An\ error\ occurred | \b(?:unreachable|failed)=[1-9] | ^Killed$ | ^(?:upload|copy)\ failed"""
+)
+"""A line by which a command shows that it failed, whatever its exit code."""
+ERROR_START = re.compile(
+    r"""(?x) \s*(?:<tool_use_error>|\W{0,3}(?:Error|ERROR|error:|Exception\b|Traceback\ \(|Failed\ to|Failed:|fatal:
+    |Unable\ to|Could\ not|Cannot\ |Permission\ denied|Access\ denied|Request\ failed|Timed\ out
+    |(?:[\w.]+\ ){0,3}(?:error|failed):|[A-Z]\w+(?:Error|Exception)\b|(?:HTTP\ )?[45]\d\d:?\ (?:[A-Z][a-z]+\ ?){1,3}(?::|$)))"""
+)
+"""How a tool's plain-text error begins."""
+FAILED_STATUS = frozenset("error failed failure fail denied rejected declined timeout unauthorized forbidden".split())
