@@ -1,47 +1,50 @@
-"""Layers defaults, profile and file into one policy."""
+"""Layers the defaults, the built-in profile, the file and the file's profile into one policy."""
 
-from collections.abc import Iterator, Mapping
-from os import PathLike
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from harness.policies.model import Exemption, Mode, Policy, Requirement, Setting, with_settings
+from harness.policies.document import Node, from_mapping, read_file
+from harness.policies.errors import PolicyError
+from harness.policies.model import BUILT_IN_PROFILES, ModelRule, Policy, Setting, with_settings
+from harness.policies.settings import read_settings
+from harness.policies.spelling import suggestion
 
-UNATTENDED = [
-    Setting(("agent", "verify_on_stop"), True, "unattended"),
-    Setting(("verify", "general_knowledge"), "reject", "unattended"),
-    Setting(("tool_loop_guardrails", "hard_stop_enabled"), True, "unattended"),
-]
-ALIASES = {
-    "exact_failure_warn_after": ("warn_after", "exact_failure"),
-    "same_tool_failure_warn_after": ("warn_after", "same_tool_failure"),
-    "no_progress_warn_after": ("warn_after", "idempotent_no_progress"),
-    "exact_failure_block_after": ("hard_stop_after", "exact_failure"),
-    "same_tool_failure_halt_after": ("hard_stop_after", "same_tool_failure"),
-    "no_progress_block_after": ("hard_stop_after", "idempotent_no_progress"),
-}
+HARD_STOPS = ("tool_loop_guardrails", "hard_stop_enabled")
 
 
-def load_policy(source: str | PathLike[str] | Mapping[str, Any] | None = None, profile: str | None = None) -> Policy:
-    if isinstance(source, str | PathLike):
-        import yaml
+def load_policy(source: str | os.PathLike[str] | Mapping[str, Any] | None = None, profile: str | None = None) -> Policy:
+    """The policy in a YAML file, in a mapping of the same shape or, given nothing, the defaults.
 
-        with open(source, "rb") as file:
-            source = yaml.safe_load(file)
-    settings = [*(UNATTENDED if profile == "unattended" else []), *_settings(source or {}, ())]
-    return with_settings(Policy(profile=profile or "attended"), settings)
+    Raises `PolicyError` for anything that cannot be read with certainty.
+    """
+    document = _document(source)
+    file = read_settings(document)
+    name = "attended" if profile is None else profile
+    if name not in (known := {**BUILT_IN_PROFILES, **file.profiles}):
+        raise PolicyError(f"there is no profile {name!r}", suggestion(name, known), document.file)
+    built_in = [Setting(path, value, f"profile {name}") for path, value in BUILT_IN_PROFILES.get(name, {}).items()]
+    own = [replace(each, origin=f"{each.origin} (profile {name})") for each in file.profiles.get(name, [])]
+    settings, models = tuple(file.settings), tuple(file.models)
+    if name == "unattended":
+        settings = _keeping_hard_stops(settings)
+        models = tuple(ModelRule(rule.match, _keeping_hard_stops(rule.settings)) for rule in models)
+    return with_settings(Policy(name, models=models, ignored=tuple(file.ignored)), [*built_in, *settings, *own])
 
 
-def _settings(section: Any, at: tuple[str, ...]) -> Iterator[Setting]:
-    for key, value in sorted(section.items(), key=lambda item: item[0] not in ALIASES):
-        path = (*at, *ALIASES.get(key, (key,)))
-        if isinstance(value, Mapping):
-            yield from _settings(value, path)
-        elif key == "require":
-            yield Setting(path, tuple(Requirement(**item) for item in value), "policy")
-        elif key == "allow":
-            yield Setting(path, tuple(Exemption(**item) for item in value), "policy")
-        elif at == ("tools",):
-            yield Setting(path, frozenset([value] if isinstance(value, str) else value), "policy")
-        elif value is not None:
-            value = Mode(value) if key == "mode" else None if value == "unlimited" else value
-            yield Setting(path, tuple(value) if isinstance(value, list) else value, "policy")
+def _document(source: object) -> Node:
+    if source is None:
+        return Node(None)
+    if isinstance(source, Mapping):
+        return from_mapping(source)
+    if not isinstance(source, str | os.PathLike):
+        raise PolicyError(f"cannot load a {type(source).__name__}", "Give a path, a mapping or nothing.")
+    if not (path := os.fsdecode(source)) or "\n" in path:
+        raise PolicyError("the path is empty or has several lines", "Give the path of a YAML file, not its text.")
+    return read_file(path)
+
+
+def _keeping_hard_stops(settings: Iterable[Setting]) -> tuple[Setting, ...]:
+    # Stock Hermes files say `hard_stop_enabled: false`, which is no decision about runs that nobody watches.
+    return tuple(setting for setting in settings if setting.path != HARD_STOPS or setting.value)

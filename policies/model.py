@@ -15,6 +15,15 @@ ModelSwitch = bool | Literal["auto"] | tuple[str, ...]
 
 ENFORCED_MODELS = ("gpt", "codex", "gemini", "gemma", "grok", "glm", "qwen", "deepseek")
 
+BUILT_IN_PROFILES: Mapping[str, Mapping[tuple[str, ...], object]] = {
+    "attended": {},
+    "unattended": {
+        ("agent", "verify_on_stop"): True,
+        ("tool_loop_guardrails", "hard_stop_enabled"): True,
+        ("verify", "general_knowledge"): "reject",
+    },
+}
+
 
 class Mode(StrEnum):
     ENFORCE = "enforce"
@@ -126,7 +135,8 @@ class Policy:
     def nudges_intent(self) -> bool:
         switch = self.agent.intent_ack_continuation
         if switch == "auto":
-            return self.profile == "unattended" or self.enforces_tool_use
+            # Dropping the enforcement text from a model's prompt does not take its nudge away.
+            return self.profile == "unattended" or self.enforces_tool_use or _is_on("auto", self.model)
         return _is_on(switch, self.model)
 
     def traits(self, tool_name: str) -> frozenset[Trait]:

@@ -1,0 +1,62 @@
+"""`harness policy`: what is in force, and why."""
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import reduce
+
+import click
+
+from harness.policies import Policy, PolicyError, load_policy
+from harness.policies.contract import contract
+from harness.policies.document import printable
+from harness.policies.keys import READERS
+
+VALUE_WIDTH = 16
+
+
+@click.command()
+@click.option("--config", metavar="FILE", help="The policy file. Without it, the defaults.")
+@click.option("--model", metavar="NAME", help="Apply the rules for this model.")
+@click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
+def policy(config: str | None, model: str | None, profile: str | None) -> None:
+    """Show each effective value, where it came from, and the prompt contract."""
+    try:
+        effective = load_policy(config, profile).for_model(model)
+    except PolicyError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    click.echo("\n".join(_report(effective)))
+
+
+def _report(policy: Policy) -> Iterator[str]:
+    yield f"Profile: {policy.profile}"
+    yield f"Model: {policy.model or 'none; give --model to apply its rules'}"
+    yield ""
+    rows = list(_rows(policy))
+    width = max(len(key) for key, _, _ in rows)
+    for key, value, origin in rows:
+        yield f"{key:{width}}  {value:{VALUE_WIDTH}}  # {origin}"
+    if policy.ignored:
+        yield f"\nPassed over, as another program's keys: {', '.join(policy.ignored)}"
+    text = contract(policy)
+    yield f"\nContract:\n{text}" if text else "\nContract: none"
+
+
+def _rows(policy: Policy) -> Iterator[tuple[str, str, str]]:
+    resolved = {"tool_use_enforcement": policy.enforces_tool_use, "intent_ack_continuation": policy.nudges_intent}
+    for path in READERS:
+        value: object = reduce(getattr, path, policy)
+        shown = "unlimited" if path[-1] == "max_turns" and value is None else _shown(value)
+        if path[-1] in resolved and not isinstance(value, bool):
+            shown += " (on)" if resolved[path[-1]] else " (off)"
+        yield ".".join(path), shown, policy.origins.get(path, "default")
+    for name, traits in policy.tools.items():
+        yield f"tools.{printable(name)}", _shown(sorted(traits)), policy.origins["tools", name]
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str) and value.isidentifier():
+        return value
+    return json.dumps(value, default=asdict, ensure_ascii=False)

@@ -1,0 +1,125 @@
+"""Every key of the policy file, with the reader of its value.
+
+A new setting needs a field in `model.py`, a line here and an entry in `policy.schema.json`.
+"""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import get_args
+
+from harness.policies import values
+from harness.policies.document import Node
+from harness.policies.model import Exemption, FactClass, Mode, Requirement, Trait
+from harness.policies.spelling import suggestion
+
+KeyPath = tuple[str, ...]
+
+CLAIM_KINDS = ("number", "identifier", "time", "file", "action", "name")
+TRAITS: tuple[str, ...] = get_args(Trait)
+
+
+def fields(node: Node, known: Collection[str]) -> dict[str, Node]:
+    """The filled-in keys of a list item, which may have no others."""
+    entries = node.entries()
+    for key, entry in entries.items():
+        if key not in known:
+            raise entry.error("is not a known key", suggestion(key, known))
+    return {key: entry for key, entry in entries.items() if not entry.is_blank}
+
+
+def traits(node: Node) -> frozenset[str]:
+    return frozenset(values.choice(item, TRAITS) for item in values.names(node))
+
+
+def fact_classes(node: Node) -> tuple[str, ...]:
+    return tuple(
+        dict.fromkeys(values.choice(item, (*get_args(FactClass), "arithmetic")) for item in values.names(node))
+    )
+
+
+def _requirement(node: Node) -> Requirement:
+    given = fields(node, ("tool", "matches")) if isinstance(node.value, dict) else {}
+    if not given:
+        raise node.error("needs tool, matches or both", "Write, for example, {tool: terminal, matches: 'git push'}.")
+    return Requirement(
+        tool=values.name(given["tool"]) if "tool" in given else None,
+        matches=values.pattern(given["matches"]) if "matches" in given else None,
+    )
+
+
+def _exemption(node: Node) -> Exemption:
+    given = fields(node, ("matches", "kind", "reason")) if isinstance(node.value, dict) else {}
+    if "matches" not in given:
+        raise node.error("needs matches", "Write, for example, {matches: '24/7', reason: our slogan}.")
+    return Exemption(
+        matches=values.pattern(given["matches"]),
+        kind=values.choice(given["kind"], CLAIM_KINDS) if "kind" in given else None,
+        reason=values.text(given["reason"]).strip() if "reason" in given else "",
+    )
+
+
+READERS: dict[KeyPath, Callable[[Node], object]] = {
+    ("agent", "tool_use_enforcement"): values.model_switch,
+    ("agent", "task_completion_guidance"): values.boolean,
+    ("agent", "finish_the_job"): values.prose,
+    ("agent", "intent_ack_continuation"): values.model_switch,
+    ("agent", "max_nudges"): values.count,
+    ("agent", "verify_on_stop"): partial(values.boolean, fix="Write true, false or auto."),
+    ("agent", "max_turns"): values.turn_limit,
+    ("tool_loop_guardrails", "warnings_enabled"): values.boolean,
+    ("tool_loop_guardrails", "hard_stop_enabled"): values.boolean,
+    ("tool_loop_guardrails", "warn_after", "exact_failure"): values.threshold,
+    ("tool_loop_guardrails", "warn_after", "same_tool_failure"): values.threshold,
+    ("tool_loop_guardrails", "warn_after", "idempotent_no_progress"): values.threshold,
+    ("tool_loop_guardrails", "hard_stop_after", "exact_failure"): values.threshold,
+    ("tool_loop_guardrails", "hard_stop_after", "same_tool_failure"): values.threshold,
+    ("tool_loop_guardrails", "hard_stop_after", "idempotent_no_progress"): values.threshold,
+    ("verify", "mode"): values.mode,
+    ("verify", "max_revisions"): values.count,
+    ("verify", "arithmetic"): partial(values.choice, choices=("recompute", "reject")),
+    ("verify", "general_knowledge"): partial(values.choice, choices=("allow", "reject")),
+    ("verify", "never_from_memory"): fact_classes,
+    ("verify", "require"): lambda node: tuple(map(_requirement, values.items(node))),
+    ("verify", "allow"): lambda node: tuple(map(_exemption, values.items(node))),
+}
+
+ALIASES: dict[KeyPath, KeyPath] = {
+    ("max_turns",): ("agent", "max_turns"),
+    ("finish_the_job",): ("agent", "finish_the_job"),
+    ("never_from_memory",): ("verify", "never_from_memory"),
+    **{
+        ("tool_loop_guardrails", alias): ("tool_loop_guardrails", level, counter)
+        for alias, level, counter in [
+            ("exact_failure_warn_after", "warn_after", "exact_failure"),
+            ("same_tool_failure_warn_after", "warn_after", "same_tool_failure"),
+            ("no_progress_warn_after", "warn_after", "idempotent_no_progress"),
+            ("exact_failure_block_after", "hard_stop_after", "exact_failure"),
+            ("same_tool_failure_halt_after", "hard_stop_after", "same_tool_failure"),
+            ("no_progress_block_after", "hard_stop_after", "idempotent_no_progress"),
+        ]
+    },
+}
+
+PHRASES: dict[KeyPath, tuple[str, dict[KeyPath, object]]] = {
+    ("on_text_only_turn_with_intent_verbs",): (
+        "continue_once",
+        {("agent", "intent_ack_continuation"): True, ("agent", "max_nudges"): 1},
+    ),
+    ("ungrounded_numeric_claim",): ("fail_closed", {("verify", "mode"): Mode.ENFORCE}),
+}
+"""Shorthands that take one fixed value, and what that value stands for."""
+
+ALL_PATHS: tuple[KeyPath, ...] = (*READERS, *ALIASES, *PHRASES, ("tools",), ("models",), ("profiles",))
+
+
+def _sections() -> dict[KeyPath, list[str]]:
+    sections: dict[KeyPath, list[str]] = {}
+    for path in ALL_PATHS:
+        for depth, key in enumerate(path):
+            if key not in sections.setdefault(path[:depth], []):
+                sections[path[:depth]].append(key)
+    return sections
+
+
+SECTIONS = _sections()
+"""The keys that each section takes; the top of the file is `()`."""
