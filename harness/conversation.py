@@ -1,0 +1,309 @@
+"""The state machine of one conversation. It does no I/O: a loop or an adapter calls its hooks and obeys.
+
+on_user -> on_reply -+- allow -> (before_tool -> after_tool) for each call -> on_reply
+                     +- nudge, revise -> on_reply
+                     +- finish
+any hook -> halt, which holds until the next on_user
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import asdict
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self
+
+from harness import reports, snapshots
+from harness.decisions import Action, Decision, Outcome
+from harness.guards import gate
+from harness.guards.answers import delivered_text, is_json, without_reasoning
+from harness.guards.completion import unmet, unrun_edits
+from harness.guards.gate.verdict import Checker, Verdict
+from harness.guards.intent import Stall, promises_work, writes_tool_use
+from harness.guards.loops import LoopGuard
+from harness.guards.receipts import Receipt, ToolCall, delivers, is_runner
+from harness.guards.record import Record
+from harness.guards.tags import tagged
+from harness.policies import Policy
+from harness.policies.contract import contract
+from harness.policies.model import Mode
+from harness.snapshots import SnapshotError, Turn
+from harness.transcripts.history import is_ours, read_history
+from harness.transcripts.messages import fields_of
+
+_CUT_OFF_REASONS = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "content_filter"}
+_ALLOW = Decision(Action.ALLOW)
+
+P = ParamSpec("P")
+
+
+def _fails_closed(hook: Callable[Concatenate[Harness, P], Decision]) -> Callable[Concatenate[Harness, P], Decision]:
+    @wraps(hook)
+    def guarded(self: Harness, /, *args: P.args, **kwargs: P.kwargs) -> Decision:
+        try:
+            return hook(self, *args, **kwargs)
+        except Exception as error:
+            # No list of receipts here: reading them may be the very thing that failed.
+            report = f"Stopped with no answer: a check failed in {hook.__name__}: {type(error).__name__}: {error}"
+            return self._end(Decision(Action.HALT, report, "guard_error", outcome=Outcome.ERROR))
+
+    return guarded
+
+
+class Harness:
+    """Guards one conversation. Call its hooks from one thread at a time.
+
+    `model` picks that model's rules, and `messages` is the history so far. `tools` holds the tools that the model
+    can call, as names, schemas or functions; None means that they are not known.
+    """
+
+    def __init__(
+        self,
+        policy: Policy | None = None,
+        *,
+        model: str | None = None,
+        messages: Iterable[object] | None = None,
+        tools: Iterable[object] | None = None,
+        checkers: Sequence[Checker] = (),
+    ) -> None:
+        if not isinstance(policy, Policy | None):
+            raise TypeError(f"policy must be a Policy, not {type(policy).__name__}: write Harness(load_policy(...))")
+        self.policy = (policy or Policy()).for_model(model)
+        self.usage: Counter[str] = Counter()
+        """The sums of the token counts given to `on_reply`."""
+        self._tools = None if tools is None else [_tool_name(tool) for tool in tools]
+        self._checkers = tuple(checkers)
+        history = read_history(messages or (), self.policy)
+        self._record = history.record
+        self._start(Turn(rejected=history.rejected))
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the turn ended; None while it goes on."""
+        return self._ending.outcome if self._ending else None
+
+    @property
+    def receipts(self) -> Sequence[Receipt]:
+        return tuple(self._record.receipts)
+
+    def system_prompt(self, base: str = "") -> str:
+        """`base` and the contract: the same bytes on every call, also when it is given its own output."""
+        self._record.add_prompt(base)
+        terms = contract(self.policy)
+        if not terms or tagged(terms) in base:
+            return base
+        return f"{base}\n\n{tagged(terms)}" if base else tagged(terms)
+
+    @_fails_closed
+    def on_user(self, text: str) -> Decision:
+        """Start a turn: counters and caps reset, receipts stay. One of our own notes starts nothing."""
+        if not is_ours(text):
+            self._start(Turn())
+            self._record.add_user(text)
+        return self._standing_halt() or Decision(Action.ALLOW, text)
+
+    @_fails_closed
+    def on_reply(
+        self,
+        text: str | None,
+        calls: Iterable[ToolCall] | None = None,
+        *,
+        finish_reason: str | None = None,
+        usage: Mapping[str, object] | None = None,
+    ) -> Decision:
+        """Take a model reply. Its calls may be run only on `allow`."""
+        self.usage.update({name: count for name, count in dict(usage or {}).items() if type(count) is int})
+        if halt := self._standing_halt():
+            return halt
+        self._ending = None
+        self._turn.replies += 1
+        self._turn.open_calls = [call.id for call in calls or ()]
+        if finish_reason and finish_reason.lower() in _CUT_OFF_REASONS:
+            return self._nudge(Stall.CUT_OFF)
+        if self._turn.open_calls:
+            return self._halt_for_turns() if self._out_of_turns() else _ALLOW
+        answer = without_reasoning(text or "")
+        stall = self._stall(answer)
+        return self._nudge(stall) if stall else self._conclude(answer)
+
+    @_fails_closed
+    def before_tool(self, call: ToolCall) -> Decision:
+        if halt := self._standing_halt():
+            return halt
+        if alarm := self._loops.before(call):
+            return self.halt(reports.loop_reason(alarm), code=alarm.code)
+        if not delivers(call.name, self.policy.traits(call.name)):
+            return _ALLOW
+        draft = delivered_text(call)
+        verdict = self._judge(draft)
+        return self._send_back(Action.REFUSE, draft, verdict) or Decision(Action.ALLOW, verdict=verdict)
+
+    @_fails_closed
+    def after_tool(self, call: ToolCall, result: object, failed: bool | None = None) -> Decision:
+        """Put a result on record, also after a halt: the call did run. `failed` overrides our reading of it."""
+        receipt = self._record.add_result(call, result, failed)
+        batch = None
+        if call.id in self._turn.open_calls:
+            self._turn.open_calls.remove(call.id)
+            batch = self._turn.replies
+        self._turn.results.append((receipt.index, batch))
+        alarm = self._loops.after(receipt, batch)
+        if halt := self._standing_halt():
+            return halt
+        if alarm is None:
+            return Decision(Action.ALLOW, receipt.raw)
+        if alarm.stops:
+            return self.halt(reports.loop_reason(alarm), code=alarm.code)
+        return Decision(Action.WARN, f"{receipt.raw}\n\n{reports.loop_warning(alarm)}", alarm.code)
+
+    @_fails_closed
+    def add_evidence(self, text: str, source: str = "context") -> Decision:
+        """Put retrieved context on record that came through no tool."""
+        self._record.add_evidence(text, source)
+        return self._standing_halt() or Decision(Action.ALLOW, text)
+
+    def halt(self, reason: str, *, code: str = "stopped", outcome: Outcome = Outcome.HALTED) -> Decision:
+        """End the turn with a report of what ran. Call it for causes that only the caller sees, such as a deadline."""
+        return self._end(Decision(Action.HALT, reports.hard_stop(reason, self._turn_receipts()), code, outcome=outcome))
+
+    def snapshot(self) -> dict[str, Any]:
+        """The conversation as JSON-ready data. It holds neither the policy nor the checkers."""
+        end = self._ending
+        return {
+            "version": snapshots.VERSION,
+            "model": self.policy.model,
+            "tools": deepcopy(self._tools),
+            "usage": dict(self.usage),
+            "events": deepcopy(self._record.events),
+            "turn": {**asdict(self._turn), "results": [list(pair) for pair in self._turn.results]},
+            "ending": end
+            and {"action": str(end.action), "text": end.text, "code": end.code, "outcome": str(end.outcome)},
+        }
+
+    @classmethod
+    def restore(
+        cls, data: Mapping[str, Any] | str | bytes, policy: Policy | None = None, *, checkers: Sequence[Checker] = ()
+    ) -> Self:
+        """Go on from a snapshot, or from its JSON text. Raises `SnapshotError` if it is damaged or too new."""
+        snapshot = snapshots.opened(data)
+        try:
+            restored = cls(policy, model=snapshot["model"], tools=snapshot["tools"], checkers=checkers)
+            restored._resume(snapshot)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise SnapshotError(f"the snapshot cannot be restored: {type(error).__name__}: {error}") from error
+        return restored
+
+    def _resume(self, snapshot: Mapping[str, Any]) -> None:
+        self.usage.update(snapshot["usage"])
+        self._record = Record.replay(snapshot["events"], self.policy.traits)
+        self._start(Turn(**snapshot["turn"]))
+        for index, batch in self._turn.results:
+            self._loops.after(self._record.receipts[index], batch)
+        if end := snapshot["ending"]:
+            self._ending = Decision(Action(end["action"]), end["text"], end["code"], outcome=Outcome(end["outcome"]))
+
+    def _start(self, turn: Turn) -> None:
+        self._turn = turn
+        self._loops = LoopGuard(self.policy.tool_loop_guardrails)
+        self._ending: Decision | None = None
+
+    def _end(self, decision: Decision) -> Decision:
+        self._ending = self._standing_halt() or decision
+        return self._ending
+
+    def _standing_halt(self) -> Decision | None:
+        return self._ending if self._ending and self._ending.action is Action.HALT else None
+
+    def _turn_receipts(self) -> list[Receipt]:
+        return [receipt for receipt in self._record.receipts if receipt.turn == self._record.turn]
+
+    def _out_of_turns(self) -> bool:
+        limit = self.policy.agent.max_turns
+        return limit is not None and self._turn.replies >= limit
+
+    def _halt_for_turns(self) -> Decision:
+        return self.halt(f"the limit on model replies (max_turns: {self._turn.replies}) was reached", code="max_turns")
+
+    def _stall(self, answer: str) -> Stall | None:
+        if not answer.strip():
+            return Stall.EMPTY
+        if self._tools == []:
+            return None
+        if writes_tool_use(answer):
+            return Stall.WRITTEN_CALL
+        return Stall.PROMISE if self.policy.nudges_intent and promises_work(answer) else None
+
+    def _nudge(self, stall: Stall) -> Decision:
+        if self._turn.nudges >= self.policy.agent.max_nudges:
+            return self.halt(reports.stall_reason(stall), code=stall.value)
+        if self._out_of_turns():
+            return self._halt_for_turns()
+        self._turn.nudges += 1
+        return Decision(Action.NUDGE, reports.nudge(stall), stall.value)
+
+    def _judge(self, draft: str) -> Verdict | None:
+        rules = self.policy.verify
+        if rules.mode == Mode.OFF:
+            return None
+        return gate.check(draft, self._record, rules, rejected=tuple(self._turn.rejected), checkers=self._checkers)
+
+    def _send_back(self, action: Action, draft: str, verdict: Verdict | None) -> Decision | None:
+        """The decision on a draft that may not leave; None if it may."""
+        rules = self.policy.verify
+        if verdict is None or verdict.ok or rules.mode != Mode.ENFORCE:
+            return None
+        if len(self._turn.rejected) >= rules.max_revisions or self._out_of_turns():
+            report = reports.gap(verdict.findings, self._turn_receipts())
+            return self._end(Decision(Action.HALT, report, "unverified_claims", verdict, Outcome.REJECTED))
+        self._turn.rejected.append(draft)
+        return Decision(action, reports.revision(verdict.findings), "unverified_claims", verdict)
+
+    def _conclude(self, answer: str) -> Decision:
+        verdict = self._judge(answer)
+        if decision := self._send_back(Action.REVISE, answer, verdict):
+            return decision
+        unrun = self._unrun_edits()
+        admits_failure = verdict is not None and verdict.reports_failure
+        if unrun and not (admits_failure or self._turn.asked_to_run or self._out_of_turns()):
+            self._turn.asked_to_run = True
+            return Decision(Action.NUDGE, reports.run_it_first(unrun), "verify_on_stop", verdict)
+        if verdict is None or self.policy.verify.mode == Mode.SHADOW:
+            return self._end(Decision(Action.FINISH, answer, "", verdict, Outcome.DONE))
+        return self._deliver(answer, verdict, unrun)
+
+    def _unrun_edits(self) -> list[str]:
+        could_run = self._tools is None or any(is_runner(name) for name in self._tools)
+        return unrun_edits(self._turn_receipts()) if self.policy.agent.verify_on_stop and could_run else []
+
+    def _deliver(self, answer: str, verdict: Verdict, unrun: Sequence[str]) -> Decision:
+        receipts = self._turn_receipts()
+        blockers: dict[str, str] = {}
+        if verdict.reports_failure:
+            failure = self._record.unrecovered()
+            blockers["reported_failure"] = reports.blocker(failure) if failure else ""
+        if missing := unmet(self.policy.verify.require, receipts):
+            blockers["missing_receipt"] = "\n".join(reports.missing_receipt(wanted, receipts) for wanted in missing)
+        # Asking once is harmless when the tools are unknown; holding it against the answer needs a runner in sight.
+        if unrun and (self._tools or any(is_runner(receipt.call.name) for receipt in self._record.receipts)):
+            blockers["verify_on_stop"] = reports.never_run(unrun)
+        notes = (
+            {**blockers, "unverified_claims": reports.unverified(verdict.findings)} if verdict.findings else blockers
+        )
+        if any(notes.values()) and not is_json(answer):
+            answer = "\n\n".join([answer.rstrip(), *filter(None, notes.values())])
+        outcome = Outcome.BLOCKED if blockers else Outcome.DONE
+        return self._end(Decision(Action.FINISH, answer, next(iter(notes), ""), verdict, outcome))
+
+
+def _tool_name(tool: object) -> str:
+    if isinstance(tool, str):
+        return tool
+    if isinstance(tool, Mapping):
+        name = fields_of(tool.get("function", tool)).get("name") or tool.get("type")
+    else:
+        name = getattr(tool, "name", None) or getattr(tool, "__name__", None)
+    if not isinstance(name, str):
+        raise TypeError(f"tools must hold names, schemas or functions, but {tool!r} has no name")
+    return name

@@ -1,0 +1,48 @@
+"""The stored form of a conversation.
+
+It holds what happened, not what the guards made of it: receipts and loop counts are worked out again on restore.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+VERSION = 1
+
+
+class SnapshotError(ValueError):
+    """The data is not a snapshot that this release can restore."""
+
+
+@dataclass
+class Turn:
+    """What has been spent since the last user message."""
+
+    replies: int = 0
+    nudges: int = 0
+    asked_to_run: bool = False
+    rejected: list[str] = field(default_factory=list)
+    open_calls: list[str] = field(default_factory=list)
+    """The ids in the last reply that have no result yet."""
+    results: list[tuple[int, int | None]] = field(default_factory=list)
+    """For each result, the index of its receipt and the reply that asked for it."""
+
+
+def opened(data: Mapping[str, Any] | str | bytes) -> Mapping[str, Any]:
+    """A private copy of the snapshot, once its version is known to be readable."""
+    try:
+        snapshot = json.loads(data if isinstance(data, str | bytes) else json.dumps(dict(data)))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise SnapshotError(f"the snapshot is not a JSON object: {error}") from None
+    version = snapshot.get("version") if isinstance(snapshot, dict) else None
+    if type(version) is not int or version < 1:
+        raise SnapshotError('this is not a snapshot: it has no valid "version"')
+    if version > VERSION:
+        raise SnapshotError(
+            f"the snapshot has version {version}, newer than version {VERSION}, which this release reads; "
+            "upgrade receipt-harness"
+        )
+    return dict(snapshot)

@@ -1,0 +1,6 @@
+"""Reads conversations that were held elsewhere."""
+
+from harness.transcripts.history import History, read_history
+from harness.transcripts.messages import TranscriptError
+
+__all__ = ["History", "TranscriptError", "read_history"]

@@ -1,0 +1,45 @@
+"""The gate on its own, for a conversation that is already over."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from harness.guards import gate
+from harness.guards.answers import delivered_text, without_reasoning
+from harness.guards.gate.verdict import Checker, Verdict
+from harness.guards.receipts import delivers
+from harness.policies import Policy
+from harness.transcripts import TranscriptError, read_history
+from harness.transcripts.messages import calls_of, fields_of, role_of, text_of
+
+
+def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers: Sequence[Checker] = ()) -> Verdict:
+    """Judge the last message against the tool results before it, whatever the policy's `verify.mode`.
+
+    Raises `TranscriptError` when a message cannot be read or the last one is no answer.
+    """
+    if isinstance(messages, str | bytes | Mapping):
+        raise TranscriptError(f"expected a list of messages, found {type(messages).__name__}")
+    conversation = list(messages)
+    if not conversation:
+        raise TranscriptError("there are no messages")
+    policy = policy or Policy()
+    history = read_history(conversation[:-1], policy)
+    try:
+        answer = _answer(conversation[-1], policy)
+    except TranscriptError as error:
+        raise TranscriptError(f"message {len(conversation)}: {error}") from None
+    return gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
+
+
+def _answer(last: object, policy: Policy) -> str:
+    message = fields_of(last)
+    if (role := role_of(message)) != "assistant":
+        raise TranscriptError(f"the last message must be the assistant's answer, but it is a {role} message")
+    text, calls = text_of(message.get("content")), calls_of(message)
+    if delivering := [call for call in calls if delivers(call.name, policy.traits(call.name))]:
+        return "\n\n".join(delivered_text(call) for call in delivering)
+    if calls and not text.strip():
+        raise TranscriptError("the last message must be the assistant's answer, but it only calls tools")
+    # Blank lines stand in for the reasoning, so that offsets still point into the message.
+    return without_reasoning(text).rjust(len(text), "\n")
