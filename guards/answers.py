@@ -12,7 +12,9 @@ _REASONING = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _LONE_REASONING_END = re.compile(r"^</think>\s*", re.MULTILINE)
-_FENCED = re.compile(r"```(?:json)?[ \t]*\r?\n(.*)```", re.DOTALL | re.IGNORECASE)
+FENCE = re.compile(
+    r"^[ \t]*(?P<mark>`{3,}+|~{3,}+)(?P<info>[^`\n]*)\n(?P<body>.*?)(?:^[ \t]*(?P=mark)|\Z)", re.DOTALL | re.MULTILINE
+)
 
 # Arguments that say where or how a message goes. They tell its reader nothing.
 _ENVELOPE = re.compile(
@@ -32,8 +34,8 @@ def without_reasoning(reply: str) -> str:
 def is_json(answer: str) -> bool:
     """Whether a program is going to parse the answer: a JSON object or list, bare or alone in a fence."""
     text = answer.strip()
-    if fenced := _FENCED.fullmatch(text):
-        text = fenced[1]
+    if fenced := FENCE.fullmatch(text):
+        text = fenced["body"]
     try:
         return isinstance(json.loads(text), dict | list)
     except (ValueError, RecursionError):

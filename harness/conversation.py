@@ -21,11 +21,12 @@ from harness.guards import gate
 from harness.guards.answers import delivered_text, is_json, without_reasoning
 from harness.guards.completion import unmet, unrun_edits
 from harness.guards.gate.verdict import Checker, Verdict
-from harness.guards.intent import Stall, promises_work, writes_tool_use
+from harness.guards.intent import Stall, promises_work
 from harness.guards.loops import LoopGuard
 from harness.guards.receipts import Receipt, ToolCall, delivers, is_runner
 from harness.guards.record import Record
 from harness.guards.tags import tagged
+from harness.guards.written_calls import writes_tool_use
 from harness.policies import Policy
 from harness.policies.contract import contract
 from harness.policies.model import Mode
@@ -231,9 +232,10 @@ class Harness:
             return Stall.EMPTY
         if self._tools == []:
             return None
-        if writes_tool_use(answer):
+        if writes_tool_use(answer, self._tools):
             return Stall.WRITTEN_CALL
-        return Stall.PROMISE if self.policy.nudges_intent and promises_work(answer) else None
+        request = "".join(self._record.user_texts[-1:])
+        return Stall.PROMISE if self.policy.nudges_intent and promises_work(answer, request) else None
 
     def _nudge(self, stall: Stall) -> Decision:
         if self._turn.nudges >= self.policy.agent.max_nudges:
