@@ -1,0 +1,143 @@
+"""The built-in agent loop. It carries messages between a model, its tools and a `Harness`, which decides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from harness.conversation import Harness
+from harness.decisions import Action, Decision, Outcome
+from harness.execution import Awaiting, Blocking, Executor
+from harness.guards.gate.verdict import Checker, Verdict
+from harness.guards.tags import tagged
+from harness.log import logger
+from harness.models import ModelLike, as_model
+from harness.models.calls import CallReader, Request
+from harness.models.reply import Message
+from harness.models.retry import ask_with_retries
+from harness.policies.model import Policy
+from harness.toolbox import Toolbox, ToolLike, ToolResult
+
+NOT_RUN = tagged("This call was not run.")
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    text: str
+    """The answer, or the report that stands in its place."""
+    verdict: Verdict | None
+    """On the last answer that was judged; None if the run ended without one."""
+    messages: list[Message] = field(repr=False)
+    """The whole conversation in OpenAI's chat format, rejected drafts included."""
+
+
+def run(
+    task: str,
+    *,
+    model: ModelLike,
+    tools: Iterable[ToolLike] = (),
+    policy: Policy | None = None,
+    system: str = "",
+    checkers: Sequence[Checker] = (),
+) -> Result:
+    """Work on the task until an answer passes or a guard ends the run. Only bad arguments raise."""
+    executor = Blocking()
+    return executor.complete(_Run(executor, model, tools, policy, checkers).converse(system, task))
+
+
+async def arun(
+    task: str,
+    *,
+    model: ModelLike,
+    tools: Iterable[ToolLike] = (),
+    policy: Policy | None = None,
+    system: str = "",
+    checkers: Sequence[Checker] = (),
+) -> Result:
+    """`run` for an event loop. Models and tools that are not async work in a thread."""
+    return await _Run(Awaiting(), model, tools, policy, checkers).converse(system, task)
+
+
+class _Run:
+    def __init__(
+        self,
+        executor: Executor,
+        model: ModelLike,
+        tools: Iterable[ToolLike],
+        policy: Policy | None,
+        checkers: Sequence[Checker],
+    ) -> None:
+        self._executor = executor
+        self._model = as_model(model)
+        self._toolbox = Toolbox(tools)
+        self._harness = Harness(policy, model=self._model.name, tools=self._toolbox.names, checkers=checkers)
+        self._calls = CallReader()
+        self._messages: list[Message] = []
+
+    async def converse(self, system: str, task: str) -> Result:
+        if not isinstance(task, str) or not task.strip():
+            raise ValueError(f"The task must be text that says what to do, not {task!r:.80}.")
+        if prompt := self._harness.system_prompt(system):
+            self._messages.append({"role": "system", "content": prompt})
+        self._messages.append({"role": "user", "content": task})
+        self._harness.on_user(task)
+        decision = await self._step()
+        while decision.outcome is None:
+            decision = await self._step()
+        if decision.action is Action.HALT:
+            # Whoever shows the last message must not show a withheld answer.
+            self._messages.append({"role": "assistant", "content": tagged(decision.text)})
+        return Result(decision.outcome, decision.text, decision.verdict, self._messages)
+
+    async def _step(self) -> Decision:
+        """One reply of the model, and all that follows from it."""
+        try:
+            reply = await ask_with_retries(self._model, self._executor, self._messages, self._toolbox.schemas)
+            message, requests = self._calls.read(reply.message)
+            text = reply.text
+        except Exception as error:
+            cause = f"the model call failed with {type(error).__name__}: {error}"
+            return self._harness.halt(cause, code="model_error", outcome=Outcome.ERROR)
+        logger.bind(step="model").debug("{}", text)
+        # Providers refuse a history that holds an empty message.
+        if text.strip() or requests:
+            self._messages.append(message)
+        calls = [request.call for request in requests]
+        decision = self._harness.on_reply(text, calls=calls, finish_reason=reply.finish_reason, usage=reply.usage)
+        _log(decision)
+        may_run = decision.action is Action.ALLOW
+        for request in requests:
+            # Every call id gets a result, also after a halt.
+            result = NOT_RUN
+            if may_run:
+                decision, result = await self._use_tool(request)
+                may_run = decision.action is not Action.HALT
+            self._messages.append({"role": "tool", "tool_call_id": request.call.id, "content": result})
+        if decision.action in (Action.NUDGE, Action.REVISE):
+            self._messages.append({"role": "user", "content": decision.text})
+        return decision
+
+    async def _use_tool(self, request: Request) -> tuple[Decision, str]:
+        """The decision, and the call's result as the model is to see it."""
+        call = request.call
+        decision = self._harness.before_tool(call)
+        if decision.action is not Action.ALLOW:
+            _log(decision)
+            return decision, decision.text if decision.action is Action.REFUSE else NOT_RUN
+        logger.bind(step="call").info("{} {}", call.name, call.args)
+        result = (
+            ToolResult.error(request.problem) if request.problem else await self._toolbox.call(self._executor, call)
+        )
+        logger.bind(step="result").info("{}", result.text)
+        decision = self._harness.after_tool(call, result.text, failed=result.failed)
+        _log(decision)
+        return decision, result.text if decision.action is Action.HALT else decision.text
+
+
+def _log(decision: Decision) -> None:
+    if decision.action in (Action.ALLOW, Action.FINISH):
+        return
+    findings = decision.verdict.findings if decision.verdict else ()
+    reasons = "; ".join(f'"{claim.text}" is {claim.status}' for claim in findings)
+    logger.bind(step=decision.action.value).warning("{}", reasons or decision.code)

@@ -1,0 +1,64 @@
+"""Any provider, through LiteLLM."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from copy import deepcopy
+from functools import cache
+from typing import Any
+
+from harness.execution import Executor, Operation
+from harness.models.reply import Message, Reply, ToolSchema, read_reply, with_cached_prefix
+
+# Without these, LiteLLM loads the nearest .env file and downloads price lists, header lists and tokenizers.
+QUIET_ENVIRONMENT = {
+    "LITELLM_MODE": "PRODUCTION",
+    "LITELLM_OFFLINE_MODE": "true",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+}
+
+
+class LiteLLMModel:
+    """A LiteLLM model name with options for `litellm.completion`, such as `api_base` or `temperature`."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        if not name.strip():
+            raise ValueError("The model name is empty. Give a LiteLLM name, such as openai/gpt-5.")
+        if options.get("stream"):
+            raise ValueError("stream=True is not supported: an answer is checked whole before anyone sees it.")
+        self.name: str | None = name
+        # LiteLLM's own retries differ by provider and would multiply ours.
+        self._options = {**options, "model": name, "num_retries": 0, "max_retries": 0}
+
+    async def ask(self, executor: Executor, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+        litellm = await executor.call(Operation(_import_litellm))
+        request = dict(self._options)
+        if request["model"].startswith("anthropic/") or "claude" in request["model"].lower():
+            messages = with_cached_prefix(messages)
+        if _is_keyless_server(litellm, request):
+            request["api_key"] = "none"
+        # LiteLLM edits messages and schemas in place for some providers.
+        request["messages"] = deepcopy(list(messages))
+        if tools:
+            request["tools"] = deepcopy(list(tools))
+        return read_reply(await executor.call(Operation(litellm.completion, litellm.acompletion), **request))
+
+
+@cache
+def _import_litellm() -> Any:
+    """The import takes seconds, so it waits for the first call."""
+    for name, value in QUIET_ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    import litellm
+
+    # Otherwise each error prints a banner on stdout.
+    litellm.suppress_debug_info = True
+    return litellm
+
+
+def _is_keyless_server(litellm: Any, request: dict[str, Any]) -> bool:
+    """Local servers need no key, but the OpenAI client will not start without one."""
+    has_key = request.get("api_key") or litellm.api_key or litellm.openai_key or os.environ.get("OPENAI_API_KEY")
+    return bool(request["model"].startswith("openai/") and request.get("api_base") and not has_key)
