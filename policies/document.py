@@ -6,13 +6,13 @@ a model named `3.10` the number 3.1, and `010` eight.
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harness.policies.decoding import decode
 from harness.policies.errors import PolicyError, place
 
 if TYPE_CHECKING:
@@ -25,8 +25,6 @@ MAX_DEPTH = 32
 NULLS = ("~", "null", "Null", "NULL")
 CORE_TAGS = re.compile(r"tag:yaml\.org,2002:\w+")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
-# Web pages indent with no-break spaces, and joined files keep a byte-order mark in the middle.
-PASTED_INDENT = re.compile(r"^[ \xa0\ufeff]+", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,7 @@ class Node:
     """For a mapping's value, the line of its key."""
     name: str = ""
     """The dotted path from the top, set as the tree is walked."""
+    anchored: bool = False
 
     @property
     def origin(self) -> str:
@@ -84,10 +83,7 @@ def read_file(file: str) -> Node:
         raise PolicyError(f"cannot read the file: {cause}", "Give the path of a YAML file.", file) from None
     if len(data) > MAX_SIZE:
         raise PolicyError(f"the file is larger than {MAX_SIZE:,} bytes", "Check that it is the policy.", file)
-    # A byte of an old code page does no harm in a comment. In a value, the reader of that value refuses it.
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    return parse(PASTED_INDENT.sub(lambda indent: indent[0].replace("\ufeff", "").replace("\xa0", " "), text), file)
+    return parse(decode(data), file)
 
 
 def parse(text: str, file: str | None, *, aliases: bool = True) -> Node:
@@ -108,8 +104,12 @@ def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str], file: str | Non
     left_open = any(sign in problem for sign in ("expected ':'", "expected ','", "end of stream"))
     mark = error.context_mark if left_open and error.context_mark else error.problem_mark
     index = min(mark.line if mark else 0, len(lines) - 1)
-    if "\t" in lines[index]:
+    if "nesting depth" in problem:  # the parser looks ahead, and may meet its own limit before we meet ours
+        fix = f"Nest at most {MAX_DEPTH} levels deep."
+    elif "\t" in lines[index]:
         fix = "Use spaces, not tabs."
+    elif any(line.lstrip().startswith("//") for line in lines[max(index - 1, 0) : index + 1]):
+        fix = "Start a comment with #."
     elif "escape" in problem or "hex" in problem:
         fix = "Put a value with backslashes in single quotes."
     elif left_open:
@@ -161,6 +161,7 @@ class _Composer:
                 children.append(self.node(child, depth + 1))
             node = Node(children if isinstance(event, yaml.SequenceStartEvent) else _paired(children), self.file, line)
         if event.anchor and self.aliases:
+            node = replace(node, anchored=True)
             self.anchors[event.anchor] = node, self.size - size_before
         return node
 

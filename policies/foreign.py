@@ -43,7 +43,8 @@ def _likely_intent(key: str, node: Node, section: KeyPath) -> str | None:
     outer, *inner = key.split(".")
     if inner and outer in SECTIONS[section]:
         return f"Write `{outer}:` on a line of its own, and indent the rest under it."
-    if isinstance(node.value, dict) and node.value.keys() - COMMON_WORDS:
+    # A section with an anchor is there to be used elsewhere.
+    if isinstance(node.value, dict) and not node.anchored and node.value.keys() - COMMON_WORDS:
         for other, keys in SECTIONS.items():
             if node.value.keys() <= set(keys):
                 return f"What it holds belongs {_under(other)}."

@@ -8,6 +8,7 @@ from functools import reduce
 
 import click
 
+from harness.guards.tags import tagged
 from harness.policies import Policy, PolicyError, load_policy
 from harness.policies.contract import contract
 from harness.policies.document import printable
@@ -41,7 +42,7 @@ def _report(policy: Policy) -> Iterator[str]:
     if policy.ignored:
         yield f"\nPassed over, as another program's keys: {', '.join(policy.ignored)}"
     text = contract(policy)
-    yield f"\nContract:\n{text}" if text else "\nContract: none"
+    yield f"\nContract:\n{tagged(text)}" if text else "\nContract: none"
 
 
 def _rows(policy: Policy) -> Iterator[tuple[str, str, str]]:
