@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import pydantic
 import pydantic_core
@@ -47,7 +47,7 @@ class _FunctionTool:
             raise ValueError(f"A tool needs a name of letters, digits, _ and -, not {self.name}. Define it with def.")
         self.description = inspect.getdoc(function) or ""
         try:
-            self.parameters = pydantic.TypeAdapter(function).json_schema()
+            self.parameters = pydantic.TypeAdapter(cast(Any, function)).json_schema()
             # Turns JSON values into the annotated types: a Path, an enum, a dataclass.
             self._function = Operation(pydantic.validate_call(function))
         except (pydantic.PydanticUserError, NameError) as error:

@@ -36,8 +36,9 @@ class Words(unittest.TestCase):
 @click.command()
 def demo() -> None:
     """Watch the guards stop a scripted model. Needs no key."""
-    from harness import load_policy, run
+    from harness import load_policy
     from harness.cli.progress import progress
+    from harness.loop import run
     from harness.scripted import ScriptedModel, call
     from harness.tools import terminal
 

@@ -1,0 +1,55 @@
+import os
+import time
+
+import psutil
+import pytest
+from click.testing import CliRunner
+from provider import ScriptedProvider
+
+from harness.cli import main
+
+
+@pytest.fixture(autouse=True)
+def no_real_providers(monkeypatch):
+    """No test sees the developer's keys, servers or proxy."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")])))
+
+
+@pytest.fixture
+def workdir(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli():
+    """Runs the `harness` command in this process."""
+    return lambda *args: CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def provider(request, monkeypatch, no_real_providers):
+    monkeypatch.setenv(f"{request.param.upper()}_API_KEY", "test-key")
+    with ScriptedProvider(request.param) as server:
+        yield server
+
+
+@pytest.fixture
+def ends():
+    """Whether the process with this id is gone, or goes soon."""
+
+    def check(pid):
+        for _ in range(1000):
+            try:
+                # An orphan stays a zombie in a container whose first process reaps none.
+                if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                    return True
+            except psutil.NoSuchProcess:
+                return True
+            time.sleep(0.01)
+        return False
+
+    return check
