@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from harness.cli.text import printable
+from harness.cli.verify import claim_fields
 
 if TYPE_CHECKING:
     from harness.loop import Result

@@ -30,35 +30,48 @@ def terminal(command: str, timeout: float = 120) -> dict[str, object]:
     read_end, write_end = os.pipe()
     output = _Output(os.fdopen(read_end, "rb", buffering=0))
     try:
-        shell = subprocess.Popen(
-            [shutil.which("bash") or "/bin/sh", "-c", command],
-            stdin=subprocess.DEVNULL,
-            stdout=write_end,
-            stderr=write_end,
-            env={**os.environ, mark: "1"},
-            start_new_session=True,
-        )
+        exit_code = _run(command, timeout, write_end, mark)
     finally:
         os.close(write_end)
+        _kill_marked(mark)
+    if exit_code is None:
+        return {"output": f"{output.text()}\n[The command timed out after {timeout:g} seconds]", "exit_code": TIMED_OUT}
+    return {"output": output.text(), "exit_code": exit_code if exit_code >= 0 else 128 - exit_code}
+
+
+def _run(command: str, timeout: float, output: int, mark: str) -> int | None:
+    shell = subprocess.Popen(
+        [shutil.which("bash") or "/bin/sh", "-c", command],
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        env={**os.environ, mark: "1"},
+        start_new_session=True,
+    )
     try:
-        exit_code, note = shell.wait(timeout), ""
+        return shell.wait(timeout)
     except subprocess.TimeoutExpired:
-        exit_code, note = TIMED_OUT, f"\n[The command timed out after {timeout:g} seconds]"
+        return None
     finally:
-        _stop_all(shell, mark)
-    return {"output": output.text() + note, "exit_code": exit_code if exit_code >= 0 else 128 - exit_code}
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(shell.pid, signal.SIGKILL)
+        shell.wait()
 
 
-def _stop_all(shell: subprocess.Popen[bytes], mark: str) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(shell.pid, signal.SIGKILL)
-    shell.wait()
-    # timeout(1), job control and daemons leave the process group, but still inherit the mark.
-    for pid in psutil.pids():
-        with suppress(psutil.Error):
-            process = psutil.Process(pid)
-            if mark in process.environ():
-                process.kill()
+def _kill_marked(mark: str) -> None:
+    """timeout(1), job control and daemons leave the process group, but still inherit the mark."""
+    seen: set[int] = set()
+    killed = True
+    # A process may have started another just before it was killed.
+    while killed:
+        killed = False
+        for pid in set(psutil.pids()) - seen:
+            seen.add(pid)
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if mark in process.environ():
+                    process.kill()
+                    killed = True
 
 
 class _Output:
