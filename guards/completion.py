@@ -14,6 +14,7 @@ _CODE_FILE = re.compile(
     r"|pl|lua|r|jl|dart|exs?|erl|hs|ml|clj|sh|bash|zsh|ps1)$",
     re.IGNORECASE,
 )
+_ONLY_MENTION = {"echo", "printf", "grep", "rg"}
 
 
 def unrun_edits(receipts: Iterable[Receipt]) -> list[str]:
@@ -31,8 +32,12 @@ def unmet(requirements: Iterable[Requirement], receipts: Sequence[Receipt]) -> l
     return [
         requirement
         for requirement in requirements
-        if not any(fits(requirement, receipt) and not receipt.troubled for receipt in receipts)
+        if not any(fits(requirement, receipt) and _succeeded(receipt) for receipt in receipts)
     ]
+
+
+def _succeeded(receipt: Receipt) -> bool:
+    return not (receipt.troubled or receipt.dry_run)
 
 
 def fits(requirement: Requirement, receipt: Receipt) -> bool:
@@ -41,5 +46,12 @@ def fits(requirement: Requirement, receipt: Receipt) -> bool:
         return False
     if requirement.matches is None:
         return True
-    asked = receipt.command or json.dumps(receipt.call.args, ensure_ascii=False, default=str)
-    return re.search(requirement.matches, asked) is not None
+    if receipt.command is None:
+        return bool(re.search(requirement.matches, json.dumps(receipt.call.args, ensure_ascii=False, default=str)))
+    if not re.search(requirement.matches, receipt.command):
+        return False
+    # `echo git push` only mentions the command.
+    steps = [
+        step for step in receipt.script.steps if re.search(requirement.matches, " ".join([step.program, *step.args]))
+    ]
+    return not steps or any(step.program not in _ONLY_MENTION for step in steps)

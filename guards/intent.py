@@ -18,7 +18,7 @@ from itertools import takewhile
 from typing import Literal
 
 from harness.guards.answers import FENCE, is_json
-from harness.guards.intent_words import ASKS_FOR_WORDS, INTRODUCES_WORDS, LANGUAGES, Language
+from harness.guards.intent_words import ASKS_FOR_WORDS, INTRODUCES_WORDS, LANGUAGES, SELF_INSTRUCTION, Language
 
 _TAIL = 3000
 _MAX_ASIDES = 3
@@ -31,6 +31,8 @@ _QUOTED = re.compile(
 _BULLET = re.compile(r"(?:[-*•+]|\d{1,2}[.)]|step \d{1,2}[.:])\s+(?:\[ \]\s*)?|\d{1,2}、")
 _DECORATION = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)|^#+|[()\[\]]|[\u2600-\u27bf\ufe0f\u23f0-\u23ff\U0001f300-\U0001faff]")
 _SENTENCE_END = re.compile(r"(?<=[.!?…:؟])\s+|(?<=[。！？：।])")
+_CLAUSE_END = re.compile("[,;，；—、]")
+_COLONS = (":", "：")
 _QUESTION_MARKS = ("?", "？", "؟")
 
 
@@ -47,15 +49,26 @@ class _Sentence:
     place: Literal["prose", "item", "after_colon"]
 
 
-def promises_work(reply: str, request: str = "") -> bool:
-    """Whether the reply ends on work that its writer is about to do. `request` is what the user last said."""
+def promises_work(reply: str, request: str = "", *, after_tools: bool = False) -> bool:
+    """Whether the reply ends on work that its writer is about to do.
+
+    `request` is what the user last said, and `after_tools` whether a tool has run since.
+    """
     if is_json(reply) or ASKS_FOR_WORDS.search(request[:_TAIL].lower()):
         return False
     prose = FENCE.sub(_fence_mark, reply)[-_TAIL:].lower().replace("’", "'").replace("‘", "'")
     if INTRODUCES_WORDS.search(prose):
         return False
     last_first = list(_sentences(prose))[::-1]
-    return any(_ends_on_promise(last_first, language) for language in LANGUAGES if language.script.search(prose))
+    if not last_first:
+        return False
+    languages = [language for language in LANGUAGES if language.script.search(prose)]
+    if any(_ends_on_promise(last_first, language) for language in languages):
+        return True
+    # A colon with nothing after it stands where a call was meant to follow, in any language.
+    last = last_first[0].text
+    trails_off = last.endswith(_COLONS) or (after_tools and SELF_INSTRUCTION.search(last) is not None)
+    return trails_off and not any(language.hands_over.search(last) for language in languages)
 
 
 def _fence_mark(fence: re.Match[str]) -> str:
@@ -75,15 +88,15 @@ def _sentences(prose: str) -> Iterator[_Sentence]:
             yield _Sentence(" ".join(parts), "item")
             continue
         for previous, part in zip(["", *parts], parts, strict=False):
-            yield _Sentence(part, "after_colon" if previous.endswith((":", "：")) else "prose")
+            yield _Sentence(part, "after_colon" if previous.endswith(_COLONS) else "prose")
 
 
 def _ends_on_promise(last_first: Sequence[_Sentence], language: Language) -> bool:
     position = asides = 0
     while position < len(last_first) and asides <= _MAX_ASIDES:
         text = last_first[position].text
-        if _is_promise(text, language):
-            return not _waits_on_user(last_first[position + 1 :], language)
+        if _is_promise(last_first[position], language):
+            return bool(language.presses_on.search(text)) or not _waits_on_user(last_first[position + 1 :], language)
         if text.endswith(_QUESTION_MARKS):
             return False
         if steps := _planned_steps(last_first[position:], language):
@@ -98,19 +111,22 @@ def _ends_on_promise(last_first: Sequence[_Sentence], language: Language) -> boo
     return False
 
 
-def _is_promise(text: str, language: Language) -> bool:
+def _is_promise(sentence: _Sentence, language: Language) -> bool:
+    text = sentence.text
     if text.endswith(_QUESTION_MARKS):
         return False
     commitments = list(language.commits.finditer(text))
-    if not (language.underway.search(text) or (commitments and language.work.search(text))):
+    # In a list, "Adding retries" names a change; it does not say that one is being made.
+    underway = sentence.place != "item" and language.underway.search(text)
+    if not (underway or (commitments and language.work.search(text))):
         return False
     # "I won't guess, so I'll read the file": a refusal or a habit counts only in the clause that commits.
-    clause = _last_clause_with(text, commitments[-1].start()) if commitments else text
+    clause = _clause_at(text, commitments[-1].start()) if commitments else text
     return not (language.hands_over.search(text) or language.not_now.search(text) or language.no_work.search(clause))
 
 
-def _last_clause_with(text: str, position: int) -> str:
-    return text[max(text.rfind(mark, 0, position) for mark in ",;，；—、") + 1 :]
+def _clause_at(text: str, position: int) -> str:
+    return _CLAUSE_END.split(text[:position])[-1] + _CLAUSE_END.split(text[position:])[0]
 
 
 def _planned_steps(last_first: Sequence[_Sentence], language: Language) -> int:
@@ -130,10 +146,7 @@ def _is_name(text: str) -> bool:
 
 
 def _waits_on_user(earlier: Sequence[_Sentence], language: Language) -> bool:
-    """ "Which branch? I'll deploy it right away." hangs on the answer, where "Why? Let me look." does not."""
+    """A promise that follows a question or a request hangs on the reply: "Which branch? I'll deploy it at once"."""
     prose = [sentence.text for sentence in earlier if sentence.place == "prose"][:2]
     items = [sentence.text for sentence in takewhile(lambda sentence: sentence.place == "item", earlier)]
-    return any(
-        language.hands_over.search(text) or (text.endswith(_QUESTION_MARKS) and not language.musing.search(text))
-        for text in (*prose, *items)
-    )
+    return any(text.endswith(_QUESTION_MARKS) or language.hands_over.search(text) for text in (*prose, *items))

@@ -58,6 +58,7 @@ class LoopGuard:
         self._tool_failures: Counter[str] = Counter()
         self._repeats: Counter[str] = Counter()
         self._last_results: dict[str, str] = {}
+        self._last_result_keys: dict[str, str] = {}
         self._seen_results: dict[str, set[str]] = {}
         self._waits = 0
         self._batch: int | None = None
@@ -118,7 +119,8 @@ class LoopGuard:
         """Results are normalised only here, so a call that is never repeated costs next to nothing."""
         if raw == self._last_results[key]:
             return
-        previous, current = result_key(self._last_results[key]), result_key(raw)
+        previous = self._last_result_keys.get(key) or result_key(self._last_results[key])
+        current = self._last_result_keys[key] = result_key(raw)
         if current == previous:
             return
         seen = self._seen_results.setdefault(key, {previous})

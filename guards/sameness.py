@@ -5,21 +5,19 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from harness.guards.receipts import ToolCall
 
-# Fields whose value differs from one call to the next while nothing has happened.
-_VOLATILE_NAMES = (
-    r"(?:x[-_]?)?(?:req|request|trace|span|correlation|invocation|chunk)[-_ ]?id",
-    r"(?:duration|elapsed|latency|took|runtime|uptime|timestamp)(?:[-_]?(?:ms|us|ns|s|secs?|seconds|millis|time))?",
-    r"(?:wall|execution|response|query|search|server|processing)[-_ ]?time(?:[-_]?(?:ms|s|seconds))?",
-    r"(?:fetched|retrieved|generated|checked|requested|served|queried)[-_]?at",
-    r"ts|time_ms|nonce|attempt|execution_count|tool_calls_made|_budget_warning",
-)
-_VOLATILE_NAME = "|".join(_VOLATILE_NAMES)
-_VOLATILE_KEY = re.compile(_VOLATILE_NAME, re.IGNORECASE)
-_VOLATILE_FIELD = re.compile(rf"\b(?:{_VOLATILE_NAME})[\"']? ?[:=] ?[\"']?[\w.-]+", re.IGNORECASE)
+_UNIT = r"(?:[-_]?(?:ms|us|ns|s|secs?|seconds|millis|time))?"
+# Fields whose value differs from one call to the next while nothing has happened: a stem, and how the name ends.
+_VOLATILE_NAMES = {
+    **dict.fromkeys(("req", "trace", "span", "correlation", "invocation", "chunk"), r"(?:uest)?[-_ ]?id"),
+    **dict.fromkeys(("duration", "elapsed", "latency", "took", "runtime", "uptime", "timestamp"), _UNIT),
+    **dict.fromkeys(("wall", "execution", "response", "query", "search", "server"), rf"[-_ ]?time{_UNIT}"),
+    **dict.fromkeys(("fetched", "retrieved", "generated", "checked"), "[-_]?at"),
+    **dict.fromkeys(("time_ms", "nonce", "attempt", "execution_count", "tool_calls_made", "_budget_warning"), ""),
+}
 
 # It opens with a plain digit class because `re` can then skip ahead to the next digit.
 _CLOCK_OR_DURATION = re.compile(
@@ -48,7 +46,7 @@ def _trimmed(value: object) -> object:
 
 
 def result_key(raw: str) -> str:
-    """Equal for results that differ only in JSON layout, clock times, durations or request ids."""
+    """Equal for results that differ only in JSON layout, case, clock times, durations or request ids."""
     if raw.lstrip().startswith(("{", "[")):
         try:
             return repr(_steady(json.loads(raw)))
@@ -69,8 +67,21 @@ def _steady(value: object) -> object:
 
 @lru_cache(maxsize=1024)
 def _is_volatile(key: str) -> bool:
-    return _VOLATILE_KEY.fullmatch(key) is not None
+    name = key.lower().removeprefix("x-")
+    return name == "ts" or any(
+        name.startswith(stem) and _field(stem).fullmatch(f"{name}=0") for stem in _VOLATILE_NAMES
+    )
 
 
 def _masked(text: str) -> str:
-    return _CLOCK_OR_DURATION.sub("~", _VOLATILE_FIELD.sub("~", text))
+    text = _CLOCK_OR_DURATION.sub("0", text).lower()
+    # One pattern for all the names is ten times slower than looking for each stem first.
+    for stem in _VOLATILE_NAMES:
+        if stem in text:
+            text = _field(stem).sub("", text)
+    return text
+
+
+@cache
+def _field(stem: str) -> re.Pattern[str]:
+    return re.compile(rf"""{stem}{_VOLATILE_NAMES[stem]}["']? ?[:=] ?["']?[\w.-]+""")

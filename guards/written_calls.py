@@ -27,7 +27,7 @@ _DATA_CALLS = (
     re.compile(rf"""{_NAME}\s*,\s*{_ARGUMENTS}{_NO_SCHEMA}[{{"']"""),
     re.compile(rf"""\{{\s*{_ARGUMENTS}\{{[^{{}}]{{0,2000}}\}}\s*,\s*{_NAME}"""),
 )
-_CODE_CALL = re.compile(r"^\[?(?P<tool>[a-z_][\w.]{0,63})\((?:\w+ ?=|[{\"']).*\)\]?[ \t]*$", re.MULTILINE)
+_CODE_CALL = re.compile(r"^\[?(?P<tool>[a-z_][\w.]{0,63})\((?:\w+ ?=|\{).*\)\]?[ \t]*$", re.MULTILINE)
 _ELEMENT = re.compile(r"^<(?P<tool>[\w-]{1,64})[ >]", re.MULTILINE)
 _TOOL_FENCES = {"tool_call", "tool_calls", "tool_code", "tool_use", "tool_output", "tool_result", "tool"}
 _INLINE_CODE = re.compile(r"`[^`\n]+`")

@@ -1,5 +1,8 @@
 """Guardrails that stop an LLM agent from reporting what never happened."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from harness.conversation import Harness
 from harness.decisions import Action, Decision, Outcome
 from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
@@ -8,6 +11,19 @@ from harness.policies import Policy, PolicyError, load_policy
 from harness.snapshots import SnapshotError
 from harness.transcripts import TranscriptError
 from harness.verification import verify
+
+if TYPE_CHECKING:
+    from harness.loop import Result, arun, run
+    from harness.scripted import ScriptedModel
+else:
+    # The loop brings asyncio, tenacity and loguru, which a program with a loop of its own need not wait for.
+    _ON_FIRST_USE = {"Result": "loop", "arun": "loop", "run": "loop", "ScriptedModel": "scripted"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
+
 
 __all__ = [
     "Action",
@@ -19,11 +35,15 @@ __all__ = [
     "Policy",
     "PolicyError",
     "Receipt",
+    "Result",
+    "ScriptedModel",
     "SnapshotError",
     "Status",
     "ToolCall",
     "TranscriptError",
     "Verdict",
+    "arun",
     "load_policy",
+    "run",
     "verify",
 ]

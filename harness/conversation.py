@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import asdict
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self
@@ -76,6 +75,7 @@ class Harness:
         """The sums of the token counts given to `on_reply`."""
         self._tools = None if tools is None else [_tool_name(tool) for tool in tools]
         self._checkers = tuple(checkers)
+        self._ending: Decision | None = None
         history = read_history(messages or (), self.policy)
         self._record = history.record
         self._start(Turn(rejected=history.rejected))
@@ -172,16 +172,15 @@ class Harness:
     def snapshot(self) -> dict[str, Any]:
         """The conversation as JSON-ready data. It holds neither the policy nor the checkers."""
         end = self._ending
-        return {
-            "version": snapshots.VERSION,
-            "model": self.policy.model,
-            "tools": deepcopy(self._tools),
-            "usage": dict(self.usage),
-            "events": deepcopy(self._record.events),
-            "turn": {**asdict(self._turn), "results": [list(pair) for pair in self._turn.results]},
-            "ending": end
-            and {"action": str(end.action), "text": end.text, "code": end.code, "outcome": str(end.outcome)},
-        }
+        ending = end and {"action": end.action, "text": end.text, "code": end.code, "outcome": end.outcome}
+        return snapshots.sealed(
+            model=self.policy.model,
+            tools=self._tools,
+            usage=self.usage,
+            events=self._record.events,
+            turn=asdict(self._turn),
+            ending=ending,
+        )
 
     @classmethod
     def restore(
@@ -208,11 +207,11 @@ class Harness:
     def _start(self, turn: Turn) -> None:
         self._turn = turn
         self._loops = LoopGuard(self.policy.tool_loop_guardrails)
-        self._ending: Decision | None = None
+        self._ending = None
 
     def _end(self, decision: Decision) -> Decision:
-        self._ending = self._standing_halt() or decision
-        return self._ending
+        self._ending = ending = self._standing_halt() or decision
+        return ending
 
     def _standing_halt(self) -> Decision | None:
         return self._ending if self._ending and self._ending.action is Action.HALT else None
@@ -234,8 +233,10 @@ class Harness:
             return None
         if writes_tool_use(answer, self._tools):
             return Stall.WRITTEN_CALL
+        if not self.policy.nudges_intent:
+            return None
         request = "".join(self._record.user_texts[-1:])
-        return Stall.PROMISE if self.policy.nudges_intent and promises_work(answer, request) else None
+        return Stall.PROMISE if promises_work(answer, request, after_tools=bool(self._turn.results)) else None
 
     def _nudge(self, stall: Stall) -> Decision:
         if self._turn.nudges >= self.policy.agent.max_nudges:

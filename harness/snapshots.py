@@ -31,6 +31,11 @@ class Turn:
     """For each result, the index of its receipt and the reply that asked for it."""
 
 
+def sealed(**fields: object) -> dict[str, Any]:
+    """The fields under today's version, as plain JSON data that shares nothing with the conversation."""
+    return dict(json.loads(json.dumps({"version": VERSION, **fields}, default=str)))
+
+
 def opened(data: Mapping[str, Any] | str | bytes) -> Mapping[str, Any]:
     """A private copy of the snapshot, once its version is known to be readable."""
     try:

@@ -10,6 +10,7 @@ from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts import delivers
 from harness.policies import Policy
 from harness.transcripts import TranscriptError, read_history
+from harness.transcripts.history import is_ours
 from harness.transcripts.messages import calls_of, fields_of, role_of, text_of
 
 
@@ -21,6 +22,8 @@ def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers
     if isinstance(messages, str | bytes | Mapping):
         raise TranscriptError(f"expected a list of messages, found {type(messages).__name__}")
     conversation = list(messages)
+    if len(conversation) > 1 and _is_our_report(conversation[-1]):
+        conversation.pop()
     if not conversation:
         raise TranscriptError("there are no messages")
     policy = policy or Policy()
@@ -30,6 +33,11 @@ def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers
     except TranscriptError as error:
         raise TranscriptError(f"message {len(conversation)}: {error}") from None
     return gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
+
+
+def _is_our_report(last: object) -> bool:
+    """A run that withheld its answer ends with our report, and the answer to judge is the one before it."""
+    return isinstance(last, Mapping) and isinstance(text := last.get("content"), str) and is_ours(text)
 
 
 def _answer(last: object, policy: Policy) -> str:

@@ -1,7 +1,7 @@
 """The words by which `guards.intent` reads a reply. To add a language, write a `Language` and list it here."""
 
 from harness.guards.intent_words.asian import ARABIC, CHINESE, HINDI, INDONESIAN, JAPANESE, KOREAN, TURKISH, VIETNAMESE
-from harness.guards.intent_words.english import ASKS_FOR_WORDS, ENGLISH, INTRODUCES_WORDS
+from harness.guards.intent_words.english import ASKS_FOR_WORDS, ENGLISH, INTRODUCES_WORDS, SELF_INSTRUCTION
 from harness.guards.intent_words.european import DUTCH, FRENCH, GERMAN, ITALIAN, POLISH, PORTUGUESE, RUSSIAN, SPANISH
 from harness.guards.intent_words.language import Language
 
@@ -10,4 +10,4 @@ LANGUAGES = (
     *(CHINESE, JAPANESE, KOREAN, HINDI, ARABIC, TURKISH, INDONESIAN, VIETNAMESE),
 )
 
-__all__ = ["ASKS_FOR_WORDS", "INTRODUCES_WORDS", "LANGUAGES", "Language"]
+__all__ = ["ASKS_FOR_WORDS", "INTRODUCES_WORDS", "LANGUAGES", "SELF_INSTRUCTION", "Language"]

@@ -15,7 +15,8 @@ SPANISH = Language(
     underway=words(
         r"un momento\W*$|dame un (?:momento|segundo)|manos a la obra|me pongo (?:a|con)",
         r"(?:^|estoy |ahora )(?:revis|comprob|verific|ejecut|busc|analiz|consult|instal)ando(?!.*(?:[éó]\b|,))",
-        r"(?:ahora(?: mismo)?|enseguida|ya|primero) (?:l[oa]s? |te )?(?:reviso|compruebo|verifico|ejecuto|busco|leo|miro"
+        r"(?:ahora(?: mismo)?|enseguida|ya|primero) (?:l[oa]s? |te )?(?:reviso|compruebo|verifico|ejecuto"
+        r"|busco|leo|miro"
         r"|corrijo|arreglo|abro|consulto|hago)|(?:reviso|compruebo|verifico|ejecuto|busco|miro) .*(?:ahora|enseguida)",
     ),
     hands_over=words(
@@ -27,6 +28,7 @@ SPANISH = Language(
     no_work=stems(r"no (?:l[oa]s? )?(?:voy|vamos|\w+ré\b)|explic|resum|en cuenta"),
     aside=words("^(?:esto|eso|así|luego|después|gracias)"),
     plan=words("mi plan"),
+    presses_on=words("déjame|permíteme|mientras tanto"),
 )
 
 PORTUGUESE = Language(
@@ -51,6 +53,7 @@ PORTUGUESE = Language(
     no_work=stems(r"não (?:vou|vamos|\w+rei\b)|explic|resum|em mente|vou deixar"),
     aside=words("^(?:isso|isto|assim|depois|em seguida|obrigad[oa])"),
     plan=words("meu plano"),
+    presses_on=words("deixa eu|deix[ae]-me|enquanto isso"),
 )
 
 _FRENCH_PRESENT = (
@@ -76,13 +79,14 @@ FRENCH = Language(
     no_work=stems("expliqu|résum|à l'esprit|vais (?:en rester|m'arrêter|vous laisser)"),
     aside=words("^(?:cela|ça|ensuite|puis|ainsi|merci)"),
     plan=words("mon plan"),
+    presses_on=words("laisse[sz]?-moi|voyons|en attendant"),
 )
 
 _ITALIAN_PRESENT = "controllo|verifico|eseguo|cerco|leggo|apro|correggo|lancio|guardo|analizzo|installo|aggiorno|provo"
 ITALIAN = Language(
     commits=words(
         r"vado a|sto per|fammi|lasciami|lascia che|procedo|devo|\w{2,}[ei]rò|farò|darò|inizio|comincio|vediamo",
-        rf"(?:^|ora |adesso |prima |intanto |, )(?:l[oaie] )?(?:{_ITALIAN_PRESENT})(?! (?:completato|eseguito|superato))",
+        rf"(?:^|ora |adesso |prima |intanto |, )(?:l[oaie] )?(?:{_ITALIAN_PRESENT})(?! (?:de[il]\w*|di|\w+[aiu]to)\b)",
     ),
     work=stems(
         "controll|verific|esegu|cerc|legg|apr|corregg|sistem|install|cre[ae]|scriv|aggiorn|analizz|prov|test|guard",
@@ -118,9 +122,10 @@ GERMAN = Language(
         r"auf wunsch|(?:sag|schick|gib|nenn)(?:e|en sie)? mir|lass(?:en sie)? (?:es )?mich (?:es |bitte )?wissen",
     ),
     not_now=words("morgen|ab (?:jetzt|sofort)|künftig|in zukunft|nächste[sn] mal|^(?:wenn|falls)"),
-    no_work=words(r"nichts?(?=[^,]*$)(?<!, nicht)|erklär\w+|zusammenfassen|merken|beachten"),
+    no_work=words(r"nichts?|erklär\w+|zusammenfassen|merken|beachten"),
     aside=words("^(?:das (?:sollte|dauert|wird|kann)|danach|dann|anschließend|so|danke)"),
     plan=words("mein plan"),
+    presses_on=words("lass mich|inzwischen"),
 )
 
 DUTCH = Language(

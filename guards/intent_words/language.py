@@ -62,8 +62,8 @@ class Language:
     """Heads a list of the writer's own steps."""
     imperative: Text | None = None
     """A step in such a list, where the grammar tells it from a result."""
-    musing: Text = NOTHING
-    """A question that the writer asks of no one."""
+    presses_on: Text = NOTHING
+    """A promise that waits for no reply, even after a question: "Why? Let me look"."""
 
     @property
     def step(self) -> Text:
