@@ -32,7 +32,10 @@ CHINESE = Language(
     presses_on=Text("[让讓]我"),
 )
 
-_JAPANESE_WORK = "確認|実行|調査|検索|修正|作成|更新|分析|検証|テスト|チェック|インストール|デプロイ|ビルド|取得|追加|削除|実装|開始|適用|編集|対応|再起動"
+_JAPANESE_WORK = (
+    "確認|実行|調査|検索|修正|作成|更新|分析|検証|テスト|チェック|インストール"
+    "|デプロイ|ビルド|取得|追加|削除|実装|開始|適用|編集|対応|再起動"
+)
 # The polite present is both "I will run" and "it runs", so a sentence with another subject is passed over.
 JAPANESE = Language(
     script=Text("[\u3040-\u30ff]"),

@@ -45,7 +45,8 @@ _FINITE = (
     r"|(?<!the )(?<!an )(?<!a )\w{3,}ed|\w+[^s\W]s (?:the|an?|your|all|every|it|them)"
 )
 _SUBORDINATE = r"to|if|whether|that|which|what|why|where|how|so|because|since|and"
-_NO_MAIN_VERB = rf"(?!.* (?:should|would|will) (?:fix|help|do|work|solve|be enough))(?:(?!\b(?:{_FINITE})\b)[^:])*?(?:\b(?:{_SUBORDINATE})\b|:?$)"
+_NO_VERDICT = r"(?!.* (?:should|would|will) (?:fix|help|do|work|solve|be enough))"
+_NO_MAIN_VERB = rf"{_NO_VERDICT}(?:(?!\b(?:{_FINITE})\b)[^:])*?(?:\b(?:{_SUBORDINATE})\b|:?$)"
 _GIVE = "tell|send|give|share|paste|provide|confirm|specify|choose|pick|upload|attach|approve|reply|point|show|ping"
 
 ENGLISH = Language(
