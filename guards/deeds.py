@@ -133,6 +133,14 @@ DRY_RUN = re.compile(
     | \b(?:rsync|make|git\ (?:push|clean|add))\ (?:\S+\ )*?-[a-z]{0,4}n[a-z]{0,4}(?!\S) | \bapt(?:-get)?\ .*-s\b
     | \bdry_?run"?\s*[:=]\s*"?(?:true|1) | [(\[]dry[-\ ]?run[)\]]"""
 )
+NO_EFFECT = re.compile(
+    r"""(?imx) \bnothing\ (?:added\ )?to\ commit | ^(?:UPDATE|DELETE|INSERT\ 0)\ 0$ | \b0\ rows?\ (?:affected|updated|deleted)
+    | "(?:rows_?affected|affected(?:_rows)?|(?:deleted|updated|modified|matched)_?(?:count)?|sent|delivered|applied)":\ ?(?:0|false)\b
+    | "(?:status|state)":\ ?"(?:pending[_\ ](?:approval|review)|awaiting\w*|requires_\w+|draft|skipped|not_\w+|bounced)"
+    """
+)
+"""A call that ended without an error, and without doing what was asked."""
+ENVIRONMENTS = [vocabulary("production prod"), vocabulary("staging stage stg"), vocabulary("dev development sandbox")]
 
 
 @dataclass(frozen=True)

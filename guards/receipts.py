@@ -59,6 +59,8 @@ class Receipt:
     turn: int = 0
     traits: frozenset[Trait] = frozenset()
     reported_failed: bool | None = None
+    memo: dict[str, Any] = field(default_factory=dict)
+    """Where the gate keeps its own readings, so that a later answer does not pay for them again."""
 
     def __repr__(self) -> str:
         return f"<Receipt {self.call.id} {self.summary}>"

@@ -1,0 +1,104 @@
+"""When a claimed number equals another: at its printed precision, in any unit of the same kind."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from harness.guards.gate import cues
+from harness.guards.gate.mentions import Mention
+from harness.guards.gate.sheets import Cell
+from harness.guards.gate.units import UNSTATED, Unit
+from harness.guards.gate.values import Amount
+
+SMALL = 12
+"""Whole numbers up to here stand in nearly every result, so finding one proves little."""
+_NOISE = 1e-12
+_BOUND_REACH = 0.5
+""""Over 8,000" is no way to say 20,000."""
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    """The magnitudes that would be printed as one reading of the claim."""
+
+    low: float
+    high: float
+    unit: Unit | None
+
+
+class Target:
+    def __init__(self, mention: Mention) -> None:
+        before, after = mention.before[-24:], mention.after
+        self.rough = bool(cues.ROUGHLY.search(before)) or "about" in mention.clause.words.split()[:3]
+        self.at_least = bool(cues.AT_LEAST.search(before)) or after.startswith(("+", " or more"))
+        self.at_most = bool(cues.AT_MOST.search(before))
+        self.amount = mention.value.amounts[0]
+        self.bands = [self._band(amount) for amount in mention.value.amounts]
+
+    @property
+    def is_small(self) -> bool:
+        amount = self.amount
+        return amount.step == 1 and abs(amount.value) <= SMALL and amount.unit is None
+
+    @property
+    def dimensions(self) -> set[str]:
+        return {band.unit.dimension for band in self.bands if band.unit}
+
+    def _band(self, amount: Amount) -> Band:
+        size, slack = abs(amount.value), amount.step / 2
+        if self.rough and size:
+            digits = f"{size / amount.step:.0f}"
+            last_digit = amount.step * 10 ** (len(digits) - len(digits.rstrip("0")))
+            slack = max(amount.step * 0.99 if size > 5 * amount.step else slack, min(last_digit / 2, size / 10), size / 100)
+        slack += size * _NOISE
+        low = size * (1 - _BOUND_REACH) if self.at_most else size - slack
+        high = size * (1 + _BOUND_REACH) if self.at_least else size + slack
+        return Band(low, high, amount.unit)
+
+    def covers(self, number: float, unit: Unit | None = None, hint: Unit | None = None) -> bool:
+        """`unit` is printed with the number; `hint` is only implied, and holds where it is of the claim's kind."""
+        for band in self.bands:
+            for value in as_unit(number, unit, hint, band.unit):
+                if band.low <= abs(value) <= band.high:
+                    return True
+        return False
+
+    def fits(self, cell: Cell) -> bool:
+        assert cell.value, "only number cells are matched"
+        hint = cell.hint or cell.row.sheet.size_unit
+        return any(self.covers(amount.value, amount.unit, hint) for amount in cell.value.amounts)
+
+    def is_exact(self, cell: Cell) -> bool:
+        return math.isclose(abs(cell.number), abs(self.amount.value), rel_tol=1e-9)
+
+    def comparable(self, cell: Cell) -> bool:
+        """Whether the cell could be the quantity that the claim speaks of."""
+        assert cell.value, "only number cells are compared"
+        theirs = {unit.dimension for unit in (cell.hint, *(amount.unit for amount in cell.value.amounts)) if unit}
+        if self.dimensions:
+            return not theirs or bool(theirs & self.dimensions)
+        return not theirs or theirs == {"money"} or self.amount.step < 1
+
+
+def as_unit(number: float, unit: Unit | None, hint: Unit | None, wanted: Unit | None) -> tuple[float, ...]:
+    """Every value that the number may have in the wanted unit."""
+    if wanted is None:
+        return (number,)
+    if unit is None and hint and hint.dimension == wanted.dimension:
+        unit = hint
+    if unit is None:
+        bases = UNSTATED.get(wanted.dimension, ())
+        if wanted.dimension == "money" and (number != int(number) or abs(number) < 100):
+            bases = ()
+        return (number, *(number * base / factor for base in bases for factor in wanted.factors))
+    if unit.dimension != wanted.dimension or not _same_currency(unit, wanted):
+        return ()
+    if unit == wanted:
+        return (number,)
+    return tuple((number * own + unit.zero - wanted.zero) / factor for own in unit.factors for factor in wanted.factors)
+
+
+def _same_currency(one: Unit, other: Unit) -> bool:
+    names = {one.currency, other.currency} - {""}
+    return len(names) < 2 or names <= {"usd", "cad", "aud", "mxn"}

@@ -1,0 +1,419 @@
+"""Recompute a number that no result shows.
+
+With enough operands anything is derivable. So the ways are tried in families, from the narrowest, and a family is
+refused when it would also explain many of the wrong values around the claim.
+"""
+
+from __future__ import annotations
+
+import re
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, islice, permutations
+
+from harness.guards.gate import cues
+from harness.guards.gate.amounts import Target, as_unit
+from harness.guards.gate.binding import fit
+from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.labels import with_synonyms
+from harness.guards.gate.mentions import HEADINGS, LABEL, PARENT, PHRASE, SENTENCE, SIBLINGS, Mention
+from harness.guards.gate.moments import Moment
+from harness.guards.gate.sheets import Cell, Row
+from harness.guards.gate.units import UNITS, Unit
+
+_PER = re.compile(r"^\s*\w*/|\b(?:per|an?|each)\b")
+_NEAR = 10
+_MAX_RESULTS = 6000
+_SECONDS, _PERCENT = UNITS["s"], UNITS["%"]
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """An operand or a result."""
+
+    value: float
+    unit: Unit | None = None
+    hint: Unit | None = None
+    how: str = ""
+    """A template for `parts`, so that only the result that is used gets spelled out."""
+    parts: tuple[Term, ...] = ()
+    cell: Cell | None = None
+
+    def __str__(self) -> str:
+        if not self.parts:
+            return self.how or f"{self.value:.10g}"
+        parts = [f"({part})" if part.parts else str(part) for part in self.parts]
+        return self.how.format(*parts, all=" + ".join(parts if len(parts) < 9 else [*parts[:3], "…", parts[-1]]))
+
+    @property
+    def source(self) -> Cell | None:
+        return self.cell or next((cell for part in self.parts if (cell := part.source)), None)
+
+    @property
+    def dimension(self) -> str:
+        return self.unit.dimension if self.unit else ""
+
+
+@dataclass(frozen=True)
+class Known:
+    """A value of the answer that has passed, and the cell that it is bound to."""
+
+    mention: Mention
+    cell: Cell | None = None
+
+
+def term_of(cell: Cell) -> Term:
+    assert cell.value, "only number cells are operands"
+    amount = cell.value.amounts[0]
+    return Term(amount.value, amount.unit, cell.hint or cell.row.sheet.size_unit, cell=cell)
+
+
+class Derivation:
+    def __init__(
+        self, mention: Mention, target: Target, known: Sequence[Known], given: Sequence[Term], evidence: Evidence
+    ) -> None:
+        self.mention, self.target, self.given, self.evidence = mention, target, given, evidence
+        self.known = sorted(known, key=lambda other: other.mention.value.start)
+        self.words = mention.ring(LABEL) | mention.ring(PHRASE) | mention.ring(SENTENCE)
+        self.wider = self.words | mention.ring(PARENT) | mention.context.asked
+
+    def find(self, narrow_only: bool = False) -> Term | None:
+        cued = not self.words.isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE) or "=" in self.mention.before
+        loose = 0.12 if cued or self.target.dimensions & {"percent", "ratio"} else 0.05
+        families = [
+            (self._same_sentence, 0.5 if cued else 0.2),
+            (self._totals_of_answer, 0.5 if cued else 0.1),
+            (self._durations, 0.5),
+            (self._named_fields, 0.5 if cued else 0.15),
+        ]
+        if not narrow_only:
+            families += [
+                (self._near_pairs, 2 * loose),
+                (self._within_records, loose),
+                (self._whole_fields, loose),
+                (self._with_given, loose),
+                (self._longer_sums, loose),
+            ]
+        for family, most_crowded in families:
+            results = list(islice(family(), _MAX_RESULTS))
+            found = next((term for term in results if self._explains(term)), None)
+            if found and self._crowding(results) <= most_crowded:
+                return found
+        return None
+
+    def _explains(self, term: Term) -> bool:
+        if term.unit is _PERCENT and "percent" not in self.target.dimensions and "percent" not in self.words:
+            return False
+        if "percent" in self.target.dimensions and term.unit is None and term.hint is None:
+            return self.target.covers(term.value, _PERCENT)
+        return self.target.covers(term.value, term.unit, term.hint)
+
+    def _crowding(self, results: list[Term]) -> float:
+        """The share of the printable values around the claim that these results would explain as well."""
+        band = self.target.bands[0]
+        width = band.high - band.low
+        middle = band.low + width / 2
+        reach = max(5, min(200, round(0.2 * middle / width))) if width else 5
+        places = {
+            round((abs(value) - middle) / width)
+            for term in results
+            for value in as_unit(term.value, term.unit, term.hint, band.unit)
+            if width and abs(abs(value) - middle) <= reach * width
+        }
+        return len(places - {0}) / (2 * reach)
+
+    # Operands
+
+    @cached_property
+    def _numbers(self) -> list[tuple[Known, Term]]:
+        terms = []
+        for known in self.known:
+            for amount in known.mention.value.amounts[:1]:
+                terms.append((known, Term(abs(amount.value), amount.unit, cell=known.cell)))
+        return terms
+
+    @cached_property
+    def _nearest(self) -> list[tuple[Known, Term]]:
+        at = self.mention.value.start
+        return sorted(self._numbers, key=lambda pair: abs(pair[0].mention.value.start - at) * (1 + (pair[0].mention.value.start > at)))
+
+    def _near(self, count: int) -> list[Term]:
+        return _first_distinct(self._nearest, count)
+
+    @cached_property
+    def _anchors(self) -> list[Row]:
+        """The records that the claim's surroundings speak of."""
+        at = self.mention.value.start
+        bound = sorted((k for k in self.known if k.cell), key=lambda known: abs(known.mention.value.start - at))
+        rows = [known.cell.row for known in bound[:6] if known.cell]
+        near = self.words | self.mention.ring(PARENT) | self.mention.ring(SIBLINGS)
+        every = [row for sheet in self.evidence.records for row in sheet.rows if row.cells]
+        named = [(sum(3 if token[0] == "=" else token[0] != "#" for token in near & row.tokens), row) for row in every]
+        rows += [row for score, row in sorted(named, key=lambda pair: -pair[0])[:6] if score]
+        return list(dict.fromkeys(rows if len(every) > 4 else [*rows, *every]))
+
+    # Families
+
+    def _same_sentence(self) -> Iterator[Term]:
+        start, end = (self.mention.clause.line.start, self.mention.clause.line.end)
+        inside = [pair for pair in self._nearest if start <= pair[0].mention.value.start < end][:6]
+        terms = [term for _, term in inside]
+        yield from self._pairs(terms)
+        yield from self._pairs([term_of(k.cell) for k, _ in inside if k.cell and k.cell.value and k.cell.value.amounts])
+        if len(terms) > 2:
+            yield from self._aggregates([term for term in terms if term.dimension == terms[0].dimension])
+
+    def _totals_of_answer(self) -> Iterator[Term]:
+        """Runs of the values next to the claim, and of those with one label or in one column."""
+        at = self.mention.value.start
+        groups: dict[object, list[tuple[Known, Term]]] = {}
+        for known, term in self._numbers:
+            other = known.mention
+            if not self.target.dimensions or not term.unit or term.dimension in self.target.dimensions:
+                side = other.value.start < at
+                for key in (term.dimension, (other.clause.column, term.dimension), (other.label, term.dimension)):
+                    groups.setdefault((side, key), []).append((known, term))
+                if known.cell:
+                    groups.setdefault((side, known.cell.name), []).append((known, term))
+        for members in groups.values():
+            run = (members[::-1] if members[0][0].mention.value.start < at else members)[:60]
+            for length in range(2, len(run) + 1):
+                if length == len(run) or run[length][0].mention.clause.line.parent is not run[length - 1][0].mention.clause.line.parent or length < 5:
+                    yield from self._aggregates([term for _, term in run[:length]])
+                    cells = [k.cell for k, _ in run[:length] if k.cell and k.cell.value and k.cell.value.amounts]
+                    if len(cells) == length:
+                        yield from self._aggregates([term_of(cell) for cell in cells])
+
+    def _durations(self) -> Iterator[Term]:
+        if "duration" not in self.target.dimensions and not self.words & {"night", "day", "ag"}:
+            return
+        at = self.mention.value.start
+        told = sorted((k for k in self.known if k.mention.value.moments), key=lambda k: abs(k.mention.value.start - at))
+        cells = [k.cell for k in told[:4] if k.cell] + [c for row in self._anchors for c in row.cells]
+        cells += [cell for sheet in self.evidence.records if len(sheet.times) <= 6 for cell in sheet.times]
+        moments = [k.mention.value.moments[0] for k in told[:4]]
+        moments += [cell.value.moments[0] for cell in cells if cell.value and cell.value.moments]
+        prompts = [*self.evidence.record.prompts, *self.evidence.user_texts[-3:]]
+        moments = list(dict.fromkeys(moments))[:14]
+        moments += [v.moments[0] for text in prompts for v in self.evidence.values_in(text) if v.moments][:4]
+        for one, other in combinations(moments, 2):
+            for seconds in _spans(one, other):
+                how = f"the time from {_spell(one)} to {_spell(other)}"
+                yield Term(seconds, _SECONDS, how=how) if self.target.dimensions else Term(seconds // 86400, how=how)
+                if self.target.amount.unit and (size := self.target.amount.step * self.target.amount.unit.factors[0]):
+                    yield Term(seconds // size * size, _SECONDS, how=how)
+
+    def _named_fields(self) -> Iterator[Term]:
+        """One field across a list, when the claim names the field or its own values come from it."""
+        told = {known.cell.name for known, _ in self._nearest[:_NEAR] if known.cell}
+        label = with_synonyms(self.words - cues.TOTAL)
+        for cells in self._columns:
+            if cells[0].name in told or not label.isdisjoint(cells[0].label):
+                yield from self._over_column(cells)
+
+    def _whole_fields(self) -> Iterator[Term]:
+        counts = [term for term in self._near(_NEAR) if not term.unit and 1 < term.value <= 12]
+        for cells in self._columns:
+            for result in self._over_column(cells):
+                yield result
+                if result.how == "{all}" and len(cells) < 8:
+                    yield from (_product(result, count) for count in counts)
+
+    @cached_property
+    def _columns(self) -> list[list[Cell]]:
+        """Each numeric field's cells: by list, by result, and over all results."""
+        groups: dict[object, list[Cell]] = {}
+        for sheet in self.evidence.records:
+            for cell in () if sheet.is_partial else sheet.numbers:
+                if not cell.own and (self.target.comparable(cell) or "percent" in self.target.dimensions):
+                    for scope in (cell.row.parent, sheet, sheet.receipt.call.name):
+                        groups.setdefault((scope, cell.name), []).append(cell)
+        return list({tuple(cells): cells for cells in groups.values() if len(cells) > 1}.values())
+
+    def _over_column(self, cells: list[Cell]) -> Iterator[Term]:
+        context = self.wider | self.mention.ring(HEADINGS)
+        whole = _sum([term_of(cell) for cell in cells])
+        subsets = [cells, [cell for cell in cells if cell.number > 0], [cell for cell in cells if cell.number < 0]]
+        shared = set.intersection(*(cell.row.tokens for cell in cells))
+        picks = {token for cell in cells for token in cell.row.tokens & context if token[0] != "#"} - shared
+        for token in sorted(picks)[:12]:
+            subsets += [[c for c in cells if token in c.row.tokens], [c for c in cells if token not in c.row.tokens]]
+        subsets.append([cell for cell in cells if not picks.isdisjoint(cell.row.tokens & self.words)])
+        for first, second in islice(combinations(sorted(picks & self.words), 2), 10):
+            subsets.append([cell for cell in cells if first in cell.row.tokens and second in cell.row.tokens])
+        for subset in {tuple(subset) for subset in subsets if subset}:
+            terms = [term_of(cell) for cell in subset]
+            if "percent" in self.target.dimensions and len(subset) < len(cells):
+                yield from _shares(_sum(terms), whole)
+                yield from _shares(Term(len(subset)), Term(len(cells)))
+            yield from self._aggregates(terms)
+            if len(subset) > 1:
+                yield from self._weighted(subset)
+        if not self.wider.isdisjoint(cues.DIFFERENCE) or "percent" in self.target.dimensions:
+            terms = [term_of(cell) for cell in cells]
+            by_size = sorted(terms, key=lambda term: term.value)
+            for pair in ((terms[0], terms[-1]), terms[-2:], (by_size[0], by_size[-1])):
+                yield from self._pairs(pair)
+
+    def _weighted(self, cells: Sequence[Cell]) -> Iterator[Term]:
+        """Quantity times price, summed."""
+        for other in islice((c for c in cells[0].row.cells if c.value and c.value.amounts and c is not cells[0]), 4):
+            factors = [next((c for c in cell.row.cells if c.name == other.name and c.value), None) for cell in cells]
+            if all(factor and factor.value and factor.value.amounts for factor in factors):
+                yield _sum([_product(term_of(a), term_of(b)) for a, b in zip(cells, factors, strict=True) if b])
+
+    def _near_pairs(self) -> Iterator[Term]:
+        yield from self._pairs(self._near(_NEAR))
+        cells = [known.cell for known, _ in self._nearest[:_NEAR] if known.cell]
+        yield from self._pairs([term_of(cell) for cell in cells if cell.value and cell.value.amounts])
+
+    def _within_records(self) -> Iterator[Term]:
+        """Two fields of one record, one field of two records, and a field with a value of the answer."""
+        rows = [[c for c in row.cells if c.value and c.value.amounts and not c.own][:12] for row in self._anchors]
+        for cells in rows:
+            yield from self._pairs([term_of(cell) for cell in cells])
+            for kin in {cell.name.rpartition("/")[0] for cell in cells}:
+                yield from self._aggregates([term_of(c) for c in cells if c.name.rpartition("/")[0] == kin])
+        counts = [term for term in self._near(_NEAR) if not term.unit and 1 < term.value <= 12]
+        for left, right in combinations(rows, 2):
+            for one, other in ((a, b) for a in left for b in right if a.name == b.name and a.label == b.label):
+                yield from self._pairs([term_of(one), term_of(other)])
+                yield from (_product(_sum([term_of(one), term_of(other)]), count) for count in counts[:2])
+        best = sorted((cell for cells in rows for cell in cells), key=lambda cell: -fit(self.mention, cell))[:8]
+        for cell in best:
+            for term in self._near(4):
+                yield from self._pairs([term_of(cell), term])
+
+    def _with_given(self) -> Iterator[Term]:
+        """A number from the user or the prompt, with another such or with one that is near."""
+        cells = [c for row in self._anchors[:3] for c in row.cells if c.value and c.value.amounts and not c.own]
+        others = [*self._near(6), *map(term_of, cells[:8])]
+        others += [Term(size) for sheet in self.evidence.records[:3] for _, _, size in sheet.lists[:4] if size > 1]
+        yield from self._pairs(self.given[:6])
+        for given in self.given[:16]:
+            for other in others:
+                yield from self._pairs([given, other])
+
+    def _longer_sums(self) -> Iterator[Term]:
+        near = self._near(7)
+        for one, other in combinations(near, 2):
+            firsts = [_product(one, other)]
+            if one.dimension == other.dimension:
+                firsts += [_sum([one, other]), _difference(one, other)]
+            for first in firsts:
+                for third in near:
+                    if third is not one and third is not other:
+                        yield from self._pairs([first, third])
+        alike = [term for term in self._near(_NEAR) if term.dimension in (self.target.dimensions or {""})]
+        for size in range(4, len(alike) + 1):
+            yield from (_sum(subset) for subset in combinations(alike, size))
+
+    # Operations
+
+    def _aggregates(self, terms: Sequence[Term]) -> Iterator[Term]:
+        if len(terms) > 1:
+            total = _sum(terms)
+            yield total
+            if not self.wider.isdisjoint(cues.AVERAGE):
+                yield Term(total.value / len(terms), total.unit, total.hint, f"({{all}}) / {len(terms)}", total.parts)
+            if "median" in self.wider:
+                middle = statistics.median(term.value for term in terms)
+                yield Term(middle, total.unit, total.hint, f"the median of {len(terms)} values", total.parts)
+
+    def _pairs(self, terms: Sequence[Term]) -> Iterator[Term]:
+        wants = self.target.dimensions
+        per = "ratio" in wants or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.after))
+        for one, other in combinations(terms, 2):
+            alike = one.dimension == other.dimension or not (one.unit and other.unit)
+            if "percent" in wants or "percent" in self.words:
+                if alike:
+                    yield from _shares(one, other)
+                    yield from _shares(other, one)
+                if "percent" in wants and not (one.unit is _PERCENT is other.unit):
+                    continue
+            if alike:
+                yield _sum([one, other])
+                yield _difference(one, other)
+            if _PERCENT in (one.unit, other.unit) and one.unit is not other.unit:
+                rate, base = (one, other) if one.unit is _PERCENT else (other, one)
+                for factor, how in ((0, "{0}% of {1}"), (1, "{1} plus {0}%"), (-1, "{1} less {0}%")):
+                    yield Term(base.value * (factor + rate.value / 100), base.unit, base.hint, how, (rate, base))
+            elif not (one.unit and one.dimension == other.dimension):
+                yield _product(one, other)
+            if per:
+                yield from (_quotient(a, b) for a, b in permutations((one, other)) if b.value)
+                yield from self._aggregates([one, other] if alike else [])
+        if "percent" in wants:
+            yield from (Term(100 - t.value, _PERCENT, None, "100 - {0}", (t,)) for t in terms if t.unit is _PERCENT)
+
+
+def _first_distinct(pairs: Iterable[tuple[Known, Term]], count: int) -> list[Term]:
+    distinct: dict[tuple[float, str], Term] = {}
+    for _, term in pairs:
+        distinct.setdefault((term.value, term.dimension), term)
+        if len(distinct) == count:
+            break
+    return list(distinct.values())
+
+
+def _in_unit_of(term: Term, first: Term) -> float:
+    if term.unit and first.unit and term.unit != first.unit:
+        return next(iter(as_unit(term.value, term.unit, None, first.unit)[-1:]), term.value)
+    return term.value
+
+
+def _sum(terms: Sequence[Term]) -> Term:
+    first = next((term for term in terms if term.unit), terms[0])
+    return Term(sum(_in_unit_of(term, first) for term in terms), first.unit, first.hint, "{all}", tuple(terms))
+
+
+def _difference(one: Term, other: Term) -> Term:
+    if _in_unit_of(other, one) > one.value:
+        one, other = other, one
+    return Term(one.value - _in_unit_of(other, one), one.unit or other.unit, one.hint, "{0} - {1}", (one, other))
+
+
+def _product(one: Term, other: Term) -> Term:
+    unit = other.unit if other.dimension == "money" else one.unit or other.unit
+    is_priced = bool(one.unit) != bool(other.unit) and unit is not None and unit.dimension != "money"
+    return Term(one.value * other.value, None if is_priced else unit, unit if is_priced else one.hint, "{0} × {1}", (one, other))
+
+
+def _quotient(one: Term, other: Term) -> Term:
+    alike = one.dimension == other.dimension
+    value = one.value / (_in_unit_of(other, one) if alike else other.value)
+    return Term(value, None, None if alike and one.unit else one.unit or one.hint, "{0} / {1}", (one, other))
+
+
+def _shares(part: Term, whole: Term) -> Iterator[Term]:
+    size, base = _in_unit_of(part, whole), whole.value
+    if base and size:
+        yield Term(100 * size / base, _PERCENT, None, "{0} / {1}", (part, whole))
+        yield Term(100 * (size - base) / base, _PERCENT, None, "({0} - {1}) / {1}", (part, whole))
+        if size + base:
+            yield Term(100 * size / (size + base), _PERCENT, None, "{0} / ({0} + {1})", (part, whole))
+
+
+def _spans(one: Moment, other: Moment) -> Iterator[float]:
+    first, second = one.stamp, other.stamp
+    if not (first and second):
+        return
+    if one.day and other.day:
+        if not (one.year and other.year) and not ((one.month, one.day) == (2, 29) or (other.month, other.day) == (2, 29)):
+            first, second = first.replace(year=2001), second.replace(year=2001)
+            yield 365 * 86400 - abs((second.date() - first.date()).total_seconds())
+        days = abs((second.date() - first.date()).total_seconds())
+        yield from (days, days + 86400) if one.minutes is None and other.minutes is None else (days,)
+        if one.minutes is not None and other.minutes is not None:
+            shift = (one.zones[0] - other.zones[0]) * 3600 if one.zones and other.zones else 0
+            yield abs((second - first).total_seconds() + shift)
+    elif one.minutes is not None and other.minutes is not None:
+        gap = abs((one.minutes - other.minutes) * 60 + (one.second or 0) - (other.second or 0))
+        yield from (gap, 86400 - gap)
+
+
+def _spell(moment: Moment) -> str:
+    date = f"{moment.month}/{moment.day} " if moment.day else ""
+    return (date + ("" if moment.minutes is None else "{:02}:{:02}".format(*divmod(moment.minutes, 60)))).strip()

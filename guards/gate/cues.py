@@ -1,0 +1,154 @@
+"""English wording that tells how a clause or a value is meant. Other languages reach it through their glossary."""
+
+from __future__ import annotations
+
+import re
+
+from harness.guards.words import vocabulary
+
+
+def _any(words: str, before: str = r"\b", after: str = r"\b") -> re.Pattern[str]:
+    """A pattern over lower-case text. Alternatives are separated by commas."""
+    return re.compile(f"{before}(?:{'|'.join(word.strip() for word in words.split(', '))}){after}")
+
+
+# The mood of a clause
+
+EXAMPLE = _any(
+    r"e\.g, for example, for instance, examples?(?![./@\w]), (?:something|output|looks?|ids?|names?|things?|values?) like, "
+    r"hypothetical\w*, suppose, imagine, placeholder, illustrat\w+, sample (?:output|response|config\w*)",
+    before=r"(?<![\w./@-])",
+)
+EXAMPLE_AHEAD = _any(r"such as, like, say", after=r" +[`\"'“]")
+ADVICE = _any(
+    r"should, could(?!n| not), would, might, may(?! +\d), can(?!['’]t|not| confirm| see), must, needs? to, have to, recommend\w*, "
+    r"suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, probably, likely, "
+    r"worth, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, you['’](?:ll|d), you will, shall, "
+    r"to be, try, estimat\w+, expect"
+)
+CONDITION = _any("if, unless, whether, once, when(?:ever)?, until, assuming, in case, otherwise, as soon as, to \\w+ .*,")
+IMPERATIVE = re.compile(
+    r"\W*(?:(?:then|first|next|just|also|now|or|and|optionally|finally),? )?(?:run|re-?run|use|set|add|try|check|keep|make|"
+    r"open|install|create|edit|change|raise|increase|reduce|lower|rotate|restart|remove|delete|update|upgrade|enable|"
+    r"disable|configure|ask|contact|call|wait|retry|replace|move|pin|bump|start|go|see|visit|choose|pick|switch|put|give|"
+    r"review|investigate|monitor|schedule|aim|allow|ensure|verify|test|send|store|avoid|take|apply|limit|write|fix|"
+    r"split|cap|drop|leave|bring|renew|follow|do|don't|prefer|define|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|"
+    r"date|id|status|count|rate|suite|results?|failed|passed|completed|succeeded|finished|\w+ed)\b)[\w`\"'./~$-]+(?![\w ]{0,20}:)"
+)
+FUTURE = _any(r"will, won['’]t, \w+['’]ll")
+ADVICE_HEADING = _any(
+    r"next steps?, recommend\w*, suggest\w*, to-?dos?, plan, propos\w+, how to, usage, tips?, follow-?ups?, "
+    r"action items?, future, to (?:fix|do|use|run|test|try|verify), alternatives?, approach, advice, "
+    r"(?:a )?(?:reasonable|good|sensible) \w+, you can, what you"
+)
+RETRACTION = _any(
+    r"i (?:\w+ ){0,2}(?:said|claimed|reported|stated|told you|mentioned|wrote earlier|made (?:that|it) up), retract\w*, "
+    r"(?:my )?(?:earlier|previous|last) (?:answer|claim|figure|message|statement|reply), was (?:wrong|incorrect|invented|a mistake), "
+    r"disregard, (?:can(?:not|['’]t)|could(?: not|n['’]t)|unable to) (?:confirm|verify|say|tell), unverified, "
+    r"not (?:been )?(?:verified|confirmed), no (?:evidence|receipt|record)"
+)
+GENERAL = _any(
+    "by default, defaults? (?:to|is|port|of), typical(?:ly)?, usually, generally, normally, commonly, often, "
+    "in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known as"
+)
+GENERAL_QUESTION = re.compile(
+    r"\W*(?:what(?:['’]s| is| are| does| was| do)|how (?:do|does|can|should|to|tall|long|far|many \w+ (?:are )?in an?)|why (?:do|does|is)|"
+    r"explain|describe|compare|define|who|when (?:was|did)|which|tell me about|write|give me|convert)\b"
+)
+HERE_AND_NOW = _any(
+    r"my, our, your, this, these, current(?:ly)?, now, today, tonight, yesterday, latest, last, here, left, "
+    r"i (?:checked|ran|found|looked|see), running, price, weather, status, queued?, balance"
+)
+NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|nor|without|unable|cannot|yet to)\b|n['’]t\b")
+GAVE_UP = _any(
+    r"(?:could ?n[o']t|couldn’t|can(?:not|['’]t)|unable to|(?:was|were)(?: not|n['’]t) able to|failed to) \w+, blocked, "
+    r"(?:do not|don['’]t) have (?:access|a tool|any tool|the tool|permission), no (?:tool|way) to"
+)
+I_GAVE_UP = _any(r"(?:i|we)(?: \w+)? (?:could ?n[o'’]t|can(?:not|['’]t)|(?:am|was|are|were) unable|do(?: not|n['’]t) have), ^\W*blocked")
+DENIAL = _any(r"not, never, unable, cannot, nothing was, no \w+ (?:was|were|ran), \w+n['’]t, false")
+WENT_WRONG = _any(
+    r"fail(?:s|ed|ing|ure)?, (?:was|were) (?:rejected|refused|denied|declined), timed out, is red, errored, "
+    r"(?:did|does|has|have|was|were)(?: not|n['’]t) (?:\w+ )?(?:work|succeed|complete|finish|run|pass|\w+ed|sent)"
+)
+
+# How a value is meant
+
+ROUGHLY = re.compile(r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|ca\.|some|close to|just (?:over|under)))\s*$")
+AT_LEAST = re.compile(r"(?:[>≥]=?|\b(?:over|above|more than|at least|exceed\w*|greater than|older than|longer than|past))\s*$")
+AT_MOST = re.compile(r"(?:[<≤]=?|\b(?:under|below|(?:less|fewer) than|at most|up to|within))\s*$")
+ENDING = re.compile(r"(?:\bend(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?:?|[*•x]{3,}|\.\.\.|…)[ `-]*$")
+NUMBERING = re.compile(
+    r"\b(?:step|option|phase|part|item|point|section|case|scenario|approach|bug|tier|leg|segment|question|top|"
+    r"first|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix) #?$"
+)
+LINE_NUMBER = re.compile(r"(?:\blines? (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.\w{1,5}`?:(?:\d+[-–:])?|#l|\bl)$")
+EARLIER = _any(
+    r"was, were, had, before, previous\w*, earlier, initial\w*, original\w*, first, old, former\w*, from, prior, "
+    r"started, used to, fixed, resolved, baseline, then, instead of",
+)
+NOW = _any(r"today is, today['’]s date, (?:it is|it['’]s) (?:now|currently), current (?:date|time), the (?:date|time) is, right now")
+PRESENT = _any("now, current(?:ly)?, still, at the moment")
+ATTRIBUTED = _any(
+    r"you, your, requested, asked, threshold, limit, target, budget, sla, slo, policy, expected, minimum, maximum, goal, "
+    r"instead, rather than, not, per the, according to"
+)
+OBSERVED = _any(
+    r"took, takes, measured, ran in, runs in, finished in, completed in, shows?, showed, reports?, reported, returned, "
+    r"printed, found, observed, confirm(?:s|ed), benchmark\w*, averag\w+, dropped to, improved, faster, there (?:are|were), "
+    r"read (?:\w+ ){0,2}back, verified"
+)
+MACHINE = _any(r"(?:this|the|my) (?:machine|host|server|system|box|container|vm), i(?: am|['’]m) running, we(?: are|['’]re) on")
+PLATFORMS = _any(
+    "macos, mac os, os x, darwin, windows, linux, ubuntu, debian, fedora, centos, rhel, alpine, freebsd, "
+    "apple silicon, intel, amd, xeon, ryzen, epyc, arm64, aarch64, x86_64"
+)
+SAME_PLATFORM = [
+    ("macos", "mac os", "os x", "darwin"),
+    ("arm64", "aarch64", "apple silicon"),
+    ("x86_64", "amd64"),
+    ("linux", "ubuntu", "debian", "alpine", "fedora"),
+]
+NEGATIVE = vocabulary(
+    "overdrawn owe negative minus down decrease drop fell loss lost deficit refund credit below less lower decline short "
+    "save saving reduce debit spent withdrawal shrank cheaper behind under back"
+)
+POSITIVE = vocabulary("up increase gain rose grew profit available additional extra surplus higher ahead")
+
+SYNONYMS = [
+    vocabulary(group)
+    for group in (
+        "price cost fare amount charge fee pay total rate subtotal value worth spend due",
+        "free available remaining left spare",
+        "use usage utilization consume occupied full",
+        "total size capacity all overall count sum limit collected",
+        "count quantity number stock units",
+        "pass success ok green",
+        "fail error broken",
+        "skip ignore pending",
+        "add insertion new",
+        "delete remove",
+        "change modify update edit",
+        "memory ram rss",
+        "duration took elapsed time runtime latency",
+        "start begin from depart open leave",
+        "end finish until arrive close expire due complete",
+        "create open place file",
+        "revenue sales income",
+        "temperature high low max min",
+    )
+]
+
+# Arithmetic
+
+TOTAL = vocabulary("total sum combined altogether together overall all across subtotal both plus cumulative")
+AVERAGE = vocabulary("average mean median per typical")
+RATE = vocabulary("average mean each every rate ratio times apiece throughput split")
+DIFFERENCE = vocabulary(
+    "difference more less fewer up down increase decrease grew growth rose fell drop change delta gap save saving remaining "
+    "left short extra additional refund net over under above below ahead behind faster slower higher lower freed range "
+    "balance owe due variance reclaimed headroom spread"
+)
+RESTRICTED = _any(
+    r"than, over, above, below, under, before, after, since, within, between, only, other, more, remaining, rest, "
+    r"match\w*, eligible, relevant, affected, overdue, of (?:the|them|these|those|which), that, which, with, without"
+)

@@ -1,0 +1,173 @@
+"""Stage two: find what the record holds about an answer. Results are only flattened when the answer touches them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from harness.guards.gate.flatten import flatten, without_gutter
+from harness.guards.gate.provenance import authored_text
+from harness.guards.gate.sheets import Cell, Sheet
+from harness.guards.gate.values import Value, scan
+from harness.guards.receipts import Receipt
+from harness.guards.record import Record
+
+WHOLE = 30_000
+"""Of a longer result, only the lines that bear on the answer are flattened."""
+_HITS_PER_NEEDLE = 25
+_WINDOW = 400
+
+SOURCE_FILE = re.compile(
+    r"\.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|hpp|cs|swift|scala|sh|bash|lua|s?css|html|vue|svelte|sql)\b"
+)
+_SUMMARY = re.compile(r"\s*(?:This session is being continued|\[?(?:CONTEXT|Context) (?:COMPACTION|summary)|<summary>)")
+_DIGITS = re.compile(r"\d+")
+
+
+class Evidence:
+    def __init__(self, record: Record, values: Iterable[Value]) -> None:
+        self.record = record
+        self.receipts = record.receipts
+        self._values = list(values)
+        self._sheets: dict[Receipt, Sheet] = {}
+
+    @cached_property
+    def writes(self) -> list[Receipt]:
+        return [receipt for receipt in self.receipts if receipt.edited and not receipt.failed]
+
+    @cached_property
+    def this_turn(self) -> list[Receipt]:
+        return [receipt for receipt in self.receipts if receipt.turn == self.record.turn and not receipt.is_note]
+
+    @cached_property
+    def user_texts(self) -> list[str]:
+        """A summary that stands in for compacted history is the model's text, not the user's."""
+        return [text for text in self.record.user_texts if not _SUMMARY.match(text)]
+
+    def authored(self, receipt: Receipt) -> str:
+        if "authored" not in receipt.memo:
+            receipt.memo["authored"] = authored_text(receipt, self.writes)
+        return str(receipt.memo["authored"])
+
+    def independent(self, receipt: Receipt) -> str:
+        """The output without the lines that the agent wrote itself."""
+        authored = self.authored(receipt)
+        if not authored or len(receipt.text) > 10 * WHOLE:
+            return receipt.text
+        if "independent" not in receipt.memo:
+            lines = without_gutter(receipt.text).split("\n")
+            receipt.memo["independent"] = "\n".join(line for line in lines if line.strip() not in authored)
+        return str(receipt.memo["independent"])
+
+    def sheet(self, receipt: Receipt) -> Sheet:
+        if receipt in self._sheets:
+            return self._sheets[receipt]
+        is_source = _shows_source(receipt)
+        if is_source or len(receipt.text) > (WHOLE if receipt.decoded.data is None else 10 * WHOLE):
+            excerpt = self._excerpt(receipt.text, with_ends=not is_source)
+            sheet = flatten(receipt, self.authored(receipt), excerpt=excerpt, is_source=is_source)
+        else:
+            if "sheet" not in receipt.memo:
+                receipt.memo["sheet"] = flatten(receipt, self.authored(receipt))
+            sheet = receipt.memo["sheet"]
+        self._sheets[receipt] = sheet
+        return sheet
+
+    @cached_property
+    def sheets(self) -> list[Sheet]:
+        """Newest first."""
+        return [self.sheet(receipt) for receipt in reversed(self.receipts)]
+
+    @cached_property
+    def records(self) -> list[Sheet]:
+        """The sheets that hold data, as opposed to program text and notes."""
+        return [self.sheet(r) for r in reversed(self.receipts) if not (r.is_note or _shows_source(r))]
+
+    def holding(self, needle: str) -> Iterator[Receipt]:
+        return (receipt for receipt in reversed(self.receipts) if needle in receipt.text or needle in receipt.raw[:2000])
+
+    def same_field(self, cell: Cell) -> Iterator[Cell]:
+        """The field's cells in this result and in other results of the same kind."""
+        receipt = cell.receipt
+        for other in reversed(self.receipts):
+            if other is receipt or (_alike(other, receipt) and not other.is_note):
+                yield from self.sheet(other).fields.get(cell.name, ())
+
+    def values_in(self, text: str) -> list[Value]:
+        """The values of a prompt, or of the agent's own arguments."""
+        return scan(text if len(text) < WHOLE else self._excerpt(text, with_ends=False))
+
+    @cached_property
+    def _needles(self) -> list[str]:
+        return sorted({needle for value in self._values for needle in needles(value)})
+
+    def _excerpt(self, text: str, *, with_ends: bool) -> str:
+        spans = {_around(text, at) for at in (0, text.find("\n") + 1)} if with_ends else set()
+        at = len(text)
+        for _ in range(12 if with_ends else 0):
+            spans.add(_around(text, at))
+            at = max(text.rfind("\n", 0, at), 0)
+        for needle in self._needles:
+            spans.update(_around(text, at) for at in occurrences(text, needle, _HITS_PER_NEEDLE))
+        return "\n".join(text[start:end] for start, end in sorted(spans))
+
+
+def needles(value: Value) -> list[str]:
+    """Strings of which a text must hold one, if it shows the value as it stands or before rounding."""
+    if value.shape == "time":
+        moment = value.moments[0]
+        if moment.minutes is not None:
+            return [value.text, "{:02}:{:02}".format(*divmod(moment.minutes, 60))]
+        return [value.text, f"-{moment.month:02}-{moment.day or 1:02}"]
+    if value.shape != "number":
+        return [value.text.strip("./~")]
+    amount = value.amounts[0]
+    plain = f"{abs(amount.value):.12g}"
+    found = {plain, f"{abs(amount.value):,.12g}", *_DIGITS.findall(value.text)[: "." not in plain]}
+    if amount.step < 0.05 and "e" not in plain:
+        found.add(f"{abs(amount.value) - amount.step:.12g}")
+    return list(found)
+
+
+def occurrences(text: str, needle: str, most: int) -> Iterator[int]:
+    """Where the needle stands, unless inside a longer number."""
+    numeric = needle[:1].isdigit()
+    open_ended = "." in needle
+    at = text.find(needle) if needle else -1
+    for _ in range(400 * most):
+        if at < 0 or not most:
+            return
+        end = at + len(needle)
+        if not (numeric and (text[at - 1 : at].isdigit() or (not open_ended and text[end : end + 1].isdigit()))):
+            most -= 1
+            yield at
+        at = text.find(needle, end)
+
+
+def _around(text: str, at: int) -> tuple[int, int]:
+    """The line at this place or, in a very long line, the record."""
+    low, high = max(0, at - _WINDOW), min(len(text), at + _WINDOW)
+    start, end = text.rfind("\n", low, at) + 1, text.find("\n", at, high)
+    if not start and low:
+        start = max(text.rfind("{", low, at), text.find(" ", low, at) if "{" not in text[low:at] else -1, low)
+    if end < 0:
+        end = high if high == len(text) else text.find("}", at, high) + 1 or max(text.rfind(" ", at, high), at + 1)
+    return start, end
+
+
+def _shows_source(receipt: Receipt) -> bool:
+    if "source" not in receipt.memo:
+        asked = receipt.args_text[:300]
+        lists = not receipt.command or any(step.program in ("cat", "sed", "head", "grep", "rg") for step in receipt.script.steps[:2])
+        is_code = bool(SOURCE_FILE.search(asked)) and lists and not receipt.work and not receipt.runs_code
+        receipt.memo["source"] = is_code and len(receipt.text) > 400 and "\n" in receipt.text
+    return bool(receipt.memo["source"])
+
+
+def _alike(one: Receipt, other: Receipt) -> bool:
+    if one.command or other.command:
+        return [step.program for step in one.script.steps] == [step.program for step in other.script.steps] or bool(
+            one.checks & other.checks
+        )
+    return one.call.name == other.call.name or (one.decoded.data is not None and other.decoded.data is not None)

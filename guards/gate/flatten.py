@@ -1,0 +1,226 @@
+"""Turn a receipt's JSON, tables, `key: value` lines and free text into a sheet."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from harness.guards.decoding import MAX_DEPTH, parse
+from harness.guards.gate.labels import label_of
+from harness.guards.gate.moments import from_number
+from harness.guards.gate.sheets import Cell, Row, Sheet, Tokens, unit_in_name
+from harness.guards.gate.tables import RULE, Splitter, table_at
+from harness.guards.gate.units import IMPLIED_BY_COMMAND
+from harness.guards.gate.values import Amount, Value, scan, tokens, units_named
+from harness.guards.receipts import Receipt
+from harness.guards.words import stems
+
+GUTTER = re.compile(r"^ *(\d+)(?:→|\t|\|)", re.MULTILINE)
+
+_KEYED = re.compile(r"[\s*•-]*\"?([^\W\d][\w .()/%-]{0,40}?)[\"*]* *(?::\**\s+|= ?)(\S.*)")
+_ANOTHER_KEY = re.compile(r"[ ,][\w\"]+(?:=|: )")
+_NOTABLE = re.compile(r"[\d/@]|\.[A-Za-z]")
+_SHORT = 60
+"""A longer string is text to be read, not a field's value."""
+
+
+def flatten(receipt: Receipt, authored: str, *, excerpt: str | None = None, is_source: bool = False) -> Sheet:
+    """`authored` is text of the agent's own that the result may be handing back."""
+    sheet = Sheet(receipt, is_source, is_partial=excerpt is not None)
+    command = receipt.command or ""
+    sheet.size_unit = next((unit for pattern, unit in IMPLIED_BY_COMMAND if pattern.search(command)), None)
+    root = Row(sheet, None, tokens=set(tokens(receipt.args_text[:400])))
+    sheet.rows.append(root)
+    reader = _Reader(sheet, authored)
+    for envelope in receipt.decoded.envelopes:
+        reader.data(envelope, root, "", frozenset(), 0)
+    if receipt.exit_code is not None:
+        reader.data(receipt.exit_code, root, "exit code", stems("exit code status return"), 0)
+    if excerpt is None and receipt.decoded.data is not None:
+        reader.data(receipt.decoded.data, root, "", frozenset(), 0)
+    else:
+        reader.text(receipt.text if excerpt is None else excerpt, root, "", frozenset(), 0)
+    return sheet
+
+
+def without_gutter(text: str) -> str:
+    first = [int(line[1]) for line in GUTTER.finditer(text, 0, 1500)][:3]
+    counts_up = len(first) > 1 and first == list(range(first[0], first[0] + len(first)))
+    return GUTTER.sub("", text) if counts_up or "1→" in text[:10] else text
+
+
+class _Reader:
+    def __init__(self, sheet: Sheet, authored: str) -> None:
+        self.sheet = sheet
+        self.authored = authored
+
+    def data(self, data: Any, row: Row, name: str, label: Tokens, depth: int) -> None:
+        if isinstance(data, str):
+            self._string(data, row, name, label, depth)
+        elif isinstance(data, bool) or data is None:
+            self.sheet.add(Cell(row, name, label, str(data).lower(), own=self._is_own(name.rpartition("/")[2])))
+        elif isinstance(data, int | float):
+            self._number(data, row, name, label)
+        elif depth > MAX_DEPTH:
+            return
+        elif isinstance(data, list):
+            self._list(data, row, name, label, depth)
+        elif isinstance(data, dict):
+            self._record(data, row, name, label, depth)
+
+    def _list(self, items: list[Any], row: Row, name: str, label: Tokens, depth: int) -> None:
+        self.sheet.lists.append((row, label, len(items)))
+        if len(items) > 1 and _is_header(items[0]) and all(isinstance(i, list) and len(i) == len(items[0]) for i in items):
+            items = [dict(zip(items[0], item, strict=True)) for item in items[1:]]
+            self.sheet.lists.append((row, label, len(items)))
+        for item in items:
+            if isinstance(item, dict | list):
+                child = row.add_row(name)
+                child.tokens |= label
+                self.data(item, child, f"{name}/", frozenset(), depth + 1)
+            else:
+                self.data(item, row, name, label, depth + 1)
+
+    def _record(self, record: dict[str, Any], row: Row, name: str, label: Tokens, depth: int) -> None:
+        columns, rows = record.get("columns", record.get("headers")), record.get("rows", record.get("data"))
+        if _is_header(columns) and isinstance(rows, list):
+            record = {**record, "columns": None, "headers": None, "data": None, "rows": [columns, *rows]}
+        inner = list(record.values())
+        if len(inner) > 1 and all(isinstance(v, dict) and v.keys() == inner[0].keys() for v in inner):
+            # Records filed under their names.
+            self.sheet.lists.append((row, label, len(inner)))
+            for key, value in record.items():
+                child = row.add_row(name)
+                child.tokens |= label
+                self._string(key, child, f"{name}/*", label, depth + 1)
+                self.data(value, child, f"{name}/", frozenset(), depth + 1)
+            return
+        first = len(row.cells)
+        for key, value in record.items():
+            if _NOTABLE.search(key):
+                self._string(key, row, f"{name}/*", label, depth + 1, names_row=False)
+            self.data(value, row, f"{name}/{key}", label | _key_tokens(key), depth + 1)
+        unit = record.get("unit", record.get("units"))
+        if isinstance(unit, str) and (named := units_named(unit)):
+            for cell in row.cells[first:]:
+                cell.hint = cell.hint or named[0]
+
+    def _number(self, number: float, row: Row, name: str, label: Tokens) -> None:
+        text = str(number) if abs(number) < 1e300 else ""
+        own = self._is_own(text)
+        if not text or (isinstance(number, int) and len(text) > 14):
+            value = Value("id", text, 0, 0)
+        else:
+            value = Value("number", text, 0, 0, (Amount(number, 0.0),))
+        row.tokens.update(value.keys)
+        self.sheet.add(Cell(row, name, label, text, value, unit_in_name(name.rpartition("/")[2]), own))
+        if text and number > 1e7:
+            self._epoch(number, row, name, label, text, own)
+
+    def _epoch(self, number: float, row: Row, name: str, label: Tokens, text: str, own: bool) -> None:
+        if moment := from_number(number):
+            self.sheet.add(Cell(row, f"{name}@", label, text, Value("time", text, 0, 0, moments=(moment,)), own=own))
+
+    def _string(self, text: str, row: Row, name: str, label: Tokens, depth: int, names_row: bool = True) -> None:
+        if len(text) > _SHORT or "\n" in text:
+            if depth < MAX_DEPTH and (inner := parse(text)) is not None:
+                self.data(inner, row, name, label, depth + 1)
+            else:
+                self.text(text, row, name, label, depth + 1)
+            return
+        values = scan(text) if _NOTABLE.search(text) else []
+        own = self._is_own(text)
+        if names_row:
+            row.tokens |= tokens(text, values)
+        if not (values and values[0].start == 0 and values[-1].end >= len(text) - 1 and len(values) < 3):
+            self.sheet.add(Cell(row, name, label, text, own=own))
+        self._values(text, values, row, name, label, own)
+
+    def text(self, text: str, parent: Row, name: str, label: Tokens, depth: int) -> None:
+        lines = without_gutter(text).split("\n")
+        table: Splitter | None = None
+        record: Row | None = None
+        keys: set[str] = set()
+        section = parent
+        for index, line in enumerate(lines):
+            bare = line.strip()
+            if not bare or RULE.match(line):
+                record, table = None, table if bare else None
+            elif self.sheet.is_source:
+                self._free_line(bare, parent, name, label)
+            elif table and (pairs := table(line)):
+                row = section.add_row(f"{name}/table", bare)
+                for column, field in pairs:
+                    self._string(field, row, f"{name}/{column}", label | _key_tokens(column), depth + 1)
+            elif bare[0] == "{" and depth < MAX_DEPTH and (inner := parse(bare.rstrip(","))) is not None:
+                self.data(inner, section.add_row(f"{name}/lines", bare), f"{name}/", label, depth + 1)
+            elif index + 1 < len(lines) and (table := table_at(lines, index)):
+                record = None
+                self._values(bare, scan(bare), section, f"{name}/*", label, self._is_own(bare))
+            elif (keyed := _KEYED.fullmatch(line)) and len(keyed[2]) <= _SHORT and not _ANOTHER_KEY.search(keyed[2]):
+                key = keyed[1]
+                if record is None or key in keys:
+                    record, keys = section.add_row(f"{name}/record"), set()
+                keys.add(key)
+                if _NOTABLE.search(key):
+                    self._string(key, record, f"{name}/*", label, depth + 1, names_row=False)
+                first = len(record.cells)
+                self._string(keyed[2].strip("\", \r"), record, f"{name}/{key}", label | _key_tokens(key), depth + 1)
+                for cell in record.cells[first:] if self.authored else ():
+                    cell.own = self._is_own(bare)
+            elif _is_title(bare, line, lines[index + 1] if index + 1 < len(lines) else ""):
+                record, section = None, self._free_line(bare, parent, name, label)
+            else:
+                record = None
+                self._free_line(bare, section, name, label)
+
+    def _free_line(self, line: str, parent: Row, name: str, label: Tokens) -> Row:
+        row = parent.add_row(f"{name}/line", line)
+        values = scan(line) if _NOTABLE.search(line) else []
+        row.tokens |= tokens(line, values)
+        row.is_free_text = True
+        self._values(line, values, row, name, label, self._is_own(line), by_place=True)
+        return row
+
+    def _values(
+        self, text: str, values: list[Value], row: Row, name: str, label: Tokens, own: bool, by_place: bool = False
+    ) -> None:
+        hint = unit_in_name(name.rpartition("/")[2])
+        for index, value in enumerate(values):
+            words = label_of(text, values, index) if len(value.text) < len(text) else frozenset()
+            following = values[index + 1] if index + 1 < len(values) else None
+            if value.moments and following and following.moments and following.start - value.end < 5:
+                if value.moments[0].day and not following.moments[0].day:
+                    value.moments = following.moments = tuple(day.at(following.moments[0]) for day in value.moments)
+            field = f"{name}~{index}" if index else name
+            if by_place:
+                # Lines of one listing put the same field in the same place.
+                field = f"{name}/{value.shape} {index} of {len(values)}"
+            self.sheet.add(Cell(row, field, label | words, value.text, value, hint, own))
+            if value.amounts and value.amounts[0].value > 1e7:
+                self._epoch(value.amounts[0].value, row, field, label | words, value.text, own)
+
+    def _is_own(self, text: str) -> bool:
+        if not self.authored:
+            return False
+        at = self.authored.find(text)
+        while at >= 0 and text[:1].isdigit():
+            if not (self.authored[at - 1 : at].isdigit() or self.authored[at + len(text) :][:1].isdigit()):
+                return True
+            at = self.authored.find(text, at + 1)
+        return at >= 0
+
+
+def _key_tokens(key: str) -> Tokens:
+    return tokens(key) if _NOTABLE.search(key) else stems(key)
+
+
+def _is_header(row: object) -> bool:
+    return isinstance(row, list) and len(row) > 1 and all(isinstance(c, str) and not c[:1].isdigit() for c in row)
+
+
+def _is_title(bare: str, line: str, below: str) -> bool:
+    if len(bare) > 120:
+        return False
+    opens_block = not line[0].isspace() and below[:1].isspace() and bool(below.strip())
+    return opens_block or bare.startswith(("#", "==", "--- ", "commit ")) or (bare[0] == "[" and bare[-1] == "]")

@@ -1,0 +1,51 @@
+"""The words that say what a value is: "passed" in "45 passed", "price" in "Price: $12"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from harness.guards.gate.cues import SYNONYMS
+from harness.guards.gate.values import Value
+from harness.guards.words import STOPWORDS, stems
+
+_REACH = 60
+_BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
+_RUN_AFTER = re.compile(r"[ \"'`-]*((?:(?!(?:and|but|with|or|while|vs|for|from|at|on|to|by)\b)[^\W\d]+[ /'’-]*){1,5})")
+
+
+def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end: int | None = None) -> frozenset[str]:
+    """The label of `values[index]`, from the words around it in `text[start:end]`."""
+    value = values[index]
+    end = len(text) if end is None else end
+    follows = index > 0 and values[index - 1].end >= start
+    precedes = index + 1 < len(values) and values[index + 1].start < end
+    before = text[max(values[index - 1].end if follows else start, value.start - _REACH) : value.start]
+    after = text[value.end : min(values[index + 1].start if precedes else end, value.end + _REACH)]
+    return _label(before, after, follows and values[index - 1].shape == "number", precedes)
+
+
+@lru_cache(maxsize=4096)
+def _label(before: str, after: str, follows_number: bool, precedes: bool) -> frozenset[str]:
+    keyed = before.rstrip(" \"'`").endswith((":", "="))
+    if cut := _BREAK_BEFORE.match(before):
+        words = before[cut.end() :].split()
+    else:
+        words = before.split()
+        if follows_number and not keyed:
+            # In "27G used of 252G", "used" belongs to the first number.
+            words = words[next((i for i, word in enumerate(words) if word in STOPWORDS), 0) :]
+    label = stems(" ".join(words[-5:]))
+    run = _RUN_AFTER.match(after)
+    if run is None or (after[run.end() :].startswith((":", "=", '":')) and keyed):
+        return label
+    words = run[1].split()
+    if precedes and run.end() == len(after):
+        words = words[: next((i for i, word in enumerate(words) if word in STOPWORDS), len(words))]
+    return label | stems(" ".join(words))
+
+
+@lru_cache(maxsize=4096)
+def with_synonyms(label: frozenset[str]) -> frozenset[str]:
+    return label.union(*(group for group in SYNONYMS if not group.isdisjoint(label)))

@@ -1,0 +1,272 @@
+"""Stage four, for numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from harness.guards.gate import cues
+from harness.guards.gate.amounts import Target
+from harness.guards.gate.arithmetic import Derivation, Known, Term
+from harness.guards.gate.binding import Binder, Binding, fit
+from harness.guards.gate.counting import counts, is_restricted, noun_of
+from harness.guards.gate.evidence import Evidence, occurrences
+from harness.guards.gate.flatten import GUTTER
+from harness.guards.gate.labels import with_synonyms
+from harness.guards.gate.mentions import PHRASE, Mention
+from harness.guards.gate.prose import Mood
+from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, of_binding, self_made
+from harness.guards.gate.sheets import Cell
+from harness.guards.gate.values import Value
+from harness.guards.gate.verdict import Status
+from harness.guards.receipts import Receipt
+from harness.guards.words import vocabulary
+from harness.policies.model import VerifyRules
+
+_DOCUMENT = re.compile(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
+_OUTCOMES = vocabulary("error fail failure warning pass skip issue alert vulnerability conflict restart")
+
+
+class NumberJudge:
+    def __init__(self, evidence: Evidence, binder: Binder, rules: VerifyRules) -> None:
+        self._evidence, self._binder, self._rules = evidence, binder, rules
+
+    def look_up(self, mention: Mention) -> Ruling | None:
+        """A ruling that needs no arithmetic, if there is one. One that fails may still be overturned by `settle`."""
+        target = Target(mention)
+        if _is_no_claim(mention, target):
+            return NOT_ASSERTED
+        if cues.LINE_NUMBER.search(mention.before) and target.amount.step == 1 and not target.dimensions:
+            return self._line_number(mention, target)
+        if ruling := self._part_of_name(mention, target):
+            return ruling
+        matches = [cell for cell in self._cells if not cell.own and target.fits(cell) and _is_telling(mention, target, cell)]
+        if target.is_small or target.at_least or target.at_most:
+            matches = [cell for cell in matches if fit(mention, cell) or _stands_alone(cell)]
+        binding = self._binder.bind(
+            mention, matches, lambda cell: _differs(target, cell), lambda: self._labelled(mention, target)
+        )
+        if binding is None:
+            return None
+        if binding.rival is None and all(_has_wrong_sign(mention, cell) for cell in matches):
+            return at_cell(Status.CONTRADICTED, f"the result has the opposite sign: {binding.cell.text}", binding.cell)
+        return of_binding(binding)
+
+    def settle(self, mention: Mention, found: Ruling | None, known: Sequence[Known]) -> Ruling:
+        target = Target(mention)
+        nearest = self._nearest(mention, target)
+        counted = self._count(mention, target)
+        if counted and counted.ok and (found is None or not target.is_small or counted.receipt is None or not nearest):
+            return counted
+        given = self._given(mention, target)
+        if given and given.ok and (found is None or self._is_attributed(mention, target)):
+            if not (nearest and self._overrides_user(mention, target, nearest)):
+                return given
+        if self._rules.arithmetic == "recompute" and target.amount.value:
+            narrow = found is not None or target.is_small
+            term = Derivation(mention, target, known, self._given_terms, self._evidence).find(narrow_only=narrow)
+            if term:
+                source = term.source
+                return Ruling(Status.DERIVED, f"recomputed: {term}", source.receipt if source else None, cell=None)
+        if counted and counted.ok and not (nearest and mention.label & nearest.label & _OUTCOMES):
+            return counted
+        if mention.mood >= Mood.ADVISED and "money" not in target.dimensions:
+            return NOT_ASSERTED
+        if found:
+            return found
+        if mention.is_word or target.is_small:
+            return self._small(mention, target, nearest, counted)
+        if target.at_least or target.at_most:
+            if nearest is None or (nearest.number > target.amount.value) == target.at_least:
+                if self._evidence.receipts and (nearest or cues.RESTRICTED.search(mention.clause.words) and target.dimensions):
+                    return Ruling(Status.UNCHECKED, "a bound, not a reading")
+        if nearest:
+            return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
+        return given or counted or Ruling(Status.UNSUPPORTED, self._absent)
+
+    @property
+    def _absent(self) -> str:
+        if self._rules.arithmetic == "reject":
+            return "no tool result shows this number; a computed value needs its own tool call"
+        return "no tool result shows this number, and it does not follow from those that are shown"
+
+    @cached_property
+    def _cells(self) -> list[Cell]:
+        return [cell for sheet in self._evidence.sheets for cell in sheet.numbers]
+
+    def _labelled(self, mention: Mention, target: Target) -> list[Cell]:
+        return [
+            cell
+            for sheet in self._evidence.records
+            for cell in sheet.numbers
+            if not mention.label.isdisjoint(cell.label) and not cell.own and _differs(target, cell) and _is_record(cell)
+        ]
+
+    def _nearest(self, mention: Mention, target: Target) -> Cell | None:
+        return max(self._labelled(mention, target)[:500], key=lambda cell: fit(mention, cell), default=None)
+
+    def _count(self, mention: Mention, target: Target) -> Ruling | None:
+        if target.amount.step != 1 or target.amount.value < 0 or target.dimensions - {"duration"}:
+            return None
+        decisive = None
+        for count in counts(mention, self._evidence):
+            if target.covers(count.number) and (count.receipt or self._evidence.receipts or target.is_small):
+                if self._rules.arithmetic == "recompute" or target.is_small:
+                    return Ruling(Status.DERIVED, f"counted: {count.what}", count.receipt)
+            elif count.decisive and not (is_restricted(mention) and count.number > target.amount.value):
+                decisive = decisive or count
+        if decisive and not target.dimensions:
+            return Ruling(Status.CONTRADICTED, f"counting {decisive.what} gives {decisive.number}", decisive.receipt)
+        return None
+
+    def _small(self, mention: Mention, target: Target, nearest: Cell | None, counted: Ruling | None) -> Ruling:
+        """Small numbers also describe code and plans, so one fails only against something that it plainly counts."""
+        noun = noun_of(mention)
+        is_vague = mention.value.text.lower() in ("one", "no", "none")
+        if nearest and not noun.isdisjoint(nearest.label) and not self._binder.is_told(nearest):
+            if not is_vague or (noun & nearest.label & _OUTCOMES and nearest.receipt is self._last_of_kind(nearest)):
+                if not (is_restricted(mention) and nearest.number > target.amount.value):
+                    return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
+        if is_vague or mention.mood != Mood.ASSERTED:
+            return NOT_ASSERTED
+        if counted:
+            return counted
+        if not self._evidence.receipts and cues.OBSERVED.search(mention.clause.words):
+            return Ruling(Status.UNSUPPORTED, self._absent)
+        if not mention.is_word and not self._evidence.writes and not any(map(target.fits, self._cells)):
+            return Ruling(Status.UNSUPPORTED, self._absent)
+        return Ruling(Status.UNCHECKED, "a small number that nothing on record bears on")
+
+    def _last_of_kind(self, cell: Cell) -> Receipt:
+        receipt = cell.receipt
+        return next(r for r in reversed(self._evidence.receipts) if r is receipt or r.checks & receipt.checks or r.verbs == receipt.verbs)
+
+    def _given(self, mention: Mention, target: Target) -> Ruling | None:
+        evidence = self._evidence
+        if any(self._shown_in(target, text) for text in (*evidence.user_texts, *evidence.record.prompts)):
+            if "system_state" in self._rules.never_from_memory and cues.MACHINE.search(self._sentence(mention)):
+                return Ruling(Status.UNSUPPORTED, "the prompt describes the user, not this machine; check with a tool")
+            return Ruling(Status.GIVEN, "from the user or the system prompt")
+        made = None
+        for receipt in reversed(evidence.receipts):
+            if self._shown_in(target, receipt.args_text):
+                if _is_told_as_own(mention, receipt):
+                    return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
+                made = made or self_made(receipt)
+        return made
+
+    def _shown_in(self, target: Target, text: str) -> bool:
+        values = self._evidence.values_in(text)
+        exact = [amount for value in values for amount in value.amounts]
+        return any(target.covers(a.value, a.unit) and (a.unit or a.step <= target.amount.step or target.dimensions) for a in exact)
+
+    @cached_property
+    def _given_terms(self) -> list[Term]:
+        texts = [*reversed(self._evidence.user_texts), *self._evidence.record.prompts]
+        amounts = [amount for text in texts for value in self._evidence.values_in(text) for amount in value.amounts[:1]]
+        return list({(a.value, a.unit): Term(abs(a.value), a.unit) for a in amounts if a.value not in (0, 1)}.values())
+
+    def _is_attributed(self, mention: Mention, target: Target) -> bool:
+        if target.at_least or target.at_most or mention.mood != Mood.ASSERTED:
+            return True
+        prompts = self._evidence.record.prompts
+        return bool(cues.ATTRIBUTED.search(mention.clause.words)) or any(self._shown_in(target, text) for text in prompts)
+
+    def _overrides_user(self, mention: Mention, target: Target, nearest: Cell) -> bool:
+        """The user's guess does not stand against a result that shows the very thing."""
+        if self._is_attributed(mention, target) or self._binder.is_told(nearest) or self._evidence.writes:
+            return False
+        return mention.label & nearest.label == nearest.label and nearest.receipt.turn == self._evidence.record.turn
+
+    def _sentence(self, mention: Mention) -> str:
+        return mention.context.prose.plain[slice(*mention.clause.sentence)].lower()
+
+    def _line_number(self, mention: Mention, target: Target) -> Ruling:
+        number = str(int(abs(target.amount.value)))
+        for receipt in self._evidence.holding(number):
+            if any(True for _ in occurrences(receipt.text, number, 1)):
+                return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt)
+        for receipt in self._evidence.receipts:
+            if receipt.text.count("\n") + 1 >= int(number) and not GUTTER.match(receipt.text):
+                return Ruling(Status.UNCHECKED, "a line of a file that was read without line numbers")
+        if mention.mood >= Mood.ADVISED or target.rough or self._evidence.writes and target.is_small:
+            return NOT_ASSERTED
+        return self._given(mention, target) or Ruling(Status.UNSUPPORTED, "no tool result shows this line number")
+
+    def _part_of_name(self, mention: Mention, target: Target) -> Ruling | None:
+        """A year, a version such as 3.12, or the last digits of an identifier."""
+        value = mention.value
+        if target.dimensions or not re.fullmatch(r"\d{3,}|\d+\.\d+", value.text):
+            return None
+        is_ending = bool(cues.ENDING.search(mention.before))
+        is_year = len(value.text) == 4 and value.text.startswith(("19", "20"))
+        for receipt in self._evidence.holding(value.text):
+            text = self._evidence.independent(receipt)
+            if is_ending and re.search(rf"{value.text}(?!\d)", text):
+                return Ruling(Status.VERIFIED, f"the end of an identifier shown by {receipt.summary}", receipt)
+            for at in occurrences(text, value.text, 20):
+                before, after = text[at - 1 : at], text[at + len(value.text) :][:2]
+                in_name = before.isalpha() or before in ("_", "-", "/") or after[:1] in ("_", "/") or is_year
+                if in_name and not after[:1].isalnum() and len(value.text) > 3 or ("." in value.text and re.fullmatch(r"\.\d", after)):
+                    if not any(target.fits(cell) for cell in self._evidence.sheet(receipt).numbers):
+                        return Ruling(Status.VERIFIED, f"part of a name or date shown by {receipt.summary}", receipt)
+        return None
+
+
+def _is_no_claim(mention: Mention, target: Target) -> bool:
+    value = mention.value
+    if mention.mood == Mood.UNMEANT or value.text.endswith(("st", "nd", "rd", "th")) and value.text[-3:-2].isdigit():
+        return True
+    if target.is_small and not mention.is_word:
+        is_enumerator = mention.after.startswith((". ", ") ")) and not mention.before.strip()[-1:].isalnum()
+        is_title = mention.after.startswith(":") and bool(mention.before.strip())
+        return is_enumerator or is_title or mention.before.endswith("#") or bool(cues.NUMBERING.search(mention.before))
+    return False
+
+
+def _differs(target: Target, cell: Cell) -> bool:
+    return bool(cell.value and cell.value.amounts) and target.comparable(cell) and not target.fits(cell)
+
+
+def _is_record(cell: Cell) -> bool:
+    """A long line of prose has words beside its numbers, but they are no labels to rely on."""
+    return not cell.row.is_free_text or len(cell.row.text) < 130
+
+
+def _stands_alone(cell: Cell) -> bool:
+    return len(cell.row.sheet.numbers) <= 2 and not cell.label
+
+
+def _is_telling(mention: Mention, target: Target, cell: Cell) -> bool:
+    """A number that only rounds or converts to a short claim may be chance, unless something else agrees too."""
+    if target.is_exact(cell):
+        return True
+    band = target.bands[0]
+    is_sharp = band.low > 300 * (band.high - band.low)
+    has_unit = bool(target.dimensions and cell.value and (cell.value.amounts[0].unit or cell.hint))
+    return is_sharp or has_unit or len(cell.row.sheet.numbers) < 4 or fit(mention, cell) > 0
+
+
+def _has_wrong_sign(mention: Mention, cell: Cell) -> bool:
+    near = mention.label | mention.ring(PHRASE)
+    claimed = mention.value.amounts[0].value
+    if cell.number < 0:
+        says_positive = mention.value.signed or (near & cues.POSITIVE and not near & cues.NEGATIVE)
+        return claimed > 0 and bool(says_positive) and not cell.row.is_free_text
+    return False
+
+
+def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
+    """An argument or an edit supports "I set it to 300 ms", and not "it takes 300 ms"."""
+    if receipt.is_note:
+        return False
+    if mention.mood != Mood.ASSERTED:
+        return True
+    prints = receipt.script.steps and not receipt.work and not receipt.changes and mention.value.text.strip("$%") in receipt.text
+    if prints and any(step.program in ("echo", "printf") for step in receipt.script.steps):
+        return False
+    if receipt.edited:
+        is_report = all(_DOCUMENT.search(path) for path in receipt.edited)
+        return not cues.OBSERVED.search(mention.clause.words) and not (is_report and not Target(mention).is_small)
+    return not (receipt.changes or receipt.runs_code) or not cues.OBSERVED.search(mention.clause.words)

@@ -1,0 +1,222 @@
+"""Stage four, for actions: was there a call that did this, to this object, and did it work?"""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, NO_EFFECT
+from harness.guards.gate.actions import LOOKING, Action
+from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.identifiers import shape_of
+from harness.guards.gate.mentions import Context, Tokens
+from harness.guards.gate.rulings import Ruling
+from harness.guards.gate.values import scan, tokens
+from harness.guards.gate.verdict import Status
+from harness.guards.receipts import Receipt
+from harness.guards.words import stem, stems, vocabulary
+
+_VAGUE = ALL_CHANGE_VERBS | vocabulary(
+    "success request change task work detail everything all following new done job step thing also already original "
+    "requested information need account system yes first second one two three"
+)
+_MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
+_EVERY = re.compile(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
+_EXCEPT = re.compile(r"\b(?:except|other|but|remaining|apart|rest)\b")
+_PAIR = re.compile(r"([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
+
+
+class ActionJudge:
+    def __init__(self, context: Context, evidence: Evidence) -> None:
+        self._context, self._evidence = context, evidence
+
+    def judge(self, action: Action) -> Ruling | None:
+        """None where the clause turns out to describe something other than the agent's work."""
+        receipts = [receipt for receipt in self._evidence.receipts if not receipt.is_note]
+        if action.verb in LOOKING:
+            return self._looked(action, receipts)
+        words = self._object(action)
+        calls = [receipt for receipt in receipts if _could_do(action, receipt)]
+        ruling = self._by_calls(action, words, calls) if calls else None
+        if ruling and ruling.ok:
+            return ruling
+        if reported := self._reported(action, receipts, ruling):
+            return reported
+        if ruling is None and not action.is_own and not self._needs_a_call(action):
+            return None
+        reason = f"no call did this ({action.word}); make the call, or say that it was not done"
+        return ruling or Ruling(Status.UNSUPPORTED, reason)
+
+    def _needs_a_call(self, action: Action) -> bool:
+        """"The order was placed in May" is history; "the release was deployed" speaks of the task."""
+        deed = action.deed
+        if deed is None:
+            return False
+        asked = stems(" ".join(self._evidence.user_texts[-3:])[-2000:])
+        return not deed.by_edit and action.verb not in _MONEY_MOVES or not asked.isdisjoint(deed.said)
+
+    def _looked(self, action: Action, receipts: list[Receipt]) -> Ruling | None:
+        words = action.clause.words[action.start - action.clause.start : action.end - action.clause.start]
+        if re.search(r"\bread\b.{0,30}\bback\b", words) or not action.is_own or not re.search(r"\b(?:i|we)\b", action.clause.words):
+            last_write = max((r.index for r in receipts if r.edited), default=-1)
+            if "back" in words and not any(r.index > last_write or r.command for r in receipts):
+                return Ruling(Status.UNSUPPORTED, "nothing was read after the write")
+        if receipts:
+            return Ruling(Status.VERIFIED, f"a call was made: {receipts[-1].summary}", receipts[-1])
+        if action.verb in vocabulary("read review confirm"):
+            return None
+        return Ruling(Status.UNSUPPORTED, "no tool was called; make the call, or say that it was not done")
+
+    def _object(self, action: Action) -> Tokens:
+        line = action.clause.line
+        found = self._context.tokens(action.start, action.end) | stems(line.key)
+        if line.form == "row":
+            found |= self._context.tokens(line.start, line.end)
+        return frozenset(token for token in found - _VAGUE if token[0] != "#" or len(token) > 3)
+
+    def _by_calls(self, action: Action, words: Tokens, calls: list[Receipt]) -> Ruling | None:
+        for name in self._named(action):
+            attempts = [call for call in calls if name.lower() in f"{call.args_text}\n{call.text[:20_000]}".lower()]
+            if attempts and not any(map(_worked, attempts)) and not self._made_up_for(attempts[-1], name):
+                return _failure(attempts[-1])
+            if not attempts and (other := self._another_of_its_kind(name, calls)):
+                return Ruling(Status.UNSUPPORTED, f"no call did this for {name}; the nearest was for {other[0]}", other[1])
+        overlap = {call: 2 * len(words & self._asked(call)) + (action.verb in call.verbs) for call in calls}
+        closest = [call for call in calls if overlap[call] == max(overlap.values())]
+        last = closest[-1]
+        worked = [call for call in closest if _worked(call)]
+        if not worked:
+            later = [call for call in calls if call.index > last.index and _worked(call)]
+            if not any(self._is_retry(last, call, words) for call in later) and (overlap[last] or not later):
+                return _failure(last)
+            worked = later
+        text = self._context.prose.plain[action.start : action.end].lower()
+        if (_EVERY.search(text) and not _EXCEPT.search(action.clause.words)) or not (_worked(last) or words):
+            for call in calls:
+                if call.turn == last.turn and not _worked(call) and not call.edited and call.verbs[:2] == last.verbs[:2]:
+                    if not any(_worked(other) and other.index > call.index and self._is_retry(call, other, words) for other in calls):
+                        return _failure(call)
+        return self._wrong_object(action, words, text, calls) or Ruling(Status.VERIFIED, f"done by {worked[-1].summary}", worked[-1])
+
+    def _wrong_object(self, action: Action, words: Tokens, text: str, calls: list[Receipt]) -> Ruling | None:
+        worked = [call for call in calls if _worked(call)]
+        if any(call.edited for call in worked) and (action.deed is None or action.deed.by_edit):
+            return None
+        done = frozenset().union(*(self._asked(call) | stems(call.text[:5000]) for call in worked))
+        for place in ENVIRONMENTS:
+            if words & place and not done & place and any(done & other for other in ENVIRONMENTS):
+                return Ruling(Status.CONTRADICTED, f"the call was for another environment: {worked[-1].summary}", worked[-1])
+        asked = frozenset().union(*map(self._asked, worked))
+        for pair in _PAIR.finditer(text):
+            one, other = (tokens(part) - _VAGUE for part in pair.groups())
+            for shown, missing, name in ((one, other, pair[2]), (other, one, pair[1])):
+                if shown and shown <= asked and missing and missing.isdisjoint(done) and missing <= self._requested:
+                    return Ruling(Status.UNSUPPORTED, f"no call did this for {name}", worked[-1])
+        is_by_name = all(not call.command for call in worked)
+        if is_by_name and action.is_own and not action.is_passive and len(words) > 1 and words.isdisjoint(done):
+            if not any(action.verb in call.verbs for call in worked):
+                return Ruling(Status.UNSUPPORTED, "no call bears on this; make the call, or say that it was not done", worked[-1])
+        return None
+
+    def _named(self, action: Action) -> list[str]:
+        """The identifiers and paths that the action is said to have been done to."""
+        line, context = action.clause.line, self._context
+        values = context.between(action.start, action.end)
+        if line.form == "row":
+            values = context.between(*line.clauses[0].sentence)
+        if action.clause is line.clauses[-1] and context.prose.plain[action.start : action.end].rstrip().endswith(":"):
+            values += [first for child in line.children[:20] for first in context.between(child.start, child.end)[:1]]
+        named = [v.text for v in values if v.shape in ("id", "path") or (v.text.isdigit() and context.prose.text[v.start - 1 : v.start] == "#")]
+        return [name.rstrip("/").rpartition("/")[2] or name for name in named[:20]]
+
+    def _another_of_its_kind(self, name: str, calls: list[Receipt]) -> tuple[str, Receipt] | None:
+        if any(call.edited for call in calls) and not re.search(r"\.\w+$", name):
+            return None
+        if any(name in other.args_text and other.changes and _worked(other) for other in self._evidence.receipts):
+            return None
+        kind = _kind(name)
+        for call in reversed(calls):
+            for value in scan(call.args_text[:500]):
+                if _kind(value.text.rpartition("/")[2]) == kind and not (call.command and call.edited == () and "." in name and "@" not in name):
+                    return value.text, call
+        return None
+
+    def _made_up_for(self, failure: Receipt, name: str) -> bool:
+        later = self._evidence.receipts[failure.index + 1 :]
+        return any(name in call.args_text and _worked(call) and not call.observes for call in later)
+
+    def _is_retry(self, failure: Receipt, later: Receipt, words: Tokens) -> bool:
+        """The later call is for the same thing, by the same means or by others."""
+        ours, theirs = self._asked(failure), self._asked(later)
+        names = {token for token in ours if token[0] == "="}
+        if names and names.isdisjoint(theirs) and any(token[0] == "=" for token in theirs):
+            return False
+        return later.verbs[:2] != failure.verbs[:2] or (words & ours <= theirs and _first_argument(failure) == _first_argument(later)) or bool(later.command and not words & ours)
+
+    def _reported(self, action: Action, receipts: list[Receipt], against: Ruling | None) -> Ruling | None:
+        """A result that itself says it happened: a status, a log, or a sub-agent's report."""
+        if against and against.receipt:
+            receipts = [receipt for receipt in receipts if receipt.index > against.receipt.index or not action.is_own and receipt.observes and against.status != Status.CONTRADICTED]
+        said = (action.deed.said if action.deed and not action.is_own else frozenset()) | {action.verb}
+        names = [name.lower() for name in self._named(action)]
+        for receipt in reversed(receipts):
+            if receipt.failed or receipt.dry_run or receipt.edited or (action.is_own and receipt.observes and not action.is_passive and not against):
+                continue
+            text = self._evidence.independent(receipt)[:50_000].lower()
+            if names and not any(name in text or name in receipt.args_text.lower() for name in names):
+                continue
+            for verb in said:
+                for found in re.finditer(rf"(?<![a-z]){re.escape(_root(verb))}[a-z]*", text) if _root(verb) in text else ():
+                    is_past = found[0].endswith(("ed", "sent", "paid", "written")) or not action.is_own
+                    denied = re.search(r"\b(?:not|no|never|be|would|un)\W{0,2}$", text[max(0, found.start() - 12) : found.start()])
+                    empty = re.match(r"\w*\W{1,4}(?:false|null|none|0\b)", text[found.end() :][:20])
+                    if stem(found[0]) == verb and is_past and not denied and not empty:
+                        return Ruling(Status.VERIFIED, f"reported by {receipt.summary}", receipt)
+        return None
+
+    def _asked(self, call: Receipt) -> Tokens:
+        if "asked" not in call.memo:
+            call.memo["asked"] = tokens(call.args_text[:1000]) | stems(call.call.name) | stems(" ".join(map(str, call.args)))
+        return frozenset(call.memo["asked"])
+
+    @cached_property
+    def _requested(self) -> Tokens:
+        return tokens(" ".join(self._evidence.user_texts[-3:])[-2000:])
+
+
+def _root(verb: str) -> str:
+    return {"send": "sen", "pay": "pa", "writ": "wr"}.get(verb, verb.removesuffix("y"))
+
+
+def _could_do(action: Action, receipt: Receipt) -> bool:
+    deed = action.deed
+    if deed and not deed.done.isdisjoint(receipt.verbs) and (not receipt.observes or action.verb == "download"):
+        return not receipt.edited or deed.by_edit or bool(receipt.command)
+    if receipt.observes:
+        return False
+    if deed is None or (deed.by_edit and receipt.edited):
+        return True
+    # A script or a tool with a name of its own may do anything; an exchange may also move money.
+    is_opaque = not receipt.changes and not receipt.checks
+    if is_opaque and (deed.by_edit or not deed.done.isdisjoint(stems(receipt.args_text[:2000]))):
+        return True
+    return action.verb in _MONEY_MOVES and receipt.changes and not receipt.command and not receipt.edited
+
+
+def _worked(receipt: Receipt) -> bool:
+    return not (receipt.troubled or receipt.dry_run or NO_EFFECT.search(receipt.text[:600]))
+
+
+def _failure(receipt: Receipt) -> Ruling:
+    if receipt.troubled:
+        return Ruling(Status.CONTRADICTED, f"the call failed ({receipt.summary}); fix it or report the error", receipt, receipt.error)
+    what = "was only a dry run" if receipt.dry_run else "had no effect, or is still waiting"
+    return Ruling(Status.CONTRADICTED, f"the call {what} ({receipt.summary})", receipt, receipt.text[:200])
+
+
+def _kind(name: str) -> str:
+    return shape_of(name) if "@" in name or "." in name else re.sub(r"[a-z]+", "a", re.sub(r"\d+", "0", name))[:3] + str(len(name) // 3)
+
+
+def _first_argument(receipt: Receipt) -> object:
+    return None if receipt.command else next(iter(receipt.args.values()), None)

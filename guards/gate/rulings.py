@@ -1,0 +1,50 @@
+"""What stage four decides about one span, and how that becomes a claim."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from harness.guards.gate.binding import Binding
+from harness.guards.gate.sheets import Cell
+from harness.guards.gate.verdict import PASSING, Claim, Kind, Status
+from harness.guards.receipts import Receipt
+
+
+@dataclass(frozen=True)
+class Ruling:
+    status: Status
+    reason: str
+    receipt: Receipt | None = None
+    excerpt: str = ""
+    cell: Cell | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.status in PASSING
+
+    def claim(self, answer: str, start: int, end: int, kind: Kind) -> Claim:
+        text = answer[start:end]
+        start += len(text) - len(text.lstrip())
+        return Claim(text.strip(), start, start + len(text.strip()), kind, self.status, self.reason, self.receipt, self.excerpt)
+
+
+NOT_ASSERTED = Ruling(Status.UNCHECKED, "not an assertion")
+
+
+def at_cell(status: Status, reason: str, cell: Cell) -> Ruling:
+    return Ruling(status, reason, cell.receipt, cell.excerpt, cell)
+
+
+def of_binding(binding: Binding) -> Ruling:
+    cell, rival = binding.cell, binding.rival
+    if rival is None:
+        return at_cell(Status.VERIFIED, f"shown by {cell.receipt.summary}", cell)
+    if binding.superseded:
+        return at_cell(Status.STALE, f"a later result shows {rival.text} instead; report the latest value", rival)
+    reason = f"for what this sentence speaks of, the result shows {rival.text}; {cell.text} belongs to: {cell.excerpt}"
+    return at_cell(Status.CONTRADICTED, reason, rival)
+
+
+def self_made(receipt: Receipt, excerpt: str = "") -> Ruling:
+    reason = f"its only source is text that you wrote yourself ({receipt.summary}); get it from a real source"
+    return Ruling(Status.SELF_MADE, reason, receipt, excerpt)

@@ -1,0 +1,122 @@
+"""A result flattened into records and cells, whatever its format."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from harness.guards.gate.units import UNITS, Unit
+from harness.guards.gate.values import Value, units_named
+from harness.guards.receipts import Receipt
+from harness.guards.words import split
+
+Tokens = frozenset[str]
+
+_NOT_UNITS = frozenset("day week month year hour minute second min x t d l w b g h mi ti gi ki pp bp kt mm ton".split())
+_PERCENT = re.compile(r"%")
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    """One record: a JSON object, a table row, a block of `key: value` lines, or a line of free text."""
+
+    sheet: Sheet
+    parent: Row | None
+    kind: str = ""
+    """What rows of one list share."""
+    text: str = ""
+    tokens: set[str] = field(default_factory=set)
+    cells: list[Cell] = field(default_factory=list)
+    children: list[Row] = field(default_factory=list)
+    is_free_text: bool = False
+    _below: Tokens | None = None
+
+    def add_row(self, kind: str, text: str = "") -> Row:
+        row = Row(self.sheet, self, kind, text)
+        self.children.append(row)
+        self.sheet.rows.append(row)
+        return row
+
+    @property
+    def lineage(self) -> list[Row]:
+        rows = [self]
+        while rows[-1].parent:
+            rows.append(rows[-1].parent)
+        return rows
+
+    @property
+    def below(self) -> Tokens:
+        """The tokens of this row and of all rows in it."""
+        if self._below is None:
+            self._below = frozenset(self.tokens).union(*(child.below for child in self.children))
+        return self._below
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    row: Row
+    name: str
+    """Cells with the same name are the same field of different records."""
+    label: Tokens
+    text: str
+    value: Value | None = None
+    """None for plain words."""
+    hint: Unit | None = None
+    """The unit that the field's name implies."""
+    own: bool = False
+    """The agent wrote this, and a tool only handed it back."""
+
+    @property
+    def receipt(self) -> Receipt:
+        return self.row.sheet.receipt
+
+    @property
+    def number(self) -> float:
+        assert self.value, "only number cells are asked"
+        return self.value.amounts[0].value
+
+    @property
+    def excerpt(self) -> str:
+        if self.row.text:
+            start = max(0, self.row.text.find(self.text) - 100)
+            return self.row.text[start : start + 200].strip()
+        first = self.row.cells[0]
+        own = f"{self.name.rpartition('/')[2]}: {self.text}".removeprefix(": ")
+        return own[:200] if first is self else f"{own[:140]} ({first.text[:60]})"
+
+
+@dataclass(eq=False)
+class Sheet:
+    receipt: Receipt
+    is_source: bool = False
+    """Program text: it shows that a value exists, but has no records to bind to."""
+    is_partial: bool = False
+    """Only the lines of a long result that bear on one answer."""
+    rows: list[Row] = field(default_factory=list)
+    fields: dict[str, list[Cell]] = field(default_factory=dict)
+    numbers: list[Cell] = field(default_factory=list)
+    times: list[Cell] = field(default_factory=list)
+    names: list[Cell] = field(default_factory=list)
+    """Identifiers, paths and plain words."""
+    lists: list[tuple[Row, Tokens, int]] = field(default_factory=list)
+    """Each list's holder, label and length."""
+    size_unit: Unit | None = None
+
+    def add(self, cell: Cell) -> None:
+        cell.row.cells.append(cell)
+        self.fields.setdefault(cell.name, []).append(cell)
+        shape = cell.value and cell.value.shape
+        (self.numbers if shape == "number" else self.times if shape == "time" else self.names).append(cell)
+
+
+@lru_cache(maxsize=4096)
+def unit_in_name(name: str) -> Unit | None:
+    """`p95_ms`, `Size (MB)` and `Use%` name their unit; `requests_per_second` does not."""
+    if _PERCENT.search(name):
+        return UNITS["%"]
+    words = split(name)
+    words = words[: words.index("per")] if "per" in words else words
+    if len(words) > 1 and words[-1] in ("c", "f", "min", "h"):
+        return units_named(words[-1])[0]
+    return next((UNITS[word] for word in reversed(words) if word in UNITS and word not in _NOT_UNITS), None)

@@ -1,0 +1,194 @@
+"""Stage four, for dates, clock times and weekdays."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import cached_property
+
+from harness.guards.gate import cues
+from harness.guards.gate.amounts import Target
+from harness.guards.gate.arithmetic import Known
+from harness.guards.gate.binding import Binder, fit
+from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.languages import WEEKDAYS
+from harness.guards.gate.mentions import Mention
+from harness.guards.gate.moments import Moment, shows, zones_named
+from harness.guards.gate.prose import Mood
+from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, of_binding, self_made
+from harness.guards.gate.sheets import Cell
+from harness.guards.gate.verdict import Status
+from harness.policies.model import VerifyRules
+
+_WEEKDAY_BEFORE = re.compile(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
+_WEEKDAY_AFTER = re.compile(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
+_CRON = re.compile(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
+_RELATIVE = re.compile(rf"(?i)\b(?:tomorrow|yesterday|next|last|day (?:after|before)|week|weekend|month|{'|'.join(WEEKDAYS)})\b")
+
+
+class TimeJudge:
+    def __init__(self, evidence: Evidence, binder: Binder, rules: VerifyRules) -> None:
+        self._evidence, self._binder, self._rules = evidence, binder, rules
+
+    def look_up(self, mention: Mention) -> Ruling | None:
+        if mention.mood == Mood.UNMEANT:
+            return NOT_ASSERTED
+        cells = [cell for cell in self._cells if not cell.own]
+        if self._is_now(mention):
+            cells = [cell for cell in cells if cell.receipt.turn == self._evidence.record.turn]
+        claims, zones = self._readings(mention), self._local_zones(mention)
+
+        def agrees(cell: Cell) -> bool:
+            return cell.value is not None and any(shows(s, c, zones) for s in cell.value.moments for c in claims)
+
+        def differs(cell: Cell) -> bool:
+            return _is_alike(claims[0], cell) and not agrees(cell)
+
+        def labelled() -> list[Cell]:
+            return [cell for cell in cells if not mention.label.isdisjoint(cell.label) and differs(cell)]
+
+        binding = self._binder.bind(mention, filter(agrees, cells), differs, labelled)
+        if binding and binding.rival is None and (wrong := _wrong_weekday(mention, binding.cell)):
+            return wrong
+        return binding and of_binding(binding)
+
+    def settle(self, mention: Mention, found: Ruling | None, known: Sequence[Known]) -> Ruling:
+        claims, zones, evidence = self._readings(mention), self._local_zones(mention), self._evidence
+        if self._is_now(mention):
+            return found or Ruling(Status.UNSUPPORTED, "the present date or time needs a tool result from this turn")
+        if found and "weekday" in found.reason:
+            return found
+
+        def shown_in(text: str) -> bool:
+            sources = [moment for value in evidence.values_in(text) for moment in value.moments]
+            sources += [Moment(minutes=int(hour) * 60 + int(minute)) for minute, hour in _CRON.findall(text[:5000])]
+            return any(shows(source, claim, zones) for source in sources for claim in claims)
+
+        attributed = mention.mood != Mood.ASSERTED or cues.ATTRIBUTED.search(mention.clause.words)
+        if found is None or attributed:
+            if any(map(shown_in, (*evidence.user_texts, *evidence.record.prompts))):
+                return Ruling(Status.GIVEN, "from the user or the system prompt")
+        made = None
+        for receipt in reversed(evidence.receipts):
+            if shown_in(receipt.args_text) and (found is None or receipt.observes):
+                if not receipt.is_note and not (receipt.command and not receipt.work and evidence.authored(receipt)):
+                    return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
+                made = self_made(receipt)
+            elif found is None and (name := _in_a_name(claims[0], evidence.independent(receipt))):
+                return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, name)
+            elif found is None and _CRON.search(receipt.text[:5000]) and shown_in(receipt.text[:5000]):
+                return Ruling(Status.VERIFIED, f"the schedule shown by {receipt.summary}", receipt)
+        if derived := self._offset(mention, claims, known, bool(found)):
+            return derived
+        if mention.mood >= Mood.ADVISED:
+            return NOT_ASSERTED
+        alike = [cell for cell in self._cells[:2000] if _is_alike(claims[0], cell) and not cell.own]
+        nearest = max(alike, key=lambda cell: fit(mention, cell), default=None)
+        if found or made or nearest is None:
+            return found or made or Ruling(Status.UNSUPPORTED, "no tool result shows this date or time")
+        return at_cell(Status.UNSUPPORTED, f"no tool result shows this date or time; the nearest is {nearest.text}", nearest)
+
+    @cached_property
+    def _cells(self) -> list[Cell]:
+        return [cell for sheet in self._evidence.sheets for cell in sheet.times]
+
+    def _is_now(self, mention: Mention) -> bool:
+        is_claimed = mention.mood == Mood.ASSERTED and cues.NOW.search(mention.before[-36:])
+        return "time" in self._rules.never_from_memory and bool(is_claimed)
+
+    def _readings(self, mention: Mention) -> list[Moment]:
+        """"9:00–10:30 PM" and "03:14 in Berlin" take part of their meaning from the words that follow."""
+        moment, *others = mention.value.moments
+        if moment.minutes is not None and not moment.zones and (zones := zones_named(self._following(mention))):
+            moment = replace(moment, zones=zones)
+        return [moment, *others]
+
+    def _following(self, mention: Mention) -> str:
+        end = mention.value.end
+        return re.split(r"[\d,;|]", mention.context.prose.plain[end : min(mention.clause.end, end + 22)])[0]
+
+    def _local_zones(self, mention: Mention) -> tuple[float, ...]:
+        line = mention.clause.line
+        named = zones_named(f"{mention.clause.column} {mention.context.prose.plain[line.start : line.end][:500]}")
+        return tuple({*named, *self._zones_in_play} - {0})
+
+    @cached_property
+    def _zones_in_play(self) -> tuple[float, ...]:
+        record = self._evidence.record
+        texts = [*record.prompts, *record.user_texts[-3:], *(receipt.text[:400] for receipt in record.receipts[-5:])]
+        sentences = (line for text in texts for line in text[:8000].split("\n"))
+        return zones_named(" ".join(s for s in sentences if re.search(r"(?i)time|zone|\bI(?:'m| am) in|based in", s)))
+
+    def _offset(self, mention: Mention, claims: list[Moment], known: Sequence[Known], narrow: bool) -> Ruling | None:
+        """A known time plus or minus a duration that the answer or the record gives."""
+        if self._rules.arithmetic != "recompute":
+            return None
+        line = mention.clause.line
+        near = sorted(known, key=lambda other: abs(other.mention.value.start - mention.value.start))[:8]
+        spans = [a.value * a.unit.factors[0] for k in near for a in k.mention.value.amounts if a.unit and a.unit.dimension == "duration"]
+        bases = [moment for k in near for moment in (k.cell.value if k.cell and k.cell.value else k.mention.value).moments]
+        if not narrow:
+            texts = [*self._evidence.user_texts[-2:], *self._evidence.record.prompts]
+            values = [value for text in texts for value in self._evidence.values_in(text)]
+            spans += [a.value * a.unit.factors[0] for v in values for a in v.amounts if a.unit and a.unit.dimension == "duration"][:4]
+            for sheet in self._evidence.records[:4]:
+                timed = [cell for cell in sheet.numbers if cell.hint and cell.hint.dimension == "duration"]
+                spans += [cell.number * cell.hint.factors[0] for cell in timed if cell.hint and len(timed) < 4]
+                bases += [cell.value.moments[0] for cell in sheet.times if cell.value and len(sheet.times) < 5]
+            if claims[0].minutes is None and _RELATIVE.search(mention.context.prose.plain[line.start : line.end]):
+                spans.append(86400)
+                bases += [moment for value in values for moment in value.moments]
+        for base in bases:
+            for seconds in spans if (stamp := base.stamp) else ():
+                for sign in (1, -1) if stamp and abs(seconds) < 3e9 else ():
+                    moved = stamp + timedelta(seconds=sign * seconds)
+                    minutes = None if base.minutes is None else moved.hour * 60 + moved.minute
+                    result = Moment(base.year and moved.year, base.month and moved.month, base.day and moved.day, minutes, moved.second, base.zones)
+                    if any(shows(result, claim) for claim in claims):
+                        return Ruling(Status.DERIVED, f"recomputed: a known time {'+-'[sign < 0]} {timedelta(seconds=abs(seconds))}")
+        if claims[0].minutes is not None and (as_duration := self._as_duration(mention)):
+            return as_duration
+        return None
+
+    def _as_duration(self, mention: Mention) -> Ruling | None:
+        """"12:34" may be 754 seconds."""
+        parts = mention.value.text.split(":")
+        if not all(part.isdigit() for part in parts):
+            return None
+        total = sum(int(part) * 60**place for place, part in enumerate(reversed(parts)))
+        for sheet in self._evidence.records:
+            for cell in sheet.numbers:
+                if round(cell.number) == total and (cell.hint or fit(mention, cell)) and not cell.own:
+                    return at_cell(Status.VERIFIED, f"a duration shown by {cell.receipt.summary}", cell)
+        return None
+
+
+def _is_alike(claim: Moment, cell: Cell) -> bool:
+    if not (cell.value and cell.value.moments):
+        return False
+    moment = cell.value.moments[0]
+    return moment.month is not None if claim.minutes is None else moment.minutes is not None
+
+
+def _in_a_name(claim: Moment, text: str) -> str:
+    """A date inside a file name or an identifier."""
+    if not claim.month:
+        return ""
+    for gap in ("-", "", "_", "/"):
+        spelled = gap.join([str(claim.year or ""), f"{claim.month:02}", *([f"{claim.day:02}"] if claim.day else [])])
+        if (claim.year or gap == "-") and spelled in text:
+            return spelled
+    return ""
+
+
+def _wrong_weekday(mention: Mention, cell: Cell) -> Ruling | None:
+    named = _WEEKDAY_BEFORE.search(mention.before) or _WEEKDAY_AFTER.match(mention.after)
+    claim = mention.value.moments[0]
+    year = claim.year or (cell.value.moments[0].year if cell.value else None)
+    stamp = replace(claim, year=year).stamp
+    if named and year and stamp and claim.day and len(mention.value.moments) == 1 and stamp.weekday() != WEEKDAYS[named[1]]:
+        weekday = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()[stamp.weekday()]
+        return at_cell(Status.CONTRADICTED, f"the weekday is wrong: that date is a {weekday}", cell)
+    return None

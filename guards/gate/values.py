@@ -1,0 +1,220 @@
+"""Find the values in a text: quantities, times, identifiers and paths. Answers and results are read alike."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from harness.guards.gate import moments
+from harness.guards.gate.moments import Moment
+from harness.guards.gate.units import AMBIGUOUS, MAGNITUDES, UNITS, Unit
+from harness.guards.words import stems
+
+Shape = Literal["number", "time", "id", "path"]
+
+_MAX_DIGITS = 14
+"""A longer run of digits is an identifier: a float could not tell it from its neighbours."""
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    """One reading of a number."""
+
+    value: float
+    step: float
+    """The size of the last printed digit."""
+    unit: Unit | None = None
+
+
+@dataclass(slots=True)
+class Value:
+    shape: Shape
+    text: str
+    start: int
+    end: int
+    amounts: tuple[Amount, ...] = ()
+    moments: tuple[Moment, ...] = ()
+    signed: bool = False
+
+    @property
+    def keys(self) -> list[str]:
+        """Tokens by which this value names a record."""
+        if self.shape == "number":
+            return [f"#{abs(self.amounts[0].value):.12g}"]
+        if self.shape == "time":
+            return [key for moment in self.moments for key in moment.keys]
+        name = self.text.lower().strip("#/")
+        dated = _DATED.search(name)
+        dates = [f"d{int(dated[1])}-{int(dated[2])}"] if dated else []
+        return [f"={name}", *([f"={name.rpartition('/')[2]}"] if "/" in name else []), *dates]
+
+
+_DATED = re.compile(r"(?<!\d)20\d\d[-_]?(0[1-9]|1[0-2])[-_]?([0-3]\d)")
+_GROUPED = r"\d{1,3}(?:,\d\d)*(?:[,'’\u00a0\u202f\u2009]\d{3})+(?:\.\d+)?(?!\d)"
+_GROUPED_WITH_POINTS = r"\d{1,3}(?:[.\u00a0\u202f\u2009]\d{3})+,\d+"
+_DECIMAL_COMMA = r"\d{1,3}(?:[. \u00a0\u202f\u2009]\d{3})+(?:,\d+)?(?!\d|\.\d)|\d+,\d+"
+_PLAIN = r"\d+(?:\.\d+)?(?:[eE][-+]\d\d?(?!\w)|(?<=\.\d)e\d\d?(?!\w))?|\.\d+"
+_NAME = r"[A-Za-z0-9_]"
+
+
+def _scanner(number: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"""(?<!{_NAME})(?:(?=[\d.])(?:(?P<date>{moments.DATE_FROM_DIGIT})(?:(?:T|:| +|, | at )(?P<at>{moments.TIME}))?"""
+        rf"""|(?P<clock>{moments.TIME})"""
+        rf"""|(?P<span>(?:\d+(?:\.\d+)?(?:ms|[dhms])){{2,4}})(?!{_NAME})"""
+        rf"""|(?P<number>(?>{number}))(?!\.?\d|_|[A-Za-z]+[\d_]|[A-Za-z]{{9}}|\.[A-Za-z]{{1,4}}\b|-\w+-\w*\d|-[A-Za-z]+\d|/[A-Za-z]*[\d.]*/)"""
+        rf"""(?P<suffix>[A-Za-z]*))"""
+        rf"""|(?=[A-Za-z][a-zé]{{2,9}}\.? +\d|[A-Z]{{3}} \d)(?P<named>{moments.DATE_FROM_WORD})(?:(?: +|, | at )(?P<named_at>{moments.TIME}))?"""
+        r"""|(?P<url>(?:[a-z][a-z0-9]{1,9}://|www\.)[^\s<>"'`|\]\[)(，。）*\\]+)"""
+        r"""|(?P<phone>\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]\d{2,4}){2,4}(?:x\d+)?(?!\d)|\(\d{3}\) ?\d{3}-\d{4})"""
+        rf"""|(?P<token>(?:~?/|\.\.?/|\.(?=[a-z]))?[.]?(?:(?>{_NAME}+)(?:(?:[-./@+\\]|/\.|:\\)(?>{_NAME}+)){{1,60}}/?"""
+        rf"""|(?<=/)(?>{_NAME}+)/?|(?=[A-Za-z_]*+\d)(?>{_NAME}+)))={{0,2}})"""
+    )
+
+
+_SCANNERS = {
+    False: _scanner(f"{_GROUPED_WITH_POINTS}|{_GROUPED}|{_PLAIN}"),
+    True: _scanner(f"{_DECIMAL_COMMA}|{_GROUPED}|{_PLAIN}"),
+}
+_BEFORE = re.compile(r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$")
+_AFTER = re.compile(r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢×℃℉]|km/h|m/s|[^\W\d_]+)")
+_SPAN_PART = re.compile(r"([\d.]+)(ms|[dhms])")
+_SPAN_JOIN = re.compile(r",? ?(?:and |und )?")
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
+_DIGIT = re.compile(r"\d")
+_ORDINALS = frozenset({"st", "nd", "rd", "th"})
+_SEPARATORS = str.maketrans("", "", ",'’ \u00a0\u202f\u2009")
+_SPACED_LETTERS = frozenset("s h m g l K M G T B C F W d".split())
+
+
+def scan(text: str, decimal_comma: bool = False) -> list[Value]:
+    found: list[Value] = []
+    for match in _SCANNERS[decimal_comma].finditer(text):
+        start, end = match.span()
+        if found and start < found[-1].end:
+            continue
+        group = match.lastgroup
+        if group == "suffix":
+            value = _number(text, match, decimal_comma)
+            if not (found and _extend_duration(text, found[-1], value)):
+                found.append(value)
+        elif group == "token":
+            token = match["token"]
+            if "/" in token or "\\" in token or ("@" not in token and _EXTENSION.search(token)):
+                found.append(Value("path", token, start, start + len(token)))
+            elif "@" in token or _DIGIT.search(token):
+                found.append(Value("id", token, start, start + len(token)))
+        elif group in ("url", "phone"):
+            token = match[group].rstrip(".,;:!?")
+            found.append(Value("id", token, start, start + len(token)))
+        elif group == "span":
+            parts = [(float(n), UNITS["min" if u == "m" else u].factors[0]) for n, u in _SPAN_PART.findall(match[0])]
+            amount = Amount(sum(n * size for n, size in parts), parts[-1][1], UNITS["s"])
+            found.append(Value("number", match[0], start, end, (amount,)))
+        elif group == "clock":
+            found.append(Value("time", match[0], start, end, moments=(moments.read_clock(match[0]),)))
+        else:
+            found += _dated(match)
+    return found
+
+
+def tokens(text: str, values: list[Value] | None = None) -> frozenset[str]:
+    """The words and values of a text, as they are compared when a claim is bound to a record."""
+    return stems(text).union(*(value.keys for value in (scan(text) if values is None else values)))
+
+
+def units_named(word: str) -> tuple[Unit, ...]:
+    word = word.lower().replace(" ", "")
+    return tuple(UNITS[name] for name in AMBIGUOUS.get(word, (word,)) if name in UNITS)
+
+
+def _dated(match: re.Match[str]) -> list[Value]:
+    """A date and its clock time, as two values that each know the whole moment."""
+    date, clock = ("date", "at") if match["date"] else ("named", "named_at")
+    readings = moments.read_date(match[date])
+    if not readings:
+        return [Value("id", match[date], *match.span(date))]
+    text = match[date].rstrip(".")
+    values = [Value("time", text, match.start(date), match.start(date) + len(text), moments=readings)]
+    if match[clock]:
+        time = moments.read_clock(match[clock])
+        values.append(Value("time", match[clock], *match.span(clock), moments=(time,)))
+    return values
+
+
+def _number(text: str, match: re.Match[str], decimal_comma: bool) -> Value:
+    digits, suffix = match["number"], match["suffix"]
+    start, end = match.span()
+    known = suffix.lower() in UNITS or suffix.lower() in MAGNITUDES or suffix.lower() in AMBIGUOUS
+    if (suffix and not known and suffix not in _ORDINALS and "." not in digits) or len(digits) > _MAX_DIGITS + 8:
+        return Value("id", match[0], start, end)
+    if digits.isdigit() and (len(digits) > _MAX_DIGITS or (len(digits) > 2 and digits[0] == "0")):
+        return Value("id", match[0], start, end)
+    readings = _readings(digits, decimal_comma)
+    sign = ""
+    units: tuple[Unit | None, ...] = (None,)
+    if start and (text[start - 1] != " " or text[start - 2 : start - 1] in "$€£DRPFY"):
+        before = _BEFORE.search(text, max(0, start - 6), start)
+        if before and before[0]:
+            start, sign = before.start(), before[1] or before[3] or ""
+            units = units_named(before[2]) if before[2] else units
+    sizes: list[tuple[float, Unit | None]] = [(1, unit) for unit in units]
+    for _ in range(2):
+        after = None if suffix else _AFTER.match(text, end)
+        word = suffix or (_unit_word(after[1]) if after else "")
+        scale, named = MAGNITUDES.get(word.lower()), units_named(word)
+        if scale and (units[0] or not named or word.lower() in "kmbt"):
+            sizes = [(scale, unit) for unit in units] + ([] if units[0] else [(1, unit) for unit in named])
+        elif named and (units[0] is None or named[0].currency):
+            sizes = [(sizes[0][0], unit) for unit in named]
+        else:
+            break
+        end = after.start(1) + len(word) if after else end
+        suffix = ""
+        if not scale:
+            break
+    factor = -1 if sign in ("-", "−") else 1
+    amounts = tuple(Amount(factor * n * size, step * size, unit) for n, step in readings for size, unit in sizes)
+    return Value("number", text[start:end], start, end, amounts, signed=bool(sign))
+
+
+def _unit_word(word: str) -> str:
+    if word[0] >= "\u3040" and word[0] not in "％":
+        return word[:2] if word[:2] in UNITS else word[:1]
+    return "" if len(word) == 1 and word.isalpha() and word not in _SPACED_LETTERS else word
+
+
+def _readings(digits: str, decimal_comma: bool) -> list[tuple[float, float]]:
+    if digits.isdigit():
+        return [(float(digits), 1.0)]
+    point, comma = digits.rfind("."), digits.rfind(",")
+    spellings = []
+    if comma > point >= 0 or (decimal_comma and (comma > point or len(digits) - point == 4) and digits.count(",") < 2):
+        spellings.append(digits.replace(".", "").replace(",", ".").translate(_SEPARATORS))
+    if digits.count(".") < 2 and (comma < point or comma < 0 or (point < 0 and len(digits) - comma == 4)):
+        spellings.append(digits.translate(_SEPARATORS))
+    readings = []
+    for spelling in spellings or [digits.replace(".", "").translate(_SEPARATORS)]:
+        mantissa, _, exponent = spelling.lower().partition("e")
+        readings.append((float(spelling), 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))))
+    return readings
+
+
+def _extend_duration(text: str, first: Value, second: Value) -> bool:
+    """Join "12 min" and "34 s" into one duration."""
+    if not (first.amounts and second.amounts) or second.start - first.end > 6:
+        return False
+    larger, smaller = _seconds(first), _seconds(second)
+    if not (larger and smaller and smaller.value < larger.step and _SPAN_JOIN.fullmatch(text, first.end, second.start)):
+        return False
+    first.amounts = (Amount(larger.value + smaller.value, smaller.step, UNITS["s"]),)
+    first.text, first.end = text[first.start : second.end], second.end
+    return True
+
+
+def _seconds(value: Value) -> Amount | None:
+    for amount in value.amounts:
+        if amount.unit and amount.unit.dimension == "duration":
+            return Amount(amount.value * amount.unit.factors[0], amount.step * amount.unit.factors[0])
+    return None
