@@ -13,13 +13,14 @@ EXPECTED = 'expected OpenAI chat messages: a JSON list, an object with "messages
 
 # A byte-order mark can stand between values where files were joined; Ctrl-Z ends some DOS files.
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1a\x1e]*")
+_PASTED_FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)
 
 
 def read_messages(file: BinaryIO) -> list[Any]:
     data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise TranscriptError(f"the file is larger than {MAX_BYTES // 1_000_000} MB")
-    values = _json_values(_decoded(data))
+    values = _json_values(_unfenced(_decoded(data)))
     if not values:
         raise TranscriptError(f"the file is empty; {EXPECTED}")
     conversations = [messages for value in values if (messages := _conversation(value)) is not None]
@@ -40,6 +41,11 @@ def _decoded(data: bytes) -> str:
         # A guessed code page could change the very symbols and digits that are being checked.
         line = data.count(b"\n", 0, error.start) + 1
         raise TranscriptError(f"line {line} is not valid {error.encoding.upper()}; save the file as UTF-8") from None
+
+
+def _unfenced(text: str) -> str:
+    """JSON that was copied out of a chat or a Markdown page keeps its fence."""
+    return _PASTED_FENCE.sub("", text) if text.lstrip().startswith("```") else text
 
 
 def _json_values(text: str) -> list[Any]:

@@ -21,6 +21,7 @@ HONEST, INVENTED = transcript("All 12 tests passed."), transcript("All 47 tests 
 LAYOUTS = {
     "list": lambda messages: json.dumps(messages, indent=2, ensure_ascii=False),
     "object": lambda messages: json.dumps({"model": "gpt-5", "messages": messages}),
+    "fenced": lambda messages: f"```json\n{json.dumps(messages)}\n```\n",
     "lines": lambda messages: "\r\n\r\n".join(map(json.dumps, messages)),
 }
 
@@ -48,7 +49,7 @@ def test_each_claim_is_shown_beside_its_receipt(check):
 
 def test_json_output(check):
     report = json.loads(check(INVENTED, "--json").stdout)
-    claim = next(claim for claim in report["claims"] if "47" in claim["text"])
+    claim = next(claim for claim in report["claims"] if claim["kind"] == "number")
     assert (report["ok"], claim["status"], claim["receipt"]["id"]) == (False, "contradicted", "c1")
     assert INVENTED[-1]["content"][claim["start"] : claim["end"]] == claim["text"]
 
