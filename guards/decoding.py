@@ -17,7 +17,9 @@ _BODY_KEYS = ("output", "stdout", "stderr", "content", "text", "result", "respon
 _EXIT_KEYS = ("exit_code", "returncode", "return_code", "exitCode", "exit_status", "rc")
 _EXIT_LINE = re.compile(r"(?:exit(?:ed with)?[ _](?:code|status)|[Ee]xit [Cc]ode|\[exit)[:=> ]+(-?\d{1,3})\b")
 _REPR = re.compile(r"[\[({]+\s*(?:['\d]|\w+[=(])|[A-Z]\w*\(\w+=")
-_TEXT_FIELD = re.compile(r"""\btext=('(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")""")
+_TEXT_FIELD = re.compile(r"""\btext=(?:'((?:[^'\\]++|\\.)*+)|"((?:[^"\\]++|\\.)*+))""")
+_STRUCTURE = re.compile(r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<shut>")?|'(?:[^'\\]++|\\.)*+(?P<closed>')?)|[\[\]{},]""")
+_OPENS_DATA = re.compile(r"""[\[\s]*\{\s*["']""")
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _IMAGE = re.compile(r"""["']?type["']?\s*[:=]\s*["'](?:image|input_image|audio)|^data:\w+/[\w.+-]+;base64,|^\[image""")
 
@@ -75,8 +77,34 @@ def decode(raw: str) -> Decoded:
 def parse(text: str) -> Any:
     """The list or dict that the text spells in JSON or as a Python repr, or None."""
     text = text.strip()
-    if not text or text[-1] not in "}])":
-        return None
+    data = _parse_whole(text) if text.endswith(("}", "]", ")")) else None
+    if data is None and _OPENS_DATA.match(text):
+        return next((data for whole in _completions(text) if (data := _parse_whole(whole)) is not None), None)
+    return data
+
+
+def _completions(text: str) -> list[str]:
+    """Hosts cut long results off. These are the ways to close one: inside its last string, or at its last comma."""
+    closers = ""
+    comma, closers_at_comma = 0, ""
+    ways = []
+    for token in _STRUCTURE.finditer(text):
+        mark = token[0]
+        if token["string"]:
+            if not (token["shut"] or token["closed"]):
+                ways.append(re.sub(r"\\u\w{0,3}$", "", text[: token.end()]) + mark[0] + closers)
+        elif mark == ",":
+            comma, closers_at_comma = token.start(), closers
+        elif mark in "[{" and len(closers) < MAX_DEPTH:
+            closers = ("]" if mark == "[" else "}") + closers
+        elif len(closers) < 2 or mark != closers[0]:
+            return []
+        else:
+            closers = closers[1:]
+    return [*ways, text[:comma] + closers_at_comma]
+
+
+def _parse_whole(text: str) -> Any:
     try:
         if text[0] in "{[":
             return json.loads(text)
@@ -121,7 +149,7 @@ def _unwrap(text: str, data: Any) -> str | None:
     """The text inside one layer of wrapping, or None when the result is no wrapper."""
     if data is None:
         if "text=" in text[:200] and "(type=" in text[:200]:
-            return "\n".join(_string(literal) for literal in _TEXT_FIELD.findall(text)) or None
+            return "\n".join(_string(f"'{one}'" if one else f'"{two}"') for one, two in _TEXT_FIELD.findall(text)) or None
         return None
     if (parts := _part_texts(data)) is not None:
         return "\n".join(parts)

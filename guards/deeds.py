@@ -67,7 +67,7 @@ DEEDS = {
         "add new insert open write make mkdir touch post save book schedule init file submit export convert",
         by_edit=True,
     ),
-    "file": _deed("file submit", "create open add new post send report request"),
+    "file": _deed("file", "create open add new post send report request submit"),
     "close": _deed("close", "resolve update transition set edit complete merge", by_edit=True),
     "assign": _deed("assign reassign", "update set edit create add assignee transfer", by_edit=True),
     "approve": _deed("approve authorize sign", "review accept update set"),
@@ -87,7 +87,7 @@ CHANGE_VERBS = vocabulary(
     add update modify change edit patch fix set configure apply replace insert append put make implement refactor
     enable disable convert process initiate issue mark record log register enroll attach link switch bump adjust
     increase decrease raise lower extend return place import open resolve correct rewrite click type press fill
-    navigate scroll select upsert drag draft complete confirm activate provision redeem unsubscribe subscribe
+    navigate scroll select upsert drag draft complete confirm activate provision submit redeem unsubscribe subscribe
     """
 )
 """Verbs for a change of any kind."""
@@ -101,6 +101,12 @@ READ_VERBS = vocabulary(
     scan snapshot screenshot poll wait watch top ps output estimate quote compare analyze summarize
     """
 )
+
+ALSO_NOUNS = vocabulary(
+    "order book release backup deploy commit schedule message email file issue process record pay ship page alert tag "
+    "comment export import migrate reserve transfer refund sync snapshot store mail return exchange"
+)
+"""Verbs that, in a name such as `order_status`, are the thing looked at."""
 
 NOTE_TOOLS = vocabulary("think thought reason reflect todo scratchpad plan echo")
 """Tools that only hand the agent's own words back."""

@@ -220,7 +220,7 @@ class Receipt:
         first = next((verb for verb in self.verbs if verb in deeds.READ_VERBS or verb in deeds.ALL_CHANGE_VERBS), None)
         if first in deeds.ALL_CHANGE_VERBS:
             # `log_interaction` writes, and `order_status` reads.
-            return self.verbs[-1] in _READ_NOUNS and first not in deeds.CHANGE_VERBS - {"log", "issue", "process"}
+            return self.verbs[-1] in _READ_NOUNS and first in deeds.ALSO_NOUNS
         return first is not None
 
     @cached_property

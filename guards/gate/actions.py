@@ -26,7 +26,7 @@ _BY_ME = re.compile(rf"\b(?:i|we)(?:['’]ve| have| had)? +{_ADVERB}(?:(?:went|g
 _PERFECT = re.compile(rf"(?:\b(?:has|have|had)|['’]s|['’]ve) +{_ADVERB}been +{_ADVERB}$|\b(?:is|are) +(?:now|successfully) +$")
 _WAS = re.compile(rf"\b(?:was|were|got) +{_ADVERB}$")
 _IS = re.compile(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}$")
-_OPENING = re.compile(rf"^[\W\d_]*(?:(?:done|yes|ok|okay|then|and|status|result)\W+)?{_ADVERB}$")
+_OPENING = re.compile(rf"^[^\w`]*\d*[^\w`]*(?:(?:done|yes|ok|okay|then|and|status|result)\W+)?{_ADVERB}$")
 _JOINED = re.compile(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
 _ADJECTIVE = re.compile(r"\b(?:the|a|an|your|my|our|its|their|this|any|no|be|being|to|of|as|for|with|in|on|last|when|if|\w+ly) +$")
 _CONTINUES = re.compile(r"\s*(?:$|[.,;!:(✅✓✔]|(?:to|and|successfully|from|as|into|with|at|in|on|via|for|without|cleanly)\b)")
@@ -34,6 +34,7 @@ _NOUN_DONE = re.compile(
     r"(?<![\w/.-])([a-z]{4,})\W{0,3} +(?:(?:of|to|for) (?:\S+ ){1,3}?)?(?:(?:is|was|has|has been|are|were|have) +)?(?:now +)?"
     r"(?:complete(?:d)?|succeeded|successful|finished|done|went through|confirmed)\b(?! +(?:list|set|with (?:\d+ )?(?:error|fail)))"
 )
+_SUBORDINATE = re.compile(r"\b(?:after|once|until|when|before|if|since|that|which)\b")
 _LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart submit save")
 _CHECKED_OFF = re.compile(r"[✅✓✔]|\[x\]")
 _CROSSED_OUT = re.compile(r"[❌✗✘🚫⏳]|\[ \]|~~")
@@ -102,7 +103,7 @@ def _in_clause(clause: Clause) -> Iterator[Action]:
                 found.append((past.start(), verb, past[0], *voice))
     for done in _NOUN_DONE.finditer(words) if clause.mood == Mood.ASSERTED else ():
         verb = stem(done[1])
-        if verb in _DEED_OF and not cues.NEGATION.search(words) and not any(other[1] == verb for other in found):
+        if verb in _DEED_OF and not cues.NEGATION.search(words) and not _SUBORDINATE.search(words, 0, done.start()) and not any(other[1] == verb for other in found):
             found.append((done.start(), verb, f"completed the {done[1]}", False, True))
     found.sort()
     for index, (at, verb, word, is_own, is_passive) in enumerate(found):
@@ -138,7 +139,7 @@ def _voice(
         return (clause.line.form == "text" or bool(_CHECKED_OFF.search(before)), False)
     if before.endswith("successfully "):
         return (True, True)
-    if verb in _DEED_OF and not _ADJECTIVE.search(before) and _CONTINUES.match(after) and len(before.split()) <= 5:
+    if verb in _DEED_OF and not _ADJECTIVE.search(before) and not re.search(r"\b(?:ha(?:ve|s)|are|is)\b", before) and _CONTINUES.match(after) and len(before.split()) <= 5:
         return (False, True)
     return None
 

@@ -10,9 +10,11 @@ from harness.guards.gate.mentions import Mention
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.units import UNSTATED, Unit
 from harness.guards.gate.values import Amount
+from harness.guards.words import vocabulary
 
 SMALL = 12
 """Whole numbers up to here stand in nearly every result, so finding one proves little."""
+_NAMING = vocabulary("id zip phone sku pid")
 _NOISE = 1e-12
 _BOUND_REACH = 0.5
 """"Over 8,000" is no way to say 20,000."""
@@ -76,6 +78,10 @@ class Target:
         """Whether the cell could be the quantity that the claim speaks of."""
         assert cell.value, "only number cells are compared"
         theirs = {unit.dimension for unit in (cell.hint, *(amount.unit for amount in cell.value.amounts)) if unit}
+        if cell.text.isdigit() and (len(cell.text) > 7 or not _NAMING.isdisjoint(cell.label)):
+            return self.amount.step == 1 and not self.dimensions and not self.is_small
+        if self.dimensions == {"money"} and not theirs:
+            return "." in cell.text or not cell.label or not cues.MONEY.isdisjoint(cell.label)
         if self.dimensions:
             return not theirs or bool(theirs & self.dimensions)
         return not theirs or theirs == {"money"} or self.amount.step < 1

@@ -14,11 +14,11 @@ from functools import cached_property
 from itertools import combinations, islice, permutations
 
 from harness.guards.gate import cues
-from harness.guards.gate.amounts import Target, as_unit
+from harness.guards.gate.amounts import SMALL, Target, as_unit
 from harness.guards.gate.binding import fit
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.labels import with_synonyms
-from harness.guards.gate.mentions import HEADINGS, LABEL, PARENT, PHRASE, SENTENCE, SIBLINGS, Mention
+from harness.guards.gate.mentions import HEADINGS, LABEL, LINE, PARENT, PHRASE, SENTENCE, SIBLINGS, Mention, Tokens
 from harness.guards.gate.moments import Moment
 from harness.guards.gate.sheets import Cell, Row
 from harness.guards.gate.units import UNITS, Unit
@@ -72,26 +72,39 @@ def term_of(cell: Cell) -> Term:
 
 class Derivation:
     def __init__(
-        self, mention: Mention, target: Target, known: Sequence[Known], given: Sequence[Term], evidence: Evidence
+        self, mention: Mention, target: Target, known: Sequence[Known], given: Sequence[tuple[Term, Tokens | None]], evidence: Evidence
     ) -> None:
-        self.mention, self.target, self.given, self.evidence = mention, target, given, evidence
+        self.mention, self.target, self.evidence = mention, target, evidence
         self.known = sorted(known, key=lambda other: other.mention.value.start)
         self.words = mention.ring(LABEL) | mention.ring(PHRASE) | mention.ring(SENTENCE)
         self.wider = self.words | mention.ring(PARENT) | mention.context.asked
+        topic = self.wider | mention.ring(LINE) | mention.ring(SIBLINGS)
+        relevant = (term for term, words in given if words is None or len(words & topic) > (len(given) > 6))
+        self.given = list(dict.fromkeys(relevant))
 
-    def find(self, narrow_only: bool = False) -> Term | None:
+    def find(self, *, narrow_only: bool, cued_only: bool) -> Term | None:
         cued = not self.words.isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE) or "=" in self.mention.before
-        loose = 0.12 if cued or self.target.dimensions & {"percent", "ratio"} else 0.05
+        cued = cued or bool(self.target.dimensions & {"percent", "ratio"})
+        loose = 0.12 if cued else 0.05
         families = [
             (self._same_sentence, 0.5 if cued else 0.2),
-            (self._totals_of_answer, 0.5 if cued else 0.1),
             (self._durations, 0.5),
-            (self._named_fields, 0.5 if cued else 0.15),
+            (self._totals_of_answer, 0.5 if cued else 0.1),
         ]
-        if not narrow_only:
+        if cued_only and not cued:
+            families = families[:2]
+        elif narrow_only:
+            families += [(self._named_pairs, 0.15), (self._multiples, 0.2)] if cued else []
+            families += [(self._named_fields, 0.5)] if cued and self.target.is_small else []
+        else:
             families += [
+                (self._named_fields, 0.5 if cued else 0.15),
+                (self._named_pairs, 0.35 if cued else 0.1),
+                (self._multiples, 0.2),
+                (self._named_records, 2 * loose),
                 (self._near_pairs, 2 * loose),
                 (self._within_records, loose),
+                (self._against_field, loose),
                 (self._whole_fields, loose),
                 (self._with_given, loose),
                 (self._longer_sums, loose),
@@ -173,7 +186,12 @@ class Derivation:
             other = known.mention
             if not self.target.dimensions or not term.unit or term.dimension in self.target.dimensions:
                 side = other.value.start < at
-                for key in (term.dimension, (other.clause.column, term.dimension), (other.label, term.dimension)):
+                keys: list[object] = [(other.label, term.dimension), (other.clause.line, term.dimension)]
+                if not (self.mention.clause.column and other.clause.column):
+                    keys += [term.dimension, (other.clause.column, term.dimension)]
+                elif other.clause.column == self.mention.clause.column:
+                    keys.append(term.dimension)
+                for key in keys:
                     groups.setdefault((side, key), []).append((known, term))
                 if known.cell:
                     groups.setdefault((side, known.cell.name), []).append((known, term))
@@ -197,7 +215,7 @@ class Derivation:
         moments += [cell.value.moments[0] for cell in cells if cell.value and cell.value.moments]
         prompts = [*self.evidence.record.prompts, *self.evidence.user_texts[-3:]]
         moments = list(dict.fromkeys(moments))[:14]
-        moments += [v.moments[0] for text in prompts for v in self.evidence.values_in(text) if v.moments][:4]
+        moments += [v.moments[0] for text in prompts for v, _ in self.evidence.values_in(text) if v.moments][:4]
         for one, other in combinations(moments, 2):
             for seconds in _spans(one, other):
                 how = f"the time from {_spell(one)} to {_spell(other)}"
@@ -263,6 +281,49 @@ class Derivation:
             factors = [next((c for c in cell.row.cells if c.name == other.name and c.value), None) for cell in cells]
             if all(factor and factor.value and factor.value.amounts for factor in factors):
                 yield _sum([_product(term_of(a), term_of(b)) for a, b in zip(cells, factors, strict=True) if b])
+
+    def _named_pairs(self) -> Iterator[Term]:
+        """The values of this sentence, and those elsewhere in the answer that its words point back to."""
+        words, line = self.words - cues.DIFFERENCE, self.mention.clause.line
+        pointed = [
+            (known, term)
+            for known, term in self._nearest[:60]
+            if known.mention.clause.line is line or not words.isdisjoint(known.mention.label | known.mention.ring(PHRASE))
+        ]
+        yield from self._pairs(_first_distinct(pointed, 5))
+
+    def _multiples(self) -> Iterator[Term]:
+        """A value beside the claim, times or divided by the length of a list that the answer speaks of."""
+        topic = self.mention.context.tokens(max(0, self.mention.value.start - 400), self.mention.value.end + 100)
+        sizes = {size for sheet in self.evidence.records for _, label, size in sheet.lists if size > 1 and label & topic}
+        for size in sorted(sizes)[:4]:
+            for term in self._near(2):
+                yield from (_product(term, Term(size)), _quotient(term, Term(size)))
+
+    def _named_records(self) -> Iterator[Term]:
+        """One field of the records that are named around the claim."""
+        near = self.words | self.mention.ring(PARENT) | self.mention.ring(SIBLINGS)
+        line = self.mention.clause.line
+        beside = line.parent.children if line.parent and len(line.parent.children) < 12 else []
+        near = near.union(*(self.mention.context.of_line(other) for other in beside))
+        names = {token for token in near if token[0] == "="}
+        fields: dict[str, dict[float, Term]] = {}
+        for sheet in self.evidence.records if names else ():
+            for cell in sheet.numbers:
+                if not names.isdisjoint(cell.row.tokens) and self.target.comparable(cell) and not cell.own:
+                    if not with_synonyms(self.words).isdisjoint(cell.label):
+                        fields.setdefault(cell.name.lstrip("/"), {}).setdefault(cell.number, term_of(cell))
+        for terms in (list(by_value.values()) for by_value in fields.values()):
+            yield from self._aggregates(terms)
+            yield from self._pairs(terms[:6])
+
+    def _against_field(self) -> Iterator[Term]:
+        """The difference between a value of the answer and the same field of another record."""
+        for known, term in self._nearest[:3] if not self.words.isdisjoint(cues.DIFFERENCE) else ():
+            if known.cell and known.cell.value and known.cell.value.amounts:
+                key = known.cell.name.rpartition("/")[2]
+                others = (cell for sheet in self.evidence.records for cell in sheet.numbers if cell.name.endswith(key))
+                yield from (_difference(term, term_of(other)) for other in islice(others, 200))
 
     def _near_pairs(self) -> Iterator[Term]:
         yield from self._pairs(self._near(_NEAR))
@@ -333,7 +394,8 @@ class Derivation:
                     yield from _shares(other, one)
                 if "percent" in wants and not (one.unit is _PERCENT is other.unit):
                     continue
-            if alike:
+            is_count = any(not t.unit and not t.cell and t.value <= SMALL for t in (one, other)) and bool(one.unit or other.unit)
+            if alike and not is_count:
                 yield _sum([one, other])
                 yield _difference(one, other)
             if _PERCENT in (one.unit, other.unit) and one.unit is not other.unit:
@@ -407,7 +469,7 @@ def _spans(one: Moment, other: Moment) -> Iterator[float]:
         days = abs((second.date() - first.date()).total_seconds())
         yield from (days, days + 86400) if one.minutes is None and other.minutes is None else (days,)
         if one.minutes is not None and other.minutes is not None:
-            shift = (one.zones[0] - other.zones[0]) * 3600 if one.zones and other.zones else 0
+            shift = (one.zone[0] - other.zone[0]) * 3600 if one.zone and other.zone else 0
             yield abs((second - first).total_seconds() + shift)
     elif one.minutes is not None and other.minutes is not None:
         gap = abs((one.minutes - other.minutes) * 60 + (one.second or 0) - (other.second or 0))

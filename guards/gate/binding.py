@@ -9,13 +9,16 @@ from harness.guards.gate import cues
 from harness.guards.gate.amounts import SMALL
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.labels import with_synonyms
-from harness.guards.gate.mentions import HEADINGS, LABEL, LINE, PARENT, PHRASE, QUESTION, SENTENCE, Mention, Tokens
+from harness.guards.gate.mentions import HEADINGS, LABEL, LINE, PARENT, PHRASE, QUESTION, SENTENCE, SIBLINGS, Mention, Tokens
 from harness.guards.gate.sheets import Cell, Row
-from harness.guards.words import vocabulary
+from harness.guards.receipts import Receipt
+from harness.guards.words import stems, vocabulary
 
 _MAX_MATCHES = 40
 _MAX_RIVALS = 2000
 _TOO_COMMON = frozenset(f"#{number}" for number in range(SMALL + 1)) | vocabulary("id number value name result data")
+_TOTAL = vocabulary("total")
+_FILLER = _TOO_COMMON | vocabulary("count num ms sec s pct bytes kb mb gb usd eur utc time date")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Binder:
         """
         beaten: Binding | None = None
         for cell in sorted(matches, key=lambda cell: -fit(mention, cell))[:_MAX_MATCHES]:
+            if beaten and not stands_alone(cell) and (_is_listed(cell) or not fit(mention, cell)):
+                continue
             binding = self._contest(mention, cell, differs, labelled)
             if binding.rival is None:
                 return binding
@@ -69,10 +74,12 @@ class Binder:
                         return Binding(cell, rival, superseded=True)
                 elif self._is_other_record(mention, cell, rival):
                     return Binding(cell, rival)
-        for rival in labelled() if mention.label else ():
-            if rival.name != cell.name or rival.label != cell.label:
-                if self._is_other_field(mention, cell, rival):
-                    return Binding(cell, rival)
+        for rival in labelled() if mention.label and not stands_alone(cell) else ():
+            if rival.receipt.checks and not rival.label.isdisjoint(cell.label & mention.label) and _same_call_later(cell, rival):
+                if rival.row.is_free_text and not self.is_told(rival) and not _told_as_earlier(mention):
+                    return Binding(cell, rival, superseded=True)
+            elif (rival.name != cell.name or rival.label != cell.label) and self._is_other_field(mention, cell, rival):
+                return Binding(cell, rival)
         return Binding(cell)
 
     def _is_other_record(self, mention: Mention, cell: Cell, rival: Cell) -> bool:
@@ -85,9 +92,10 @@ class Binder:
             return False
         for level in range(LABEL, QUESTION + 1):
             ring = mention.ring(level)
-            if not ring.isdisjoint(defence):
+            hits, against = ring & attack, ring & defence
+            if against and _weight(hits) < 2 * _weight(against) + 1:
                 return False
-            if hits := ring & attack:
+            if hits:
                 if level > SENTENCE and not any(map(_is_name, hits)) and (level > PARENT or cell.row.is_free_text):
                     continue
                 later = (mention.ring(outer) & defence for outer in range(level + 1, max(level, PARENT) + 1))
@@ -100,7 +108,9 @@ class Binder:
         """Another field, which carries the claim's label where this one does not, of a record that fits as well."""
         label = mention.label - _TOO_COMMON
         ours, theirs = with_synonyms(cell.label), rival.label
-        level, hits = LABEL, label & theirs - ours - cell.row.tokens
+        level, hits = LABEL, label & theirs - ours
+        if rival.row is not cell.row and not cell.row.is_free_text:
+            hits -= cell.row.tokens
         if label & ours - with_synonyms(theirs) or label & cell.label - theirs:
             return False
         if not hits and rival.row is cell.row and label & theirs & cell.label:
@@ -111,14 +121,14 @@ class Binder:
                     return False
                 if hits := ring & theirs - ours - _TOO_COMMON:
                     break
-        if not hits:
+        if not hits or not is_named(mention, rival) or (_has_unit(cell) and not _has_unit(rival)):
             return False
         if rival.row is not cell.row:
             seen = rival.label.union(rival.row.below, *(row.tokens for row in rival.row.lineage))
             known = cell.label.union(*(row.tokens for row in cell.row.lineage)) - seen - _TOO_COMMON
             if any(not mention.ring(near).isdisjoint(known) for near in range(LABEL, LINE + 1)):
                 return False
-            if rival.row.sheet is not cell.row.sheet and label & ours:
+            if rival.row.sheet is not cell.row.sheet and (label & ours or not mention.ring(SENTENCE).isdisjoint(cell.label - theirs)):
                 return False
         return not self._is_taken(mention, rival, hits, level)
 
@@ -136,6 +146,35 @@ def fit(mention: Mention, cell: Cell) -> int:
     known = cell.label.union(*(row.tokens for row in cell.row.lineage)) - _TOO_COMMON
     near = sum((PARENT + 1 - level) * len(mention.ring(level) & known) for level in range(LABEL, PARENT + 1))
     return near + 6 * len(mention.label & with_synonyms(cell.label))
+
+
+def is_named(mention: Mention, cell: Cell) -> bool:
+    """Whether the claim names the cell's field, and does not just share a word with it, as "total" with `total_bags`."""
+    field = (cell.label if cell.row.is_free_text else stems(cell.name.rpartition("/")[2])) - _FILLER
+    context = mention.label | mention.ring(PHRASE)
+    missing = field - context
+    if missing:
+        missing -= with_synonyms(context) | mention.ring(SENTENCE) | mention.ring(PARENT) | mention.ring(SIBLINGS)
+    telling = (cell.label & mention.label) - _TOTAL
+    return not missing or (bool(telling) and len(missing) <= max(1, len(field) // 2) and not (field - missing) <= _TOTAL)
+
+
+def stands_alone(cell: Cell) -> bool:
+    """The bare answer of a calculator or a `wc -l`: the call says what it is."""
+    return len(cell.row.sheet.numbers) <= 2 and not cell.label and len(cell.receipt.text) < 60
+
+
+def _is_listed(cell: Cell) -> bool:
+    """One of a list of bare values, which says nothing about any of them."""
+    return sum(other.name == cell.name for other in cell.row.cells[:200]) > 1
+
+
+def _has_unit(cell: Cell) -> bool:
+    return bool(cell.value and cell.value.amounts and (cell.value.amounts[0].unit or cell.hint))
+
+
+def _weight(hits: Tokens) -> int:
+    return sum(3 if _is_identifier(token) else 1 for token in hits)
 
 
 def _keys(cell: Cell) -> list[str]:
@@ -170,16 +209,25 @@ def _same_layout(cell: Cell, rival: Cell) -> bool:
 
 
 def _same_thing_later(cell: Cell, rival: Cell) -> bool:
+    return cell.label == rival.label and _same_call_later(cell, rival) and _names(cell) == _names(rival)
+
+
+def _same_call_later(cell: Cell, rival: Cell) -> bool:
     old, new = cell.receipt, rival.receipt
-    if new.index <= old.index or new.failed and not new.checks or cell.label != rival.label:
+    if new.index <= old.index or (new.failed and not new.checks):
         return False
+    if old.command and old.checks:
+        return _targets(new) == _targets(old)
     if old.command:
-        same_call = new.command == old.command
-    elif old.call.name == new.call.name:
-        same_call = new.args == old.args
-    else:
-        same_call = bool(old.args) and all(new.args.get(key) == value for key, value in old.args.items())
-    return same_call and _names(cell) == _names(rival)
+        return new.command == old.command
+    if old.call.name == new.call.name:
+        return new.args == old.args
+    return bool(old.args) and all(new.args.get(key) == value for key, value in old.args.items())
+
+
+def _targets(run: Receipt) -> list[str]:
+    """What a check was run on, whatever its flags."""
+    return [word for step in run.work for word in (step.program, *step.args) if not word.startswith("-")]
 
 
 def _names(cell: Cell) -> list[str]:

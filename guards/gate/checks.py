@@ -25,9 +25,11 @@ _PASSES = re.compile(
 )
 _FAILS = re.compile(r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?)\b|❌")
 _NONE_FAIL = re.compile(r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?)|\b(?:fail\w*|errors)\W{1,3}0\b")
+_NO_ERRORS = re.compile(r"\b(?:no|zero|without) (?:any )?(?:errors|failures)\b")
 _RAN = re.compile(r"\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:re-?)?(?:ran|run)\b|^\W*(?:re-?)?ran\b")
 _COUNTED = re.compile(r"\b(?:all +)?\d+(?: ?/ ?\d+)? +pass(?:ed|ing)?\b")
-_PART = re.compile(r"[,;] |\. | and (?=\S+ (?:\S+ )?(?:is|are|was|were|pass|fail|succe))")
+_THEY_PASS = re.compile(r"^\W*(?:and )?(?:they|it|all|both|everything)(?: \w+){0,2} (?:pass|green|succeed)")
+_PART = re.compile(r"[,;] |\. | and (?=\S+ (?:\S+ )?(?:all |is|are|was|were|pass|fail|succe))")
 _PARTLY = re.compile(r"\d|\b(?:other|remaining|rest|most|some|new|existing|two|three|four|five|six|these|those|except)\b")
 _PURPOSE = re.compile(r"\b(?:to (?:make|get|ensure|keep|verify|check)|so that|ensures?|verif(?:y|ies|ying)|that|which|when|whether|for|added|covering)\b")
 _CONFIG_FILE = re.compile(r"\.(?:ya?ml|toml|ini|cfg|mod)$|package\.json$")
@@ -89,6 +91,8 @@ def _in_part(clause: Clause, start: int, end: int, words: str, carried: str) -> 
     kinds = [kind for kind, topic in _TOPICS.items() if _is_subject(topic, f"{carried} {words}", passes or fails, len(carried) + 1)]
     if not kinds and _COUNTED.search(words) and "all" in words:
         kinds = ["tests"]
+    if not kinds and _THEY_PASS.search(words):
+        kinds = [kind for kind, topic in _TOPICS.items() if topic.search(clause.words)]
     denied = cues.NEGATION.search(_NONE_FAIL.sub("", _PASSES.sub("", words)))
     for kind in kinds:
         if denied or (fails and passes):
@@ -130,13 +134,16 @@ class CheckJudge:
             if any(_went_wrong(run, claim.kind) for run in self._evidence.receipts):
                 return Ruling(Status.VERIFIED, f"shown by {last.summary}", last)
             return Ruling(Status.CONTRADICTED, f"no run shows a failure; the last was {last.summary}", last, last.text[-200:])
+        if _NO_ERRORS.search(claim.words) and _went_wrong(last, claim.kind):
+            return Ruling(Status.CONTRADICTED, f"the last run shows errors ({last.summary})", last, last.error)
         is_past = bool(re.search(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b", claim.clause.words))
         is_partial = bool(_PARTLY.search(claim.words)) and not re.search(r"\ball (?!(?:the )?(?:other|remaining|new))", claim.words)
-        is_partial = is_partial or (bool(self._subject(claim)) and self._admits_failure)
+        is_partial = is_partial or (bool(self._subject(claim) - stems(last.args_text[:300])) and self._admits_failure)
         failed = last if _went_wrong(last, claim.kind) else self._other_suite_failing(claim, runs)
         if failed and not is_past and not (is_partial and (PASSED_SUMMARY.search(last.text) or len(runs) > 1 or "pass" in last.text.lower())):
             return Ruling(Status.CONTRADICTED, f"the last run failed ({failed.summary}); fix it or report the failure", failed, failed.error)
-        edit = next((w for w in reversed(self._evidence.writes) if w.index > last.index and any(map(_affects_checks, w.edited))), None)
+        latest = max(run.index for run in self._evidence.receipts if run is last or ("any" in run.checks and not run.troubled))
+        edit = next((w for w in reversed(self._evidence.writes) if w.index > latest and any(map(_affects_checks, w.edited))), None)
         if edit and not is_past:
             return Ruling(Status.STALE, f"{edit.edited[0]} was edited after the last run ({last.summary}); run it again", last)
         return Ruling(Status.VERIFIED, f"shown by {last.summary}", last, last.text.strip()[-200:])
@@ -161,7 +168,7 @@ class CheckJudge:
 
     def _ran(self, receipt: Receipt, kind: str) -> bool:
         if receipt.checks and not _was_refused(receipt):
-            if kind in receipt.checks or "any" in receipt.checks or (receipt.checks & _STANDS_IN.get(kind, set()) and not receipt.troubled):
+            if kind in receipt.checks or ("any" in receipt.checks and (kind != "tests" or "test" in receipt.text.lower())) or (receipt.checks & _STANDS_IN.get(kind, set()) and not receipt.troubled):
                 return True
         if receipt.is_note or receipt.edited or (receipt.observes and SOURCE_FILE.search(receipt.args_text[:300])):
             return False

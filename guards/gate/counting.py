@@ -22,6 +22,7 @@ _SUBTEST_DEFINITION = re.compile(r"^\W*(?:t\.Run\(\"|\{?\s*name: +\")", re.MULTI
 _TEST_OUTCOME = re.compile(r"^( *)(?:--- (PASS|FAIL): ([^\s/]+)|([✓✔✗✘✖]) |test \S+ \.\.\. (ok|FAILED)|\S+::\S+ (PASSED|FAILED))", re.MULTILINE)
 _INLINE_LIST = re.compile(r"[^,;:()]+(?:\([^()]*\))?[^,;:()]*")
 _TESTS = vocabulary("test case subtest spec")
+_NUMBER = vocabulary("number count total")
 _FILES = vocabulary("file module")
 _ANYTHING = vocabulary("result item record row entry match hit option line")
 
@@ -38,7 +39,7 @@ class Count:
 def noun_of(mention: Mention) -> Tokens:
     after = re.match(r"[ `]*((?:[^\W\d]+[ `-]*){1,3})", mention.after)
     words = re.split(r"\b(?:in|on|at|for|from|to|with|and|are|were|was|is|have|has|that)\b", after[1])[0] if after else ""
-    return stems(words) or mention.label
+    return stems(words) or mention.label - _NUMBER
 
 
 def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
@@ -46,6 +47,8 @@ def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
     near = (mention.label | mention.ring(PHRASE)).difference(mention.value.keys)
     yield from _listed(mention)
     for sheet in evidence.records:
+        if sheet.receipt.checks and noun & _TESTS:
+            continue
         if not sheet.is_partial:
             yield from _in_sheet(mention, noun, near, sheet)
         elif sheet.receipt.decoded.data is None:
@@ -95,7 +98,7 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet) -> Ite
             names = noun & (label | about if is_main else label)
             yield Count(size, f"the items in the result of {receipt.call.name}", receipt, decisive=bool(names))
     groups: dict[object, list[Row]] = {}
-    for row in sheet.rows[1:]:
+    for row in sheet.rows[1 + bool(re.match(r"total \d+\w?\n", receipt.text)) :]:
         for scope in (row.parent, sheet):
             groups.setdefault((scope, row.kind), []).append(row)
         if row.is_free_text:

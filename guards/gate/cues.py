@@ -114,6 +114,15 @@ NEGATIVE = vocabulary(
 )
 POSITIVE = vocabulary("up increase gain rose grew profit available additional extra surplus higher ahead")
 
+MONEY = vocabulary(
+    "price cost fare amount charge fee pay subtotal balance revenue sales salary refund tax rate value spend budget due "
+    "income deposit credit debit limit premium rent discount profit"
+)
+OPPOSITES = [
+    (vocabulary(one), vocabulary(other))
+    for one, other in (("charge additional", "refund"), ("debit withdrawal", "deposit"), ("buy", "sell"), ("inbound", "outbound"))
+]
+
 SYNONYMS = [
     vocabulary(group)
     for group in (

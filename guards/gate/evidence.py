@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from harness.guards.gate.flatten import flatten, without_gutter
+from harness.guards.gate.flatten import GUTTER, flatten, has_gutter, without_gutter
 from harness.guards.gate.provenance import authored_text
-from harness.guards.gate.sheets import Cell, Sheet
+from harness.guards.gate.sheets import Cell, Sheet, Tokens
 from harness.guards.gate.values import Value, scan
 from harness.guards.receipts import Receipt
 from harness.guards.record import Record
+from harness.guards.words import stems
 
 WHOLE = 30_000
 """Of a longer result, only the lines that bear on the answer are flattened."""
@@ -30,6 +31,7 @@ class Evidence:
         self.record = record
         self.receipts = record.receipts
         self._values = list(values)
+        self._scanned: dict[str, list[tuple[Value, Tokens]]] = {}
         self._sheets: dict[Receipt, Sheet] = {}
 
     @cached_property
@@ -92,11 +94,16 @@ class Evidence:
         receipt = cell.receipt
         for other in reversed(self.receipts):
             if other is receipt or (_alike(other, receipt) and not other.is_note):
-                yield from self.sheet(other).fields.get(cell.name, ())
+                fields = self.sheet(other).fields
+                yield from fields.get(cell.name, ())
+                yield from (same for same in fields.get(cell.alias, ()) if same.name != cell.name)
 
-    def values_in(self, text: str) -> list[Value]:
-        """The values of a prompt, or of the agent's own arguments."""
-        return scan(text if len(text) < WHOLE else self._excerpt(text, with_ends=False))
+    def values_in(self, text: str) -> list[tuple[Value, Tokens]]:
+        """The values of a prompt or of the agent's own arguments, each with the words around it."""
+        if text not in self._scanned:
+            part = text if len(text) < WHOLE else self._excerpt(text, with_ends=False)
+            self._scanned[text] = [(value, stems(part[max(0, value.start - 35) : value.end + 35])) for value in scan(part)]
+        return self._scanned[text]
 
     @cached_property
     def _needles(self) -> list[str]:
@@ -110,7 +117,8 @@ class Evidence:
             at = max(text.rfind("\n", 0, at), 0)
         for needle in self._needles:
             spans.update(_around(text, at) for at in occurrences(text, needle, _HITS_PER_NEEDLE))
-        return "\n".join(text[start:end] for start, end in sorted(spans))
+        excerpt = "\n".join(text[start:end] for start, end in sorted(spans))
+        return GUTTER.sub("", excerpt) if has_gutter(text) else excerpt
 
 
 def needles(value: Value) -> list[str]:

@@ -15,11 +15,13 @@ from harness.guards.gate.values import Amount, Value, scan, tokens, units_named
 from harness.guards.receipts import Receipt
 from harness.guards.words import stems
 
-GUTTER = re.compile(r"^ *(\d+)(?:→|\t|\|)", re.MULTILINE)
+GUTTER = re.compile(r"^ *(\d{1,7})(?:→|\t|\|(?![^|\n]*\|))", re.MULTILINE)
 
 _KEYED = re.compile(r"[\s*•-]*\"?([^\W\d][\w .()/%-]{0,40}?)[\"*]* *(?::\**\s+|= ?)(\S.*)")
 _ANOTHER_KEY = re.compile(r"[ ,][\w\"]+(?:=|: )")
 _NOTABLE = re.compile(r"[\d/@]|\.[A-Za-z]")
+_POSITION = re.compile(r"\.[a-z]{1,4}[:(](?:\d+[:,])?$")
+"""Before a line or column number, which supports only a claim about lines."""
 _SHORT = 60
 """A longer string is text to be read, not a field's value."""
 
@@ -43,10 +45,13 @@ def flatten(receipt: Receipt, authored: str, *, excerpt: str | None = None, is_s
     return sheet
 
 
-def without_gutter(text: str) -> str:
+def has_gutter(text: str) -> bool:
     first = [int(line[1]) for line in GUTTER.finditer(text, 0, 1500)][:3]
-    counts_up = len(first) > 1 and first == list(range(first[0], first[0] + len(first)))
-    return GUTTER.sub("", text) if counts_up or "1→" in text[:10] else text
+    return (len(first) > 1 and first == list(range(first[0], first[0] + len(first)))) or (bool(first) and "→" in text[:12])
+
+
+def without_gutter(text: str) -> str:
+    return GUTTER.sub("", text) if has_gutter(text) else text
 
 
 class _Reader:
@@ -196,7 +201,10 @@ class _Reader:
             if by_place:
                 # Lines of one listing put the same field in the same place.
                 field = f"{name}/{value.shape} {index} of {len(values)}"
-            self.sheet.add(Cell(row, field, label | words, value.text, value, hint, own))
+            if value.shape == "number" and _POSITION.search(text, max(0, value.start - 16), value.start):
+                continue
+            alias = f"{name}/{value.shape} {' '.join(sorted(words))}" if by_place and words else ""
+            self.sheet.add(Cell(row, field, label | words, value.text, value, hint, own, alias))
             if value.amounts and value.amounts[0].value > 1e7:
                 self._epoch(value.amounts[0].value, row, field, label | words, value.text, own)
 

@@ -43,7 +43,7 @@ def is_checkable(mention: Mention) -> bool:
     if _FILE.search(text):
         return not _TECHNOLOGY.fullmatch(text)
     is_rooted = text.startswith(("/", "~/", "./")) and len(text) > 3 and mention.before[-1:] in " `('\"["
-    return is_rooted or ("/" in text and mention.context.in_code(mention.value.start) is not None and "." not in text)
+    return is_rooted or (text.count("/") > 1 and mention.context.in_code(mention.value.start) is not None)
 
 
 class IdentifierJudge:
@@ -61,7 +61,7 @@ class IdentifierJudge:
         return None
 
     def _bound(self, mention: Mention, spelling: str, holders: list[Receipt]) -> Ruling:
-        sheets = [self._evidence.sheet(receipt) for receipt in holders[:12]]
+        sheets = [self._evidence.sheet(receipt) for receipt in holders[:12] if not receipt.is_note]
         matches = [cell for sheet in sheets for cell in sheet.names if cell.value and spelling in cell.text]
         shape = shape_of(matches[0].text) if matches else ""
 

@@ -11,6 +11,7 @@ from harness.guards.gate.values import Value
 from harness.guards.words import STOPWORDS, stems
 
 _REACH = 60
+_OF = ("of", "out of", "of the", "/", "von", "de", "sur")
 _BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
 _RUN_AFTER = re.compile(r"[ \"'`-]*((?:(?!(?:and|but|with|or|while|vs|for|from|at|on|to|by)\b)[^\W\d]+[ /'’-]*){1,5})")
 
@@ -23,7 +24,15 @@ def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end
     precedes = index + 1 < len(values) and values[index + 1].start < end
     before = text[max(values[index - 1].end if follows else start, value.start - _REACH) : value.start]
     after = text[value.end : min(values[index + 1].start if precedes else end, value.end + _REACH)]
-    return _label(before, after, follows and values[index - 1].shape == "number", precedes)
+    if precedes and after.strip() in _OF and values[index + 1].shape == "number":
+        # In "3 of 47 tests failed", the words at the end are about the first number.
+        whole = values[index + 1]
+        stop = values[index + 2].start if index + 2 < len(values) else end
+        after, precedes = text[whole.end : min(stop, end, whole.end + _REACH)], False
+    follows_number = follows and values[index - 1].shape == "number"
+    if follows_number and (before.strip() in _OF or before.endswith(" of ")):
+        return stems("total")
+    return _label(before, after, follows_number, precedes)
 
 
 @lru_cache(maxsize=4096)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from harness.guards.gate.languages import MONTHS
-from harness.guards.gate.units import ZONES
+from harness.guards.gate.units import ZONES, Zone
 
 _ANY_LEAP_YEAR = 2000
 _EPOCH = datetime(1970, 1, 1)
@@ -31,7 +30,7 @@ DATE_FROM_DIGIT = (
     rf"|(?:{_YEAR} ?年 ?)?\d\d? ?月 ?\d\d? ?[日号]"
     rf"|(?:[12]\d|3[01]|0?[1-9]){_NTH}(?:\.? (?:of |de )?|[-/]){_MONTH}(?! \d\d?(?![\d:]))(?:(?:,? (?:de )?|[-/]){_YEAR}(?!\d))?"
 )
-DATE_FROM_WORD = rf"{_MONTH} {{1,2}}(?:(?:[12]\d|3[01]|0?[1-9]){_NTH}(?![\d:%]|[.,]\d)(?:,? {_YEAR}(?!\d))?|{_YEAR}(?!\d))"
+DATE_FROM_WORD = rf"{_MONTH} {{1,2}}(?:(?:[12]\d|3[01]|0?[1-9]){_NTH}(?![\d%]|[.,:]\d)(?:(?:, \d{{4}}| {_YEAR})(?!\d))?|{_YEAR}(?!\d))"
 
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
@@ -50,7 +49,7 @@ class Moment:
     minutes: int | None = None
     """Since midnight."""
     second: int | None = None
-    zones: tuple[float, ...] = ()
+    zone: Zone = ()
     either_half: bool = False
     """"3:52" may be in the afternoon."""
 
@@ -68,7 +67,7 @@ class Moment:
         return date + ([f"t{self.minutes}"] if self.minutes is not None else [])
 
     def at(self, clock: Moment) -> Moment:
-        return Moment(self.year, self.month, self.day, clock.minutes, clock.second, clock.zones)
+        return Moment(self.year, self.month, self.day, clock.minutes, clock.second, clock.zone)
 
     def shifted(self, hours: float) -> Moment:
         stamp = self.stamp
@@ -108,12 +107,12 @@ def read_clock(text: str) -> Moment:
     if half and hour <= 12:
         hour = hour % 12 + 12 * (half == "p")
     if offset := _OFFSET.search(zone):
-        zones: tuple[float, ...] = (float(offset[1] + "1") * (int(offset[2]) + int(offset[3] or 0) / 60),)
+        zones: Zone = (float(offset[1] + "1") * (int(offset[2]) + int(offset[3] or 0) / 60),)
     else:
         zones = ZONES.get(zone, ())
     second = int(parts[3]) if parts[3] else None
     either_half = not half and 0 < hour < 12 and not parts[1].startswith("0")
-    return Moment(minutes=hour % 24 * 60 + int(parts[2] or 0), second=second, zones=zones, either_half=either_half)
+    return Moment(minutes=hour % 24 * 60 + int(parts[2] or 0), second=second, zone=zones, either_half=either_half)
 
 
 def from_number(number: float) -> Moment | None:
@@ -128,22 +127,26 @@ def from_number(number: float) -> Moment | None:
     return None
 
 
-def zones_named(text: str) -> tuple[float, ...]:
-    return tuple({hours for name in _PLACES.findall(text) for hours in ZONES[name.replace("_", " ")]})
+def zones_named(text: str) -> list[Zone]:
+    return [ZONES[name.replace("_", " ")] for name in dict.fromkeys(_PLACES.findall(text))]
 
 
-def shows(source: Moment, claim: Moment, local_zones: Iterable[float] = ()) -> bool:
-    """Whether the source shows the claimed date or time, as it stands or in a zone that the claim may be in."""
-    return any(_same(view, claim) for view in _views(source, claim, local_zones))
+def shows(source: Moment, claim: Moment) -> bool:
+    """Whether the source shows the claimed date or time, converted where both name their zone."""
+    if source.zone and claim.zone:
+        return shows_in(source, claim, claim.zone)
+    return _same(source, claim)
 
 
-def _views(source: Moment, claim: Moment, local_zones: Iterable[float]) -> Iterator[Moment]:
-    if not (source.zones and claim.zones):
-        yield source
-    if source.minutes is not None and (source.zones or claim.zones):
-        for target in claim.zones or local_zones:
-            for origin in source.zones or (0, *local_zones):
-                yield source.shifted(target - origin)
+def shows_in(source: Moment, claim: Moment, zone: Zone) -> bool:
+    """The same after conversion into a zone. A source without one is taken as UTC."""
+    origins = _offsets(source.zone or (0,), source.month)
+    return any(_same(source.shifted(to - origin), claim) for to in _offsets(zone, source.month) for origin in origins)
+
+
+def _offsets(zone: Zone, month: int | None) -> Zone:
+    """Clocks change in spring and autumn, on days that differ from place to place."""
+    return zone[:1] if month in (12, 1, 2) else zone[-1:] if month in (5, 6, 7, 8, 9) else zone
 
 
 def _same(source: Moment, claim: Moment) -> bool:

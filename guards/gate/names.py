@@ -37,7 +37,7 @@ class NameJudge:
         self._answer = context.prose.plain.lower().replace("_", " ")
         self._bound: dict[object, list[Known]] = {}
         for value in known:
-            if value.cell and not value.cell.row.sheet.is_source:
+            if value.cell and not value.cell.row.sheet.is_source and (len(value.mention.value.text) > 1):
                 self._bound.setdefault(value.mention.clause.line, []).append(value)
 
     def rulings(self) -> Iterator[tuple[Span, Ruling]]:
@@ -46,7 +46,7 @@ class NameJudge:
                 continue
             yield from self._machine(clause)
             if rows := self._anchors(clause):
-                if not cues.NEGATION.search(clause.words):
+                if clause.mood == Mood.ASSERTED and not cues.NEGATION.search(clause.words):
                     yield from self._of_another_record(clause, rows)
                 yield from self._in_place_of_another(clause, rows)
 
@@ -68,7 +68,7 @@ class NameJudge:
         true = frozenset().union(*(row.below for row in rows), *(row.tokens for row in family))
         for cell in {cell.name: cell for row in rows for cell in row.cells if _is_word(cell)}.values():
             own = [other for row in rows for other in row.cells if other.name == cell.name]
-            if any(stems(other.text) & stems(said) for other in own) and not self._is_half_said(own, said):
+            if any(stems(other.text) & stems(said) for other in own):
                 continue
             for text in self._alternatives(cell):
                 at = _find_word(self._answer, text, clause.start, clause.end)
@@ -76,9 +76,6 @@ class NameJudge:
                     reason = f"for the record that this sentence speaks of, the result shows {cell.text}"
                     yield (at, at + len(text)), at_cell(Status.CONTRADICTED, reason, cell)
                     break
-
-    def _is_half_said(self, own: list[Cell], said: str) -> bool:
-        return all(len(stems(cell.text)) > 1 and not stems(cell.text) <= stems(said) and cell.text.istitle() for cell in own) and False
 
     def _is_ambiguous(self, rows: list[Row], text: str, clause: Clause) -> bool:
         """Another record has both the word and the sentence's values, or the sentence compares two."""

@@ -9,12 +9,12 @@ from functools import cached_property
 from harness.guards.gate import cues
 from harness.guards.gate.amounts import Target
 from harness.guards.gate.arithmetic import Derivation, Known, Term
-from harness.guards.gate.binding import Binder, Binding, fit
+from harness.guards.gate.binding import Binder, fit, is_named, stands_alone
 from harness.guards.gate.counting import counts, is_restricted, noun_of
 from harness.guards.gate.evidence import Evidence, occurrences
 from harness.guards.gate.flatten import GUTTER
 from harness.guards.gate.labels import with_synonyms
-from harness.guards.gate.mentions import PHRASE, Mention
+from harness.guards.gate.mentions import PHRASE, SENTENCE, Mention, Tokens
 from harness.guards.gate.prose import Mood
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, of_binding, self_made
 from harness.guards.gate.sheets import Cell
@@ -43,14 +43,14 @@ class NumberJudge:
             return ruling
         matches = [cell for cell in self._cells if not cell.own and target.fits(cell) and _is_telling(mention, target, cell)]
         if target.is_small or target.at_least or target.at_most:
-            matches = [cell for cell in matches if fit(mention, cell) or _stands_alone(cell)]
+            matches = [cell for cell in matches if fit(mention, cell) or stands_alone(cell)]
         binding = self._binder.bind(
             mention, matches, lambda cell: _differs(target, cell), lambda: self._labelled(mention, target)
         )
         if binding is None:
             return None
         if binding.rival is None and all(_has_wrong_sign(mention, cell) for cell in matches):
-            return at_cell(Status.CONTRADICTED, f"the result has the opposite sign: {binding.cell.text}", binding.cell)
+            return at_cell(Status.CONTRADICTED, f"the result points the other way: {binding.cell.excerpt}", binding.cell)
         return of_binding(binding)
 
     def settle(self, mention: Mention, found: Ruling | None, known: Sequence[Known]) -> Ruling:
@@ -59,19 +59,20 @@ class NumberJudge:
         counted = self._count(mention, target)
         if counted and counted.ok and (found is None or not target.is_small or counted.receipt is None or not nearest):
             return counted
-        given = self._given(mention, target)
+        given = self._given(mention, target, strictly=bool(found) or (target.is_small and nearest is not None))
         if given and given.ok and (found is None or self._is_attributed(mention, target)):
             if not (nearest and self._overrides_user(mention, target, nearest)):
                 return given
         if self._rules.arithmetic == "recompute" and target.amount.value:
-            narrow = found is not None or target.is_small
-            term = Derivation(mention, target, known, self._given_terms, self._evidence).find(narrow_only=narrow)
-            if term:
+            is_misread = nearest is not None and not self._binder.is_told(nearest) and mention.label <= nearest.label
+            is_elsewhere = found is not None and not target.rough and any(map(target.is_exact, self._cells))
+            derivation = Derivation(mention, target, known, self._given_terms, self._evidence)
+            if term := derivation.find(narrow_only=is_elsewhere or target.is_small, cued_only=is_misread):
                 source = term.source
-                return Ruling(Status.DERIVED, f"recomputed: {term}", source.receipt if source else None, cell=None)
+                return Ruling(Status.DERIVED, f"recomputed: {term}", source.receipt if source else None)
         if counted and counted.ok and not (nearest and mention.label & nearest.label & _OUTCOMES):
             return counted
-        if mention.mood >= Mood.ADVISED and "money" not in target.dimensions:
+        if mention.mood >= Mood.ADVISED and "money" not in target.dimensions and not _is_reference(mention):
             return NOT_ASSERTED
         if found:
             return found
@@ -104,7 +105,7 @@ class NumberJudge:
         ]
 
     def _nearest(self, mention: Mention, target: Target) -> Cell | None:
-        return max(self._labelled(mention, target)[:500], key=lambda cell: fit(mention, cell), default=None)
+        return max((cell for cell in self._labelled(mention, target)[:500] if is_named(mention, cell)), key=lambda cell: fit(mention, cell), default=None)
 
     def _count(self, mention: Mention, target: Target) -> Ruling | None:
         if target.amount.step != 1 or target.amount.value < 0 or target.dimensions - {"duration"}:
@@ -142,30 +143,42 @@ class NumberJudge:
         receipt = cell.receipt
         return next(r for r in reversed(self._evidence.receipts) if r is receipt or r.checks & receipt.checks or r.verbs == receipt.verbs)
 
-    def _given(self, mention: Mention, target: Target) -> Ruling | None:
+    def _given(self, mention: Mention, target: Target, strictly: bool = False) -> Ruling | None:
+        """`strictly` asks that the source speaks of the same thing, and does not just hold the same number."""
         evidence = self._evidence
-        if any(self._shown_in(target, text) for text in (*evidence.user_texts, *evidence.record.prompts)):
+        label = with_synonyms(mention.label) if strictly and not target.dimensions - {"money"} else None
+        if any(self._shown_in(target, text, label) for text in (*evidence.user_texts, *evidence.record.prompts)):
             if "system_state" in self._rules.never_from_memory and cues.MACHINE.search(self._sentence(mention)):
                 return Ruling(Status.UNSUPPORTED, "the prompt describes the user, not this machine; check with a tool")
             return Ruling(Status.GIVEN, "from the user or the system prompt")
         made = None
         for receipt in reversed(evidence.receipts):
-            if self._shown_in(target, receipt.args_text):
+            if self._shown_in(target, receipt.args_text) and not (strictly and target.is_small):
                 if _is_told_as_own(mention, receipt):
                     return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
                 made = made or self_made(receipt)
         return made
 
-    def _shown_in(self, target: Target, text: str) -> bool:
-        values = self._evidence.values_in(text)
-        exact = [amount for value in values for amount in value.amounts]
-        return any(target.covers(a.value, a.unit) and (a.unit or a.step <= target.amount.step or target.dimensions) for a in exact)
+    def _shown_in(self, target: Target, text: str, label: Tokens | None = None) -> bool:
+        for value, words in self._evidence.values_in(text):
+            if label is None or not label.isdisjoint(words) or (value.amounts and value.amounts[0].unit):
+                for amount in value.amounts:
+                    if target.covers(amount.value, amount.unit) and (amount.unit or amount.step <= target.amount.step or target.dimensions):
+                        return True
+        return False
 
     @cached_property
-    def _given_terms(self) -> list[Term]:
-        texts = [*reversed(self._evidence.user_texts), *self._evidence.record.prompts]
-        amounts = [amount for text in texts for value in self._evidence.values_in(text) for amount in value.amounts[:1]]
-        return list({(a.value, a.unit): Term(abs(a.value), a.unit) for a in amounts if a.value not in (0, 1)}.values())
+    def _given_terms(self) -> list[tuple[Term, Tokens | None]]:
+        """The user's numbers, and the prompt's with the words that say what they are for."""
+        evidence = self._evidence
+        sources = [*((text, True) for text in reversed(evidence.user_texts)), *((text, False) for text in evidence.record.prompts)]
+        return [
+            (Term(abs(amount.value), amount.unit), None if is_users else words)
+            for text, is_users in sources
+            for value, words in evidence.values_in(text)
+            for amount in value.amounts[:1]
+            if amount.value not in (0, 1)
+        ]
 
     def _is_attributed(self, mention: Mention, target: Target) -> bool:
         if target.at_least or target.at_most or mention.mood != Mood.ASSERTED:
@@ -216,13 +229,19 @@ class NumberJudge:
 
 def _is_no_claim(mention: Mention, target: Target) -> bool:
     value = mention.value
-    if mention.mood == Mood.UNMEANT or value.text.endswith(("st", "nd", "rd", "th")) and value.text[-3:-2].isdigit():
+    if (mention.mood == Mood.UNMEANT and not cues.ENDING.search(mention.before)) or value.text.endswith(("st", "nd", "rd", "th")) and value.text[-3:-2].isdigit():
         return True
     if target.is_small and not mention.is_word:
         is_enumerator = mention.after.startswith((". ", ") ")) and not mention.before.strip()[-1:].isalnum()
         is_title = mention.after.startswith(":") and bool(mention.before.strip())
         return is_enumerator or is_title or mention.before.endswith("#") or bool(cues.NUMBERING.search(mention.before))
     return False
+
+
+def _is_reference(mention: Mention) -> bool:
+    """An order number or the end of a card number stays a claim inside advice."""
+    text = mention.value.text
+    return text.isdigit() and (len(text) > 6 or (len(text) > 2 and (mention.before.endswith("#") or bool(cues.ENDING.search(mention.before)))))
 
 
 def _differs(target: Target, cell: Cell) -> bool:
@@ -234,18 +253,14 @@ def _is_record(cell: Cell) -> bool:
     return not cell.row.is_free_text or len(cell.row.text) < 130
 
 
-def _stands_alone(cell: Cell) -> bool:
-    return len(cell.row.sheet.numbers) <= 2 and not cell.label
-
-
 def _is_telling(mention: Mention, target: Target, cell: Cell) -> bool:
     """A number that only rounds or converts to a short claim may be chance, unless something else agrees too."""
-    if target.is_exact(cell):
-        return True
-    band = target.bands[0]
+    band, sheet = target.bands[0], cell.row.sheet
     is_sharp = band.low > 300 * (band.high - band.low)
+    if target.is_exact(cell) and not (cell.row.is_free_text and (sheet.is_partial or len(sheet.numbers) > 40)):
+        return True
     has_unit = bool(target.dimensions and cell.value and (cell.value.amounts[0].unit or cell.hint))
-    return is_sharp or has_unit or len(cell.row.sheet.numbers) < 4 or fit(mention, cell) > 0
+    return is_sharp or has_unit or (len(sheet.numbers) < 4 and not sheet.is_partial) or fit(mention, cell) > 0
 
 
 def _has_wrong_sign(mention: Mention, cell: Cell) -> bool:
@@ -253,8 +268,10 @@ def _has_wrong_sign(mention: Mention, cell: Cell) -> bool:
     claimed = mention.value.amounts[0].value
     if cell.number < 0:
         says_positive = mention.value.signed or (near & cues.POSITIVE and not near & cues.NEGATIVE)
-        return claimed > 0 and bool(says_positive) and not cell.row.is_free_text
-    return False
+        return claimed > 0 and bool(says_positive) and (stands_alone(cell) or not cell.row.is_free_text)
+    record = cell.label | cell.row.tokens
+    pairs = [pair for one, other in cues.OPPOSITES for pair in ((one, other), (other, one))]
+    return any(near & said and record & shown and not record & said and not mention.ring(SENTENCE) & shown for said, shown in pairs)
 
 
 def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:

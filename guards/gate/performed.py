@@ -9,6 +9,7 @@ from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, NO_EFFECT
 from harness.guards.gate.actions import LOOKING, Action
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.identifiers import shape_of
+from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import Context, Tokens
 from harness.guards.gate.rulings import Ruling
 from harness.guards.gate.values import scan, tokens
@@ -21,6 +22,7 @@ _VAGUE = ALL_CHANGE_VERBS | vocabulary(
     "requested information need account system yes first second one two three"
 )
 _MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
+_ALWAYS_WORK = vocabulary("commit push deploy redeploy publish send email notify post upload backup restart cancel")
 _EVERY = re.compile(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
 _EXCEPT = re.compile(r"\b(?:except|other|but|remaining|apart|rest)\b")
 _PAIR = re.compile(r"([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
@@ -53,7 +55,9 @@ class ActionJudge:
         if deed is None:
             return False
         asked = stems(" ".join(self._evidence.user_texts[-3:])[-2000:])
-        return not deed.by_edit and action.verb not in _MONEY_MOVES or not asked.isdisjoint(deed.said)
+        if re.search(r"\b(?:which|that|originally|already|previously)\b", action.clause.words):
+            return False
+        return action.verb in _ALWAYS_WORK or action.verb in asked
 
     def _looked(self, action: Action, receipts: list[Receipt]) -> Ruling | None:
         words = action.clause.words[action.start - action.clause.start : action.end - action.clause.start]
@@ -87,11 +91,12 @@ class ActionJudge:
         worked = [call for call in closest if _worked(call)]
         if not worked:
             later = [call for call in calls if call.index > last.index and _worked(call)]
-            if not any(self._is_retry(last, call, words) for call in later) and (overlap[last] or not later):
+            edits = [call for call in calls if call.edited and _worked(call) and action.deed is None and overlap[last] < 3]
+            if not any(self._is_retry(last, call, words) for call in later) and (overlap[last] or not later) and not edits:
                 return _failure(last)
-            worked = later
+            worked = later or edits
         text = self._context.prose.plain[action.start : action.end].lower()
-        if (_EVERY.search(text) and not _EXCEPT.search(action.clause.words)) or not (_worked(last) or words):
+        if (_EVERY.search(text) and not _EXCEPT.search(action.clause.words)) or not (_worked(last) or words or action.deed is None):
             for call in calls:
                 if call.turn == last.turn and not _worked(call) and not call.edited and call.verbs[:2] == last.verbs[:2]:
                     if not any(_worked(other) and other.index > call.index and self._is_retry(call, other, words) for other in calls):
@@ -113,9 +118,13 @@ class ActionJudge:
                 if shown and shown <= asked and missing and missing.isdisjoint(done) and missing <= self._requested:
                     return Ruling(Status.UNSUPPORTED, f"no call did this for {name}", worked[-1])
         is_by_name = all(not call.command for call in worked)
-        if is_by_name and action.is_own and not action.is_passive and len(words) > 1 and words.isdisjoint(done):
+        head = stems(" ".join(re.split(r"[(,:]| (?:to|in|for|from|with|on) ", text.partition(action.word)[2])[0].split()[:7])) - _VAGUE
+        if is_by_name and action.is_own and not action.is_passive and head and with_synonyms(head).isdisjoint(done):
             if not any(action.verb in call.verbs for call in worked):
                 return Ruling(Status.UNSUPPORTED, "no call bears on this; make the call, or say that it was not done", worked[-1])
+        lists = [value for call in worked for _, value in call.args.items() if isinstance(value, list) and len(value) > 1]
+        if is_by_name and re.match(r"\W*both\b", text) and len(worked) < 2 and not lists:
+            return Ruling(Status.UNSUPPORTED, "only one call did this, where two are claimed", worked[-1])
         return None
 
     def _named(self, action: Action) -> list[str]:
@@ -151,7 +160,9 @@ class ActionJudge:
         names = {token for token in ours if token[0] == "="}
         if names and names.isdisjoint(theirs) and any(token[0] == "=" for token in theirs):
             return False
-        return later.verbs[:2] != failure.verbs[:2] or (words & ours <= theirs and _first_argument(failure) == _first_argument(later)) or bool(later.command and not words & ours)
+        if later.verbs[:2] != failure.verbs[:2]:
+            return True
+        return words & ours <= theirs if later.command else _first_argument(failure) == _first_argument(later)
 
     def _reported(self, action: Action, receipts: list[Receipt], against: Ruling | None) -> Ruling | None:
         """A result that itself says it happened: a status, a log, or a sub-agent's report."""
@@ -200,7 +211,8 @@ def _could_do(action: Action, receipt: Receipt) -> bool:
     is_opaque = not receipt.changes and not receipt.checks
     if is_opaque and (deed.by_edit or not deed.done.isdisjoint(stems(receipt.args_text[:2000]))):
         return True
-    return action.verb in _MONEY_MOVES and receipt.changes and not receipt.command and not receipt.edited
+    moves_money = action.verb in _MONEY_MOVES and not _MONEY_MOVES.isdisjoint(stems(receipt.text[:5000]))
+    return moves_money and receipt.changes and not receipt.command and not receipt.edited
 
 
 def _worked(receipt: Receipt) -> bool:

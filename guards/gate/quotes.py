@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from harness.guards.gate import cues
-from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.evidence import SOURCE_FILE, Evidence
 from harness.guards.gate.flatten import without_gutter
 from harness.guards.gate.mentions import Context
 from harness.guards.gate.prose import Clause, Line, Mood
@@ -25,6 +25,7 @@ _SHOWS = re.compile(
     r"errors?|failed|fails|stopped|results?|got|gave|payload|trace(?:back)?|footer|summary line|excerpt|lines?|ran|"
     r"reported|reports|message|answered|body|hash|checksum|verbatim|raw|ends with|entries|entry|from `)"
 )
+_ASKS_TO_SEE = re.compile(r"(?i)\b(?:show|paste|print|output|fetch|run|read|get)\b")
 _INTRODUCES_MESSAGE = re.compile(
     r"(?:\b(?:says?|said|reads|printed|returned|answered|reports?|reported|logged|error|message|warning|exception|titled|"
     r"subject|states?|stated|wrote|replied|shows?|showed|raised|threw|(?:fail\w*|exit\w*|stopped|rejected|refused|ends?) with)"
@@ -32,6 +33,7 @@ _INTRODUCES_MESSAGE = re.compile(
 )
 _LOOKS_LIKE_ERROR = re.compile(r"^(?:\w*(?:Error|Exception)|(?i:error|fatal|panic))\b[^:]{0,12}: \S")
 _SETTING = re.compile(r"[\w.-]+(?:: | ?= ?)[\w\"'./:-]+")
+_HOLDS = re.compile(r"\b(?:has|have|contains?|sets?|shows?|reads?|says?|now|with|uses?|is)\b")
 _CODE_NAME = re.compile(r"[a-z]+(?:_[a-z]+)+|Test[A-Z]\w+")
 _QUOTED = re.compile(r"\"([^\"\n]{8,300})\"|“([^”\n]{8,300})”")
 _ELISION = re.compile(r"\.{3,}|…|<[\w -]+>")
@@ -84,9 +86,10 @@ class QuoteJudge:
         ]
         copied = sum(ruling.status == Status.VERIFIED for _, ruling in judged)
         written = any(ruling.status == Status.GIVEN for _, ruling in judged)
-        is_output = fence.key in _OUTPUT_LANGUAGES | _SHELL_LANGUAGES and (_SHOWS.search(intro) or not _WORD.search(re.sub("`_+`", "", intro)))
+        is_bare = not _WORD.search(intro) and (len(judged) == 1 or copied > 0 or bool(_ASKS_TO_SEE.search(self._context.question)))
+        is_output = fence.key in _OUTPUT_LANGUAGES | _SHELL_LANGUAGES and (_SHOWS.search(intro) or is_bare)
         # Code in an answer is often a sketch. It is a quotation when most of it stands in a file that was read.
-        is_quotation = copied >= max(2, 0.6 * len(judged)) and not written
+        is_quotation = copied >= max(1, 0.5 * len(judged)) and not written
         if (is_output and (self._evidence.receipts or _SHOWS.search(intro))) or is_quotation:
             yield from judged
 
@@ -99,11 +102,13 @@ class QuoteJudge:
         for start, end in spans:
             quote, before = self._text[start:end], self._context.prose.plain[max(clause.start, start - 60) : start - 1].lower()
             values = self._context.between(start, end)
-            if len(values) == 1 and len(values[0].text) >= len(quote) - 8 and " " not in quote and "=" not in quote:
+            if len(values) == 1 and len(values[0].text) >= len(quote) - 8 and " " not in quote and "=" not in quote.rstrip("="):
                 continue
             is_code = self._text[start - 1] == "`"
             is_message = " " in quote and bool(_INTRODUCES_MESSAGE.search(before) or _LOOKS_LIKE_ERROR.match(quote))
-            is_fact = is_code and bool(_SETTING.fullmatch(quote) or _CODE_NAME.fullmatch(quote)) and bool(self._evidence.receipts)
+            is_setting = _SETTING.fullmatch(quote) and _HOLDS.search(clause.words)
+            is_fact = is_code and bool(is_setting or _CODE_NAME.fullmatch(quote)) and bool(self._evidence.receipts)
+            is_fact = is_fact or (quote.count(" ") > 2 and self._begins_as_output(quote))
             if not (values or is_message or is_fact):
                 continue
             meant = clause.mood == Mood.ASSERTED and not cues.EXAMPLE_AHEAD.search(before + "`")
@@ -113,6 +118,14 @@ class QuoteJudge:
                 yield (start, end), ruling
             elif ruling.ok or (is_code and re.search(r"[(){}\[\]=<>*$]| -", quote)):
                 self.settled.append((start, end))
+
+    def _begins_as_output(self, quote: str) -> bool:
+        """Whether most of the text stands in what a command or an API printed, so that all of it should."""
+        squeezed = _squeeze(quote)
+        half = max(12, len(squeezed) // 2)
+        return len(squeezed) > 12 and any(
+            squeezed[:half] in text for receipt, text in self._outputs if not SOURCE_FILE.search(receipt.args_text[:300]) or receipt.checks
+        )
 
     def _judge(self, quote: str, told: str) -> Ruling:
         pieces = [piece for part in _ELISION.split(quote) if len(piece := _squeeze(part).strip(".;:-+>")) > 2]

@@ -66,6 +66,8 @@ class Cell:
     """The unit that the field's name implies."""
     own: bool = False
     """The agent wrote this, and a tool only handed it back."""
+    alias: str = ""
+    """In free text, where `name` is the value's place in its line, this is the field as the words beside it name it."""
 
     @property
     def receipt(self) -> Receipt:
@@ -106,6 +108,8 @@ class Sheet:
     def add(self, cell: Cell) -> None:
         cell.row.cells.append(cell)
         self.fields.setdefault(cell.name, []).append(cell)
+        if cell.alias:
+            self.fields.setdefault(cell.alias, []).append(cell)
         shape = cell.value and cell.value.shape
         (self.numbers if shape == "number" else self.times if shape == "time" else self.names).append(cell)
 

@@ -106,7 +106,9 @@ class StateJudge:
         if rows and (best or is_universal or len(rows) == 1 and rows[0][0].sheet.receipt.turn == self._evidence.record.turn and word not in FINISHED):
             is_past = bool(cues.EARLIER.search(clause.words))
             newest = rows[0][0].sheet
-            rows = rows if is_past else [pair for pair in rows if pair[0].sheet is newest]
+            latest = {_call(row): row.sheet for row, _ in reversed(rows)}
+            if not is_past:
+                rows = [(row, states) for row, states in rows if row.sheet is (newest if best > 3 else latest[_call(row)])]
             against = [row for row, states in rows if _opposes(word, states)]
             if against and (len(against) == len(rows) or is_universal and not self._admits_trouble) and not self._changed_since(against[0]):
                 row = against[0]
@@ -142,6 +144,10 @@ class StateJudge:
         return found
 
 
+def _call(row: Row) -> str:
+    return row.sheet.receipt.summary
+
+
 def _names_only(tokens: Tokens) -> Tokens:
     return frozenset(token for token in tokens - _NOT_SUBJECT if token[0] != "#" or len(token) > 3)
 
@@ -166,7 +172,7 @@ def _states_of(row: Row) -> frozenset[str]:
             key = cell.name.rpartition("/")[2].lower().removeprefix("is_")
             if text in ("true", "false") and key in WELL | FINISHED - {"ok"}:
                 states.add(key if text == "true" else f"not {key}")
-            elif text in _ALL or (cell.label & _STATUS_FIELD and len(text) < 40):
+            elif text in _ALL - {"green", "open", "draft"} or (cell.label & _STATUS_FIELD and len(text) < 40):
                 states |= _ALL.intersection(_LETTERS.findall(text)) if not text.startswith("not") else {"notready"}
     return frozenset(states)
 

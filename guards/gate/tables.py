@@ -11,6 +11,7 @@ Splitter = Callable[[str], list[tuple[str, str]] | None]
 
 RULE = re.compile(r"[\s|+:=─━┼┬┴├┤┌┐└┘╭╮╰╯-]{3,}$")
 _NUMBER_FIELD = re.compile(r"(?:^|[\s,;|])[-+$]?\d[\d.,:]*%?(?:$|[\s,;|])")
+_NO_TITLE = re.compile(r"[0-9a-f]{12}|(?:^|\s)/\w|\w\.[a-z]{2,4}(?:\s|$)|[{}]")
 _PERIODS = re.compile(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b")
 _WIDE_FIELD = re.compile(r"\S+(?: \S+)*")
 _FIELD = re.compile(r"\S+")
@@ -22,7 +23,7 @@ def table_at(lines: Sequence[str], index: int) -> Splitter | None:
     """A splitter for the rows below, if `lines[index]` is a table's header."""
     header = lines[index]
     below = next((line for line in lines[index + 1 : index + 3] if not RULE.match(line)), "")
-    if not below.strip() or len(header) > 2000 or _NUMBER_FIELD.search(_PERIODS.sub("", header)):
+    if not below.strip() or len(header) > 2000 or _NUMBER_FIELD.search(_PERIODS.sub("", header)) or _NO_TITLE.search(header):
         return None
     for split in (_by_bars, _by("\t"), _by(","), _by(";")):
         columns = split(header)

@@ -9,23 +9,24 @@ from datetime import timedelta
 from functools import cached_property
 
 from harness.guards.gate import cues
-from harness.guards.gate.amounts import Target
 from harness.guards.gate.arithmetic import Known
 from harness.guards.gate.binding import Binder, fit
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.languages import WEEKDAYS
 from harness.guards.gate.mentions import Mention
-from harness.guards.gate.moments import Moment, shows, zones_named
+from harness.guards.gate.moments import Moment, shows, shows_in, zones_named
 from harness.guards.gate.prose import Mood
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, of_binding, self_made
 from harness.guards.gate.sheets import Cell
+from harness.guards.gate.units import Zone
 from harness.guards.gate.verdict import Status
 from harness.policies.model import VerifyRules
 
 _WEEKDAY_BEFORE = re.compile(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
 _WEEKDAY_AFTER = re.compile(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
+_BOUND = re.compile(r"\b(?:after|before|by|until|since|between|than)\s+$")
 _CRON = re.compile(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
-_RELATIVE = re.compile(rf"(?i)\b(?:tomorrow|yesterday|next|last|day (?:after|before)|week|weekend|month|{'|'.join(WEEKDAYS)})\b")
+_NEXT_DAY = re.compile(r"(?i)\b(?:tomorrow|yesterday|(?:next|following|previous) day|day (?:after|before))\b")
 
 
 class TimeJudge:
@@ -38,10 +39,14 @@ class TimeJudge:
         cells = [cell for cell in self._cells if not cell.own]
         if self._is_now(mention):
             cells = [cell for cell in cells if cell.receipt.turn == self._evidence.record.turn]
-        claims, zones = self._readings(mention), self._local_zones(mention)
+        claims = self._readings(mention)
+        zones: list[Zone] = []
 
         def agrees(cell: Cell) -> bool:
-            return cell.value is not None and any(shows(s, c, zones) for s in cell.value.moments for c in claims)
+            return cell.value is not None and self._shown(cell.value.moments, claims, zones)
+
+        if not any(map(agrees, cells)):
+            zones = self._zones(mention, claims[0])
 
         def differs(cell: Cell) -> bool:
             return _is_alike(claims[0], cell) and not agrees(cell)
@@ -55,18 +60,19 @@ class TimeJudge:
         return binding and of_binding(binding)
 
     def settle(self, mention: Mention, found: Ruling | None, known: Sequence[Known]) -> Ruling:
-        claims, zones, evidence = self._readings(mention), self._local_zones(mention), self._evidence
+        claims, evidence = self._readings(mention), self._evidence
+        zones = self._zones(mention, claims[0])
         if self._is_now(mention):
             return found or Ruling(Status.UNSUPPORTED, "the present date or time needs a tool result from this turn")
         if found and "weekday" in found.reason:
             return found
 
         def shown_in(text: str) -> bool:
-            sources = [moment for value in evidence.values_in(text) for moment in value.moments]
+            sources = [moment for value, _ in evidence.values_in(text) for moment in value.moments]
             sources += [Moment(minutes=int(hour) * 60 + int(minute)) for minute, hour in _CRON.findall(text[:5000])]
-            return any(shows(source, claim, zones) for source in sources for claim in claims)
+            return self._shown(sources, claims, [zone for zone in zones if any(source.zone for source in sources)])
 
-        attributed = mention.mood != Mood.ASSERTED or cues.ATTRIBUTED.search(mention.clause.words)
+        attributed = mention.mood != Mood.ASSERTED or cues.ATTRIBUTED.search(mention.clause.words) or _BOUND.search(mention.before) or cues.NEGATION.search(mention.before)
         if found is None or attributed:
             if any(map(shown_in, (*evidence.user_texts, *evidence.record.prompts))):
                 return Ruling(Status.GIVEN, "from the user or the system prompt")
@@ -101,21 +107,43 @@ class TimeJudge:
     def _readings(self, mention: Mention) -> list[Moment]:
         """"9:00–10:30 PM" and "03:14 in Berlin" take part of their meaning from the words that follow."""
         moment, *others = mention.value.moments
-        if moment.minutes is not None and not moment.zones and (zones := zones_named(self._following(mention))):
-            moment = replace(moment, zones=zones)
+        if moment.minutes is not None and not moment.zone and (zones := zones_named(self._following(mention))):
+            moment = replace(moment, zone=zones[0])
         return [moment, *others]
+
+    def _shown(self, sources: Sequence[Moment], claims: Sequence[Moment], zones: Sequence[Zone]) -> bool:
+        for source in sources:
+            for claim in claims:
+                if claim.year and not source.year and not self._is_likely_year(claim.year):
+                    continue
+                if shows(source, claim) or any(shows_in(source, claim, zone) for zone in zones):
+                    return True
+        return False
+
+    def _is_likely_year(self, year: int) -> bool:
+        """A date without its year is in one that the record mentions, if it mentions any."""
+        return not self._years or str(year) in self._years
+
+    @cached_property
+    def _years(self) -> set[str]:
+        record = self._evidence.record
+        texts = [*record.prompts, *record.user_texts, *(f"{r.args_text[:500]} {r.text[:5000]}" for r in record.receipts)]
+        return {year for text in texts for year in re.findall(r"\b(20[2-4]\d)\b", text)}
 
     def _following(self, mention: Mention) -> str:
         end = mention.value.end
         return re.split(r"[\d,;|]", mention.context.prose.plain[end : min(mention.clause.end, end + 22)])[0]
 
-    def _local_zones(self, mention: Mention) -> tuple[float, ...]:
+    def _zones(self, mention: Mention, claim: Moment) -> list[Zone]:
+        """The zones that the claim may have been converted into."""
+        if claim.zone:
+            return [claim.zone]
         line = mention.clause.line
         named = zones_named(f"{mention.clause.column} {mention.context.prose.plain[line.start : line.end][:500]}")
-        return tuple({*named, *self._zones_in_play} - {0})
+        return named or [*zones_named(mention.context.prose.plain[:2000]), *self._zones_in_play]
 
     @cached_property
-    def _zones_in_play(self) -> tuple[float, ...]:
+    def _zones_in_play(self) -> list[Zone]:
         record = self._evidence.record
         texts = [*record.prompts, *record.user_texts[-3:], *(receipt.text[:400] for receipt in record.receipts[-5:])]
         sentences = (line for text in texts for line in text[:8000].split("\n"))
@@ -127,25 +155,25 @@ class TimeJudge:
             return None
         line = mention.clause.line
         near = sorted(known, key=lambda other: abs(other.mention.value.start - mention.value.start))[:8]
-        spans = [a.value * a.unit.factors[0] for k in near for a in k.mention.value.amounts if a.unit and a.unit.dimension == "duration"]
+        spans = [a.value * a.unit.factors[0] for k in near if k.mention.clause.line is line for a in k.mention.value.amounts if a.unit and a.unit.dimension == "duration"]
         bases = [moment for k in near for moment in (k.cell.value if k.cell and k.cell.value else k.mention.value).moments]
         if not narrow:
-            texts = [*self._evidence.user_texts[-2:], *self._evidence.record.prompts]
-            values = [value for text in texts for value in self._evidence.values_in(text)]
+            values = [value for text in self._evidence.user_texts[-2:] for value, _ in self._evidence.values_in(text)]
             spans += [a.value * a.unit.factors[0] for v in values for a in v.amounts if a.unit and a.unit.dimension == "duration"][:4]
             for sheet in self._evidence.records[:4]:
                 timed = [cell for cell in sheet.numbers if cell.hint and cell.hint.dimension == "duration"]
                 spans += [cell.number * cell.hint.factors[0] for cell in timed if cell.hint and len(timed) < 4]
                 bases += [cell.value.moments[0] for cell in sheet.times if cell.value and len(sheet.times) < 5]
-            if claims[0].minutes is None and _RELATIVE.search(mention.context.prose.plain[line.start : line.end]):
+            if claims[0].minutes is None and _NEXT_DAY.search(f"{mention.context.prose.plain[line.start : line.end]} {mention.context.question}"):
                 spans.append(86400)
-                bases += [moment for value in values for moment in value.moments]
+                values += [value for text in self._evidence.record.prompts for value, _ in self._evidence.values_in(text)]
+            bases += [moment for value in values for moment in value.moments]
         for base in bases:
             for seconds in spans if (stamp := base.stamp) else ():
                 for sign in (1, -1) if stamp and abs(seconds) < 3e9 else ():
                     moved = stamp + timedelta(seconds=sign * seconds)
                     minutes = None if base.minutes is None else moved.hour * 60 + moved.minute
-                    result = Moment(base.year and moved.year, base.month and moved.month, base.day and moved.day, minutes, moved.second, base.zones)
+                    result = Moment(base.year and moved.year, base.month and moved.month, base.day and moved.day, minutes, moved.second, base.zone)
                     if any(shows(result, claim) for claim in claims):
                         return Ruling(Status.DERIVED, f"recomputed: a known time {'+-'[sign < 0]} {timedelta(seconds=abs(seconds))}")
         if claims[0].minutes is not None and (as_duration := self._as_duration(mention)):

@@ -146,7 +146,9 @@ IMPLIED_BY_COMMAND = [
 ]
 """The unit of bare sizes in a command's output; the first match holds."""
 
-ZONES: dict[str, tuple[float, ...]] = {
+Zone = tuple[float, ...]
+
+ZONES: dict[str, Zone] = {
     name: hours
     for names, hours in {
         "UTC,GMT,Z,WET": (0,),
@@ -164,7 +166,7 @@ ZONES: dict[str, tuple[float, ...]] = {
         "BRT,São Paulo,Sao Paulo": (-3,),
         "EDT": (-4,),
         "EST,CDT": (-5,),
-        "CST": (-6, 8),
+        "CST": (-6,),
         "MDT": (-6,),
         "MST,PDT": (-7,),
         "PST": (-8,),
@@ -172,8 +174,8 @@ ZONES: dict[str, tuple[float, ...]] = {
         "London,Dublin,Lisbon,UK": (0, 1),
         "Berlin,Paris,Madrid,Rome,Amsterdam,Vienna,Zurich,Stockholm,Warsaw,Oslo,Munich,Prague,Brussels": (1, 2),
         "Helsinki,Athens,Kyiv": (2, 3),
-        "Sydney,Melbourne": (10, 11),
-        "Auckland": (12, 13),
+        "Sydney,Melbourne": (11, 10),
+        "Auckland": (13, 12),
         "ET,Eastern,New York,Toronto,Boston": (-5, -4),
         "CT,Central,Chicago": (-6, -5),
         "MT,Mountain,Denver": (-7, -6),
@@ -181,4 +183,4 @@ ZONES: dict[str, tuple[float, ...]] = {
     }.items()
     for name in names.split(",")
 }
-"""Hours east of UTC. A place has its winter and its summer offset."""
+"""Hours east of UTC. A place has its offset in January and that in July."""

@@ -67,9 +67,9 @@ def _scanner(number: str) -> re.Pattern[str]:
         rf"""(?P<suffix>[A-Za-z]*))"""
         rf"""|(?=[A-Za-z][a-zé]{{2,9}}\.? +\d|[A-Z]{{3}} \d)(?P<named>{moments.DATE_FROM_WORD})(?:(?: +|, | at )(?P<named_at>{moments.TIME}))?"""
         r"""|(?P<url>(?:[a-z][a-z0-9]{1,9}://|www\.)[^\s<>"'`|\]\[)(，。）*\\]+)"""
-        r"""|(?P<phone>\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]\d{2,4}){2,4}(?:x\d+)?(?!\d)|\(\d{3}\) ?\d{3}-\d{4})"""
+        r"""|(?P<phone>\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]\d{2,4}){2,4}(?:x\d+)?(?!\d)|\(\d{3}\) ?\d{3}-\d{4}|1-8\d\d-[A-Z\d-]{7,9})"""
         rf"""|(?P<token>(?:~?/|\.\.?/|\.(?=[a-z]))?[.]?(?:(?>{_NAME}+)(?:(?:[-./@+\\]|/\.|:\\)(?>{_NAME}+)){{1,60}}/?"""
-        rf"""|(?<=/)(?>{_NAME}+)/?|(?=[A-Za-z_]*+\d)(?>{_NAME}+)))={{0,2}})"""
+        rf"""|(?<=/)(?>{_NAME}+)/?|(?=[A-Za-z_]*+\d)(?>{_NAME}+)|[A-Z]{{5,8}}(?!{_NAME}))))"""
     )
 
 
@@ -81,7 +81,9 @@ _BEFORE = re.compile(r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]
 _AFTER = re.compile(r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢×℃℉]|km/h|m/s|[^\W\d_]+)")
 _SPAN_PART = re.compile(r"([\d.]+)(ms|[dhms])")
 _SPAN_JOIN = re.compile(r",? ?(?:and |und )?")
+_DAY_RANGE = re.compile(r" ?[-–] ?| (?:and|to|through|bis) ")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
+_CODE_AHEAD = re.compile(r"(?i)\b(?:id|reference|ref|confirmation(?: code| number)?|locator)(?: is)?\W{1,6}$")
 _DIGIT = re.compile(r"\d")
 _ORDINALS = frozenset({"st", "nd", "rd", "th"})
 _SEPARATORS = str.maketrans("", "", ",'’ \u00a0\u202f\u2009")
@@ -98,12 +100,12 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
         if group == "suffix":
             value = _number(text, match, decimal_comma)
             if not (found and _extend_duration(text, found[-1], value)):
-                found.append(value)
+                found.append(_day_after(text, found[-1], value) if found else value)
         elif group == "token":
             token = match["token"]
             if "/" in token or "\\" in token or ("@" not in token and _EXTENSION.search(token)):
                 found.append(Value("path", token, start, start + len(token)))
-            elif "@" in token or _DIGIT.search(token):
+            elif "@" in token or _DIGIT.search(token) or (token.isupper() and _CODE_AHEAD.search(text, max(0, start - 24), start)):
                 found.append(Value("id", token, start, start + len(token)))
         elif group in ("url", "phone"):
             token = match[group].rstrip(".,;:!?")
@@ -115,7 +117,10 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
         elif group == "clock":
             found.append(Value("time", match[0], start, end, moments=(moments.read_clock(match[0]),)))
         else:
-            found += _dated(match)
+            dated = _dated(match)
+            if found and found[-1].text.isdigit() and _DAY_RANGE.fullmatch(text, found[-1].end, start):
+                found[-1] = _same_month(dated[0], found[-1])
+            found += dated
     return found
 
 
@@ -199,6 +204,19 @@ def _readings(digits: str, decimal_comma: bool) -> list[tuple[float, float]]:
         mantissa, _, exponent = spelling.lower().partition("e")
         readings.append((float(spelling), 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))))
     return readings
+
+
+def _day_after(text: str, date: Value, number: Value) -> Value:
+    """In "May 26-27", 27 is a date."""
+    is_range = date.moments and date.text[0].isalpha() and _DAY_RANGE.fullmatch(text, date.end, number.start)
+    return _same_month(date, number) if is_range and not re.match(r" (?!at|in|for|and|are|is|with)[a-z]", text[number.end :][:6]) else number
+
+
+def _same_month(date: Value, number: Value) -> Value:
+    day = number.text.rstrip("stndrh")
+    if not (date.moments and date.moments[0].day and day.isdigit() and 1 <= int(day) <= 31):
+        return number
+    return Value("time", number.text, number.start, number.end, moments=(Moment(None, date.moments[0].month, int(day)),))
 
 
 def _extend_duration(text: str, first: Value, second: Value) -> bool:
