@@ -139,5 +139,5 @@ def _log(decision: Decision) -> None:
     if decision.action in (Action.ALLOW, Action.FINISH):
         return
     findings = decision.verdict.findings if decision.verdict else ()
-    reasons = "; ".join(f'"{claim.text}" is {claim.status}' for claim in findings)
+    reasons = "; ".join(dict.fromkeys(f'"{claim.text}" is {claim.status}' for claim in findings))
     logger.bind(step=decision.action.value).warning("{}", reasons or decision.code)

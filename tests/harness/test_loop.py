@@ -71,7 +71,7 @@ def test_the_models_name_picks_its_rules(go):
 def test_checkers_join_the_verdict(go):
     def no_guarantees(answer, receipts):
         if (start := answer.find("guaranteed")) >= 0:
-            yield Claim("guaranteed", start, start + 10, Kind.ACTION, Status.UNSUPPORTED, "we guarantee nothing")
+            yield Claim("guaranteed", start, start + 10, Kind.NAME, Status.UNSUPPORTED, "we guarantee nothing")
 
     model = ScriptedModel(["It is guaranteed.", "It is likely."])
     assert go("Will it work?", model=model, checkers=[no_guarantees]).text == "It is likely."
