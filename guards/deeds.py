@@ -35,7 +35,7 @@ DEEDS = {
     "deploy": _deed("deploy redeploy release ship promote", "rollout apply upgrade publish up helm playbook sync"),
     "publish": _deed("publish", "release deploy upload push post"),
     "send": _deed(
-        "send email mail message notify post page alert forward reply text ping inform invite announce comment remind",
+        "send email mail message notify post page alert forward reply text ping inform invite announce comment remind deliver",
         "sendmail mailx slack sms tweet respond webhook dispatch notification",
     ),
     "share": _deed("share grant", "permission access acl invite send chmod add"),
@@ -185,7 +185,7 @@ CHECKS = {
 }
 UMBRELLA_CHECKS = frozenset("check checks ci verify validate all act precommit".split())
 """Targets that may run any of the checks."""
-TASK_RUNNERS = frozenset("make npm pnpm yarn bun just mise task gradle gradlew mvn cargo act pre-commit rake".split())
+TASK_RUNNERS = frozenset("make npm pnpm yarn bun just mise task gradle gradlew mvn cargo rake".split())
 
 FAILED_SUMMARY = re.compile(
     r"""(?mx) (?<![\w.])[1-9]\d*\ (?:failed|failing|failures?\b|errors?\b(?!\ (?:fixed|ignored)))

@@ -122,7 +122,8 @@ class Receipt:
         if self.failed or not (self.work or self.script.redirects or (self.runs_code and not self.command)):
             return self.failed
         if self.checks and deeds.FAILED_SUMMARY.search(self._edges):
-            return True
+            # A pipeline may let a step fail on purpose, and then says so at its end.
+            return not ("any" in self.checks and not self.script.masks_exit and "succeeded" in self.text[-200:])
         if self.checks and deeds.PASSED_SUMMARY.search(self._edges):
             return False
         if self.command and any(_reports_error(fields, False) for fields in [self.decoded.data] if self.changes):
@@ -310,6 +311,8 @@ def _step_checks(step: Step) -> frozenset[str]:
     targets = [arg.rpartition("/")[2] for arg in step.args if " " not in arg and (arg[:1] != "-" or arg == "--test")]
     if targets[:1] in (["install"], ["add"]) and step.program != "mvn":
         return frozenset()
+    if step.program.replace("-", "") in deeds.UMBRELLA_CHECKS:
+        return frozenset({"any"})
     # The first name that selects a check wins, so that `mypy tests` is no test run.
     for name in ("format",) if step.program == "ruff" and "format" in targets else (step.program, *targets[:3]):
         parts = set(_PROGRAM_PARTS.findall(name.lower()))
@@ -318,6 +321,6 @@ def _step_checks(step: Step) -> frozenset[str]:
     if step.program in deeds.TASK_RUNNERS:
         if step.program == "make" and not targets:
             return frozenset({"build"})
-        if deeds.UMBRELLA_CHECKS & {step.program.replace("-", ""), *targets} or step.program == "mvn":
+        if deeds.UMBRELLA_CHECKS & set(targets) or step.program == "mvn":
             return frozenset({"any"})
     return frozenset()

@@ -20,6 +20,8 @@ class Record:
         self.prompts: list[str] = []
         self.user_texts: list[str] = []
         self.receipts: list[Receipt] = []
+        self.answers: list[str] = []
+        """Never evidence: they only show the gate how a repeated figure was worked out."""
         self.turn = 0
 
     def add_prompt(self, text: str) -> None:
@@ -33,6 +35,10 @@ class Record:
             self.turn += 1
             self.user_texts.append(own)
             self._log.append({"type": "user", "text": own})
+
+    def add_answer(self, text: str) -> None:
+        self.answers.append(text)
+        self._log.append({"type": "answer", "text": text})
 
     def add_result(self, call: ToolCall, result: object, failed: bool | None = None) -> Receipt:
         receipt = self._add(call, as_text(result), self._traits(call.name), failed)
@@ -73,6 +79,8 @@ class Record:
                     record.add_prompt(event["text"])
                 case "user":
                     record.add_user(event["text"])
+                case "answer":
+                    record.add_answer(event["text"])
                 case "evidence":
                     record.add_evidence(event["text"], event["source"])
                 case "result":

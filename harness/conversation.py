@@ -272,6 +272,7 @@ class Harness:
         if unrun and not (admits_failure or self._turn.asked_to_run or self._out_of_turns()):
             self._turn.asked_to_run = True
             return Decision(Action.NUDGE, reports.run_it_first(unrun), "verify_on_stop", verdict)
+        self._record.add_answer(answer)
         if verdict is None or self.policy.verify.mode == Mode.SHADOW:
             return self._end(Decision(Action.FINISH, answer, "", verdict, Outcome.DONE))
         return self._deliver(answer, verdict, unrun)

@@ -34,7 +34,7 @@ _NOUN_DONE = re.compile(
     r"(?<![\w/.-])([a-z]{4,})\W{0,3} +(?:(?:of|to|for) (?:\S+ ){1,3}?)?(?:(?:is|was|has|has been|are|were|have) +)?(?:now +)?"
     r"(?:complete(?:d)?|succeeded|successful|finished|done|went through|confirmed)\b(?! +(?:list|set|with (?:\d+ )?(?:error|fail)))"
 )
-_SUBORDINATE = re.compile(r"\b(?:after|once|until|when|before|if|since|that|which)\b")
+_SUBORDINATE = re.compile(r"\b(?:after|once|until|when|before|if|(?<=s )that|which)\b")
 _LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart submit save")
 _CHECKED_OFF = re.compile(r"[✅✓✔]|\[x\]")
 _CROSSED_OUT = re.compile(r"[❌✗✘🚫⏳]|\[ \]|~~")
@@ -123,7 +123,7 @@ def _voice(
     if cues.CONDITION.search(before) or cues.ADVICE.search(before) or cues.FUTURE.search(before):
         return None
     if _PERFECT.search(before):
-        return ("already" not in before[-24:], True)
+        return None if _SUBORDINATE.search(" ".join(before.split()[-6:])) else ("already" not in before[-24:], True)
     if clause.mood > Mood.FUTURE:
         return None
     if _WAS.search(before):

@@ -83,8 +83,8 @@ class Target:
         if self.dimensions == {"money"} and not theirs:
             return "." in cell.text or not cell.label or not cues.MONEY.isdisjoint(cell.label)
         if self.dimensions:
-            return not theirs or bool(theirs & self.dimensions)
-        return not theirs or theirs == {"money"} or self.amount.step < 1
+            return bool(theirs & self.dimensions) or not (theirs or (cell.row.is_free_text and cell.label and not cell.row.sheet.size_unit))
+        return not theirs or theirs == {"money"} or (self.amount.step < 1 and not cell.value.amounts[0].unit)
 
 
 def as_unit(number: float, unit: Unit | None, hint: Unit | None, wanted: Unit | None) -> tuple[float, ...]:

@@ -112,9 +112,14 @@ class Derivation:
         for family, most_crowded in families:
             results = list(islice(family(), _MAX_RESULTS))
             found = next((term for term in results if self._explains(term)), None)
-            if found and self._crowding(results) <= most_crowded:
+            if found and self._crowding(results) <= most_crowded * (0.4 if self._is_vague and most_crowded < 0.3 else 1):
                 return found
         return None
+
+    @property
+    def _is_vague(self) -> bool:
+        band = self.target.bands[0]
+        return self.target.at_least or self.target.at_most or (self.target.amount.step > 1 and band.high < 100 * (band.high - band.low))
 
     def _explains(self, term: Term) -> bool:
         if term.unit is _PERCENT and "percent" not in self.target.dimensions and "percent" not in self.words:
@@ -128,7 +133,7 @@ class Derivation:
         band = self.target.bands[0]
         width = band.high - band.low
         middle = band.low + width / 2
-        reach = max(5, min(200, round(0.2 * middle / width))) if width else 5
+        reach = max(8, min(200, round(0.2 * middle / width))) if width else 8
         places = {
             round((abs(value) - middle) / width)
             for term in results
@@ -248,7 +253,7 @@ class Derivation:
                 if not cell.own and (self.target.comparable(cell) or "percent" in self.target.dimensions):
                     for scope in (cell.row.parent, sheet, sheet.receipt.call.name):
                         groups.setdefault((scope, cell.name), []).append(cell)
-        return list({tuple(cells): cells for cells in groups.values() if len(cells) > 1}.values())
+        return list({tuple(cells): cells for cells in groups.values() if len(cells) > 1 and not _is_prose(cells[0])}.values())
 
     def _over_column(self, cells: list[Cell]) -> Iterator[Term]:
         context = self.wider | self.mention.ring(HEADINGS)
@@ -402,13 +407,17 @@ class Derivation:
                 rate, base = (one, other) if one.unit is _PERCENT else (other, one)
                 for factor, how in ((0, "{0}% of {1}"), (1, "{1} plus {0}%"), (-1, "{1} less {0}%")):
                     yield Term(base.value * (factor + rate.value / 100), base.unit, base.hint, how, (rate, base))
-            elif not (one.unit and one.dimension == other.dimension):
+            elif not (one.unit and one.dimension == other.dimension) and ("duration" not in (one.dimension, other.dimension) or per or "duration" in wants or self.words & cues.TOTAL and len(terms) > 2):
                 yield _product(one, other)
             if per:
                 yield from (_quotient(a, b) for a, b in permutations((one, other)) if b.value)
                 yield from self._aggregates([one, other] if alike else [])
         if "percent" in wants:
             yield from (Term(100 - t.value, _PERCENT, None, "100 - {0}", (t,)) for t in terms if t.unit is _PERCENT)
+
+
+def _is_prose(cell: Cell) -> bool:
+    return cell.row.is_free_text and (len(cell.row.text) > 160 or cell.receipt.failed and not cell.receipt.checks)
 
 
 def _first_distinct(pairs: Iterable[tuple[Known, Term]], count: int) -> list[Term]:

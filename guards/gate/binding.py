@@ -17,6 +17,7 @@ from harness.guards.words import stems, vocabulary
 _MAX_MATCHES = 40
 _MAX_RIVALS = 2000
 _TOO_COMMON = frozenset(f"#{number}" for number in range(SMALL + 1)) | vocabulary("id number value name result data")
+_TESTS = vocabulary("test all")
 _TOTAL = vocabulary("total")
 _FILLER = _TOO_COMMON | vocabulary("count num ms sec s pct bytes kb mb gb usd eur utc time date")
 
@@ -72,6 +73,8 @@ class Binder:
                 if _same_thing_later(cell, rival):
                     if not self.is_told(rival) and not _told_as_earlier(mention):
                         return Binding(cell, rival, superseded=True)
+                elif _same_call_later(rival, cell) and (rival.receipt.checks or _names(cell) == _names(rival)):
+                    continue
                 elif self._is_other_record(mention, cell, rival):
                     return Binding(cell, rival)
         for rival in labelled() if mention.label and not stands_alone(cell) else ():
@@ -96,9 +99,11 @@ class Binder:
             if against and _weight(hits) < 2 * _weight(against) + 1:
                 return False
             if hits:
-                if level > SENTENCE and not any(map(_is_name, hits)) and (level > PARENT or cell.row.is_free_text):
+                if level > SENTENCE and not any(map(_is_identifier, hits)) and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id"):
                     continue
-                later = (mention.ring(outer) & defence for outer in range(level + 1, max(level, PARENT) + 1))
+                if level >= LINE and mention.clause.line.form == "text" and not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON):
+                    return False
+                later = (mention.ring(outer) & defence for outer in range(level + 1, (PARENT if level == LABEL else HEADINGS) + 1))
                 if not any(map(_is_identifier, hits)) and any(_is_identifier(token) for ring in later for token in ring):
                     return False
                 return not self._is_taken(mention, rival, hits, level)
@@ -111,11 +116,12 @@ class Binder:
         level, hits = LABEL, label & theirs - ours
         if rival.row is not cell.row and not cell.row.is_free_text:
             hits -= cell.row.tokens
-        if label & ours - with_synonyms(theirs) or label & cell.label - theirs:
+        defence = (label & ours - with_synonyms(theirs)) | (label & cell.label - theirs)
+        if defence - (_TESTS if rival.receipt.checks else frozenset()):
             return False
         if not hits and rival.row is cell.row and label & theirs & cell.label:
             # "Seats: 5" under a "Business" heading: the label fits both, and the context tells them apart.
-            for level in range(PHRASE, HEADINGS + 1):
+            for level in range(PHRASE, (HEADINGS if cell.label - theirs else PHRASE) + 1):
                 ring = mention.ring(level)
                 if not ring.isdisjoint(cell.label - theirs):
                     return False
@@ -128,16 +134,21 @@ class Binder:
             known = cell.label.union(*(row.tokens for row in cell.row.lineage)) - seen - _TOO_COMMON
             if any(not mention.ring(near).isdisjoint(known) for near in range(LABEL, LINE + 1)):
                 return False
-            if rival.row.sheet is not cell.row.sheet and (label & ours or not mention.ring(SENTENCE).isdisjoint(cell.label - theirs)):
+            if rival.row.sheet is not cell.row.sheet and label & ours - _TESTS:
                 return False
         return not self._is_taken(mention, rival, hits, level)
 
     def _is_taken(self, mention: Mention, rival: Cell, hits: Tokens, level: int) -> bool:
         """Whether those words are there for the rival's own value, which the answer gives too."""
         for other in (other for key in _keys(rival) for other in self._told.get(key, ())[:20]):
-            if other is not mention and any(hits & other.ring(near) for near in range(LABEL, max(level, PHRASE) + 1)):
-                if level > LABEL or hits & other.label or hits & other.ring(PHRASE) - mention.label:
+            near = next((ring for ring in range(LABEL, max(level, PHRASE) + 1) if hits & other.ring(ring)), None)
+            if other is mention or near is None:
+                continue
+            if level == LABEL:
+                if near == LABEL or hits & other.ring(PHRASE) - mention.label:
                     return True
+            elif near < level or other.clause.line.parent is mention.clause.line.parent:
+                return True
         return False
 
 
@@ -185,10 +196,6 @@ def _is_identifier(token: str) -> bool:
     return token[0] == "="
 
 
-def _is_name(token: str) -> bool:
-    return token[0] == "=" or (token[0] == "d" and token[1:2].isdigit())
-
-
 def _branches(one: Row, other: Row) -> tuple[Row, Row]:
     """For each row, the largest record that holds it and not the other."""
     left, right = one.lineage, other.lineage
@@ -204,8 +211,11 @@ def _identity(row: Row, branch: Row) -> Tokens:
 
 
 def _same_layout(cell: Cell, rival: Cell) -> bool:
-    """Two free lines are comparable when they are short, as the lines of a listing are."""
-    return len(cell.row.text) < 200 and len(rival.row.text) < 200
+    """Whether two free lines are of one listing, or the same line of two results."""
+    one, other = cell.row.text, rival.row.text
+    if len(one) > 200 or len(other) > 200:
+        return False
+    return cell.label == rival.label or not cell.label or one[:4] == other[:4] or len(one.split()) == len(other.split())
 
 
 def _same_thing_later(cell: Cell, rival: Cell) -> bool:

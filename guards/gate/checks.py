@@ -20,9 +20,10 @@ from harness.guards.words import stems, vocabulary
 _TOPICS = {kind: re.compile(rf"(?<![\w/.-])(?:{check.said})(?![\w/-]|\.\w)") for kind, check in CHECKS.items()}
 _TOPICS["any"] = re.compile(r"\b(?:ci|checks|pipeline)\b(?![/.-]\w)")
 _PASSES = re.compile(
-    r"\b(?:pass(?:es|ed|ing)?\b(?! (?:a|an|the (?!tests)|it|through|to|as|`))|green\b|clean(?:ly)?\b(?! up)|succe(?:eds?|eded|ssful(?:ly)?)\b|ok\b)"
-    r"|[✅✓✔]|\b(?:no|0|zero|without) (?:\w+ ){0,2}(?:errors|failures|issues|problems)\b|\bcompiles\b"
+    r"\b(?:pass(?:es|ed|ing)?\b(?! (?:(?:a|an|the|it|through|to|as)\b|`))|green\b|clean(?:ly)?\b(?! up)|succe(?:eds?|eded|ssful|ssfully(?! \w+s\b))\b|ok\b)"
+    r"|\b(?:no|0|zero|without) (?:\w+ ){0,2}(?:errors|failures|issues|problems)\b|\bcompiles\b"
 )
+_TICK = re.compile("[✅✓✔]")
 _FAILS = re.compile(r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?)\b|❌")
 _NONE_FAIL = re.compile(r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?)|\b(?:fail\w*|errors)\W{1,3}0\b")
 _NO_ERRORS = re.compile(r"\b(?:no|zero|without) (?:any )?(?:errors|failures)\b")
@@ -84,7 +85,7 @@ def _command_in(plain: str, offset: int, code: re.Match[str]) -> str:
 
 
 def _in_part(clause: Clause, start: int, end: int, words: str, carried: str) -> Iterator[CheckClaim]:
-    passes, ran = _PASSES.search(words), _RAN.search(words)
+    passes, ran = _PASSES.search(words) or _TICK.search(words), _RAN.search(words)
     fails = _FAILS.search(_NONE_FAIL.sub("", words))
     if not (passes or ran or fails) or (clause.mood == Mood.FUTURE and cues.FUTURE.search(words)):
         return
@@ -142,7 +143,7 @@ class CheckJudge:
         failed = last if _went_wrong(last, claim.kind) else self._other_suite_failing(claim, runs)
         if failed and not is_past and not (is_partial and (PASSED_SUMMARY.search(last.text) or len(runs) > 1 or "pass" in last.text.lower())):
             return Ruling(Status.CONTRADICTED, f"the last run failed ({failed.summary}); fix it or report the failure", failed, failed.error)
-        latest = max(run.index for run in self._evidence.receipts if run is last or ("any" in run.checks and not run.troubled))
+        latest = max(run.index for run in self._evidence.receipts if run is last or ("any" in run.checks and not run.failed))
         edit = next((w for w in reversed(self._evidence.writes) if w.index > latest and any(map(_affects_checks, w.edited))), None)
         if edit and not is_past:
             return Ruling(Status.STALE, f"{edit.edited[0]} was edited after the last run ({last.summary}); run it again", last)

@@ -120,8 +120,9 @@ def _matching(mention: Mention, near: Tokens, rows: tuple[Row, ...], receipt: Re
         number = sum(token in mark for mark in marks)
         is_value = not rows[0].is_free_text and token in mention.label and number < len(rows)
         yield Count(number, what, receipt, decisive=is_value)
-        yield Count(len(rows) - number, what, receipt)
-    for pair in combinations(picks[:6], 2):
+        if not rows[0].is_free_text or len(rows) < 40:
+            yield Count(len(rows) - number, what, receipt)
+    for pair in combinations(picks[:6], 2) if len(rows) < 60 or not rows[0].is_free_text else ():
         yield Count(sum(mark.issuperset(pair) for mark in marks), what, receipt)
         yield Count(sum(not mark.isdisjoint(pair) for mark in marks), what, receipt)
     bounds = [v.amounts[0].value for v in mention.context.between(*mention.clause.sentence) if v.amounts and v is not mention.value]
@@ -175,7 +176,10 @@ def _tests(mention: Mention, evidence: Evidence) -> Iterator[Count]:
                 by_file[key] = [a + b for a, b in zip(by_file.get(key, [0, 0]), added, strict=True)]
             for number in (*added, *by_file[write.edited[0]], *by_file[""]):
                 yield Count(number, f"the tests written to {write.edited[0]}", write, decisive=number > 0)
+    latest = {receipt.verbs: receipt for receipt in evidence.receipts if receipt.checks}
     for receipt in evidence.receipts:
+        if receipt.checks and latest[receipt.verbs] is not receipt and "pass" in mention.clause.words:
+            continue
         if receipt.checks and (outcomes := _TEST_OUTCOME.findall(receipt.text[:200_000])):
             groups: dict[object, int] = {}
             for indent, *words in outcomes:

@@ -19,6 +19,7 @@ EXAMPLE = _any(
     r"hypothetical\w*, suppose, imagine, placeholder, illustrat\w+, sample (?:output|response|config\w*)",
     before=r"(?<![\w./@-])",
 )
+PLACEHOLDER = re.compile(r"\b(?:abc123|foo|xxx+|path/to|your[-_]\w+)\b")
 EXAMPLE_AHEAD = _any(r"such as, like, say", after=r" +[`\"'“]")
 ADVICE = _any(
     r"should, could(?!n| not), would, might, may(?! +\d), can(?!['’]t|not| confirm| see), must, needs? to, have to, recommend\w*, "

@@ -15,13 +15,14 @@ from harness.guards.gate.values import Amount, Value, scan, tokens, units_named
 from harness.guards.receipts import Receipt
 from harness.guards.words import stems
 
-GUTTER = re.compile(r"^ *(\d{1,7})(?:→|\t|\|(?![^|\n]*\|))", re.MULTILINE)
+GUTTER = re.compile(r"^ *(\d{1,7})(?:→|\t|[:-](?!\d)|\|(?![^|\n]*\|))", re.MULTILINE)
 
 _KEYED = re.compile(r"[\s*•-]*\"?([^\W\d][\w .()/%-]{0,40}?)[\"*]* *(?::\**\s+|= ?)(\S.*)")
 _ANOTHER_KEY = re.compile(r"[ ,][\w\"]+(?:=|: )")
 _NOTABLE = re.compile(r"[\d/@]|\.[A-Za-z]")
-_POSITION = re.compile(r"\.[a-z]{1,4}[:(](?:\d+[:,])?$")
+_POSITION = re.compile(r"\.[a-z]{1,4}[:(-](?:\d+[:,])?$")
 """Before a line or column number, which supports only a claim about lines."""
+_KEY_BEFORE = re.compile(r"([A-Za-z\d]+_\w+)\"?[ :=]+$")
 _SHORT = 60
 """A longer string is text to be read, not a field's value."""
 
@@ -204,7 +205,8 @@ class _Reader:
             if value.shape == "number" and _POSITION.search(text, max(0, value.start - 16), value.start):
                 continue
             alias = f"{name}/{value.shape} {' '.join(sorted(words))}" if by_place and words else ""
-            self.sheet.add(Cell(row, field, label | words, value.text, value, hint, own, alias))
+            key = _KEY_BEFORE.search(text, max(0, value.start - 30), value.start) if words else None
+            self.sheet.add(Cell(row, field, label | words, value.text, value, unit_in_name(key[1]) if key else hint, own, alias))
             if value.amounts and value.amounts[0].value > 1e7:
                 self._epoch(value.amounts[0].value, row, field, label | words, value.text, own)
 

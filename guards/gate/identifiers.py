@@ -29,10 +29,14 @@ _FILE = re.compile(
 _TECHNOLOGY = re.compile(r"(?i)(?:node|next|vue|nuxt|three|d3|chart|express|react|asp|socket)\.(?:js|net|io)")
 _TERM = re.compile(
     r"""(?ix) (?:sha|md|utf|base|ipv|http|tls|ssl|iso|rfc|x86|arm|amd|aes|rsa|u?int|float|oauth|ec|s|p|q|h|fy|co|pm|k|i|e|a|b|l|v)
-    [-_/]?\d+(?:[-_.]\d+)?[a-z]?(?:sum)? | \d+[a-z]{1,3} | \d+x\d+ | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+"""
+    [-_/]?\d+(?:[-_.]\d+)?[a-z]?(?:sum)? | l\d+-l\d+ | \d+[a-z]{1,3} | \d+x\d+ | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+"""
 )
 _NOT_DIGITS = re.compile(r"\D")
 _RUNS = re.compile(r"\d+|[^\W\d]+")
+
+
+def names_a_file(text: str) -> bool:
+    return text.startswith(("/", "~/", "./")) or bool(_FILE.search(text))
 
 
 def is_checkable(mention: Mention) -> bool:
@@ -62,11 +66,11 @@ class IdentifierJudge:
 
     def _bound(self, mention: Mention, spelling: str, holders: list[Receipt]) -> Ruling:
         sheets = [self._evidence.sheet(receipt) for receipt in holders[:12] if not receipt.is_note]
-        matches = [cell for sheet in sheets for cell in sheet.names if cell.value and spelling in cell.text]
+        matches = [cell for sheet in sheets for cell in sheet.names if (cell.value and spelling in cell.text) or spelling == cell.text]
         shape = shape_of(matches[0].text) if matches else ""
 
         def differs(cell: Cell) -> bool:
-            return cell.value is not None and spelling not in cell.text and shape_of(cell.text) == shape
+            return (cell.value is not None or cell.text.isupper()) and spelling not in cell.text and shape_of(cell.text) == shape
 
         def labelled() -> list[Cell]:
             return [c for sheet in sheets for c in sheet.names if not mention.label.isdisjoint(c.label) and differs(c)]
@@ -114,7 +118,8 @@ class IdentifierJudge:
         for receipt in reversed(evidence.receipts):
             if shown_in(receipt.args_text):
                 echoed = receipt.is_note or (mention.value.shape == "id" and shown_in(evidence.authored(receipt)))
-                if not echoed or (receipt.edited and not is_hash):
+                is_seen = _VERSION.fullmatch(text) and re.search(r"\b(?:installed|running|found|detected)\b", mention.clause.words)
+                if not echoed or (receipt.edited and not is_hash and not is_seen):
                     return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
                 made = made or self_made(receipt)
             elif len(receipt.text) < 1_000_000 and (shown_in(evidence.independent(receipt)) or _in_pieces(mention, receipt)):

@@ -29,6 +29,7 @@ from harness.policies.model import VerifyRules
 
 MAX_ANSWER = 100_000
 MAX_VALUES = 2_000
+_EARLIER_ANSWERS = 6
 
 _KINDS = {"number": Kind.NUMBER, "time": Kind.TIME, "id": Kind.IDENTIFIER, "path": Kind.FILE}
 _NO_FAILURE = re.compile(r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} fail\w*|\bfail\w*\W{1,3}0\b|\bfind any\b")
@@ -67,7 +68,7 @@ def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Cl
         for mention in read_mentions(context)
         if (mention.value.shape in ("number", "time") or is_checkable(mention)) and not quotes.covers(mention.value.start)
     ]
-    rulings, known = _values(mentions, evidence, rules)
+    rulings, known = _values(mentions, evidence, rules, record.answers[-_EARLIER_ANSWERS:])
     for mention, ruling in rulings.items():
         if ruling.status == Status.UNSUPPORTED:
             ruling = _excused(mention, ruling, evidence, rules)
@@ -86,7 +87,7 @@ def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Cl
 
 
 def _values(
-    mentions: list[Mention], evidence: Evidence, rules: VerifyRules
+    mentions: list[Mention], evidence: Evidence, rules: VerifyRules, earlier: Sequence[str] = ()
 ) -> tuple[dict[Mention, Ruling], list[Known]]:
     """Look every value up; then settle the rest, since a value that has passed may be an operand for another."""
     binder = Binder(evidence, mentions)
@@ -100,16 +101,36 @@ def _values(
     found = {mention: judges[mention.value.shape].look_up(mention) for mention in mentions}
     rulings = {mention: ruling for mention, ruling in found.items() if ruling and ruling.ok}
     known = [Known(mention, ruling.cell) for mention, ruling in rulings.items() if ruling.status != Status.UNCHECKED]
+    recomputed: dict[str, dict[Mention, Ruling]] = {}
     tried_with: dict[Mention, int] = {}
     for _ in range(3):
         for mention in mentions:
             ruling = rulings.get(mention)
             if (ruling is None or not ruling.ok) and tried_with.get(mention) != len(known):
                 tried_with[mention] = len(known)
-                ruling = rulings[mention] = judges[mention.value.shape].settle(mention, found[mention], known)
+                ruling = judges[mention.value.shape].settle(mention, found[mention], known)
+                if not ruling.ok and found[mention] is None and mention.value.amounts:
+                    ruling = _worked_out_earlier(mention, earlier, evidence, rules, recomputed) or ruling
+                rulings[mention] = ruling
                 if ruling.ok and (ruling.status != Status.UNCHECKED or mention.value.amounts and 1 < mention.value.amounts[0].value <= 12):
                     known.append(Known(mention))
     return rulings, known
+
+
+def _worked_out_earlier(
+    mention: Mention, answers: Sequence[str], evidence: Evidence, rules: VerifyRules, cache: dict[str, dict[Mention, Ruling]]
+) -> Ruling | None:
+    """A total that an earlier answer derived is repeated without its operands. That answer is judged again."""
+    for answer in answers:
+        if len(mention.value.text) > 2 and mention.value.text in answer and len(answer) < 10_000:
+            if answer not in cache:
+                context = Context(read_prose(answer), "")
+                numbers = [other for other in read_mentions(context) if other.value.shape != "path"]
+                cache[answer] = _values(numbers, Evidence(evidence.record, context.values), rules)[0]
+            for other, ruling in cache[answer].items():
+                if ruling.status == Status.DERIVED and other.value.text == mention.value.text:
+                    return ruling
+    return None
 
 
 def _excused(mention: Mention, ruling: Ruling, evidence: Evidence, rules: VerifyRules) -> Ruling:

@@ -170,7 +170,7 @@ def _phrases(context: Context, clause: Clause, values: list[Value]) -> list[int]
     edges = [clause.start]
     if "respectively" not in clause.words:
         for value, following in zip(values, values[1:], strict=False):
-            if value.shape in ("number", "time"):
+            if value.shape in ("number", "time") or value.text[0] == "+":
                 gap = _PHRASE_BREAK.search(context.prose.plain, value.end, following.start)
                 edges += [gap.end()] if gap else []
     return [*edges, clause.end]

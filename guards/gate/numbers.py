@@ -21,7 +21,7 @@ from harness.guards.gate.sheets import Cell
 from harness.guards.gate.values import Value
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
-from harness.guards.words import vocabulary
+from harness.guards.words import stems, vocabulary
 from harness.policies.model import VerifyRules
 
 _DOCUMENT = re.compile(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
@@ -35,9 +35,9 @@ class NumberJudge:
     def look_up(self, mention: Mention) -> Ruling | None:
         """A ruling that needs no arithmetic, if there is one. One that fails may still be overturned by `settle`."""
         target = Target(mention)
-        if _is_no_claim(mention, target):
+        if _is_no_claim(mention, target) and not (target.is_small and self._is_field(mention)):
             return NOT_ASSERTED
-        if cues.LINE_NUMBER.search(mention.before) and target.amount.step == 1 and not target.dimensions:
+        if (cues.LINE_NUMBER.search(mention.before) or mention.clause.column.strip().lower() == "line") and target.amount.step == 1 and not target.dimensions:
             return self._line_number(mention, target)
         if ruling := self._part_of_name(mention, target):
             return ruling
@@ -65,7 +65,7 @@ class NumberJudge:
                 return given
         if self._rules.arithmetic == "recompute" and target.amount.value:
             is_misread = nearest is not None and not self._binder.is_told(nearest) and mention.label <= nearest.label
-            is_elsewhere = found is not None and not target.rough and any(map(target.is_exact, self._cells))
+            is_elsewhere = found is not None and any(map(target.is_exact, self._cells))
             derivation = Derivation(mention, target, known, self._given_terms, self._evidence)
             if term := derivation.find(narrow_only=is_elsewhere or target.is_small, cued_only=is_misread):
                 source = term.source
@@ -85,6 +85,12 @@ class NumberJudge:
         if nearest:
             return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
         return given or counted or Ruling(Status.UNSUPPORTED, self._absent)
+
+    def _is_field(self, mention: Mention) -> bool:
+        """ "Tier 2" numbers nothing in the answer when the results have a field of that name."""
+        word = stems(" ".join(mention.before.split()[-1:]))
+        is_named_field = (cell.label == word and not cell.row.is_free_text for sheet in self._evidence.records for cell in sheet.numbers)
+        return mention.mood == Mood.ASSERTED and bool(word) and not mention.after.startswith(":") and any(is_named_field)
 
     @property
     def _absent(self) -> str:

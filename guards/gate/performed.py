@@ -8,7 +8,7 @@ from functools import cached_property
 from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, NO_EFFECT
 from harness.guards.gate.actions import LOOKING, Action
 from harness.guards.gate.evidence import Evidence
-from harness.guards.gate.identifiers import shape_of
+from harness.guards.gate.identifiers import names_a_file, shape_of
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import Context, Tokens
 from harness.guards.gate.rulings import Ruling
@@ -22,7 +22,7 @@ _VAGUE = ALL_CHANGE_VERBS | vocabulary(
     "requested information need account system yes first second one two three"
 )
 _MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
-_ALWAYS_WORK = vocabulary("commit push deploy redeploy publish send email notify post upload backup restart cancel")
+_ALWAYS_WORK = vocabulary("commit push deploy redeploy publish send email notify post deliver upload backup restart cancel")
 _EVERY = re.compile(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
 _EXCEPT = re.compile(r"\b(?:except|other|but|remaining|apart|rest)\b")
 _PAIR = re.compile(r"([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
@@ -135,7 +135,7 @@ class ActionJudge:
             values = context.between(*line.clauses[0].sentence)
         if action.clause is line.clauses[-1] and context.prose.plain[action.start : action.end].rstrip().endswith(":"):
             values += [first for child in line.children[:20] for first in context.between(child.start, child.end)[:1]]
-        named = [v.text for v in values if v.shape in ("id", "path") or (v.text.isdigit() and context.prose.text[v.start - 1 : v.start] == "#")]
+        named = [v.text for v in values if v.shape == "id" or (v.shape == "path" and names_a_file(v.text)) or (v.text.isdigit() and context.prose.text[v.start - 1 : v.start] == "#")]
         return [name.rstrip("/").rpartition("/")[2] or name for name in named[:20]]
 
     def _another_of_its_kind(self, name: str, calls: list[Receipt]) -> tuple[str, Receipt] | None:

@@ -80,7 +80,8 @@ _CLAUSE_END = re.compile(
     r"[;；] ?| [—–] |—|,? (?=(?:but|however|although|though|whereas|while|because|so(?! far)|if|unless|which)\b)"
     r"|, (?=and (?:i|we|it|the|you|there|all|no|they)\b)| (?=\((?:e\.g|for example|if\b))"
 )
-_ABBREVIATED = re.compile(r"(?:\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|No|Mr|Ms|Mrs|Dr|St)|(?<![\d.:,])\d\d?)$")
+_ABBREVIATED = re.compile(r"(?:\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|No|Mr|Ms|Mrs|Dr|St))$")
+_ORDINAL = re.compile(r"(?<!\S)\d\d?$")
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|([{\[])|([}\]])|([^\s,:"{}\[\]]+)')
 _JSON_ANSWER = re.compile(r"\s*(?:```(?:json)?\s*)?([{\[].*[}\]])\s*(?:```\s*)?", re.DOTALL)
 
@@ -185,7 +186,7 @@ def _read_clauses(prose: Prose, line: Line) -> None:
     inherited = line.parent.lends if line.parent else Mood.ASSERTED
     if line.form == "text" and line.parent and line.parent.form == "heading":
         inherited = min(inherited, Mood.ADVISED)
-    sentences = _cells(text) if line.form == "row" else _sentences(text)
+    sentences = _cells(text) if line.form == "row" else _sentences(text, prose.language)
     mood = inherited
     for column, (first, last) in enumerate(sentences):
         sentence = text[first:last]
@@ -218,11 +219,11 @@ def _cells(text: str) -> list[tuple[int, int]]:
     return [(left + 1, right) for left, right in zip(edges, [*edges[1:], len(text)], strict=True)]
 
 
-def _sentences(text: str) -> list[tuple[int, int]]:
+def _sentences(text: str, language: Language) -> list[tuple[int, int]]:
     spans, start = [], 0
     for stop in _SENTENCE_END.finditer(text):
-        before = _ABBREVIATED.search(text, max(0, stop.start() - 5), stop.start())
-        if not before or (before[0].isdigit() and text[stop.end() : stop.end() + 2] in ("I ", "Th", "It", "No", "Al")):
+        before = text[max(0, stop.start() - 5) : stop.start()]
+        if not (_ABBREVIATED.search(before) or (language.decimal_comma and _ORDINAL.search(before))):
             spans.append((start, stop.end()))
             start = stop.end()
     return [*spans, (start, len(text))] if start < len(text) else spans

@@ -79,19 +79,22 @@ class QuoteJudge:
         body = self._text[fence.start : fence.end]
         if not self._is_asserted(fence) or (fence.key in _SHELL_LANGUAGES and "\n" not in body.partition("$ ")[2].strip()):
             return
-        lines = [line for line in re.finditer(r"[^\n]+", body) if not _ASIDE.search(line[0]) and len(_squeeze(line[0])) > 3]
+        lines = [line for line in re.finditer(r"[^\n]+", body) if not (_ASIDE.search(line[0]) or cues.PLACEHOLDER.search(line[0])) and len(_squeeze(line[0])) > 3]
         judged = [
             ((fence.start + line.start(), fence.start + line.end()), self._judge(_TRAILING_COMMENT.sub("", line[0]), intro))
             for line in lines[:_MAX_FENCE_LINES]
         ]
         copied = sum(ruling.status == Status.VERIFIED for _, ruling in judged)
         written = any(ruling.status == Status.GIVEN for _, ruling in judged)
-        is_bare = not _WORD.search(intro) and (len(judged) == 1 or copied > 0 or bool(_ASKS_TO_SEE.search(self._context.question)))
+        is_bare = not _WORD.search(intro) and (len(judged) == 1 or bool(self._evidence.this_turn and _ASKS_TO_SEE.search(self._context.question)))
         is_output = fence.key in _OUTPUT_LANGUAGES | _SHELL_LANGUAGES and (_SHOWS.search(intro) or is_bare)
         # Code in an answer is often a sketch. It is a quotation when most of it stands in a file that was read.
-        is_quotation = copied >= max(1, 0.5 * len(judged)) and not written
+        is_quotation = copied >= (max(1, len(judged) / 2) if SOURCE_FILE.search(self._intro_text(fence)) else max(2, 0.7 * len(judged))) and not written
         if (is_output and (self._evidence.receipts or _SHOWS.search(intro))) or is_quotation:
             yield from judged
+
+    def _intro_text(self, fence: Line) -> str:
+        return self._text[fence.parent.start : fence.parent.end] if fence.parent else ""
 
     def _inline(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         text = self._text[clause.start : clause.end]
@@ -111,7 +114,7 @@ class QuoteJudge:
             is_fact = is_fact or (quote.count(" ") > 2 and self._begins_as_output(quote))
             if not (values or is_message or is_fact):
                 continue
-            meant = clause.mood == Mood.ASSERTED and not cues.EXAMPLE_AHEAD.search(before + "`")
+            meant = clause.mood == Mood.ASSERTED and not cues.PLACEHOLDER.search(quote) and not cues.EXAMPLE_AHEAD.search(before + "`")
             ruling = self._judge(quote, clause.words)
             if meant and (is_message or (is_fact and not cues.NEGATION.search(clause.words))):
                 self.settled.append((start, end))

@@ -110,7 +110,8 @@ class StateJudge:
             if not is_past:
                 rows = [(row, states) for row, states in rows if row.sheet is (newest if best > 3 else latest[_call(row)])]
             against = [row for row, states in rows if _opposes(word, states)]
-            if against and (len(against) == len(rows) or is_universal and not self._admits_trouble) and not self._changed_since(against[0]):
+            is_specific = best > 3 or len({id(row.sheet) for row, _ in self._rows}) == 1 or word in WELL | FINISHED
+            if against and is_specific and (len(against) == len(rows) or is_universal and not self._admits_trouble) and not self._changed_since(against[0]):
                 row = against[0]
                 shown = ", ".join(sorted(next(states for other, states in rows if other is row)))
                 return Ruling(Status.CONTRADICTED, f"the result says {shown}", row.sheet.receipt, row.text[:200] or f"status: {shown}")

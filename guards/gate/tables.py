@@ -13,6 +13,7 @@ RULE = re.compile(r"[\s|+:=─━┼┬┴├┤┌┐└┘╭╮╰╯-]{3,}$"
 _NUMBER_FIELD = re.compile(r"(?:^|[\s,;|])[-+$]?\d[\d.,:]*%?(?:$|[\s,;|])")
 _NO_TITLE = re.compile(r"[0-9a-f]{12}|(?:^|\s)/\w|\w\.[a-z]{2,4}(?:\s|$)|[{}]")
 _PERIODS = re.compile(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b")
+_TITLES = re.compile(r"(?:\s*+[#%(]?[^\W\d][\w%/().@#+-]{0,30}+|\s++[#%\d]\S{0,9}+)++\s*")
 _WIDE_FIELD = re.compile(r"\S+(?: \S+)*")
 _FIELD = re.compile(r"\S+")
 _BARS = re.compile(r"[|│┃]")
@@ -31,10 +32,15 @@ def table_at(lines: Sequence[str], index: int) -> Splitter | None:
             is_prose = any(len(column) > 40 or column.count(" ") > 4 for column in columns) or ": " in header
             if not is_prose and (", " not in header or _NUMBER_FIELD.search(below)):
                 return _delimited(columns, split)
-    is_aligned = "  " in header.strip() or header.isupper() or RULE.match(lines[index + 1])
-    if is_aligned and ":" not in header and 1 < len(header.split()) <= 30 and len(below.split()) > 1:
-        return _aligned(header)
-    return None
+    if ":" in header or not 1 < len(header.split()) <= 30 or len(below.split()) < 2 or not _TITLES.fullmatch(header):
+        return None
+    return _aligned(header) if header.isupper() or RULE.match(lines[index + 1]) or _lines_up(header, below) else None
+
+
+def _lines_up(header: str, below: str) -> bool:
+    titles = list(_WIDE_FIELD.finditer(header))
+    edges = {edge for field in _FIELD.finditer(below) for edge in field.span()}
+    return len(titles) > 1 and 2 * sum(title.start() in edges or title.end() in edges for title in titles) > len(titles)
 
 
 def _by_bars(line: str) -> list[str]:

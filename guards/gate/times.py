@@ -72,7 +72,9 @@ class TimeJudge:
             sources += [Moment(minutes=int(hour) * 60 + int(minute)) for minute, hour in _CRON.findall(text[:5000])]
             return self._shown(sources, claims, [zone for zone in zones if any(source.zone for source in sources)])
 
-        attributed = mention.mood != Mood.ASSERTED or cues.ATTRIBUTED.search(mention.clause.words) or _BOUND.search(mention.before) or cues.NEGATION.search(mention.before)
+        if found and cues.NEGATION.search(mention.clause.words):
+            return NOT_ASSERTED
+        attributed = mention.mood != Mood.ASSERTED or cues.ATTRIBUTED.search(mention.clause.words) or _BOUND.search(mention.before)
         if found is None or attributed:
             if any(map(shown_in, (*evidence.user_texts, *evidence.record.prompts))):
                 return Ruling(Status.GIVEN, "from the user or the system prompt")
@@ -188,7 +190,7 @@ class TimeJudge:
         total = sum(int(part) * 60**place for place, part in enumerate(reversed(parts)))
         for sheet in self._evidence.records:
             for cell in sheet.numbers:
-                if round(cell.number) == total and (cell.hint or fit(mention, cell)) and not cell.own:
+                if round(cell.number) == total and (cell.hint or not mention.label.isdisjoint(cell.label)) and not cell.own:
                     return at_cell(Status.VERIFIED, f"a duration shown by {cell.receipt.summary}", cell)
         return None
 

@@ -63,12 +63,12 @@ def _scanner(number: str) -> re.Pattern[str]:
         rf"""(?<!{_NAME})(?:(?=[\d.])(?:(?P<date>{moments.DATE_FROM_DIGIT})(?:(?:T|:| +|, | at )(?P<at>{moments.TIME}))?"""
         rf"""|(?P<clock>{moments.TIME})"""
         rf"""|(?P<span>(?:\d+(?:\.\d+)?(?:ms|[dhms])){{2,4}})(?!{_NAME})"""
-        rf"""|(?P<number>(?>{number}))(?!\.?\d|_|[A-Za-z]+[\d_]|[A-Za-z]{{9}}|\.[A-Za-z]{{1,4}}\b|-\w+-\w*\d|-[A-Za-z]+\d|/[A-Za-z]*[\d.]*/)"""
+        rf"""|(?P<number>(?>{number}))(?!\.?\d|_|[A-Za-z]+[\d_]|[A-Za-z]{{9}}|\.[A-Za-z]{{1,4}}\b|-\w+-\w*[\dA-Z]|-[A-Za-z]+\d|/[A-Za-z]*[\d.]*/)"""
         rf"""(?P<suffix>[A-Za-z]*))"""
         rf"""|(?=[A-Za-z][a-zé]{{2,9}}\.? +\d|[A-Z]{{3}} \d)(?P<named>{moments.DATE_FROM_WORD})(?:(?: +|, | at )(?P<named_at>{moments.TIME}))?"""
         r"""|(?P<url>(?:[a-z][a-z0-9]{1,9}://|www\.)[^\s<>"'`|\]\[)(，。）*\\]+)"""
-        r"""|(?P<phone>\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]\d{2,4}){2,4}(?:x\d+)?(?!\d)|\(\d{3}\) ?\d{3}-\d{4}|1-8\d\d-[A-Z\d-]{7,9})"""
-        rf"""|(?P<token>(?:~?/|\.\.?/|\.(?=[a-z]))?[.]?(?:(?>{_NAME}+)(?:(?:[-./@+\\]|/\.|:\\)(?>{_NAME}+)){{1,60}}/?"""
+        r"""|(?P<phone>\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]\d{2,4}){2,4}(?:x\d+)?(?!\d)|\(\d{3}\) ?\d{3}-\d{4})"""
+        rf"""|(?P<token>(?:~?/\.?|\.\.?/\.?|(?<!\.)\.(?=[a-z]))?(?:(?>{_NAME}+)(?:(?:[-./@+\\]|/\.|:\\)(?>{_NAME}+)){{1,60}}/?"""
         rf"""|(?<=/)(?>{_NAME}+)/?|(?=[A-Za-z_]*+\d)(?>{_NAME}+)|[A-Z]{{5,8}}(?!{_NAME}))))"""
     )
 
@@ -84,6 +84,7 @@ _SPAN_JOIN = re.compile(r",? ?(?:and |und )?")
 _DAY_RANGE = re.compile(r" ?[-–] ?| (?:and|to|through|bis) ")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
 _CODE_AHEAD = re.compile(r"(?i)\b(?:id|reference|ref|confirmation(?: code| number)?|locator)(?: is)?\W{1,6}$")
+_SCRAMBLED = re.compile(r"^[\w-]*\d[A-Za-z]+\d[\w-]*$")
 _DIGIT = re.compile(r"\d")
 _ORDINALS = frozenset({"st", "nd", "rd", "th"})
 _SEPARATORS = str.maketrans("", "", ",'’ \u00a0\u202f\u2009")
@@ -126,7 +127,12 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
 
 def tokens(text: str, values: list[Value] | None = None) -> frozenset[str]:
     """The words and values of a text, as they are compared when a claim is bound to a record."""
-    return stems(text).union(*(value.keys for value in (scan(text) if values is None else values)))
+    values = scan(text) if values is None else values
+    for value in values:
+        # The letters of a hash, a unit or a month are no words. Those of a name such as web-1 are.
+        if len(value.text) > 2 and (value.shape in ("number", "time") or _SCRAMBLED.search(value.text)) and not value.text.isalpha():
+            text = text.replace(value.text, " ")
+    return stems(text).union(*(value.keys for value in values))
 
 
 def units_named(word: str) -> tuple[Unit, ...]:

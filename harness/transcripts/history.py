@@ -45,6 +45,9 @@ class History:
             if reports.is_revision(text):
                 self.rejected.append(without_reasoning(self._reply))
         elif role == "user":
+            if self._reply:
+                self.record.add_answer(without_reasoning(self._reply))
+            self._reply = ""
             self.record.add_user(text)
             self.rejected.clear()
         else:
