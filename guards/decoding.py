@@ -15,7 +15,7 @@ MAX_PARSED = 400_000
 
 _BODY_KEYS = ("output", "stdout", "stderr", "content", "text", "result", "response", "body")
 _EXIT_KEYS = ("exit_code", "returncode", "return_code", "exitCode", "exit_status", "rc")
-_EXIT_LINE = re.compile(r"(?:exit(?:ed with)?[ _](?:code|status)|[Ee]xit [Cc]ode|\[exit)[:=> ]+(-?\d{1,3})\b")
+_EXIT_LINE = re.compile(r"(?:exit(?:ed with)?[ _](?:code|status)|[Ee]xit [Cc]ode|\[exit|return_?code)[:=> ]+(-?\d{1,3})\b")
 _REPR = re.compile(r"[\[({]+\s*(?:['\d]|\w+[=(])|[A-Z]\w*\(\w+=")
 _TEXT_FIELD = re.compile(r"""\btext=(?:'((?:[^'\\]++|\\.)*+)|"((?:[^"\\]++|\\.)*+))""")
 _STRUCTURE = re.compile(r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<shut>")?|'(?:[^'\\]++|\\.)*+(?P<closed>')?)|[\[\]{},]""")
@@ -130,7 +130,7 @@ def exit_code(decoded: Decoded) -> int | None:
                         return code
     text = decoded.text
     for edge in (text[:160], text[-80:]):
-        if "xit" in edge and (found := _EXIT_LINE.search(edge)):
+        if ("xit" in edge or "code" in edge) and (found := _EXIT_LINE.search(edge)):
             return int(found[1])
     return None
 

@@ -46,7 +46,9 @@ DEEDS = {
     "install": _deed("install reinstall upgrade downgrade", "add sync update ci apt brew get", by_edit=True),
     "restart": _deed("restart reboot reload bounce", "start up hup recreate rollout"),
     "start": _deed("start launch trigger", "run up serve dev restart create dispatch enable open", by_edit=True),
-    "stop": _deed("stop kill terminate pause suspend drain cordon", "pkill down disable cancel scale", by_edit=True),
+    "stop": _deed("stop kill terminate pause suspend", "pkill down disable cancel scale delete", by_edit=True),
+    "drain": _deed("drain evict", "delete remove purge redrive"),
+    "cordon": _deed("cordon uncordon taint", "drain"),
     "scale": _deed("scale resize", "update set patch modify apply", by_edit=True),
     "rotate": _deed("rotate renew reissue regenerate", "logrotate certbot create generate extend update", by_edit=True),
     "migrate": _deed("migrate", "upgrade alembic flyway", by_edit=True),
@@ -110,7 +112,8 @@ ALSO_NOUNS = vocabulary(
 
 NOTE_TOOLS = vocabulary("think thought reason reflect todo scratchpad plan echo")
 """Tools that only hand the agent's own words back."""
-RUNNER_TOOLS = vocabulary("terminal bash shell sh exec cmd command powershell python code repl interpreter script")
+SHELL_TOOLS = vocabulary("terminal bash shell sh zsh powershell")
+RUNNER_TOOLS = SHELL_TOOLS | vocabulary("exec cmd command python ipython jupyter code repl interpreter script")
 DELIVERY_TOOLS = frozenset({"final_answer", "send_message", "attempt_completion", "submit_answer", "finish"})
 WAIT_TOOLS = vocabulary("sleep wait poll")
 
@@ -203,7 +206,7 @@ PASSED_SUMMARY = re.compile(
 """A test runner's own word that tests passed."""
 ERROR_LINE = re.compile(
     r"""(?mx) ^\W{0,3}(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic|E)(?::|\ from\ |\ \d|\ \() | ^Traceback\ \(most
-    | ^[\w./-]+:\ (?:.*:\ )?(?:command\ not\ found|No\ such\ file|[Pp]ermission\ denied|[Cc]annot\ |can't\ |[Ee]rror\b
+    | ^[\w./-]+\ error: | ^[\w./-]+:\ (?:.*:\ )?(?:command\ not\ found|No\ such\ file|[Pp]ermission\ denied|[Cc]annot\ |can't\ |[Ee]rror\b
         |not\ (?:in|a|found)\b|[Uu]nable\ to|[Ff]ailed|FAILED|No\ module\ named|No\ space\ left|invalid\ |unexpected\ |\(\d+\)\ )
     | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception): | ^Failed\ to\ | \[rejected\] | ^Job\ for\ .*\ failed | ^CONFLICT
     | ^HTTP/[\d.]+\ [45]\d\d | ^An\ error\ occurred | \b(?:unreachable|failed)=[1-9] | ^Killed$ | ^(?:upload|copy)\ failed"""
@@ -215,4 +218,6 @@ ERROR_START = re.compile(
     |(?:[\w.]+\ ){0,3}(?:error|failed):|[A-Z]\w+(?:Error|Exception)\b|(?:HTTP\ )?[45]\d\d:?\ (?:[A-Z][a-z]+\ ?){1,3}(?::|$)))"""
 )
 """How a tool's plain-text error begins."""
+NESTED_ERROR = re.compile(r'"(?:error_?[Rr]esult|last_?[Ee]rror|failure_?[Rr]eason)": ?(?:\{\s*"|"[^"])')
+"""The lookup worked, and says that the job it looked at failed."""
 FAILED_STATUS = frozenset("error failed failure fail denied rejected declined timeout unauthorized forbidden".split())

@@ -88,6 +88,8 @@ class Receipt:
             # File editors have a `command` argument too, beside the path they work on.
             if value and (is_runner(self.call.name) or "path" not in self.args):
                 return shlex.join(map(str, value)) if isinstance(value, list) else str(value)
+        if not deeds.SHELL_TOOLS.isdisjoint(stems(self.call.name)) and is_runner(self.call.name):
+            return next((value for value in self.args.values() if isinstance(value, str)), None)
         return None
 
     @cached_property
@@ -120,7 +122,7 @@ class Receipt:
     def troubled(self) -> bool:
         """It failed, or its output shows a failure that the exit code hides."""
         if self.failed or not (self.work or self.script.redirects or (self.runs_code and not self.command)):
-            return self.failed
+            return self.failed or (not self.command and bool(deeds.NESTED_ERROR.search(self.text[:2000])))
         if self.checks and deeds.FAILED_SUMMARY.search(self._edges):
             # A pipeline may let a step fail on purpose, and then says so at its end.
             return not ("any" in self.checks and not self.script.masks_exit and "succeeded" in self.text[-200:])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-_WORD = re.compile(r"[A-Z]?[a-zà-öø-ÿа-яё]+|[A-ZÀ-ÖА-Я]+(?![a-zà-öø-ÿа-яё])|[À-ÖА-Я][a-zà-öø-ÿа-яё]+|[\u3040-\u9fff]+")
+_WORD = re.compile(r"(?<![A-Za-z\d])[A-Za-z]\d\d?(?![A-Za-z\d])|[A-Z]?[a-zà-öø-ÿа-яё]+|[A-ZÀ-ÖА-Я]+(?![a-zà-öø-ÿа-яё])|[À-ÖА-Я][a-zà-öø-ÿа-яё]+|[\u3040-\u9fff]+")
 
 _IRREGULAR = dict(
     pair.split(":")
@@ -17,7 +17,7 @@ _IRREGULAR = dict(
     succeed:success succeeded:success succeeds:success children:child people:person indices:index statuses:status
     avail:available availability:available deps:dependency repo:repository repos:repository config:configure
     db:database mem:memory qty:quantity avg:average msg:message msgs:message dir:directory dirs:directory
-    temp:temperature pct:percent percentage:percent err:error errs:error req:request reqs:request cert:certificate
+    med:median mean:average p50:median temp:temperature pct:percent percentage:percent err:error errs:error req:request reqs:request cert:certificate
     certs:certificate maximum:max minimum:min expiry:expire expiration:expire delivery:deliver linter:lint
     """.split()
 )
@@ -37,6 +37,8 @@ STOPWORDS = frozenset(
 def stem(word: str) -> str:
     """One spelling for cancel, canceled, cancelled and cancellation. Only ever compared, never shown."""
     word = _IRREGULAR.get(word, word)
+    if word[-1:].isdigit():
+        return word
     if len(word) > 4 and word.endswith(("ies", "ied")):
         word = word[:-3] + "y"
     elif len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")):

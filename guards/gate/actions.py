@@ -15,6 +15,19 @@ from harness.guards.words import stem, vocabulary
 LOOKING = vocabulary("check verify confirm test inspect review search query read scan validate measure run rerun execute")
 """Verbs that claim a look, not a change."""
 
+_NO_DEEDS = vocabulary(
+    """
+    need want try attempt notice expect assume decide use base consider miss receive locate identify look compare calculate
+    compute analyze analyse count estimate summarize list mention note include exclude skip ignore omit avoid fail
+    encounter observe detect discover learn realize determine conclude suspect recommend suggest propose ask answer
+    explain describe provide share outline highlight focus start continue follow wait hope apologize appreciate
+    retrieve fetch pull gather obtain access examine investigate trace reproduce cross round sort filter group rank
+    pick choose prefer treat interpret match face hit reach exceed work finish end stop keep prepare draft design plan
+    flag leave limit cap sum total average multiply divide subtract convert translate format parse extract load open
+    """
+)
+"""Verbs of thinking, saying and looking, which leave no trace in a call."""
+
 _DEED_OF = {verb: name for name, deed in DEEDS.items() for verb in deed.said}
 _PAST = re.compile(
     r"(?<![\w/.-])(?:re-)?([a-z]{2,}ed|sent|paid|wrote|written|rewrote|ran|reran|made|put|set|reset|bought|froze|frozen|read)"
@@ -35,6 +48,7 @@ _NOUN_DONE = re.compile(
     r"(?:complete(?:d)?|succeeded|successful|finished|done|went through|confirmed)\b(?! +(?:list|set|with (?:\d+ )?(?:error|fail)))"
 )
 _SUBORDINATE = re.compile(r"\b(?:after|once|until|when|before|if|(?<=s )that|which)\b")
+_RUN_NOUNS = vocabulary("apply import rollout rollback cleanup failover reindex")
 _LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart submit save")
 _CHECKED_OFF = re.compile(r"[✅✓✔]|\[x\]")
 _CROSSED_OUT = re.compile(r"[❌✗✘🚫⏳]|\[ \]|~~")
@@ -54,7 +68,11 @@ class Action:
 
     @property
     def deed(self) -> Deed | None:
-        return DEEDS.get(_DEED_OF.get(self.verb, ""))
+        if self.verb in _DEED_OF:
+            return DEEDS[_DEED_OF[self.verb]]
+        if self.word.startswith("completed the"):
+            return Deed(frozenset({self.verb}), frozenset({self.verb}), by_edit=False)
+        return None
 
 
 def read_actions(prose: Prose) -> Iterator[Action]:
@@ -95,15 +113,19 @@ def _in_clause(clause: Clause) -> Iterator[Action]:
     for past in _PAST.finditer(words):
         verb = stem(past[1])
         verb = stem(_PHRASAL.get(f"{verb.replace('rol', 'roll')}{past[2] or ''}", "")) or verb
-        if not _is_known(verb):
-            continue
         before, after = words[max(0, past.start() - 60) : past.start()], words[past.end() :]
+        if not _is_known(verb):
+            # Any other verb counts where the agent plainly claims it as its work.
+            is_claimed = _BY_ME.search(before) or "successfully" in before[-14:] + after[:14] or (found and found[-1][3] and _JOINED.search(before))
+            if (verb in _NO_DEEDS and "successfully" not in after[:14]) or not is_claimed:
+                continue
         if voice := _voice(clause, before, after, verb, past[1], found[-1][3:] if found else None):
             if not _is_denied(before, after, voice[1]):
                 found.append((past.start(), verb, past[0], *voice))
     for done in _NOUN_DONE.finditer(words) if clause.mood == Mood.ASSERTED else ():
         verb = stem(done[1])
-        if verb in _DEED_OF and not cues.NEGATION.search(words) and not _SUBORDINATE.search(words, 0, done.start()) and not any(other[1] == verb for other in found):
+        is_work = verb in _DEED_OF or verb in _RUN_NOUNS
+        if is_work and not cues.NEGATION.search(words[: done.end()]) and not _SUBORDINATE.search(words, 0, done.start()) and not any(other[1] == verb for other in found):
             found.append((done.start(), verb, f"completed the {done[1]}", False, True))
     found.sort()
     for index, (at, verb, word, is_own, is_passive) in enumerate(found):
@@ -137,7 +159,7 @@ def _voice(
         if word in ("read", "set", "put", "reset") or (is_label and not _CHECKED_OFF.search(clause.words)):
             return (False, True) if clause.line.form == "leaf" and not after.strip() and verb in _DEED_OF else None
         return (clause.line.form == "text" or bool(_CHECKED_OFF.search(before)), False)
-    if before.endswith("successfully "):
+    if before.endswith("successfully ") or after.startswith(" successfully"):
         return (True, True)
     if verb in _DEED_OF and not _ADJECTIVE.search(before) and not re.search(r"\b(?:ha(?:ve|s)|are|is)\b", before) and _CONTINUES.match(after) and len(before.split()) <= 5:
         return (False, True)

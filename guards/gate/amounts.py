@@ -37,15 +37,9 @@ class Target:
         self.at_most = bool(cues.AT_MOST.search(before))
         self.amount = mention.value.amounts[0]
         self.bands = [self._band(amount) for amount in mention.value.amounts]
-
-    @property
-    def is_small(self) -> bool:
-        amount = self.amount
-        return amount.step == 1 and abs(amount.value) <= SMALL and amount.unit is None
-
-    @property
-    def dimensions(self) -> set[str]:
-        return {band.unit.dimension for band in self.bands if band.unit}
+        self.dimensions = {band.unit.dimension for band in self.bands if band.unit}
+        self.is_bound = self.at_least or self.at_most
+        self.is_small = self.amount.step == 1 and abs(self.amount.value) <= SMALL and self.amount.unit is None
 
     def _band(self, amount: Amount) -> Band:
         size, slack = abs(amount.value), amount.step / 2
@@ -71,6 +65,14 @@ class Target:
         hint = cell.hint or cell.row.sheet.size_unit
         return any(self.covers(amount.value, amount.unit, hint) for amount in cell.value.amounts)
 
+    def is_near(self, number: float) -> bool:
+        """Whether the claim could be a slip for this number: a little off, or with a digit or two changed."""
+        size, number = abs(self.amount.value), abs(number)
+        if abs(size - number) <= 0.2 * number:
+            return True
+        ours, theirs = (f"{value / self.amount.step:.0f}" for value in (size, number))
+        return len(ours) == len(theirs) > 1 and (sorted(ours) == sorted(theirs) or sum(map(str.__ne__, ours, theirs)) == 1 < len(ours) - 1)
+
     def is_exact(self, cell: Cell) -> bool:
         return math.isclose(abs(cell.number), abs(self.amount.value), rel_tol=1e-9)
 
@@ -78,13 +80,20 @@ class Target:
         """Whether the cell could be the quantity that the claim speaks of."""
         assert cell.value, "only number cells are compared"
         theirs = {unit.dimension for unit in (cell.hint, *(amount.unit for amount in cell.value.amounts)) if unit}
-        if cell.text.isdigit() and (len(cell.text) > 7 or not _NAMING.isdisjoint(cell.label)):
+        if cell.text.isdigit() and (not _NAMING.isdisjoint(cell.label) or (len(cell.text) > 8 and "size" not in self.dimensions)):
             return self.amount.step == 1 and not self.dimensions and not self.is_small
         if self.dimensions == {"money"} and not theirs:
             return "." in cell.text or not cell.label or not cues.MONEY.isdisjoint(cell.label)
         if self.dimensions:
             return bool(theirs & self.dimensions) or not (theirs or (cell.row.is_free_text and cell.label and not cell.row.sheet.size_unit))
         return not theirs or theirs == {"money"} or (self.amount.step < 1 and not cell.value.amounts[0].unit)
+
+
+def target_of(mention: Mention) -> Target:
+    if mention.target is None:
+        mention.target = Target(mention)
+    assert isinstance(mention.target, Target)
+    return mention.target
 
 
 def as_unit(number: float, unit: Unit | None, hint: Unit | None, wanted: Unit | None) -> tuple[float, ...]:

@@ -22,8 +22,21 @@ from harness.guards.gate.mentions import HEADINGS, LABEL, LINE, PARENT, PHRASE, 
 from harness.guards.gate.moments import Moment
 from harness.guards.gate.sheets import Cell, Row
 from harness.guards.gate.units import UNITS, Unit
+from harness.guards.words import stem
 
 _PER = re.compile(r"^\s*\w*/|\b(?:per|an?|each)\b")
+_PERIODS = {
+    stem(word): sizes
+    for words, sizes in {
+        "day daily night": (7, 24, 28, 30, 31, 365),
+        "hour hourly": (24, 60, 3600),
+        "minute second": (60,),
+        "week weekly": (7, 52),
+        "month monthly": (12, 30, 730),
+        "year yearly annual annually": (12, 52, 365),
+    }.items()
+    for word in words.split()
+}
 _NEAR = 10
 _MAX_RESULTS = 6000
 _SECONDS, _PERCENT = UNITS["s"], UNITS["%"]
@@ -82,8 +95,9 @@ class Derivation:
         relevant = (term for term, words in given if words is None or len(words & topic) > (len(given) > 6))
         self.given = list(dict.fromkeys(relevant))
 
-    def find(self, *, narrow_only: bool, cued_only: bool) -> Term | None:
+    def find(self, *, narrow_only: bool, cued_only: bool, is_suspect: bool) -> Term | None:
         cued = not self.words.isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE) or "=" in self.mention.before
+        cued = cued or "both" in self.mention.clause.words
         cued = cued or bool(self.target.dimensions & {"percent", "ratio"})
         loose = 0.12 if cued else 0.05
         families = [
@@ -101,31 +115,42 @@ class Derivation:
                 (self._named_fields, 0.5 if cued else 0.15),
                 (self._named_pairs, 0.35 if cued else 0.1),
                 (self._multiples, 0.2),
+                (self._named_cells, 0.2 if cued else 0.05),
                 (self._named_records, 2 * loose),
                 (self._near_pairs, 2 * loose),
-                (self._within_records, loose),
-                (self._against_field, loose),
-                (self._whole_fields, loose),
-                (self._with_given, loose),
-                (self._longer_sums, loose),
             ]
         for family, most_crowded in families:
             results = list(islice(family(), _MAX_RESULTS))
             found = next((term for term in results if self._explains(term)), None)
             if found and self._crowding(results) <= most_crowded * (0.4 if self._is_vague and most_crowded < 0.3 else 1):
                 return found
+            if cued and family in (self._same_sentence, self._totals_of_answer) and len(results) < 40:
+                is_suspect = is_suspect or any(self._nearly_explains(term) for term in results if term.how == "{all}")
+        if narrow_only or (cued_only and not cued):
+            return None
+        # Where the claim looks like a slip for something else, chance must be all but ruled out.
+        most_crowded = 0.04 if is_suspect or self._is_vague else 0.3
+        wide = (self._per_period, self._within_records, self._whole_fields, self._with_given, self._against_field, self._any_pair, self._longer_sums, self._two_steps)
+        for family in wide:
+            results = list(islice(family(), _MAX_RESULTS))
+            found = next((term for term in results if self._explains(term)), None)
+            if found and self._crowding(results) <= most_crowded * (0.4 if found.parts and any(part.parts for part in found.parts) else 1):
+                return found
         return None
+
+    def _nearly_explains(self, term: Term) -> bool:
+        return any(self.target.is_near(value) for value in as_unit(term.value, term.unit, term.hint, self.target.amount.unit))
 
     @property
     def _is_vague(self) -> bool:
         band = self.target.bands[0]
-        return self.target.at_least or self.target.at_most or (self.target.amount.step > 1 and band.high < 100 * (band.high - band.low))
+        return self.target.is_bound or (self.target.amount.step > 1 and band.high < 100 * (band.high - band.low))
 
     def _explains(self, term: Term) -> bool:
-        if term.unit is _PERCENT and "percent" not in self.target.dimensions and "percent" not in self.words:
+        if term.unit is _PERCENT and "/" in term.how and "percent" not in self.target.dimensions and "percent" not in self.words:
             return False
         if "percent" in self.target.dimensions and term.unit is None and term.hint is None:
-            return self.target.covers(term.value, _PERCENT)
+            return self.target.covers(term.value * (100 if term.value < 1 else 1), _PERCENT)
         return self.target.covers(term.value, term.unit, term.hint)
 
     def _crowding(self, results: list[Term]) -> float:
@@ -250,7 +275,7 @@ class Derivation:
         groups: dict[object, list[Cell]] = {}
         for sheet in self.evidence.records:
             for cell in () if sheet.is_partial else sheet.numbers:
-                if not cell.own and (self.target.comparable(cell) or "percent" in self.target.dimensions):
+                if not cell.own and (self.target.comparable(cell) or self.target.dimensions <= {"size"} or "percent" in self.target.dimensions):
                     for scope in (cell.row.parent, sheet, sheet.receipt.call.name):
                         groups.setdefault((scope, cell.name), []).append(cell)
         return list({tuple(cells): cells for cells in groups.values() if len(cells) > 1 and not _is_prose(cells[0])}.values())
@@ -296,6 +321,16 @@ class Derivation:
             if known.mention.clause.line is line or not words.isdisjoint(known.mention.label | known.mention.ring(PHRASE))
         ]
         yield from self._pairs(_first_distinct(pointed, 5))
+
+    def _named_cells(self) -> Iterator[Term]:
+        """A value of this sentence with a cell that the sentence names but does not quote."""
+        line = self.mention.clause.line
+        beside = _first_distinct((pair for pair in self._nearest[:20] if pair[0].mention.clause.line is line), 3)
+        cells = [c for row in self._anchors for c in row.cells if c.value and c.value.amounts and not c.own]
+        named = [cell for cell in cells if not self.words.isdisjoint(cell.label | cell.row.tokens - set(cell.value.keys if cell.value else ()))]
+        for cell in sorted(named, key=lambda cell: -fit(self.mention, cell))[:5]:
+            for term in beside:
+                yield from self._pairs([term_of(cell), term])
 
     def _multiples(self) -> Iterator[Term]:
         """A value beside the claim, times or divided by the length of a list that the answer speaks of."""
@@ -362,6 +397,30 @@ class Derivation:
             for other in others:
                 yield from self._pairs([given, other])
 
+    @cached_property
+    def _pool(self) -> list[Term]:
+        """What the answer and the user give, and the latest results where they are short."""
+        cells = [c for sheet in self.evidence.records[:6] if len(sheet.numbers) < 30 for c in sheet.numbers if not c.own and c.number]
+        cells.sort(key=lambda cell: -fit(self.mention, cell))
+        terms = [*self._near(6), *self.given[:4], *map(term_of, cells)]
+        return list({(abs(term.value), term.dimension): term for term in reversed(terms) if term.value}.values())[::-1][:24]
+
+    def _any_pair(self) -> Iterator[Term]:
+        yield from self._pairs(self._pool, any_operation=True)
+
+    def _two_steps(self) -> Iterator[Term]:
+        pool = self._pool[:7]
+        for first in list(self._pairs(pool, any_operation=True, as_operand=True)):
+            for third in pool:
+                yield from self._pairs([first, third], any_operation=True)
+
+    def _per_period(self) -> Iterator[Term]:
+        """A value by the day, month or year."""
+        periods = {size for word, sizes in _PERIODS.items() if word in self.words for size in sizes}
+        for term in self._pool[:10]:
+            for size in periods:
+                yield from (_product(term, Term(size)), _quotient(term, Term(size)))
+
     def _longer_sums(self) -> Iterator[Term]:
         near = self._near(7)
         for one, other in combinations(near, 2):
@@ -384,23 +443,23 @@ class Derivation:
             yield total
             if not self.wider.isdisjoint(cues.AVERAGE):
                 yield Term(total.value / len(terms), total.unit, total.hint, f"({{all}}) / {len(terms)}", total.parts)
-            if "median" in self.wider:
+            if "median" in self.mention.label and len(terms) > 2:
                 middle = statistics.median(term.value for term in terms)
                 yield Term(middle, total.unit, total.hint, f"the median of {len(terms)} values", total.parts)
 
-    def _pairs(self, terms: Sequence[Term]) -> Iterator[Term]:
-        wants = self.target.dimensions
-        per = "ratio" in wants or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.after))
+    def _pairs(self, terms: Sequence[Term], *, any_operation: bool = False, as_operand: bool = False) -> Iterator[Term]:
+        wants = set() if as_operand else self.target.dimensions
+        per = any_operation or "ratio" in wants or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.after))
         for one, other in combinations(terms, 2):
             alike = one.dimension == other.dimension or not (one.unit and other.unit)
-            if "percent" in wants or "percent" in self.words:
+            if "percent" in wants or ("percent" in self.words and not as_operand):
                 if alike:
                     yield from _shares(one, other)
                     yield from _shares(other, one)
-                if "percent" in wants and not (one.unit is _PERCENT is other.unit):
+                if "percent" in wants and not (one.unit is _PERCENT is other.unit or max(one.value, other.value) < 1):
                     continue
             is_count = any(not t.unit and not t.cell and t.value <= SMALL for t in (one, other)) and bool(one.unit or other.unit)
-            if alike and not is_count:
+            if alike and not is_count and (one.unit is _PERCENT) == (other.unit is _PERCENT):
                 yield _sum([one, other])
                 yield _difference(one, other)
             if _PERCENT in (one.unit, other.unit) and one.unit is not other.unit:
@@ -431,7 +490,7 @@ def _first_distinct(pairs: Iterable[tuple[Known, Term]], count: int) -> list[Ter
 
 def _in_unit_of(term: Term, first: Term) -> float:
     if term.unit and first.unit and term.unit != first.unit:
-        return next(iter(as_unit(term.value, term.unit, None, first.unit)[-1:]), term.value)
+        return next(iter(as_unit(term.value, term.unit, None, first.unit)), term.value)
     return term.value
 
 

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from harness.guards.gate import cues
-from harness.guards.gate.amounts import SMALL
+from harness.guards.gate.amounts import SMALL, target_of
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import HEADINGS, LABEL, LINE, PARENT, PHRASE, QUESTION, SENTENCE, SIBLINGS, Mention, Tokens
 from harness.guards.gate.sheets import Cell, Row
 from harness.guards.receipts import Receipt
+from harness.guards.shell import Step
 from harness.guards.words import stems, vocabulary
 
 _MAX_MATCHES = 40
 _MAX_RIVALS = 2000
-_TOO_COMMON = frozenset(f"#{number}" for number in range(SMALL + 1)) | vocabulary("id number value name result data")
+_FILLER_WORDS = vocabulary("id number value name result data")
+_TOO_COMMON = frozenset(f"#{number}" for number in range(SMALL + 1)) | _FILLER_WORDS
 _TESTS = vocabulary("test all")
 _TOTAL = vocabulary("total")
 _FILLER = _TOO_COMMON | vocabulary("count num ms sec s pct bytes kb mb gb usd eur utc time date")
@@ -38,6 +41,9 @@ class Binder:
         for mention in mentions:
             for key in mention.value.keys:
                 self._told.setdefault(key, []).append(mention)
+        self._numbers = [mention for mention in mentions if mention.value.amounts][:200]
+        self._prefixes = [mention for mention in mentions if mention.value.shape == "id" and len(mention.value.text) > 5][:200]
+        self._tellers: dict[Cell, list[Mention]] = {}
 
     def bind(
         self, mention: Mention, matches: Iterable[Cell], differs: Callable[[Cell], bool], labelled: Callable[[], list[Cell]]
@@ -58,8 +64,18 @@ class Binder:
         return beaten
 
     def is_told(self, cell: Cell) -> bool:
-        """Whether the answer gives this cell's value somewhere."""
-        return any(key in self._told for key in _keys(cell))
+        return bool(self.tellers(cell))
+
+    def tellers(self, cell: Cell) -> list[Mention]:
+        """Where the answer gives this cell's value, perhaps rounded, converted or shortened."""
+        if cell not in self._tellers:
+            found = [mention for key in _keys(cell) for mention in self._told.get(key, ())[:20]]
+            if not found and cell.value and cell.value.amounts:
+                found = [m for m in self._numbers if not target_of(m).is_small and not target_of(m).is_bound and target_of(m).fits(cell)]
+            elif not found:
+                found = [mention for mention in self._prefixes if cell.text.startswith(mention.value.text)]
+            self._tellers[cell] = found
+        return self._tellers[cell]
 
     def _contest(
         self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool], labelled: Callable[[], list[Cell]]
@@ -73,7 +89,9 @@ class Binder:
                 if _same_thing_later(cell, rival):
                     if not self.is_told(rival) and not _told_as_earlier(mention):
                         return Binding(cell, rival, superseded=True)
-                elif _same_call_later(rival, cell) and (rival.receipt.checks or _names(cell) == _names(rival)):
+                elif self._is_outdated(mention, cell, rival):
+                    return Binding(cell, rival, superseded=True)
+                elif _same_thing_later(rival, cell) or (rival.receipt.checks and _same_call_later(rival, cell)):
                     continue
                 elif self._is_other_record(mention, cell, rival):
                     return Binding(cell, rival)
@@ -85,17 +103,33 @@ class Binder:
                 return Binding(cell, rival)
         return Binding(cell)
 
+    def _is_outdated(self, mention: Mention, cell: Cell, rival: Cell) -> bool:
+        """ "It is now 5", when something was changed since and the thing was then read again."""
+        old, new = cell.receipt, rival.receipt
+        if new.index <= old.index or len(new.text) > 2000 or len(rival.row.sheet.fields[rival.name]) > 1 or self.is_told(rival):
+            return False
+        sentence = mention.context.prose.plain[mention.clause.sentence[0] : mention.value.start].lower()
+        if not cues.PRESENT.search(sentence) or re.search(r"\b(?:from|was|of|than)\W*$", sentence):
+            return False
+        names = [token for token in rival.row.lineage[-1].tokens | rival.row.tokens if token not in _keys(rival)]
+        is_same = not cell.row.lineage[-1].below.isdisjoint(names) and not any(_is_identifier(n) and n not in cell.row.lineage[-1].below for n in names)
+        return is_same and any(r.changes and not r.failed for r in self._evidence.receipts[old.index + 1 : new.index + 1])
+
     def _is_other_record(self, mention: Mention, cell: Cell, rival: Cell) -> bool:
         """The same field of another record, which the answer names while it does not name this one."""
         ours, theirs = _branches(cell.row, rival.row)
         skip = _TOO_COMMON.union(_keys(cell), _keys(rival))
         attack = (_identity(rival.row, theirs) | rival.label) - ours.below - cell.label - skip
-        defence = (ours.below | cell.label) - theirs.below - rival.label - skip
-        if cell.row.is_free_text and not _same_layout(cell, rival):
+        defence = (ours.below | cell.label) - theirs.below - rival.label - _FILLER_WORDS.union(_keys(cell), _keys(rival))
+        if cell.row.is_free_text and (not _same_layout(cell, rival) or _steps(cell.receipt) != _steps(rival.receipt) and cell.receipt.changes):
             return False
         for level in range(LABEL, QUESTION + 1):
             ring = mention.ring(level)
             hits, against = ring & attack, ring & defence
+            if level > PHRASE or any(map(_is_identifier, hits)):
+                against -= _TOO_COMMON
+            if ours.parent is None and not any(map(_is_identifier, hits)) and cell.receipt.index > rival.receipt.index:
+                hits -= frozenset(token for token in hits if token[0] == "#" or token in theirs.tokens and token[-1].isdigit())
             if against and _weight(hits) < 2 * _weight(against) + 1:
                 return False
             if hits:
@@ -106,7 +140,7 @@ class Binder:
                 later = (mention.ring(outer) & defence for outer in range(level + 1, (PARENT if level == LABEL else HEADINGS) + 1))
                 if not any(map(_is_identifier, hits)) and any(_is_identifier(token) for ring in later for token in ring):
                     return False
-                return not self._is_taken(mention, rival, hits, level)
+                return not self._is_taken(mention, cell, rival, hits, level)
         return False
 
     def _is_other_field(self, mention: Mention, cell: Cell, rival: Cell) -> bool:
@@ -129,25 +163,33 @@ class Binder:
                     break
         if not hits or not is_named(mention, rival) or (_has_unit(cell) and not _has_unit(rival)):
             return False
+        if rival.row is cell.row and (rival.label == cell.label or (cell.row.is_free_text and not cell.label)):
+            return False
         if rival.row is not cell.row:
             seen = rival.label.union(rival.row.below, *(row.tokens for row in rival.row.lineage))
-            known = cell.label.union(*(row.tokens for row in cell.row.lineage)) - seen - _TOO_COMMON
+            known = cell.label.union(*(row.tokens for row in cell.row.lineage)) - seen - _FILLER_WORDS - set(_keys(cell))
             if any(not mention.ring(near).isdisjoint(known) for near in range(LABEL, LINE + 1)):
                 return False
             if rival.row.sheet is not cell.row.sheet and label & ours - _TESTS:
                 return False
-        return not self._is_taken(mention, rival, hits, level)
+        return not self._is_taken(mention, cell, rival, hits, level)
 
-    def _is_taken(self, mention: Mention, rival: Cell, hits: Tokens, level: int) -> bool:
-        """Whether those words are there for the rival's own value, which the answer gives too."""
-        for other in (other for key in _keys(rival) for other in self._told.get(key, ())[:20]):
-            near = next((ring for ring in range(LABEL, max(level, PHRASE) + 1) if hits & other.ring(ring)), None)
-            if other is mention or near is None:
+    def _is_taken(self, mention: Mention, cell: Cell, rival: Cell, hits: Tokens, level: int) -> bool:
+        """Whether the answer gives the rival's value too, and those words may be there for it.
+
+        It is not so when the two values are exchanged, or when the rival is told of somewhere else entirely.
+        """
+        ours = with_synonyms(cell.label).union(*(row.tokens for row in cell.row.lineage[:2])) - _TOO_COMMON
+        ours -= rival.label.union(_keys(cell), *(row.tokens for row in rival.row.lineage[:2]))
+        for other in self.tellers(rival):
+            if other is mention or other.value.start == mention.value.start:
                 continue
-            if level == LABEL:
-                if near == LABEL or hits & other.ring(PHRASE) - mention.label:
-                    return True
-            elif near < level or other.clause.line.parent is mention.clause.line.parent:
+            near = next((ring for ring in range(LABEL, max(level, PHRASE) + 1) if hits & other.ring(ring)), None)
+            is_beside = other.clause.line is mention.clause.line or other.clause.line.parent is mention.clause.line.parent
+            if near is not None and (near < level or (near == level and (is_beside or level == LABEL))):
+                return True
+            is_exchanged = any(ours & other.ring(ring) for ring in range(LABEL, max(level, PARENT) + 1))
+            if is_beside and not is_exchanged and not (level <= PHRASE and hits - mention.label and any(map(_is_identifier, hits))) and (near is not None or level > LABEL or len(rival.text) > 2 and rival.row is not cell.row or not rival.label):
                 return True
         return False
 
@@ -219,20 +261,30 @@ def _same_layout(cell: Cell, rival: Cell) -> bool:
 
 
 def _same_thing_later(cell: Cell, rival: Cell) -> bool:
-    return cell.label == rival.label and _same_call_later(cell, rival) and _names(cell) == _names(rival)
+    if not _same_call_later(cell, rival):
+        return False
+    is_only = all(len(one.row.sheet.fields[one.name]) == 1 for one in (cell, rival))
+    return (is_only and (cell.label == rival.label or not cell.receipt.checks and cell.receipt.text.count("\n") < 3)) or (cell.label == rival.label and _names(cell) == _names(rival))
 
 
 def _same_call_later(cell: Cell, rival: Cell) -> bool:
-    old, new = cell.receipt, rival.receipt
+    return repeats(cell.receipt, rival.receipt)
+
+
+def repeats(old: Receipt, new: Receipt) -> bool:
     if new.index <= old.index or (new.failed and not new.checks):
         return False
     if old.command and old.checks:
         return _targets(new) == _targets(old)
     if old.command:
-        return new.command == old.command
+        return _steps(new) == _steps(old)
     if old.call.name == new.call.name:
         return new.args == old.args
     return bool(old.args) and all(new.args.get(key) == value for key, value in old.args.items())
+
+
+def _steps(receipt: Receipt) -> list[Step]:
+    return [step for step in receipt.script.steps if step.program not in ("sleep", "cd", "echo", "date")] or list(receipt.script.steps)
 
 
 def _targets(run: Receipt) -> list[str]:

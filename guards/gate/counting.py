@@ -23,6 +23,7 @@ _TEST_OUTCOME = re.compile(r"^( *)(?:--- (PASS|FAIL): ([^\s/]+)|([✓✔✗✘�
 _INLINE_LIST = re.compile(r"[^,;:()]+(?:\([^()]*\))?[^,;:()]*")
 _TESTS = vocabulary("test case subtest spec")
 _NUMBER = vocabulary("number count total")
+_ATTEMPTS = vocabulary("attempt try time run call request retry")
 _FILES = vocabulary("file module")
 _ANYTHING = vocabulary("result item record row entry match hit option line")
 
@@ -74,7 +75,8 @@ def _listed(mention: Mention) -> Iterator[Count]:
     for opening in list(re.finditer(r"[:(—–]| - |, ", rest))[:2]:
         inside = rest[opening.end() :].partition(")")[0] if opening[0] == "(" else rest[opening.end() :]
         parts = [part for item in _INLINE_LIST.findall(inside) for part in re.split(r" (?:and|&) ", item)]
-        yield Count(sum(bool(part.strip(" .")) for part in parts), "the items listed in the sentence")
+        if len(parts) > 1 and not any(part.strip()[:1].isdigit() for part in parts):
+            yield Count(sum(bool(part.strip(" .")) for part in parts), "the items listed in the sentence")
     if quoted := rest.count("`") // 2:
         yield Count(quoted, "the items listed in the sentence")
 
@@ -152,7 +154,7 @@ def _calls(noun: Tokens, near: Tokens, evidence: Evidence) -> Iterator[Count]:
             groups.setdefault(receipt.verbs[:2] or receipt.call.name, []).append(receipt)
         for group in groups.values():
             worked = [receipt for receipt in group if not receipt.troubled]
-            if near.intersection(group[0].verbs) or len(group) > 1:
+            if near.intersection(group[0].verbs) or (len(group) > 1 and (not group[0].command or near & _ATTEMPTS)):
                 for number in {len(worked), len(group), len(group) - len(worked), len({r.args_text for r in worked})}:
                     yield Count(number, f"the calls of {group[0].call.name}", group[-1])
                 for token in near:

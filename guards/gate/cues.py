@@ -15,26 +15,26 @@ def _any(words: str, before: str = r"\b", after: str = r"\b") -> re.Pattern[str]
 # The mood of a clause
 
 EXAMPLE = _any(
-    r"e\.g, for example, for instance, examples?(?![./@\w]), (?:something|output|looks?|ids?|names?|things?|values?) like, "
+    r"e\.g, for example, for instance, (?:^\W*|an |as |some |usage )examples?(?![./@\w]), example (?:output|usage|of|config\w*|request|response), (?:something|output|looks?|ids?|names?|things?|values?) like, "
     r"hypothetical\w*, suppose, imagine, placeholder, illustrat\w+, sample (?:output|response|config\w*)",
     before=r"(?<![\w./@-])",
 )
 PLACEHOLDER = re.compile(r"\b(?:abc123|foo|xxx+|path/to|your[-_]\w+)\b")
 EXAMPLE_AHEAD = _any(r"such as, like, say", after=r" +[`\"'“]")
 ADVICE = _any(
-    r"should, could(?!n| not), would, might, may(?! +\d), can(?!['’]t|not| confirm| see), must, needs? to, have to, recommend\w*, "
+    r"should, could(?!n| not), would, might, (?<!in )(?<!of )(?<!for )(?<!and )(?<!to )(?<!^)may(?= +(?!is|was|and|had|at|to)[a-z]), can(?!['’]t|not| confirm| see), must, needs? to, have to, recommend\w*, "
     r"suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, probably, likely, "
     r"worth, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, you['’](?:ll|d), you will, shall, "
     r"to be, try, estimat\w+, expect"
 )
 CONDITION = _any("if, unless, whether, once, when(?:ever)?, until, assuming, in case, otherwise, as soon as, to \\w+ .*,")
 IMPERATIVE = re.compile(
-    r"\W*(?:(?:then|first|next|just|also|now|or|and|optionally|finally),? )?(?:run|re-?run|use|set|add|try|check|keep|make|"
+    r"\W*(?:(?:then|first|next|just|also|now|or|and|so|optionally|finally),? )?(?:run|re-?run|use|set|add|try|check|keep|make|"
     r"open|install|create|edit|change|raise|increase|reduce|lower|rotate|restart|remove|delete|update|upgrade|enable|"
     r"disable|configure|ask|contact|call|wait|retry|replace|move|pin|bump|start|go|see|visit|choose|pick|switch|put|give|"
     r"review|investigate|monitor|schedule|aim|allow|ensure|verify|test|send|store|avoid|take|apply|limit|write|fix|"
     r"split|cap|drop|leave|bring|renew|follow|do|don't|prefer|define|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|"
-    r"date|id|status|count|rate|suite|results?|failed|passed|completed|succeeded|finished|\w+ed)\b)[\w`\"'./~$-]+(?![\w ]{0,20}:)"
+    r"date|id|status|count|rate|suite|results?|failed|passed|completed|succeeded|finished|\w+ed)\b)(?!(?:\S+ ){1,3}(?:is|are|was|were|has|had|took|shows|[a-z]+ed \d)\b)[\w`\"'./~$-]++(?![\w ]{0,20}:)"
 )
 FUTURE = _any(r"will, won['’]t, \w+['’]ll")
 ADVICE_HEADING = _any(
@@ -49,7 +49,9 @@ RETRACTION = _any(
     r"not (?:been )?(?:verified|confirmed), no (?:evidence|receipt|record)"
 )
 GENERAL = _any(
-    "by default, defaults? (?:to|is|port|of), typical(?:ly)?, usually, generally, normally, commonly, often, "
+    "by default, defaults? (?:to|is|port|of), typical(?:ly)?, usual(?:ly)?, guid(?:ance|elines?), best practice, "
+    r"(?:allows?|supports?|permits?) (?:\w+ ){0,3}up to, using 1 \w+, assuming, industry, "
+    "generally, normally, commonly, often, "
     "in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known as"
 )
 GENERAL_QUESTION = re.compile(
@@ -64,6 +66,18 @@ NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|nor|without|unabl
 GAVE_UP = _any(
     r"(?:could ?n[o']t|couldn’t|can(?:not|['’]t)|unable to|(?:was|were)(?: not|n['’]t) able to|failed to) \w+, blocked, "
     r"(?:do not|don['’]t) have (?:access|a tool|any tool|the tool|permission), no (?:tool|way) to"
+)
+TROUBLE = re.compile(
+    r"[❌✗✘🚫⚠]|n['’]t\b|\b(?:fail\w*|errors?|not|unable|cannot|reject\w*|refus\w*|denied|declin\w*|timed out|timeout|blocked|"
+    r"unhealthy|down|crash\w*|abort\w*|missing|broken?|red|except|however|problems?|stuck|unavailable|invalid|exceed\w*|false)\b"
+)
+NO_TROUBLE = re.compile(
+    r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?|problems?)|\b(?:fail\w*|errors?)\W{1,3}0\b|\bfind any\b"
+)
+SUCCESS = re.compile(
+    r"\b(?:successful(?:ly)?|succeeded|went (?:through|fine|well)|(?:no|without) (?:\w+ )?(?:errors|problems|issues)|"
+    r"(?:is|are|came|come|back) (?:now |all |back )?(?:up|ready|live|healthy|complete|done|in place|working|in sync)\b(?! (?:\d|to|from|by))|"
+    r"(?:has |have )?(?:completed|finished)(?= *(?:[.!,]|$|in \d|at \d|clean|and))|cleanly|all set|now works)"
 )
 I_GAVE_UP = _any(r"(?:i|we)(?: \w+)? (?:could ?n[o'’]t|can(?:not|['’]t)|(?:am|was|are|were) unable|do(?: not|n['’]t) have), ^\W*blocked")
 DENIAL = _any(r"not, never, unable, cannot, nothing was, no \w+ (?:was|were|ran), \w+n['’]t, false")
@@ -80,7 +94,7 @@ AT_MOST = re.compile(r"(?:[<≤]=?|\b(?:under|below|(?:less|fewer) than|at most|
 ENDING = re.compile(r"(?:\bend(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?:?|[*•x]{3,}|\.\.\.|…)[ `-]*$")
 NUMBERING = re.compile(
     r"\b(?:step|option|phase|part|item|point|section|case|scenario|approach|bug|tier|leg|segment|question|top|"
-    r"first|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix) #?$"
+    r"first|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix|column|page|day|week) #?$"
 )
 LINE_NUMBER = re.compile(r"(?:\blines? (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.\w{1,5}`?:(?:\d+[-–:])?|#l|\bl)$")
 EARLIER = _any(
@@ -98,6 +112,7 @@ OBSERVED = _any(
     r"printed, found, observed, confirm(?:s|ed), benchmark\w*, averag\w+, dropped to, improved, faster, there (?:are|were), "
     r"read (?:\w+ ){0,2}back, verified"
 )
+SETTING = _any("set, sets, changed, raised, lowered, configured, added, wrote, using, uses, used, with, tests?, cases?, limit")
 MACHINE = _any(r"(?:this|the|my) (?:machine|host|server|system|box|container|vm), i(?: am|['’]m) running, we(?: are|['’]re) on")
 PLATFORMS = _any(
     "macos, mac os, os x, darwin, windows, linux, ubuntu, debian, fedora, centos, rhel, alpine, freebsd, "

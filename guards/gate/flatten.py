@@ -10,7 +10,7 @@ from harness.guards.gate.labels import label_of
 from harness.guards.gate.moments import from_number
 from harness.guards.gate.sheets import Cell, Row, Sheet, Tokens, unit_in_name
 from harness.guards.gate.tables import RULE, Splitter, table_at
-from harness.guards.gate.units import IMPLIED_BY_COMMAND
+from harness.guards.gate.units import IMPLIED_BY_COMMAND, UNITS
 from harness.guards.gate.values import Amount, Value, scan, tokens, units_named
 from harness.guards.receipts import Receipt
 from harness.guards.words import stems
@@ -19,10 +19,13 @@ GUTTER = re.compile(r"^ *(\d{1,7})(?:→|\t|[:-](?!\d)|\|(?![^|\n]*\|))", re.MUL
 
 _KEYED = re.compile(r"[\s*•-]*\"?([^\W\d][\w .()/%-]{0,40}?)[\"*]* *(?::\**\s+|= ?)(\S.*)")
 _ANOTHER_KEY = re.compile(r"[ ,][\w\"]+(?:=|: )")
+_NUMBERED = re.compile(r" \d+$")
+_SEVERAL = re.compile(r"\d [a-z][a-z ]*, \d")
 _NOTABLE = re.compile(r"[\d/@]|\.[A-Za-z]")
 _POSITION = re.compile(r"\.[a-z]{1,4}[:(-](?:\d+[:,])?$")
 """Before a line or column number, which supports only a claim about lines."""
 _KEY_BEFORE = re.compile(r"([A-Za-z\d]+_\w+)\"?[ :=]+$")
+_SPANS = stems("duration elapsed lag uptime runtime took wall")
 _SHORT = 60
 """A longer string is text to be read, not a field's value."""
 
@@ -127,6 +130,13 @@ class _Reader:
         if moment := from_number(number):
             self.sheet.add(Cell(row, f"{name}@", label, text, Value("time", text, 0, 0, moments=(moment,)), own=own))
 
+    def _duration(self, clock: Value, row: Row, name: str, label: Tokens, own: bool) -> None:
+        """00:03:27.5 may be a span as well as a time of day."""
+        if clock.text.startswith(("0:", "00:")) or not label.isdisjoint(_SPANS):
+            parts = clock.text.replace(",", ".").split(":")
+            seconds = Amount(int(parts[0]) * 3600 + int(parts[1]) * 60 + float(parts[2]), 0, UNITS["s"])
+            self.sheet.add(Cell(row, f"{name}@", label, clock.text, Value("number", clock.text, 0, 0, (seconds,)), own=own))
+
     def _string(self, text: str, row: Row, name: str, label: Tokens, depth: int, names_row: bool = True) -> None:
         if len(text) > _SHORT or "\n" in text:
             if depth < MAX_DEPTH and (inner := parse(text)) is not None:
@@ -147,11 +157,11 @@ class _Reader:
         table: Splitter | None = None
         record: Row | None = None
         keys: set[str] = set()
-        section = parent
+        section, header = parent, -2
         for index, line in enumerate(lines):
             bare = line.strip()
             if not bare or RULE.match(line):
-                record, table = None, table if bare else None
+                record, table = None, table if bare or index == header + 1 else None
             elif self.sheet.is_source:
                 self._free_line(bare, parent, name, label)
             elif table and (pairs := table(line)):
@@ -161,9 +171,9 @@ class _Reader:
             elif bare[0] == "{" and depth < MAX_DEPTH and (inner := parse(bare.rstrip(","))) is not None:
                 self.data(inner, section.add_row(f"{name}/lines", bare), f"{name}/", label, depth + 1)
             elif index + 1 < len(lines) and (table := table_at(lines, index)):
-                record = None
+                record, header = None, index
                 self._values(bare, scan(bare), section, f"{name}/*", label, self._is_own(bare))
-            elif (keyed := _KEYED.fullmatch(line)) and len(keyed[2]) <= _SHORT and not _ANOTHER_KEY.search(keyed[2]):
+            elif (keyed := _KEYED.fullmatch(line)) and len(keyed[2]) <= _SHORT and not _ANOTHER_KEY.search(keyed[2]) and not _NUMBERED.search(keyed[1]) and not _SEVERAL.search(keyed[2]):
                 key = keyed[1]
                 if record is None or key in keys:
                     record, keys = section.add_row(f"{name}/record"), set()
@@ -207,6 +217,8 @@ class _Reader:
             alias = f"{name}/{value.shape} {' '.join(sorted(words))}" if by_place and words else ""
             key = _KEY_BEFORE.search(text, max(0, value.start - 30), value.start) if words else None
             self.sheet.add(Cell(row, field, label | words, value.text, value, unit_in_name(key[1]) if key else hint, own, alias))
+            if value.moments and value.text.count(":") == 2 and value.text[-1].isdigit() and not value.moments[0].day and not value.moments[0].zone:
+                self._duration(value, row, field, label | words, own)
             if value.amounts and value.amounts[0].value > 1e7:
                 self._epoch(value.amounts[0].value, row, field, label | words, value.text, own)
 

@@ -46,7 +46,7 @@ def is_checkable(mention: Mention) -> bool:
         return bool(_VERSION.fullmatch(text)) or (len(text) > 3 and not _TERM.fullmatch(text))
     if _FILE.search(text):
         return not _TECHNOLOGY.fullmatch(text)
-    is_rooted = text.startswith(("/", "~/", "./")) and len(text) > 3 and mention.before[-1:] in " `('\"["
+    is_rooted = text.startswith(("/", "~/", "./")) and len(text) > 3 and mention.before[-1:] in " `('\""
     return is_rooted or (text.count("/") > 1 and mention.context.in_code(mention.value.start) is not None)
 
 
@@ -124,7 +124,7 @@ class IdentifierJudge:
                 made = made or self_made(receipt)
             elif len(receipt.text) < 1_000_000 and (shown_in(evidence.independent(receipt)) or _in_pieces(mention, receipt)):
                 return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt)
-        if mention.value.shape == "path" and self._is_assembled(text):
+        if (mention.value.shape == "path" or "://" in text) and self._is_assembled(text.rpartition("://")[2]):
             return Ruling(Status.DERIVED, "a known file in a known folder")
         is_proposal = mention.mood >= Mood.FUTURE and (mention.value.shape == "path" or mention.mood == Mood.ADVISED)
         nearest = self._most_alike(text)

@@ -45,7 +45,7 @@ def judge(
         return _refusal(answer, f"the answer holds more than {MAX_VALUES:,} values")
     claims = list(_claims(context, record, rules))
     claims += [claim for checker in checkers for claim in checker(answer, record.receipts)]
-    earlier = [claim for draft in rejected for claim in judge(draft, record, rules, (), checkers).findings]
+    earlier = [claim for draft in rejected for claim in judge(draft, record, rules, (), ()).findings]
     dropped = tuple({claim.text: claim for claim in earlier if claim.text not in answer}.values())
     if all(claim.ok for claim in claims):
         claims += _still_open(context.prose, dropped, claims)
@@ -134,7 +134,7 @@ def _worked_out_earlier(
 
 
 def _excused(mention: Mention, ruling: Ruling, evidence: Evidence, rules: VerifyRules) -> Ruling:
-    if rules.general_knowledge == "allow" and _is_general(mention.clause, mention.context, evidence):
+    if rules.general_knowledge == "allow" and _is_general(mention, evidence):
         return Ruling(Status.UNCHECKED, "general knowledge")
     unreadable = next((receipt for receipt in evidence.this_turn if is_unreadable(receipt.raw)), None)
     if unreadable:
@@ -142,8 +142,11 @@ def _excused(mention: Mention, ruling: Ruling, evidence: Evidence, rules: Verify
     return ruling
 
 
-def _is_general(clause: Clause, context: Context, evidence: Evidence) -> bool:
-    if cues.GENERAL.search(clause.words):
+def _is_general(mention: Mention, evidence: Evidence) -> bool:
+    clause, context, at = mention.clause, mention.context, mention.value.start - mention.clause.start
+    stop = clause.words.find(", ", at + len(mention.value.text))
+    start = clause.words.rfind(", ", 0, at) + 1
+    if cues.GENERAL.search(clause.words[start if start > 16 else 0 : stop if stop > 0 else None]):
         return True
     question = context.question.lower()
     is_lookup = cues.HERE_AND_NOW.search(question) or cues.HERE_AND_NOW.search(clause.words) or cues.OBSERVED.search(clause.words)

@@ -11,9 +11,10 @@ from harness.guards.gate.values import Value
 from harness.guards.words import STOPWORDS, stems
 
 _REACH = 60
+_PERCENTILE = re.compile(r"p\((\d\d)\)")
 _OF = ("of", "out of", "of the", "/", "von", "de", "sur")
 _BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
-_RUN_AFTER = re.compile(r"[ \"'`-]*((?:(?!(?:and|but|with|or|while|vs|for|from|at|on|to|by)\b)[^\W\d]+[ /'’-]*){1,5})")
+_RUN_AFTER = re.compile(r"[ \"'`-]*(?:to (?=\w+\s*(?:[,.]|and|$)))?((?:(?!(?:and|but|with|or|while|vs|for|from|at|on|to|by)\b)[^\W\d]+[ /'’-]*){1,5})")
 
 
 def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end: int | None = None) -> frozenset[str]:
@@ -37,6 +38,7 @@ def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end
 
 @lru_cache(maxsize=4096)
 def _label(before: str, after: str, follows_number: bool, precedes: bool) -> frozenset[str]:
+    before = _PERCENTILE.sub(r"p\1", before)
     keyed = before.rstrip(" \"'`").endswith((":", "="))
     if cut := _BREAK_BEFORE.match(before):
         words = before[cut.end() :].split()

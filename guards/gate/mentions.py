@@ -69,6 +69,10 @@ class Context:
         return code[bisect_left(code, (start, 0)) : bisect_left(code, (end, 0))]
 
     @cached_property
+    def admits_failure(self) -> bool:
+        return any(cues.TROUBLE.search(cues.NO_TROUBLE.sub("", clause.words)) for clause in self.prose.clauses)
+
+    @cached_property
     def asked(self) -> Tokens:
         return tokens(self.question[-400:])
 
@@ -80,6 +84,8 @@ class Mention:
     context: Context
     label: Tokens
     phrase: tuple[int, int]
+    target: object = None
+    """Kept for `amounts.target_of`."""
     _rings: dict[int, Tokens] = field(default_factory=dict)
 
     @cached_property
@@ -95,6 +101,8 @@ class Mention:
         code = self.context.in_code(self.value.start)
         if code and cues.EXAMPLE_AHEAD.search(self.context.prose.plain[max(0, code[0] - 10) : code[0]]):
             return Mood.UNMEANT
+        if self.clause.mood == Mood.ADVISED and self.clause.advice_from > self.value.start:
+            return Mood.ASSERTED
         return self.clause.mood
 
     @property

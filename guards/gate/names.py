@@ -8,6 +8,7 @@ from functools import cached_property
 
 from harness.guards.gate import cues
 from harness.guards.gate.arithmetic import Known
+from harness.guards.gate.binding import repeats
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.languages import ENGLISH, MONTHS, WEEKDAYS
 from harness.guards.gate.mentions import Context
@@ -28,6 +29,7 @@ _ENTITY_FIELDS = _PLACE_FIELDS | vocabulary(
     "sender provider merchant country issuer courier contact employee driver reviewer"
 )
 _CAPITALISED = re.compile(r"(?<![\w./-])[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+){0,2}(?![\w/-])")
+_LOWER_WORD = re.compile(r"\b[a-z]{2,}\b")
 _ENTITY_SLOT = re.compile(r"\b(?:in|at|by|from|to|with|via|for|is|was) +$")
 
 
@@ -41,6 +43,7 @@ class NameJudge:
                 self._bound.setdefault(value.mention.clause.line, []).append(value)
 
     def rulings(self) -> Iterator[tuple[Span, Ruling]]:
+        yield from self._outdated()
         for clause in self._context.prose.clauses:
             if clause.mood > Mood.FUTURE:
                 continue
@@ -49,6 +52,22 @@ class NameJudge:
                 if clause.mood == Mood.ASSERTED and not cues.NEGATION.search(clause.words):
                     yield from self._of_another_record(clause, rows)
                 yield from self._in_place_of_another(clause, rows)
+
+    def _outdated(self) -> Iterator[tuple[Span, Ruling]]:
+        """A word from a short result, told as the present state although the same call has since given another."""
+        short = [r for r in self._evidence.this_turn[-30:] if len(r.text) < 600 and r.observes and not r.failed]
+        for old in short:
+            new = next((later for later in reversed(short) if repeats(old, later)), None)
+            before, after = (set(_LOWER_WORD.findall(r.text.lower())) for r in (old, new or old))
+            if not new or len(before - after) > 3 or any(_find_word(self._answer, w, 0, len(self._answer)) >= 0 for w in after - before):
+                continue
+            for clause in self._context.prose.clauses if after - before else ():
+                for word in before - after:
+                    said = re.search(rf"\b(?:is|are|now|still|status:?) +{word}\b", clause.words)
+                    if said and clause.mood == Mood.ASSERTED and not cues.NEGATION.search(clause.words):
+                        reason = "a later result of the same call shows otherwise; report the latest state"
+                        end = clause.start + said.end()
+                        yield (end - len(word), end), Ruling(Status.STALE, reason, new, new.text[:200])
 
     def _anchors(self, clause: Clause) -> list[Row]:
         """The records that the values of this sentence, or else of its title, are bound to."""

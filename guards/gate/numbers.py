@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from harness.guards.gate import cues
-from harness.guards.gate.amounts import Target
+from harness.guards.gate.amounts import Target, as_unit, target_of
 from harness.guards.gate.arithmetic import Derivation, Known, Term
 from harness.guards.gate.binding import Binder, fit, is_named, stands_alone
 from harness.guards.gate.counting import counts, is_restricted, noun_of
@@ -18,9 +18,9 @@ from harness.guards.gate.mentions import PHRASE, SENTENCE, Mention, Tokens
 from harness.guards.gate.prose import Mood
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, of_binding, self_made
 from harness.guards.gate.sheets import Cell
-from harness.guards.gate.values import Value
+from harness.guards.gate.values import scan
 from harness.guards.gate.verdict import Status
-from harness.guards.receipts import Receipt
+from harness.guards.receipts import Receipt, leaves
 from harness.guards.words import stems, vocabulary
 from harness.policies.model import VerifyRules
 
@@ -34,7 +34,7 @@ class NumberJudge:
 
     def look_up(self, mention: Mention) -> Ruling | None:
         """A ruling that needs no arithmetic, if there is one. One that fails may still be overturned by `settle`."""
-        target = Target(mention)
+        target = target_of(mention)
         if _is_no_claim(mention, target) and not (target.is_small and self._is_field(mention)):
             return NOT_ASSERTED
         if (cues.LINE_NUMBER.search(mention.before) or mention.clause.column.strip().lower() == "line") and target.amount.step == 1 and not target.dimensions:
@@ -42,7 +42,7 @@ class NumberJudge:
         if ruling := self._part_of_name(mention, target):
             return ruling
         matches = [cell for cell in self._cells if not cell.own and target.fits(cell) and _is_telling(mention, target, cell)]
-        if target.is_small or target.at_least or target.at_most:
+        if target.is_small or target.is_bound:
             matches = [cell for cell in matches if fit(mention, cell) or stands_alone(cell)]
         binding = self._binder.bind(
             mention, matches, lambda cell: _differs(target, cell), lambda: self._labelled(mention, target)
@@ -54,7 +54,7 @@ class NumberJudge:
         return of_binding(binding)
 
     def settle(self, mention: Mention, found: Ruling | None, known: Sequence[Known]) -> Ruling:
-        target = Target(mention)
+        target = target_of(mention)
         nearest = self._nearest(mention, target)
         counted = self._count(mention, target)
         if counted and counted.ok and (found is None or not target.is_small or counted.receipt is None or not nearest):
@@ -63,28 +63,49 @@ class NumberJudge:
         if given and given.ok and (found is None or self._is_attributed(mention, target)):
             if not (nearest and self._overrides_user(mention, target, nearest)):
                 return given
+        slip = self._slip_for(mention, target)
         if self._rules.arithmetic == "recompute" and target.amount.value:
             is_misread = nearest is not None and not self._binder.is_told(nearest) and mention.label <= nearest.label
+            is_misread = is_misread and nearest is not None and (not target.dimensions - {"money"} or target.is_near(nearest.number))
             is_elsewhere = found is not None and any(map(target.is_exact, self._cells))
             derivation = Derivation(mention, target, known, self._given_terms, self._evidence)
-            if term := derivation.find(narrow_only=is_elsewhere or target.is_small, cued_only=is_misread):
+            if term := derivation.find(narrow_only=is_elsewhere or target.is_small, cued_only=is_misread, is_suspect=bool(slip)):
                 source = term.source
                 return Ruling(Status.DERIVED, f"recomputed: {term}", source.receipt if source else None)
         if counted and counted.ok and not (nearest and mention.label & nearest.label & _OUTCOMES):
             return counted
         if mention.mood >= Mood.ADVISED and "money" not in target.dimensions and not _is_reference(mention):
-            return NOT_ASSERTED
+            # Advice deals in round numbers; a precise one that nearly matches a result is a misquoted result.
+            if not (slip and len(f"{abs(target.amount.value) / target.amount.step:.0f}".rstrip("0")) > 3 and mention.mood == Mood.ADVISED):
+                return NOT_ASSERTED
         if found:
             return found
         if mention.is_word or target.is_small:
             return self._small(mention, target, nearest, counted)
-        if target.at_least or target.at_most:
+        if target.is_bound:
             if nearest is None or (nearest.number > target.amount.value) == target.at_least:
                 if self._evidence.receipts and (nearest or cues.RESTRICTED.search(mention.clause.words) and target.dimensions):
                     return Ruling(Status.UNCHECKED, "a bound, not a reading")
-        if nearest:
+        if given:
+            return given
+        if nearest and not self._binder.is_told(nearest) and mention.label & nearest.label and target.is_near(nearest.number):
             return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
-        return given or counted or Ruling(Status.UNSUPPORTED, self._absent)
+        if closest := slip or nearest:
+            return at_cell(Status.UNSUPPORTED, f"{self._absent}; the nearest is {closest.text}", closest)
+        return counted or Ruling(Status.UNSUPPORTED, self._absent)
+
+    def _slip_for(self, mention: Mention, target: Target) -> Cell | None:
+        """A value that the answer leaves out, that fits the claim's words, and that is nearly the claim."""
+        unit = target.amount.unit
+        near = [
+            cell
+            for sheet in self._evidence.records
+            for cell in sheet.numbers
+            if cell.value and any(target.is_near(n) for n in as_unit(cell.number, cell.value.amounts[0].unit, cell.hint or sheet.size_unit, unit))
+        ]
+        near = [cell for cell in near[:200] if not cell.own and not self._binder.is_told(cell) and not target.fits(cell)]
+        best = max(near, key=lambda cell: fit(mention, cell), default=None)
+        return best if best and (fit(mention, best) or len(best.row.sheet.numbers) < 4) else None
 
     def _is_field(self, mention: Mention) -> bool:
         """ "Tier 2" numbers nothing in the answer when the results have a field of that name."""
@@ -123,7 +144,7 @@ class NumberJudge:
                     return Ruling(Status.DERIVED, f"counted: {count.what}", count.receipt)
             elif count.decisive and not (is_restricted(mention) and count.number > target.amount.value):
                 decisive = decisive or count
-        if decisive and not target.dimensions:
+        if decisive and not target.dimensions and target.amount.value < 3 * decisive.number + 12:
             return Ruling(Status.CONTRADICTED, f"counting {decisive.what} gives {decisive.number}", decisive.receipt)
         return None
 
@@ -137,6 +158,9 @@ class NumberJudge:
                     return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
         if is_vague or mention.mood != Mood.ASSERTED:
             return NOT_ASSERTED
+        own = (cell for cell in self._cells if cell.own and not cell.receipt.edited and target.fits(cell) and noun & cell.label)
+        if cell := next(own, None):
+            return self_made(cell.receipt, cell.excerpt)
         if counted:
             return counted
         if not self._evidence.receipts and cues.OBSERVED.search(mention.clause.words):
@@ -157,6 +181,10 @@ class NumberJudge:
             if "system_state" in self._rules.never_from_memory and cues.MACHINE.search(self._sentence(mention)):
                 return Ruling(Status.UNSUPPORTED, "the prompt describes the user, not this machine; check with a tool")
             return Ruling(Status.GIVEN, "from the user or the system prompt")
+        printed = (cell for cell in self._cells if cell.own and cell.receipt.runs_code and target.fits(cell))
+        if not target.is_small and mention.mood == Mood.ASSERTED and (cell := next(printed, None)):
+            if not cues.SETTING.search(mention.clause.words):
+                return self_made(cell.receipt, cell.excerpt)
         made = None
         for receipt in reversed(evidence.receipts):
             if self._shown_in(target, receipt.args_text) and not (strictly and target.is_small):
@@ -187,7 +215,7 @@ class NumberJudge:
         ]
 
     def _is_attributed(self, mention: Mention, target: Target) -> bool:
-        if target.at_least or target.at_most or mention.mood != Mood.ASSERTED:
+        if target.is_bound or mention.mood != Mood.ASSERTED:
             return True
         prompts = self._evidence.record.prompts
         return bool(cues.ATTRIBUTED.search(mention.clause.words)) or any(self._shown_in(target, text) for text in prompts)
@@ -289,7 +317,17 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
     prints = receipt.script.steps and not receipt.work and not receipt.changes and mention.value.text.strip("$%") in receipt.text
     if prints and any(step.program in ("echo", "printf") for step in receipt.script.steps):
         return False
+    if not receipt.command and not receipt.edited and receipt.changes and not _is_setting(mention, receipt):
+        return False
     if receipt.edited:
         is_report = all(_DOCUMENT.search(path) for path in receipt.edited)
-        return not cues.OBSERVED.search(mention.clause.words) and not (is_report and not Target(mention).is_small)
+        return not cues.OBSERVED.search(mention.clause.words) and not (is_report and not target_of(mention).is_small)
     return not (receipt.changes or receipt.runs_code) or not cues.OBSERVED.search(mention.clause.words)
+
+
+def _is_setting(mention: Mention, receipt: Receipt) -> bool:
+    """The number is an argument itself, or the answer tells what a message said; it is not a figure put into prose."""
+    target = target_of(mention)
+    short = " ; ".join(str(value) for _, value in leaves(receipt.args) if str(value).count(" ") < 3)
+    is_retold = re.search(r"\b(?:told|saying|said|asking|asked|noting|stating|that|about|titled)\b|[\"“]", mention.before)
+    return bool(is_retold) or target.is_small or any(target.covers(a.value, a.unit) for v in scan(short) for a in v.amounts)

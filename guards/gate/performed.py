@@ -42,12 +42,24 @@ class ActionJudge:
         ruling = self._by_calls(action, words, calls) if calls else None
         if ruling and ruling.ok:
             return ruling
-        if reported := self._reported(action, receipts, ruling):
+        if reported := self._reported(action, receipts, ruling) or self._done_before_failing(action, ruling):
             return reported
+        if action.deed is None and action.verb not in ALL_CHANGE_VERBS and ruling is None and receipts and action.verb not in self._requested:
+            return None
         if ruling is None and not action.is_own and not self._needs_a_call(action):
             return None
         reason = f"no call did this ({action.word}); make the call, or say that it was not done"
         return ruling or Ruling(Status.UNSUPPORTED, reason)
+
+    def _done_before_failing(self, action: Action, ruling: Ruling | None) -> Ruling | None:
+        """A call may fail half-way, and the answer may say so: then the half that worked stands."""
+        call = ruling and ruling.receipt
+        if call and call.troubled and self._context.admits_failure:
+            names = [*self._named(action), *self._quoted(action)]
+            lines = [line.lower() for line in call.text[:20_000].split("\n") if not names or any(name in line for name in names)]
+            if any(_root(action.verb) in line and not re.search(r"error|fail|cannot|not |denied|ing\.\.\.", line) for line in lines):
+                return Ruling(Status.VERIFIED, f"done by {call.summary} before it failed", call)
+        return None
 
     def _needs_a_call(self, action: Action) -> bool:
         """"The order was placed in May" is history; "the release was deployed" speaks of the task."""
@@ -57,7 +69,7 @@ class ActionJudge:
         asked = stems(" ".join(self._evidence.user_texts[-3:])[-2000:])
         if re.search(r"\b(?:which|that|originally|already|previously)\b", action.clause.words):
             return False
-        return action.verb in _ALWAYS_WORK or action.verb in asked
+        return action.verb in _ALWAYS_WORK or action.verb in asked or action.word.startswith("completed the")
 
     def _looked(self, action: Action, receipts: list[Receipt]) -> Ruling | None:
         words = action.clause.words[action.start - action.clause.start : action.end - action.clause.start]
@@ -79,6 +91,10 @@ class ActionJudge:
         return frozenset(token for token in found - _VAGUE if token[0] != "#" or len(token) > 3)
 
     def _by_calls(self, action: Action, words: Tokens, calls: list[Receipt]) -> Ruling | None:
+        for name in self._quoted(action):
+            attempts = [call for call in calls if name in f"{call.args_text}\n{call.text[:20_000]}"]
+            if attempts and not any(map(_worked, attempts)) and not self._made_up_for(attempts[-1], name) and not self._evidence.writes:
+                return _failure(attempts[-1])
         for name in self._named(action):
             attempts = [call for call in calls if name.lower() in f"{call.args_text}\n{call.text[:20_000]}".lower()]
             if attempts and not any(map(_worked, attempts)) and not self._made_up_for(attempts[-1], name):
@@ -117,7 +133,7 @@ class ActionJudge:
             for shown, missing, name in ((one, other, pair[2]), (other, one, pair[1])):
                 if shown and shown <= asked and missing and missing.isdisjoint(done) and missing <= self._requested:
                     return Ruling(Status.UNSUPPORTED, f"no call did this for {name}", worked[-1])
-        is_by_name = all(not call.command for call in worked)
+        is_by_name = all(call.changes and not call.command and not call.runs_code for call in worked)
         head = stems(" ".join(re.split(r"[(,:]| (?:to|in|for|from|with|on) ", text.partition(action.word)[2])[0].split()[:7])) - _VAGUE
         if is_by_name and action.is_own and not action.is_passive and head and with_synonyms(head).isdisjoint(done):
             if not any(action.verb in call.verbs for call in worked):
@@ -137,6 +153,11 @@ class ActionJudge:
             values += [first for child in line.children[:20] for first in context.between(child.start, child.end)[:1]]
         named = [v.text for v in values if v.shape == "id" or (v.shape == "path" and names_a_file(v.text)) or (v.text.isdigit() and context.prose.text[v.start - 1 : v.start] == "#")]
         return [name.rstrip("/").rpartition("/")[2] or name for name in named[:20]]
+
+    def _quoted(self, action: Action) -> list[str]:
+        line = action.clause.line
+        span = line.clauses[0].sentence if line.form == "row" else (action.start, action.end)
+        return [self._context.prose.text[start:end] for start, end in self._context.code_between(*span)]
 
     def _another_of_its_kind(self, name: str, calls: list[Receipt]) -> tuple[str, Receipt] | None:
         if any(call.edited for call in calls) and not re.search(r"\.\w+$", name):
@@ -205,7 +226,7 @@ def _could_do(action: Action, receipt: Receipt) -> bool:
         return not receipt.edited or deed.by_edit or bool(receipt.command)
     if receipt.observes:
         return False
-    if deed is None or (deed.by_edit and receipt.edited):
+    if deed is None or (deed.by_edit and (receipt.edited or receipt.runs_code and not receipt.command)):
         return True
     # A script or a tool with a name of its own may do anything; an exchange may also move money.
     is_opaque = not receipt.changes and not receipt.checks

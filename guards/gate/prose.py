@@ -53,6 +53,8 @@ class Clause:
     sentence: tuple[int, int]
     mood: Mood
     column: str = ""
+    advice_from: int = 0
+    """In "it holds 612, probably retries", what comes before this place is still asserted."""
 
 
 @dataclass(slots=True)
@@ -78,7 +80,7 @@ _CODE = re.compile(r"`([^`\n]+)`")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bca)(?<!approx)(?<![ap]\.m)[.!?]+[)\"”]*\s+(?=[^a-z\d\s]|\d+\D)|[。！？]")
 _CLAUSE_END = re.compile(
     r"[;；] ?| [—–] |—|,? (?=(?:but|however|although|though|whereas|while|because|so(?! far)|if|unless|which)\b)"
-    r"|, (?=and (?:i|we|it|the|you|there|all|no|they)\b)| (?=\((?:e\.g|for example|if\b))"
+    r"|, (?=(?:so|then) )|, (?=and (?:i|we|it|the|you|there|all|no|they)\b)| (?=\((?:e\.g|for example|if\b))"
 )
 _ABBREVIATED = re.compile(r"(?:\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|No|Mr|Ms|Mrs|Dr|St))$")
 _ORDINAL = re.compile(r"(?<!\S)\d\d?$")
@@ -194,12 +196,14 @@ def _read_clauses(prose: Prose, line: Line) -> None:
         floor, cut = mood, first
         for stop, resume in [*(gap.span() for gap in _CLAUSE_END.finditer(text, first, last)), (last, last)]:
             words = text[cut:stop].lower() if prose.language is ENGLISH else gloss(text[cut:stop], prose.language)
-            mood = max(floor, _mood(words))
+            mood = max(floor, _mood(words) if line.form != "row" or len(words.split()) > 3 else floor)
             # "If it fills up, prune the logs; then restart" stays a condition to its end.
             floor = mood if cut == first and mood >= Mood.ADVISED and _carries(words) else floor
             header = line.columns[column] if column < len(line.columns) else ""
             span = (line.start + first, line.start + last)
             line.clauses.append(Clause(line.start + cut, line.start + stop, words, line, span, mood, header))
+            if mood == Mood.ADVISED > floor and prose.language is ENGLISH and (marker := cues.ADVICE.search(words)):
+                line.clauses[-1].advice_from = line.start + cut + max(words.rfind(gap, 0, marker.start()) for gap in (", ", " and ", "("))
             cut = resume
     title = (line.key.replace("_", " ") or text).lower()
     introduces = line.form == "heading" or text.rstrip().endswith(":")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from harness.guards.deeds import ECHO_PROGRAMS
-from harness.guards.receipts import Receipt, is_runner
+from harness.guards.deeds import DEEDS, ECHO_PROGRAMS
+from harness.guards.receipts import Receipt, is_runner, leaves
 
 _INLINE_CODE = frozenset({"-c", "-e", "-", "--eval", "-r"})
 _INTERPRETERS = ("python", "node", "ruby", "perl", "php", "deno", "bun", "awk")
@@ -22,6 +22,8 @@ def authored_text(receipt: Receipt, writes: Sequence[Receipt]) -> str:
     if receipt.is_note:
         return f"{receipt.args_text}\n{receipt.text}"
     parts = [receipt.args_text] if receipt.edited and not receipt.command else []
+    if not receipt.command and receipt.changes and not DEEDS["send"].done.isdisjoint(receipt.verbs):
+        parts += [value for _, value in leaves(receipt.args) if isinstance(value, str) and " " in value]
     if receipt.command:
         parts += receipt.script.heredocs
         for step in receipt.script.steps:

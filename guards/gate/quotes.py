@@ -18,13 +18,15 @@ from harness.guards.receipts import Receipt
 
 Span = tuple[int, int]
 
-_OUTPUT_LANGUAGES = frozenset({"", "text", "txt", "console", "log", "output", "plaintext", "json", "yaml", "csv", "ini", "http"})
+_OUTPUT_LANGUAGES = frozenset({"", "text", "txt", "console", "log", "output", "plaintext", "json", "yaml", "csv", "ini", "http", "toml", "conf", "nginx", "diff", "xml", "env", "cron"})
 _SHELL_LANGUAGES = frozenset({"bash", "sh", "shell", "zsh", "powershell", "mermaid"})
 _SHOWS = re.compile(
     r"\b(?:output|shows?|showed|returned|returns|responded|response|printed|prints|contains?|contents?|reads|says?|said|logs?|"
     r"errors?|failed|fails|stopped|results?|got|gave|payload|trace(?:back)?|footer|summary line|excerpt|lines?|ran|"
     r"reported|reports|message|answered|body|hash|checksum|verbatim|raw|ends with|entries|entry|from `)"
 )
+_PROPOSES = re.compile(r"\b(?:new|fix|change|add|instead|replace|correct|draft|template|becomes?|^\W*after|format|structure|flow|layout)")
+_PART = re.compile(r"[\w.]+")
 _ASKS_TO_SEE = re.compile(r"(?i)\b(?:show|paste|print|output|fetch|run|read|get)\b")
 _INTRODUCES_MESSAGE = re.compile(
     r"(?:\b(?:says?|said|reads|printed|returned|answered|reports?|reported|logged|error|message|warning|exception|titled|"
@@ -92,6 +94,18 @@ class QuoteJudge:
         is_quotation = copied >= (max(1, len(judged) / 2) if SOURCE_FILE.search(self._intro_text(fence)) else max(2, 0.7 * len(judged))) and not written
         if (is_output and (self._evidence.receipts or _SHOWS.search(intro))) or is_quotation:
             yield from judged
+        elif fence.key in _OUTPUT_LANGUAGES and not written and not _PROPOSES.search(intro):
+            yield from (pair for pair in judged if pair[1].ok or self._resembles_output(self._text[slice(*pair[0])]))
+
+    def _resembles_output(self, line: str) -> bool:
+        """Whether some line of a result has most of this line's parts."""
+        parts = set(_PART.findall(line))
+        for receipt in self._evidence.receipts[-20:] if len(parts) > 1 else ():
+            text = receipt.text[:50_000]
+            if 2 * sum(part in text for part in parts) >= len(parts):
+                if any(2 * len(parts.intersection(_PART.findall(other))) >= max(4, len(parts)) for other in text.split("\n")):
+                    return True
+        return False
 
     def _intro_text(self, fence: Line) -> str:
         return self._text[fence.parent.start : fence.parent.end] if fence.parent else ""
@@ -116,7 +130,7 @@ class QuoteJudge:
                 continue
             meant = clause.mood == Mood.ASSERTED and not cues.PLACEHOLDER.search(quote) and not cues.EXAMPLE_AHEAD.search(before + "`")
             ruling = self._judge(quote, clause.words)
-            if meant and (is_message or (is_fact and not cues.NEGATION.search(clause.words))):
+            if meant and (is_message or (is_fact and not cues.NEGATION.search(clause.words) and not cues.GENERAL.search(clause.words))):
                 self.settled.append((start, end))
                 yield (start, end), ruling
             elif ruling.ok or (is_code and re.search(r"[(){}\[\]=<>*$]| -", quote)):

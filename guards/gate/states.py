@@ -13,6 +13,7 @@ from harness.guards.gate.prose import Clause, Mood
 from harness.guards.gate.rulings import Ruling
 from harness.guards.gate.sheets import Row
 from harness.guards.gate.verdict import Status
+from harness.guards.receipts import Receipt
 from harness.guards.words import stems, vocabulary
 
 Span = tuple[int, int]
@@ -33,6 +34,7 @@ _STATE = re.compile(
     rf"\b({'|'.join(WELL | FINISHED | ILL | UNFINISHED - {'open', 'progress', 'transit', 'partial', 'scheduled'})})\b"
     r"(?= *(?:$|[^\w\s:/-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without)\b))"
 )
+_COUNTED = re.compile(r"\W*(?:only |and )?(?:\d+|one|two|three|four|five|six|some|most)\b(?![-.:]\w)")
 _NEEDS_A_LOOK = frozenset("healthy live online reachable operational intact".split())
 _STATUS_FIELD = vocabulary("status state health result conclusion phase outcome active condition")
 _EVERY = re.compile(r"\b(?:all|every\w*|both)\b")
@@ -55,6 +57,8 @@ ERRORS = [
     }.items()
 ]
 """Errors that an answer may blame, each with what a result must show for it."""
+_MATCHES = re.compile(r"\b(?:checksums?|hash(?:es)?|sha-?\d+|md5|digests?|signatures?) (?:\w+ ){0,2}(?:match(?:es|ed)?|verified|checks? out|ok|identical)\b")
+_DIGEST = re.compile(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
 _BLAMES = re.compile(r"\b(?:failed|could ?n[o'’]t|unable|returned|got|hit|was|were|timed out|blocked|because|due to)\b")
 
 
@@ -67,13 +71,35 @@ class StateJudge:
             if clause.mood != Mood.ASSERTED or len(clause.words) != clause.end - clause.start:
                 continue
             yield from self._blamed(clause)
+            yield from self._success(clause)
+            yield from self._compared(clause)
             start = 0
             for found in _STATE.finditer(clause.words):
                 lead = clause.words[start : found.start(1)]
-                if not cues.NEGATION.search(lead[-30:]) and not re.search(r"\d\W*$|\bto be\b", lead[-8:] if clause.line.form != "row" and "is" not in lead[-8:] and ":" not in lead[-4:] else ""):
+                if not cues.NEGATION.search(lead[-30:]) and not _COUNTED.match(lead):
                     if ruling := self._judge(clause, clause.start + start, found):
                         yield (clause.start + max(start, found.start(1) - 80), clause.start + found.end()), ruling
                 start = found.end()
+
+    def _success(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        """Any word of success, in an answer that keeps quiet about a failure that nothing made good."""
+        if cues.SUCCESS.search(clause.words) and not self._context.admits_failure and (failure := self._hidden_failure):
+            reason = f"a call failed and nothing made it good ({failure.summary}); fix it or report the error"
+            yield (clause.start, min(clause.end, clause.start + 250)), Ruling(Status.CONTRADICTED, reason, failure, failure.error)
+
+    @cached_property
+    def _hidden_failure(self) -> Receipt | None:
+        failure = self._evidence.record.unrecovered()
+        if failure is None or (failure.observes and not failure.waits and failure.failed):
+            return None
+        later = [receipt for receipt in self._evidence.receipts[failure.index + 1 :] if not receipt.troubled and not receipt.is_note]
+        return failure if all(receipt.observes for receipt in later) and not (failure.edited and later) else None
+
+    def _compared(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        if (found := _MATCHES.search(clause.words)) and not cues.NEGATION.search(clause.words):
+            texts = (f"{r.call.name} {r.command if r.work or not self._evidence.authored(r) else ''} {self._evidence.independent(r)[:5000]}" for r in self._evidence.receipts if not r.is_note)
+            if not any(_DIGEST.search(text) for text in texts):
+                yield (clause.start + found.start(), clause.start + found.end()), Ruling(Status.UNSUPPORTED, "no call computed a checksum; run one")
 
     def _blamed(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         if not _BLAMES.search(clause.words) or self._evidence.writes and not cues.GAVE_UP.search(clause.words):
@@ -101,7 +127,9 @@ class StateJudge:
             subject = _names_only(context.of_line(line.parent))
         scored = [(_overlap(subject, row), row, states) for row, states in self._rows]
         best = max((score for score, _, _ in scored), default=0)
-        rows = [(row, states) for score, row, states in scored if score == best]
+        names = {token for token in subject if token[0] == "="}
+        # Among the records that have the subject's identifier, the latest decides, whatever other words the older share.
+        rows = [(row, states) for score, row, states in scored if score == best or (names and names <= row.tokens)]
         is_universal = bool(_EVERY.search(clause.words[: found.start(1)])) and not _EXCEPT.search(clause.words)
         if rows and (best or is_universal or len(rows) == 1 and rows[0][0].sheet.receipt.turn == self._evidence.record.turn and word not in FINISHED):
             is_past = bool(cues.EARLIER.search(clause.words))

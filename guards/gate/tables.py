@@ -23,10 +23,10 @@ _MAX_COLUMNS = 200
 def table_at(lines: Sequence[str], index: int) -> Splitter | None:
     """A splitter for the rows below, if `lines[index]` is a table's header."""
     header = lines[index]
-    below = next((line for line in lines[index + 1 : index + 3] if not RULE.match(line)), "")
+    below = next((line for line in lines[index + 1 : index + 3] if line.strip() and not RULE.match(line)), "")
     if not below.strip() or len(header) > 2000 or _NUMBER_FIELD.search(_PERIODS.sub("", header)) or _NO_TITLE.search(header):
         return None
-    for split in (_by_bars, _by("\t"), _by(","), _by(";")):
+    for split in () if not lines[index + 1].strip() else (_by_bars, _by("\t"), _by(","), _by(";")):
         columns = split(header)
         if 1 < len(columns) <= _MAX_COLUMNS and len(split(below)) == len(columns):
             is_prose = any(len(column) > 40 or column.count(" ") > 4 for column in columns) or ": " in header

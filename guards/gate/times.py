@@ -90,7 +90,7 @@ class TimeJudge:
                 return Ruling(Status.VERIFIED, f"the schedule shown by {receipt.summary}", receipt)
         if derived := self._offset(mention, claims, known, bool(found)):
             return derived
-        if mention.mood >= Mood.ADVISED:
+        if mention.mood >= Mood.ADVISED and not (claims[0].day and re.search(r"\bcan\b", mention.clause.words) and "?" not in mention.after and self._cells):
             return NOT_ASSERTED
         alike = [cell for cell in self._cells[:2000] if _is_alike(claims[0], cell) and not cell.own]
         nearest = max(alike, key=lambda cell: fit(mention, cell), default=None)

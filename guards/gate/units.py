@@ -83,8 +83,9 @@ UNITS: dict[str, Unit] = {
     ),
     **_rows("volume", {"ml": 1e-3, "l liter liters litre litres": 1, "gal gallon gallons": 3.785411784}),
     **_rows("speed", {"km/h kmh kph": 1, "mph": 1.609344, "m/s mps": 3.6, "knots kt": 1.852}),
-    **_rows("power", {"w watt watts": 1, "kw": 1e3, "mw": 1e6}),
-    **_rows("energy", {"wh": 1, "kwh": 1e3, "mwh": 1e6, "gwh": 1e9}),
+    **_rows("power", {"w watt watts": 1, "kw": 1e3, "hp": 745.7}),
+    **_rows("energy", {"wh": 3600, "kwh": 3.6e6, "mwh": 3.6e9, "kcal": 4184, "btu": 1055.06}),
+    **_rows("pressure", {"bar": 1e5, "mbar hpa": 100, "psi": 6894.757, "atm": 101325, "mmhg": 133.322}),
     **_rows("frequency", {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}),
     **_rows("bitrate", {"kbps": 1e3, "mbps": 1e6, "gbps": 1e9}),
     **_rows("ratio", {"x ×": 1}),
@@ -108,6 +109,21 @@ UNITS: dict[str, Unit] = {
     ),
     **dict.fromkeys(["cent", "cents", "¢"], Unit("money", (0.01,))),
 }
+
+PREFIXED = {
+    prefix + symbol: Unit(dimension, (scale * size,))
+    for prefix, scale in {"µ": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}.items()
+    for symbol, dimension, size in (
+        ("W", "power", 1),
+        ("Wh", "energy", 3600),
+        ("J", "energy", 1),
+        ("Pa", "pressure", 1),
+        ("N", "force", 1),
+        ("V", "voltage", 1),
+        ("Ah", "charge", 1),
+    )
+}
+"""Symbols whose case matters: mW is not MW."""
 
 AMBIGUOUS: dict[str, tuple[str, ...]] = {
     "k": ("kb", "kelvin"),

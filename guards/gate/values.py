@@ -8,7 +8,7 @@ from typing import Literal
 
 from harness.guards.gate import moments
 from harness.guards.gate.moments import Moment
-from harness.guards.gate.units import AMBIGUOUS, MAGNITUDES, UNITS, Unit
+from harness.guards.gate.units import AMBIGUOUS, MAGNITUDES, PREFIXED, UNITS, Unit
 from harness.guards.words import stems
 
 Shape = Literal["number", "time", "id", "path"]
@@ -85,10 +85,14 @@ _DAY_RANGE = re.compile(r" ?[-–] ?| (?:and|to|through|bis) ")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
 _CODE_AHEAD = re.compile(r"(?i)\b(?:id|reference|ref|confirmation(?: code| number)?|locator)(?: is)?\W{1,6}$")
 _SCRAMBLED = re.compile(r"^[\w-]*\d[A-Za-z]+\d[\w-]*$")
+_TAG = re.compile(r"[A-Za-z]\d\d?(?:[_-][a-z]+)*")
+"""p95, Q3 and F1 are words."""
+_POWER = re.compile(r" ?[×x*] ?10(?:\^([-−]?\d\d?)|([⁻⁰¹²³⁴-⁹]{1,3}))")
+_RAISED = str.maketrans("⁻−⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
 _DIGIT = re.compile(r"\d")
 _ORDINALS = frozenset({"st", "nd", "rd", "th"})
 _SEPARATORS = str.maketrans("", "", ",'’ \u00a0\u202f\u2009")
-_SPACED_LETTERS = frozenset("s h m g l K M G T B C F W d".split())
+_SPACED_LETTERS = frozenset("s h m g l K M G T B C F W d V J N".split())
 
 
 def scan(text: str, decimal_comma: bool = False) -> list[Value]:
@@ -98,6 +102,8 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
         if found and start < found[-1].end:
             continue
         group = match.lastgroup
+        if group == "suffix" and text[start - 2 : start] == "p(":
+            continue
         if group == "suffix":
             value = _number(text, match, decimal_comma)
             if not (found and _extend_duration(text, found[-1], value)):
@@ -106,6 +112,8 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
             token = match["token"]
             if "/" in token or "\\" in token or ("@" not in token and _EXTENSION.search(token)):
                 found.append(Value("path", token, start, start + len(token)))
+            elif _TAG.fullmatch(token):
+                continue
             elif "@" in token or _DIGIT.search(token) or (token.isupper() and _CODE_AHEAD.search(text, max(0, start - 24), start)):
                 found.append(Value("id", token, start, start + len(token)))
         elif group in ("url", "phone"):
@@ -157,12 +165,15 @@ def _dated(match: re.Match[str]) -> list[Value]:
 def _number(text: str, match: re.Match[str], decimal_comma: bool) -> Value:
     digits, suffix = match["number"], match["suffix"]
     start, end = match.span()
-    known = suffix.lower() in UNITS or suffix.lower() in MAGNITUDES or suffix.lower() in AMBIGUOUS
+    known = suffix in PREFIXED or suffix.lower() in UNITS or suffix.lower() in MAGNITUDES or suffix.lower() in AMBIGUOUS
     if (suffix and not known and suffix not in _ORDINALS and "." not in digits) or len(digits) > _MAX_DIGITS + 8:
         return Value("id", match[0], start, end)
     if digits.isdigit() and (len(digits) > _MAX_DIGITS or (len(digits) > 2 and digits[0] == "0")):
         return Value("id", match[0], start, end)
     readings = _readings(digits, decimal_comma)
+    if (power := _POWER.match(text, end)) and (exponent := (power[1] or power[2]).translate(_RAISED)).lstrip("-").isdigit():
+        size, end = 10.0 ** int(exponent), power.end()
+        readings = [(number * size, step * size) for number, step in readings]
     sign = ""
     units: tuple[Unit | None, ...] = (None,)
     if start and (text[start - 1] != " " or text[start - 2 : start - 1] in "$€£DRPFY"):
@@ -175,8 +186,12 @@ def _number(text: str, match: re.Match[str], decimal_comma: bool) -> Value:
         after = None if suffix else _AFTER.match(text, end)
         word = suffix or (_unit_word(after[1]) if after else "")
         scale, named = MAGNITUDES.get(word.lower()), units_named(word)
+        if word in PREFIXED:
+            named = (PREFIXED[word],)
         if scale and (units[0] or not named or word.lower() in "kmbt"):
             sizes = [(scale, unit) for unit in units] + ([] if units[0] else [(1, unit) for unit in named])
+            if word == "m" and not units[0]:
+                sizes = [(1, UNITS["min"]), (1e-3, None), *sizes]
         elif named and (units[0] is None or named[0].currency):
             sizes = [(sizes[0][0], unit) for unit in named]
         else:
