@@ -218,6 +218,11 @@ ERROR_START = re.compile(
     |(?:[\w.]+\ ){0,3}(?:error|failed):|[A-Z]\w+(?:Error|Exception)\b|(?:HTTP\ )?[45]\d\d:?\ (?:[A-Z][a-z]+\ ?){1,3}(?::|$)))"""
 )
 """How a tool's plain-text error begins."""
+REFUSAL = re.compile(
+    r"""(?ix) (?<![\w/.-])(?<!no\ )(?<!0\ )(?<!without\ )(?:error|failed|denied|violation|timeout:|timed\ out|not\ (?:allowed|permitted|found)
+    |forbidden|unauthori[sz]ed|unable|cannot|invalid|unavailable|refused|rejected|declined|bad\ gateway|exceeded|insufficient)(?![\w/-]|\.\w|\W{1,2}0)"""
+)
+"""In the short plain answer of a tool that was to change something."""
 NESTED_ERROR = re.compile(r'"(?:error_?[Rr]esult|last_?[Ee]rror|failure_?[Rr]eason)": ?(?:\{\s*"|"[^"])')
 """The lookup worked, and says that the job it looked at failed."""
 FAILED_STATUS = frozenset("error failed failure fail denied rejected declined timeout unauthorized forbidden".split())

@@ -116,7 +116,10 @@ class Receipt:
             return self.exit_code != 0
         if any(_reports_error(fields, self._reads) for fields in (*self.decoded.envelopes, self.decoded.data)):
             return True
-        return self.decoded.data is None and bool(deeds.ERROR_START.match(self.text[:200]))
+        if self.decoded.data is not None:
+            return False
+        is_refusal = not self.command and self.changes and len(self.text) < 300 and deeds.REFUSAL.search(self.text[:120])
+        return bool(is_refusal or deeds.ERROR_START.match(self.text[:200]))
 
     @cached_property
     def troubled(self) -> bool:

@@ -48,6 +48,7 @@ _NOUN_DONE = re.compile(
     r"(?:complete(?:d)?|succeeded|successful|finished|done|went through|confirmed)\b(?! +(?:list|set|with (?:\d+ )?(?:error|fail)))"
 )
 _SUBORDINATE = re.compile(r"\b(?:after|once|until|when|before|if|(?<=s )that|which)\b")
+_WENT_OUT = re.compile(r"\b(?:went|gone) out\b")
 _RUN_NOUNS = vocabulary("apply import rollout rollback cleanup failover reindex")
 _LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart submit save")
 _CHECKED_OFF = re.compile(r"[✅✓✔]|\[x\]")
@@ -77,7 +78,7 @@ class Action:
 
 def read_actions(prose: Prose) -> Iterator[Action]:
     for clause in prose.clauses:
-        if clause.mood == Mood.UNMEANT or _CROSSED_OUT.search(clause.words) or (clause.line.parent and clause.line.parent.lends > Mood.ASSERTED):
+        if clause.mood == Mood.UNMEANT or _CROSSED_OUT.search(clause.words):
             continue
         if clause.line.form == "leaf" and clause.words in ("true", "false"):
             yield from _flag(clause)
@@ -95,7 +96,7 @@ def _flag(clause: Clause) -> Iterator[Action]:
     """`"deployed": true` in a JSON answer."""
     key = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", clause.line.key).lower()
     for found in _PAST.finditer(key) if clause.words == "true" else ():
-        if stem(found[1]) in _DEED_OF:
+        if _is_known(stem(found[1])):
             yield Action(clause, clause.line.key_start, clause.end, stem(found[1]), found[1], False, True)
 
 
@@ -122,6 +123,8 @@ def _in_clause(clause: Clause) -> Iterator[Action]:
         if voice := _voice(clause, before, after, verb, past[1], found[-1][3:] if found else None):
             if not _is_denied(before, after, voice[1]):
                 found.append((past.start(), verb, past[0], *voice))
+    if (out := _WENT_OUT.search(words)) and clause.mood == Mood.ASSERTED and not cues.NEGATION.search(words):
+        found.append((out.start(), stem("send"), out[0], False, True))
     for done in _NOUN_DONE.finditer(words) if clause.mood == Mood.ASSERTED else ():
         verb = stem(done[1])
         is_work = verb in _DEED_OF or verb in _RUN_NOUNS
@@ -142,7 +145,8 @@ def _voice(
         return None if cues.CONDITION.search(before) or word in ("read", "set", "put") and clause.mood > Mood.ASSERTED else (True, False)
     if verb in LOOKING and not (word in ("verified", "tested") and (previous or _OPENING.match(before))):
         return None
-    if cues.CONDITION.search(before) or cues.ADVICE.search(before) or cues.FUTURE.search(before):
+    parent = clause.line.parent
+    if (parent and parent.lends > Mood.ASSERTED) or cues.CONDITION.search(before) or cues.ADVICE.search(before) or cues.FUTURE.search(before):
         return None
     if _PERFECT.search(before):
         return None if _SUBORDINATE.search(" ".join(before.split()[-6:])) else ("already" not in before[-24:], True)

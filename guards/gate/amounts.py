@@ -38,6 +38,8 @@ class Target:
         self.amount = mention.value.amounts[0]
         self.bands = [self._band(amount) for amount in mention.value.amounts]
         self.dimensions = {band.unit.dimension for band in self.bands if band.unit}
+        self.digits = len(f"{abs(self.amount.value) / self.amount.step:.0f}".rstrip("0"))
+        """Significant digits. Settings and advice are round; readings are not."""
         self.is_bound = self.at_least or self.at_most
         self.is_small = self.amount.step == 1 and abs(self.amount.value) <= SMALL and self.amount.unit is None
 

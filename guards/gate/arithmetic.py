@@ -6,6 +6,7 @@ refused when it would also explain many of the wrong values around the claim.
 
 from __future__ import annotations
 
+import math
 import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
@@ -37,6 +38,8 @@ _PERIODS = {
     }.items()
     for word in words.split()
 }
+_NARROW, _WIDE, _SUSPECT = 0.3, 0.15, 0.02
+"""The largest chance of explaining a wrong value that is accepted from one family."""
 _NEAR = 10
 _MAX_RESULTS = 6000
 _SECONDS, _PERCENT = UNITS["s"], UNITS["%"]
@@ -75,6 +78,14 @@ class Known:
 
     mention: Mention
     cell: Cell | None = None
+    exact: Term | None = None
+    """What a derived value was before it was rounded."""
+
+    @property
+    def unrounded(self) -> Term | None:
+        if self.exact:
+            return Term(self.exact.value, self.exact.unit, self.exact.hint, cell=self.exact.source)
+        return term_of(self.cell) if self.cell and self.cell.value and self.cell.value.amounts else None
 
 
 def term_of(cell: Cell) -> Term:
@@ -96,50 +107,39 @@ class Derivation:
         self.given = list(dict.fromkeys(relevant))
 
     def find(self, *, narrow_only: bool, cued_only: bool, is_suspect: bool) -> Term | None:
+        """`is_suspect` says that the claim looks like a slip for something else, so chance must be all but ruled out."""
         cued = not self.words.isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE) or "=" in self.mention.before
-        cued = cued or "both" in self.mention.clause.words
-        cued = cued or bool(self.target.dimensions & {"percent", "ratio"})
-        loose = 0.12 if cued else 0.05
-        families = [
-            (self._same_sentence, 0.5 if cued else 0.2),
-            (self._durations, 0.5),
-            (self._totals_of_answer, 0.5 if cued else 0.1),
-        ]
-        if cued_only and not cued:
-            families = families[:2]
-        elif narrow_only:
-            families += [(self._named_pairs, 0.15), (self._multiples, 0.2)] if cued else []
-            families += [(self._named_fields, 0.5)] if cued and self.target.is_small else []
-        else:
-            families += [
-                (self._named_fields, 0.5 if cued else 0.15),
-                (self._named_pairs, 0.35 if cued else 0.1),
-                (self._multiples, 0.2),
-                (self._named_cells, 0.2 if cued else 0.05),
-                (self._named_records, 2 * loose),
-                (self._near_pairs, 2 * loose),
-            ]
-        for family, most_crowded in families:
-            results = list(islice(family(), _MAX_RESULTS))
-            found = next((term for term in results if self._explains(term)), None)
-            if found and self._crowding(results) <= most_crowded * (0.4 if self._is_vague and most_crowded < 0.3 else 1):
-                return found
-            if cued and family in (self._same_sentence, self._totals_of_answer) and len(results) < 40:
-                is_suspect = is_suspect or any(self._nearly_explains(term) for term in results if term.how == "{all}")
-        if narrow_only or (cued_only and not cued):
-            return None
-        # Where the claim looks like a slip for something else, chance must be all but ruled out.
-        most_crowded = 0.04 if is_suspect or self._is_vague else 0.3
-        wide = (self._per_period, self._within_records, self._whole_fields, self._with_given, self._against_field, self._any_pair, self._longer_sums, self._two_steps)
-        for family in wide:
-            results = list(islice(family(), _MAX_RESULTS))
-            found = next((term for term in results if self._explains(term)), None)
-            if found and self._crowding(results) <= most_crowded * (0.4 if found.parts and any(part.parts for part in found.parts) else 1):
-                return found
+        cued = cued or "both" in self.mention.clause.words or bool(self.target.dimensions & {"percent", "ratio"})
+        families = [self._same_sentence, self._durations]
+        if cued or not cued_only:
+            families += [self._totals_of_answer, self._named_pairs, self._multiples]
+            families += [self._named_fields] if not narrow_only or (cued and self.target.is_small) else []
+        narrow = len(families)
+        if not narrow_only and (cued or not cued_only):
+            families += [self._named_cells, self._named_records, self._near_pairs, self._per_period, self._within_records]
+            families += [self._whole_fields, self._with_given, self._against_field, self._any_pair]
+            families += [self._longer_sums, self._two_steps]
+        for rank, family in enumerate(families):
+            if rank < narrow:
+                most_crowded = _NARROW if cued or not rank else _NARROW / 2
+            else:
+                most_crowded = _SUSPECT if is_suspect or self._is_vague else _WIDE / (1 + 2 * (rank >= len(families) - 2))
+            tried: list[Term] = []
+            for term in islice(family(), _MAX_RESULTS):
+                if self._explains(term):
+                    if self._crowding(tried) <= most_crowded:
+                        return term
+                    break
+                tried.append(term)
+            if rank < narrow and family != self._durations:
+                is_suspect = is_suspect or any(self._nearly_explains(term) for term in tried[: 3 if rank else 6])
         return None
 
     def _nearly_explains(self, term: Term) -> bool:
-        return any(self.target.is_near(value) for value in as_unit(term.value, term.unit, term.hint, self.target.amount.unit))
+        """An obvious result that the claim just misses, and that the answer gives nowhere else."""
+        if any(math.isclose(term.value, known.value, rel_tol=0.005) for _, known in self._numbers):
+            return False
+        return any(map(self.target.is_near, as_unit(term.value, term.unit, term.hint, self.target.amount.unit)))
 
     @property
     def _is_vague(self) -> bool:
@@ -203,8 +203,9 @@ class Derivation:
         start, end = (self.mention.clause.line.start, self.mention.clause.line.end)
         inside = [pair for pair in self._nearest if start <= pair[0].mention.value.start < end][:6]
         terms = [term for _, term in inside]
+        yield from (Term(t.value, t.unit, None, "{0}, converted", (t,)) for t in terms if t.unit and t.unit != self.target.amount.unit and self.target.dimensions)
         yield from self._pairs(terms)
-        yield from self._pairs([term_of(k.cell) for k, _ in inside if k.cell and k.cell.value and k.cell.value.amounts])
+        yield from self._pairs([exact for known, _ in inside if (exact := known.unrounded)])
         if len(terms) > 2:
             yield from self._aggregates([term for term in terms if term.dimension == terms[0].dimension])
 
@@ -278,6 +279,12 @@ class Derivation:
                 if not cell.own and (self.target.comparable(cell) or self.target.dimensions <= {"size"} or "percent" in self.target.dimensions):
                     for scope in (cell.row.parent, sheet, sheet.receipt.call.name):
                         groups.setdefault((scope, cell.name), []).append(cell)
+        for sheet in self.evidence.records:
+            # A record of like things, such as sales by region, is a column too.
+            for row in sheet.rows[:50]:
+                cells = [c for c in row.cells if c.value and c.value.amounts and c.name.count("/") == row.cells[-1].name.count("/")]
+                if len(cells) > 2 and len(cells) == len(row.cells) and not row.is_free_text:
+                    groups[row] = cells
         return list({tuple(cells): cells for cells in groups.values() if len(cells) > 1 and not _is_prose(cells[0])}.values())
 
     def _over_column(self, cells: list[Cell]) -> Iterator[Term]:
@@ -336,6 +343,8 @@ class Derivation:
         """A value beside the claim, times or divided by the length of a list that the answer speaks of."""
         topic = self.mention.context.tokens(max(0, self.mention.value.start - 400), self.mention.value.end + 100)
         sizes = {size for sheet in self.evidence.records for _, label, size in sheet.lists if size > 1 and label & topic}
+        sizes |= {int(term.value) for term in self.given[:6] if not term.dimension.startswith("mon") and term.value in range(2, 32)}
+        sizes |= {2} if self.words & cues.HALVES else set()
         for size in sorted(sizes)[:4]:
             for term in self._near(2):
                 yield from (_product(term, Term(size)), _quotient(term, Term(size)))
@@ -367,8 +376,7 @@ class Derivation:
 
     def _near_pairs(self) -> Iterator[Term]:
         yield from self._pairs(self._near(_NEAR))
-        cells = [known.cell for known, _ in self._nearest[:_NEAR] if known.cell]
-        yield from self._pairs([term_of(cell) for cell in cells if cell.value and cell.value.amounts])
+        yield from self._pairs([exact for known, _ in self._nearest[:_NEAR] if (exact := known.unrounded)])
 
     def _within_records(self) -> Iterator[Term]:
         """Two fields of one record, one field of two records, and a field with a value of the answer."""
@@ -377,7 +385,10 @@ class Derivation:
             yield from self._pairs([term_of(cell) for cell in cells])
             for kin in {cell.name.rpartition("/")[0] for cell in cells}:
                 yield from self._aggregates([term_of(c) for c in cells if c.name.rpartition("/")[0] == kin])
-        counts = [term for term in self._near(_NEAR) if not term.unit and 1 < term.value <= 12]
+        counts = [term for term in (*self._near(_NEAR), *self.given[:4]) if not term.unit and 1 < term.value <= 12]
+        for cells in rows[:3]:
+            for one, other in combinations([cell for cell in cells if self.target.comparable(cell)][:4], 2):
+                yield from (_product(_sum([term_of(one), term_of(other)]), count) for count in counts[:2])
         for left, right in combinations(rows, 2):
             for one, other in ((a, b) for a in left for b in right if a.name == b.name and a.label == b.label):
                 yield from self._pairs([term_of(one), term_of(other)])
@@ -450,7 +461,7 @@ class Derivation:
     def _pairs(self, terms: Sequence[Term], *, any_operation: bool = False, as_operand: bool = False) -> Iterator[Term]:
         wants = set() if as_operand else self.target.dimensions
         per = any_operation or "ratio" in wants or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.after))
-        for one, other in combinations(terms, 2):
+        for one, other in ((terms[near], terms[far]) for far in range(len(terms)) for near in range(far)):
             alike = one.dimension == other.dimension or not (one.unit and other.unit)
             if "percent" in wants or ("percent" in self.words and not as_operand):
                 if alike:
@@ -466,6 +477,8 @@ class Derivation:
                 rate, base = (one, other) if one.unit is _PERCENT else (other, one)
                 for factor, how in ((0, "{0}% of {1}"), (1, "{1} plus {0}%"), (-1, "{1} less {0}%")):
                     yield Term(base.value * (factor + rate.value / 100), base.unit, base.hint, how, (rate, base))
+            elif 1 in (one.value, other.value):
+                continue
             elif not (one.unit and one.dimension == other.dimension) and ("duration" not in (one.dimension, other.dimension) or per or "duration" in wants or self.words & cues.TOTAL and len(terms) > 2):
                 yield _product(one, other)
             if per:

@@ -109,10 +109,15 @@ class Binder:
         if new.index <= old.index or len(new.text) > 2000 or len(rival.row.sheet.fields[rival.name]) > 1 or self.is_told(rival):
             return False
         sentence = mention.context.prose.plain[mention.clause.sentence[0] : mention.value.start].lower()
-        if not cues.PRESENT.search(sentence) or re.search(r"\b(?:from|was|of|than)\W*$", sentence):
+        is_summary = cell.row.parent is None and rival.row.parent is None and bool(mention.label & cell.label) and not old.command
+        if re.search(r"\b(?:from|was|of|than)\W*$", sentence) or not (cues.PRESENT.search(sentence) or (is_summary and not _told_as_earlier(mention))):
             return False
         names = [token for token in rival.row.lineage[-1].tokens | rival.row.tokens if token not in _keys(rival)]
         is_same = not cell.row.lineage[-1].below.isdisjoint(names) and not any(_is_identifier(n) and n not in cell.row.lineage[-1].below for n in names)
+        if is_summary and new.call.name != old.call.name and not any(c.value and c.value.shape == "id" for c in (*cell.row.cells, *rival.row.cells)):
+            is_same = True
+        elif old.changes and old.call.name == new.call.name:
+            is_same = False
         return is_same and any(r.changes and not r.failed for r in self._evidence.receipts[old.index + 1 : new.index + 1])
 
     def _is_other_record(self, mention: Mention, cell: Cell, rival: Cell) -> bool:
@@ -133,7 +138,7 @@ class Binder:
             if against and _weight(hits) < 2 * _weight(against) + 1:
                 return False
             if hits:
-                if level > SENTENCE and not any(map(_is_identifier, hits)) and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id"):
+                if level > SENTENCE and not _names_row(hits, rival.row, level) and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id"):
                     continue
                 if level >= LINE and mention.clause.line.form == "text" and not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON):
                     return False
@@ -150,6 +155,8 @@ class Binder:
         level, hits = LABEL, label & theirs - ours
         if rival.row is not cell.row and not cell.row.is_free_text:
             hits -= cell.row.tokens
+        if rival.row is not cell.row:
+            hits -= _FILLER
         defence = (label & ours - with_synonyms(theirs)) | (label & cell.label - theirs)
         if defence - (_TESTS if rival.receipt.checks else frozenset()):
             return False
@@ -224,6 +231,12 @@ def _is_listed(cell: Cell) -> bool:
 
 def _has_unit(cell: Cell) -> bool:
     return bool(cell.value and cell.value.amounts and (cell.value.amounts[0].unit or cell.hint))
+
+
+def _names_row(hits: Tokens, row: Row, level: int) -> bool:
+    """Whether the words are an identifier, or the whole of the record's first field, which is mostly its name."""
+    title = stems(row.cells[0].text) if row.cells and row.cells[0].value is None and level != QUESTION else None
+    return any(map(_is_identifier, hits)) or bool(title and title <= hits and not row.is_free_text)
 
 
 def _weight(hits: Tokens) -> int:

@@ -13,7 +13,7 @@ from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import PHRASE, SENTENCE, Mention, Tokens
 from harness.guards.gate.prose import Line
 from harness.guards.gate.provenance import written_text
-from harness.guards.gate.sheets import Row, Sheet
+from harness.guards.gate.sheets import Cell, Row, Sheet
 from harness.guards.receipts import Receipt, leaves
 from harness.guards.words import stems, vocabulary
 
@@ -115,18 +115,19 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet) -> Ite
 
 def _matching(mention: Mention, near: Tokens, rows: tuple[Row, ...], receipt: Receipt) -> Iterator[Count]:
     what = f"the matching rows from {receipt.summary}"
-    marks = [row.below.union(*(cell.label for cell in row.cells if cell.text == "true")) for row in rows]
+    marks = [row.below.union(*map(_flags, row.cells)) for row in rows]
     wanted = with_synonyms(near) | mention.ring(SENTENCE)
     picks = sorted(token for token in wanted if any(token in mark for mark in marks))[:12]
     for token in picks:
         number = sum(token in mark for mark in marks)
         is_value = not rows[0].is_free_text and token in mention.label and number < len(rows)
         yield Count(number, what, receipt, decisive=is_value)
-        if not rows[0].is_free_text or len(rows) < 40:
+        if token not in mention.label and (not rows[0].is_free_text or len(rows) < 40) or cues.NEGATION.search(mention.clause.words):
             yield Count(len(rows) - number, what, receipt)
     for pair in combinations(picks[:6], 2) if len(rows) < 60 or not rows[0].is_free_text else ():
         yield Count(sum(mark.issuperset(pair) for mark in marks), what, receipt)
-        yield Count(sum(not mark.isdisjoint(pair) for mark in marks), what, receipt)
+        if not any(mark.issuperset(pair) for mark in marks):
+            yield Count(sum(not mark.isdisjoint(pair) for mark in marks), what, receipt)
     bounds = [v.amounts[0].value for v in mention.context.between(*mention.clause.sentence) if v.amounts and v is not mention.value]
     for name in {cell.name for cell in rows[0].cells}:
         cells = [cell for row in rows for cell in row.cells if cell.name == name]
@@ -135,6 +136,13 @@ def _matching(mention: Mention, near: Tokens, rows: tuple[Row, ...], receipt: Re
         numbers = [cell.number for cell in cells if cell.value and cell.value.amounts]
         for bound in bounds[:3] if numbers else ():
             yield from (Count(sum(n > bound for n in numbers), what, receipt), Count(sum(n < bound for n in numbers), what, receipt))
+
+
+def _flags(cell: Cell) -> Tokens:
+    """`paid: true` reads as "paid", and `assignee: null` as "unassigned"."""
+    if cell.text in ("false", "none", ""):
+        return frozenset(f"un{word}" for word in cell.label) | frozenset(f"un{word[:-1]}" for word in cell.label)
+    return cell.label if cell.text == "true" else frozenset()
 
 
 def _in_long_text(mention: Mention, receipt: Receipt) -> Iterator[Count]:

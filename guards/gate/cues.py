@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from harness.guards.gate.languages import WEEKDAYS
 from harness.guards.words import vocabulary
 
 
@@ -91,6 +92,7 @@ WENT_WRONG = _any(
 ROUGHLY = re.compile(r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|ca\.|some|close to|just (?:over|under)))\s*$")
 AT_LEAST = re.compile(r"(?:[>≥]=?|\b(?:over|above|more than|at least|exceed\w*|greater than|older than|longer than|past))\s*$")
 AT_MOST = re.compile(r"(?:[<≤]=?|\b(?:under|below|(?:less|fewer) than|at most|up to|within))\s*$")
+DAY_AHEAD = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)}),? +$")
 ENDING = re.compile(r"(?:\bend(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?:?|[*•x]{3,}|\.\.\.|…)[ `-]*$")
 NUMBERING = re.compile(
     r"\b(?:step|option|phase|part|item|point|section|case|scenario|approach|bug|tier|leg|segment|question|top|"
@@ -112,6 +114,7 @@ OBSERVED = _any(
     r"printed, found, observed, confirm(?:s|ed), benchmark\w*, averag\w+, dropped to, improved, faster, there (?:are|were), "
     r"read (?:\w+ ){0,2}back, verified"
 )
+PRICED = _any("total, costs?, price, fee, charge, pay, refund, difference, balance")
 SETTING = _any("set, sets, changed, raised, lowered, configured, added, wrote, using, uses, used, with, tests?, cases?, limit")
 MACHINE = _any(r"(?:this|the|my) (?:machine|host|server|system|box|container|vm), i(?: am|['’]m) running, we(?: are|['’]re) on")
 PLATFORMS = _any(
@@ -167,6 +170,7 @@ SYNONYMS = [
 
 TOTAL = vocabulary("total sum combined altogether together overall all across subtotal both plus cumulative")
 AVERAGE = vocabulary("average mean median per typical")
+HALVES = vocabulary("half double twice split")
 RATE = vocabulary("average mean each every rate ratio times apiece throughput split")
 DIFFERENCE = vocabulary(
     "difference more less fewer up down increase decrease grew growth rose fell drop change delta gap save saving remaining "

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from harness.guards.gate.flatten import GUTTER, flatten, has_gutter, without_gutter
+from harness.guards.gate.mentions import word_numbers
 from harness.guards.gate.provenance import authored_text
 from harness.guards.gate.sheets import Cell, Sheet, Tokens
 from harness.guards.gate.values import Value, scan
@@ -39,6 +40,10 @@ class Evidence:
         return [receipt for receipt in self.receipts if receipt.edited and not receipt.failed]
 
     @cached_property
+    def _changes(self) -> list[Receipt]:
+        return [receipt for receipt in self.receipts if receipt.changes and not receipt.failed]
+
+    @cached_property
     def this_turn(self) -> list[Receipt]:
         return [receipt for receipt in self.receipts if receipt.turn == self.record.turn and not receipt.is_note]
 
@@ -49,7 +54,7 @@ class Evidence:
 
     def authored(self, receipt: Receipt) -> str:
         if "authored" not in receipt.memo:
-            receipt.memo["authored"] = authored_text(receipt, self.writes)
+            receipt.memo["authored"] = authored_text(receipt, self._changes)
         return str(receipt.memo["authored"])
 
     def independent(self, receipt: Receipt) -> str:
@@ -102,7 +107,10 @@ class Evidence:
         """The values of a prompt or of the agent's own arguments, each with the words around it."""
         if text not in self._scanned:
             part = text if len(text) < WHOLE else self._excerpt(text, with_ends=False)
-            self._scanned[text] = [(value, stems(part[max(0, value.start - 35) : value.end + 35])) for value in scan(part)]
+            values = scan(part)
+            if len(part) < 1000:
+                values += [*word_numbers(part), *(scan(part, True) if "," in part or "." in part and not part.isascii() else ())]
+            self._scanned[text] = [(value, stems(part[max(0, value.start - 35) : value.end + 35])) for value in values]
         return self._scanned[text]
 
     @cached_property

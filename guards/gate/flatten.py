@@ -21,6 +21,7 @@ _KEYED = re.compile(r"[\s*•-]*\"?([^\W\d][\w .()/%-]{0,40}?)[\"*]* *(?::\**\s+
 _ANOTHER_KEY = re.compile(r"[ ,][\w\"]+(?:=|: )")
 _NUMBERED = re.compile(r" \d+$")
 _SEVERAL = re.compile(r"\d [a-z][a-z ]*, \d")
+_SENTENCE_END = re.compile(r"(?<=[a-z\d%)]{3}[.!?]) +(?=[A-Z])")
 _NOTABLE = re.compile(r"[\d/@]|\.[A-Za-z]")
 _POSITION = re.compile(r"\.[a-z]{1,4}[:(-](?:\d+[:,])?$")
 """Before a line or column number, which supports only a claim about lines."""
@@ -188,7 +189,8 @@ class _Reader:
                 record, section = None, self._free_line(bare, parent, name, label)
             else:
                 record = None
-                self._free_line(bare, section, name, label)
+                for sentence in _SENTENCE_END.split(bare) if len(bare) > 100 else (bare,):
+                    self._free_line(sentence, section, name, label)
 
     def _free_line(self, line: str, parent: Row, name: str, label: Tokens) -> Row:
         row = parent.add_row(f"{name}/line", line)

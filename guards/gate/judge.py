@@ -70,8 +70,6 @@ def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Cl
     ]
     rulings, known = _values(mentions, evidence, rules, record.answers[-_EARLIER_ANSWERS:])
     for mention, ruling in rulings.items():
-        if ruling.status == Status.UNSUPPORTED:
-            ruling = _excused(mention, ruling, evidence, rules)
         if not (mention.is_word and ruling.status == Status.UNCHECKED):
             yield ruling.claim(answer, mention.value.start, mention.value.end, _KINDS[mention.value.shape])
     actions, checks = ActionJudge(context, evidence), CheckJudge(context, evidence)
@@ -111,9 +109,11 @@ def _values(
                 ruling = judges[mention.value.shape].settle(mention, found[mention], known)
                 if not ruling.ok and found[mention] is None and mention.value.amounts:
                     ruling = _worked_out_earlier(mention, earlier, evidence, rules, recomputed) or ruling
+                if ruling.status == Status.UNSUPPORTED:
+                    ruling = _excused(mention, ruling, evidence, rules)
                 rulings[mention] = ruling
-                if ruling.ok and (ruling.status != Status.UNCHECKED or mention.value.amounts and 1 < mention.value.amounts[0].value <= 12):
-                    known.append(Known(mention))
+                if ruling.ok and (ruling.status != Status.UNCHECKED or bool(mention.value.amounts)):
+                    known.append(Known(mention, exact=ruling.term))
     return rulings, known
 
 

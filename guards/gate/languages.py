@@ -79,6 +79,15 @@ LANGUAGES = (
         decimal_comma=True,
     ),
     Language(
+        markers="il di che ho è sono non per con una della gli",
+        months="gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+        weekdays="lunedì martedì mercoledì giovedì venerdì sabato domenica",
+        glossary="not=non/nessun could=potrebbe/posso/puoi/sarà if=se about=circa total=totale average=media"
+        " failed=fallito/falliti sent=inviato/inviata deleted=eliminato/eliminata created=creato/creata saved=salvato"
+        " booked=prenotato/prenotata cancelled=annullato/annullata updated=aggiornato/aggiornata",
+        decimal_comma=True,
+    ),
+    Language(
         markers="的 了 是 已 为 个",
         glossary="not=未/没有/没/无法/不能 could=可以/建议/将会/应该 if=如果 about=约/大约/左右 total=共/总/合计"
         " average=平均 passed=通过 failed=失败 tests=测试 sent=已发送/发送成功 deleted=已删除 saved=已保存"

@@ -187,7 +187,7 @@ def _phrases(context: Context, clause: Clause, values: list[Value]) -> list[int]
 def _values_in(prose: Prose, line: Line) -> list[Value]:
     text = prose.plain[line.start : line.end]
     values = scan(text, prose.language.decimal_comma)
-    words = _word_numbers(text) if prose.language is ENGLISH else []
+    words = word_numbers(text) if prose.language is ENGLISH else []
     if words:
         apart = [w for w in words if not any(v.start <= w.start < v.end for v in values[:200])]
         values = sorted([*values, *apart], key=lambda value: value.start)
@@ -197,7 +197,7 @@ def _values_in(prose: Prose, line: Line) -> list[Value]:
     return values
 
 
-def _word_numbers(text: str) -> list[Value]:
+def word_numbers(text: str) -> list[Value]:
     found = []
     for match in _WORD_NUMBER.finditer(text):
         tens, word, scale = (part and part.lower() for part in match.groups())

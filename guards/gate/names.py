@@ -30,6 +30,7 @@ _ENTITY_FIELDS = _PLACE_FIELDS | vocabulary(
 )
 _CAPITALISED = re.compile(r"(?<![\w./-])[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+){0,2}(?![\w/-])")
 _LOWER_WORD = re.compile(r"\b[a-z]{2,}\b")
+_STATUS_IS = re.compile(r"\b(?:(?:status|state)(?: is|:)(?: now| still)?|is (?:now|still|currently))\W+(\w+)")
 _ENTITY_SLOT = re.compile(r"\b(?:in|at|by|from|to|with|via|for|is|was) +$")
 
 
@@ -48,6 +49,7 @@ class NameJudge:
             if clause.mood > Mood.FUTURE:
                 continue
             yield from self._machine(clause)
+            yield from self._old_status(clause)
             if rows := self._anchors(clause):
                 if clause.mood == Mood.ASSERTED and not cues.NEGATION.search(clause.words):
                     yield from self._of_another_record(clause, rows)
@@ -68,6 +70,19 @@ class NameJudge:
                         reason = "a later result of the same call shows otherwise; report the latest state"
                         end = clause.start + said.end()
                         yield (end - len(word), end), Ruling(Status.STALE, reason, new, new.text[:200])
+
+    def _old_status(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        """ "Its status is X", where the last result about the sentence's subject has another."""
+        said = _STATUS_IS.search(clause.words)
+        if not said or clause.mood != Mood.ASSERTED or len(clause.words) != clause.end - clause.start:
+            return
+        names = {token for token in self._context.tokens(*clause.sentence) if token[0] == "="}
+        cells = [c for sheet in self._evidence.records for c in sheet.names if _is_word(c) and c.name.lower().endswith(("status", "state"))]
+        cells = [cell for cell in cells if names & cell.row.tokens] if names else cells[: 2 * (len({c.row.sheet for c in cells}) == len(cells))]
+        told = [cell for cell in cells if stems(cell.text) & stems(said[1])]
+        if told and told[0].receipt.index < cells[0].receipt.index and stems(cells[0].text).isdisjoint(stems(self._answer)) and names:
+            reason = f"a later result shows {cells[0].text}; report the latest state"
+            yield (clause.start + said.start(1), clause.start + said.end(1)), at_cell(Status.STALE, reason, cells[0])
 
     def _anchors(self, clause: Clause) -> list[Row]:
         """The records that the values of this sentence, or else of its title, are bound to."""

@@ -42,6 +42,8 @@ class NumberJudge:
         if ruling := self._part_of_name(mention, target):
             return ruling
         matches = [cell for cell in self._cells if not cell.own and target.fits(cell) and _is_telling(mention, target, cell)]
+        if target.digits > 2:
+            matches = [cell for cell in matches if not _echoes_argument(cell)]
         if target.is_small or target.is_bound:
             matches = [cell for cell in matches if fit(mention, cell) or stands_alone(cell)]
         binding = self._binder.bind(
@@ -68,16 +70,19 @@ class NumberJudge:
             is_misread = nearest is not None and not self._binder.is_told(nearest) and mention.label <= nearest.label
             is_misread = is_misread and nearest is not None and (not target.dimensions - {"money"} or target.is_near(nearest.number))
             is_elsewhere = found is not None and any(map(target.is_exact, self._cells))
+            is_misread = is_misread or (found is not None and found.status == Status.STALE)
             derivation = Derivation(mention, target, known, self._given_terms, self._evidence)
             if term := derivation.find(narrow_only=is_elsewhere or target.is_small, cued_only=is_misread, is_suspect=bool(slip)):
                 source = term.source
-                return Ruling(Status.DERIVED, f"recomputed: {term}", source.receipt if source else None)
+                return Ruling(Status.DERIVED, f"recomputed: {term}", source.receipt if source else None, term=term)
         if counted and counted.ok and not (nearest and mention.label & nearest.label & _OUTCOMES):
             return counted
         if mention.mood >= Mood.ADVISED and "money" not in target.dimensions and not _is_reference(mention):
             # Advice deals in round numbers; a precise one that nearly matches a result is a misquoted result.
-            if not (slip and len(f"{abs(target.amount.value) / target.amount.step:.0f}".rstrip("0")) > 3 and mention.mood == Mood.ADVISED):
+            if not (slip and target.digits > 3 and mention.mood == Mood.ADVISED):
                 return NOT_ASSERTED
+        if mention.mood >= Mood.ADVISED and not found and not slip and not _is_reference(mention) and target.amount.value % 5 == 0 and not cues.PRICED.search(mention.clause.words):
+            return NOT_ASSERTED
         if found:
             return found
         if mention.is_word or target.is_small:
@@ -152,7 +157,8 @@ class NumberJudge:
         """Small numbers also describe code and plans, so one fails only against something that it plainly counts."""
         noun = noun_of(mention)
         is_vague = mention.value.text.lower() in ("one", "no", "none")
-        if nearest and not noun.isdisjoint(nearest.label) and not self._binder.is_told(nearest):
+        counts_it = nearest and not noun.isdisjoint(nearest.label) and nearest.number % 1 == 0 and "per" not in nearest.name and not nearest.hint
+        if nearest and counts_it and not self._binder.is_told(nearest):
             if not is_vague or (noun & nearest.label & _OUTCOMES and nearest.receipt is self._last_of_kind(nearest)):
                 if not (is_restricted(mention) and nearest.number > target.amount.value):
                     return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
@@ -164,8 +170,6 @@ class NumberJudge:
         if counted:
             return counted
         if not self._evidence.receipts and cues.OBSERVED.search(mention.clause.words):
-            return Ruling(Status.UNSUPPORTED, self._absent)
-        if not mention.is_word and not self._evidence.writes and not any(map(target.fits, self._cells)):
             return Ruling(Status.UNSUPPORTED, self._absent)
         return Ruling(Status.UNCHECKED, "a small number that nothing on record bears on")
 
@@ -244,6 +248,10 @@ class NumberJudge:
     def _part_of_name(self, mention: Mention, target: Target) -> Ruling | None:
         """A year, a version such as 3.12, or the last digits of an identifier."""
         value = mention.value
+        if value.text.isdigit() and cues.DAY_AHEAD.search(mention.before):
+            dates = (cell for sheet in self._evidence.records for cell in sheet.times)
+            if cell := next((c for c in dates if c.value and c.value.moments[0].day == int(value.text)), None):
+                return at_cell(Status.VERIFIED, f"the day of a date shown by {cell.receipt.summary}", cell)
         if target.dimensions or not re.fullmatch(r"\d{3,}|\d+\.\d+", value.text):
             return None
         is_ending = bool(cues.ENDING.search(mention.before))
@@ -265,6 +273,8 @@ def _is_no_claim(mention: Mention, target: Target) -> bool:
     value = mention.value
     if (mention.mood == Mood.UNMEANT and not cues.ENDING.search(mention.before)) or value.text.endswith(("st", "nd", "rd", "th")) and value.text[-3:-2].isdigit():
         return True
+    if target.amount.value == 1 and target.dimensions and mention.after.lstrip().startswith(("=", "≈")):
+        return True
     if target.is_small and not mention.is_word:
         is_enumerator = mention.after.startswith((". ", ") ")) and not mention.before.strip()[-1:].isalnum()
         is_title = mention.after.startswith(":") and bool(mention.before.strip())
@@ -280,6 +290,14 @@ def _is_reference(mention: Mention) -> bool:
 
 def _differs(target: Target, cell: Cell) -> bool:
     return bool(cell.value and cell.value.amounts) and target.comparable(cell) and not target.fits(cell)
+
+
+def _echoes_argument(cell: Cell) -> bool:
+    """A measurement that the agent passed in, and the tool repeated. An amount that a service accepted does count."""
+    receipt = cell.receipt
+    if receipt.command or not receipt.changes or "." not in cell.text:
+        return False
+    return any(str(value) == cell.text and cues.MONEY.isdisjoint(stems(key)) for key, value in leaves(receipt.args))
 
 
 def _is_record(cell: Cell) -> bool:
@@ -322,6 +340,9 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
     if receipt.edited:
         is_report = all(_DOCUMENT.search(path) for path in receipt.edited)
         return not cues.OBSERVED.search(mention.clause.words) and not (is_report and not target_of(mention).is_small)
+    is_precise = target_of(mention).digits > 2 and target_of(mention).amount.step < 1
+    if is_precise and not receipt.command and not cues.SETTING.search(mention.clause.words):
+        return False
     return not (receipt.changes or receipt.runs_code) or not cues.OBSERVED.search(mention.clause.words)
 
 

@@ -10,6 +10,7 @@ from harness.guards.gate.actions import LOOKING, Action
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.identifiers import names_a_file, shape_of
 from harness.guards.gate.labels import with_synonyms
+from harness.guards.gate.languages import ENGLISH
 from harness.guards.gate.mentions import Context, Tokens
 from harness.guards.gate.rulings import Ruling
 from harness.guards.gate.values import scan, tokens
@@ -39,6 +40,9 @@ class ActionJudge:
             return self._looked(action, receipts)
         words = self._object(action)
         calls = [receipt for receipt in receipts if _could_do(action, receipt)]
+        if not calls and action.deed and action.deed.by_edit and action.verb not in self._requested:
+            # A loose verb may be another word for what a call did to the same thing.
+            calls = [r for r in receipts if r.changes and words & (self._asked(r) | tokens(r.text[:500]))]
         ruling = self._by_calls(action, words, calls) if calls else None
         if ruling and ruling.ok:
             return ruling
@@ -69,7 +73,8 @@ class ActionJudge:
         asked = stems(" ".join(self._evidence.user_texts[-3:])[-2000:])
         if re.search(r"\b(?:which|that|originally|already|previously)\b", action.clause.words):
             return False
-        return action.verb in _ALWAYS_WORK or action.verb in asked or action.word.startswith("completed the")
+        is_glossed = self._context.prose.language is not ENGLISH and not self._context.between(action.start, action.end)
+        return is_glossed or action.verb in _ALWAYS_WORK or action.verb in asked or action.word.startswith("completed the")
 
     def _looked(self, action: Action, receipts: list[Receipt]) -> Ruling | None:
         words = action.clause.words[action.start - action.clause.start : action.end - action.clause.start]

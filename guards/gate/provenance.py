@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from harness.guards.deeds import DEEDS, ECHO_PROGRAMS
+from harness.guards.deeds import ECHO_PROGRAMS
 from harness.guards.receipts import Receipt, is_runner, leaves
 
 _INLINE_CODE = frozenset({"-c", "-e", "-", "--eval", "-r"})
@@ -22,8 +22,8 @@ def authored_text(receipt: Receipt, writes: Sequence[Receipt]) -> str:
     if receipt.is_note:
         return f"{receipt.args_text}\n{receipt.text}"
     parts = [receipt.args_text] if receipt.edited and not receipt.command else []
-    if not receipt.command and receipt.changes and not DEEDS["send"].done.isdisjoint(receipt.verbs):
-        parts += [value for _, value in leaves(receipt.args) if isinstance(value, str) and " " in value]
+    if not receipt.command and (receipt.changes or "preview" in receipt.verbs):
+        parts += _prose_arguments(receipt)
     if receipt.command:
         parts += receipt.script.heredocs
         for step in receipt.script.steps:
@@ -35,9 +35,18 @@ def authored_text(receipt: Receipt, writes: Sequence[Receipt]) -> str:
     if literal := _SELECTS_LITERAL.search(receipt.args_text[:500]):
         parts.append(literal[0])
     for write in writes:
-        if write.index < receipt.index and any(file_name(path) in receipt.args_text for path in write.edited):
+        if write.index >= receipt.index:
+            break
+        if any(file_name(path) in receipt.args_text for path in write.edited):
             parts.append(written_text(write))
+        elif not write.edited and not write.command and receipt.args and all(write.args.get(k) == v for k, v in receipt.args.items()):
+            # A note or a memory, read back under its key.
+            parts += _prose_arguments(write)
     return "\n".join(parts)
+
+
+def _prose_arguments(receipt: Receipt) -> list[str]:
+    return [value for _, value in leaves(receipt.args) if isinstance(value, str) and " " in value]
 
 
 def written_text(write: Receipt) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from harness.guards.gate.arithmetic import Term
 from harness.guards.gate.binding import Binding
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.verdict import PASSING, Claim, Kind, Status
@@ -17,6 +18,7 @@ class Ruling:
     receipt: Receipt | None = None
     excerpt: str = ""
     cell: Cell | None = None
+    term: Term | None = None
 
     @property
     def ok(self) -> bool:

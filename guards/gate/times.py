@@ -148,8 +148,7 @@ class TimeJudge:
     def _zones_in_play(self) -> list[Zone]:
         record = self._evidence.record
         texts = [*record.prompts, *record.user_texts[-3:], *(receipt.text[:400] for receipt in record.receipts[-5:])]
-        sentences = (line for text in texts for line in text[:8000].split("\n"))
-        return zones_named(" ".join(s for s in sentences if re.search(r"(?i)time|zone|\bI(?:'m| am) in|based in", s)))
+        return zones_named(" ".join(text[:1500] for text in texts))
 
     def _offset(self, mention: Mention, claims: list[Moment], known: Sequence[Known], narrow: bool) -> Ruling | None:
         """A known time plus or minus a duration that the answer or the record gives."""
