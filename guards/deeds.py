@@ -149,6 +149,11 @@ NO_EFFECT = re.compile(
     """
 )
 """A call that ended without an error, and without doing what was asked."""
+OBJECTS = [
+    (re.compile(r"(?:ed|ve) (?:an? |the )?(?:draft )?(?:pull request|merge request|pr|mr)\b"), vocabulary("pr pull mr merge")),
+    (re.compile(r"(?:ed|ve) (?:an? |the )?(?:\w+ )?(?:ticket|issue|incident)\b"), vocabulary("ticket issue incident case jira task bug")),
+]
+"""Things that are only made by a call that names them, with the words by which it does."""
 ENVIRONMENTS = [vocabulary("production prod"), vocabulary("staging stage stg"), vocabulary("dev development sandbox")]
 
 
@@ -157,41 +162,46 @@ class Check:
     """A kind of check that passes or fails."""
 
     said: str
-    """How an answer names it (a pattern)."""
+    """How an answer names it, as a pattern."""
+    programs: frozenset[str]
+    """Programs that do nothing else. An answer may name the check by one of them."""
     run: frozenset[str]
-    """Programs, subcommands, targets and script names that run it."""
+    """Those, and the subcommands, targets and script names that run it."""
 
 
-def _check(said: str, run: str) -> Check:
-    return Check(said, frozenset(run.split()))
+def _check(said: str, programs: str, also_run: str) -> Check:
+    return Check("|".join([said, *programs.split()]), frozenset(programs.split()), frozenset(f"{programs} {also_run}".split()))
 
 
 CHECKS = {
     "tests": _check(
-        r"tests?|test[- ](?:suites?|cases?|run)|suites?|specs?|subtests?|pytest|jest|vitest|rspec|测试|pruebas",
-        "test tests spec specs pytest unittest tox nox jest vitest mocha ava rspec phpunit ctest bats nextest cypress"
-        " playwright prove behave gotestsum runtests doctest e2e",
+        r"tests?|test[- ](?:suites?|cases?|run)|suites?|specs?|subtests?",
+        "pytest unittest jest vitest mocha rspec phpunit ctest nextest cypress playwright gotestsum doctest",
+        "test tests spec specs tox nox ava bats prove behave runtests e2e",
     ),
     "lint": _check(
-        r"lint(?:ing|ers?|s)?|ruff|eslint|flake8|pylint|clippy|rubocop|shellcheck|go vet",
-        "lint ruff flake8 eslint pylint clippy rubocop shellcheck vet biome hadolint stylelint yamllint tflint oxlint",
+        r"lint(?:ing|ers?|s)?|go vet",
+        "ruff flake8 eslint pylint clippy rubocop shellcheck hadolint stylelint yamllint tflint oxlint checkstyle"
+        " phpcs ktlint swiftlint staticcheck spotbugs",
+        "lint vet biome",
     ),
     "types": _check(
-        r"type[- ]?check(?:s|ing|er)?|types|typing|mypy|pyright|tsc|typescript",
-        "mypy pyright tsc typecheck types ty pyre tsgo",
+        r"type[- ]?check(?:s|ing|er)?|types|typing|typescript", "mypy pyright tsc phpstan sorbet", "typecheck types ty tsgo"
     ),
     "build": _check(
         r"builds?|compil(?:es?|ed|ation)|built",
+        "",
         "build compile tsc tsgo gcc cc clang javac rustc webpack package ninja cmake assemble bundle",
     ),
-    "format": _check(r"formatting|formatter|fmt|prettier|gofmt", "fmt format prettier black gofmt rustfmt isort biome"),
+    "format": _check(r"formatting|formatter|fmt", "prettier gofmt rustfmt isort", "fmt format black biome"),
+    "analysis": _check(r"sanitizers?", "valgrind bandit semgrep trivy snyk gosec gitleaks", "asan audit"),
 }
 UMBRELLA_CHECKS = frozenset("check checks ci verify validate all act precommit".split())
 """Targets that may run any of the checks."""
 TASK_RUNNERS = frozenset("make npm pnpm yarn bun just mise task gradle gradlew mvn cargo rake".split())
 
 FAILED_SUMMARY = re.compile(
-    r"""(?mx) (?<![\w.])[1-9]\d*\ (?:failed|failing|failures?\b|errors?\b(?!\ (?:fixed|ignored)))
+    r"""(?mx) (?<![\w.])[1-9]\d*\ (?:tests?\ )?(?:failed|failing|fail$|failures?\b|errors?\b(?!\ (?:fixed|ignored)))
     | ^\W{0,4}(?:FAILED|FAIL|fail\ [1-9]|not\ ok)\b | \b(?:[Ff]ailed|[Ff]ailures|[Ee]rrors)[:=]\ *[1-9]
     | \bBUILD\ FAIL | \btest\ result:\ FAILED | \berror\ (?:TS|CS)\d | ^error(?:\[\w+\])?: | ^make.*\*\*\*
     | ^npm\ (?:ERR!|error) | ^[1-9]\d*\ issues?: | \bno\ tests\ (?:ran|found|collected) | ^Ran\ 0\ tests
@@ -199,7 +209,7 @@ FAILED_SUMMARY = re.compile(
 )
 """A runner's own word that it failed."""
 PASSED_SUMMARY = re.compile(
-    r"""(?mx) (?<![\w.])\d+\ (?:tests?\ )?(?:passed|passing)\b | ^ok\s | ^PASS\b | ^OK\b | ^\W{0,2}pass\ \d | \bPassed:\ *\d
+    r"""(?mx) (?<![\w.])\d+\ (?:tests?\ )?(?:passed|passing|pass$)\b | ^ok\s | ^PASS\b | ^OK\b | ^\W{0,2}pass\ \d | \bPassed:\ *\d
     | \btest\ result:\ ok | \b\d+\ (?:examples|tests|assertions),\ 0\ failures | \bFailures:\ 0 | ^---\ PASS
     | \b[Aa]ll\ (?:\w+\ ){0,2}tests\ (?:are\ )?pass"""
 )

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice, permutations
+from typing import TypeVar
 
 from harness.guards.gate import cues
 from harness.guards.gate.amounts import SMALL, Target, as_unit
@@ -23,7 +24,8 @@ from harness.guards.gate.mentions import HEADINGS, LABEL, LINE, PARENT, PHRASE, 
 from harness.guards.gate.moments import Moment
 from harness.guards.gate.sheets import Cell, Row
 from harness.guards.gate.units import UNITS, Unit
-from harness.guards.words import stem
+from harness.guards.gate.values import units_named
+from harness.guards.words import stem, vocabulary
 
 _PER = re.compile(r"^\s*\w*/|\b(?:per|an?|each)\b")
 _PERIODS = {
@@ -40,9 +42,12 @@ _PERIODS = {
 }
 _NARROW, _WIDE, _SUSPECT = 0.3, 0.15, 0.02
 """The largest chance of explaining a wrong value that is accepted from one family."""
+_SPAN_WORDS = vocabulary("night day age overdue late old")
+T = TypeVar("T")
+_ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
 _NEAR = 10
 _MAX_RESULTS = 6000
-_SECONDS, _PERCENT = UNITS["s"], UNITS["%"]
+_SECONDS, _PERCENT, _MONEY = UNITS["s"], UNITS["%"], Unit("money")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +96,9 @@ class Known:
 def term_of(cell: Cell) -> Term:
     assert cell.value, "only number cells are operands"
     amount = cell.value.amounts[0]
+    if cell.hint and (cell.hint is _PERCENT or cell.hint.dimension == "money") and not amount.unit:
+        is_cents = cell.hint.dimension == "money" and not cell.hint.currency
+        return Term(amount.value / 100, _MONEY, cell=cell) if is_cents else Term(amount.value, cell.hint, cell=cell)
     return Term(amount.value, amount.unit, cell.hint or cell.row.sheet.size_unit, cell=cell)
 
 
@@ -112,7 +120,7 @@ class Derivation:
         cued = cued or "both" in self.mention.clause.words or bool(self.target.dimensions & {"percent", "ratio"})
         families = [self._same_sentence, self._durations]
         if cued or not cued_only:
-            families += [self._totals_of_answer, self._named_pairs, self._multiples]
+            families += [self._totals_of_answer, self._shares_of_totals, self._named_pairs, self._multiples]
             families += [self._named_fields] if not narrow_only or (cued and self.target.is_small) else []
         narrow = len(families)
         if not narrow_only and (cued or not cued_only):
@@ -203,6 +211,8 @@ class Derivation:
         start, end = (self.mention.clause.line.start, self.mention.clause.line.end)
         inside = [pair for pair in self._nearest if start <= pair[0].mention.value.start < end][:6]
         terms = [term for _, term in inside]
+        if self.mention.before.rstrip().endswith(("=", "≈")) and (unit := _ONE_UNIT.search(self.mention.before)):
+            yield from (Term(1, named, how=f"1 {unit[1]}") for named in units_named(unit[1]))
         yield from (Term(t.value, t.unit, None, "{0}, converted", (t,)) for t in terms if t.unit and t.unit != self.target.amount.unit and self.target.dimensions)
         yield from self._pairs(terms)
         yield from self._pairs([exact for known, _ in inside if (exact := known.unrounded)])
@@ -236,18 +246,19 @@ class Derivation:
                         yield from self._aggregates([term_of(cell) for cell in cells])
 
     def _durations(self) -> Iterator[Term]:
-        if "duration" not in self.target.dimensions and not self.words & {"night", "day", "ag"}:
+        if "duration" not in self.target.dimensions and not self.words & _SPAN_WORDS:
             return
         at = self.mention.value.start
         told = sorted((k for k in self.known if k.mention.value.moments), key=lambda k: abs(k.mention.value.start - at))
-        cells = [k.cell for k in told[:4] if k.cell] + [c for row in self._anchors for c in row.cells]
+        cells = [c for row in self._anchors[:1] for c in row.cells] + [k.cell for k in told[:4] if k.cell]
+        cells += [c for row in self._anchors for c in row.cells]
         cells += [cell for sheet in self.evidence.records if len(sheet.times) <= 6 for cell in sheet.times]
         moments = [k.mention.value.moments[0] for k in told[:4]]
         moments += [cell.value.moments[0] for cell in cells if cell.value and cell.value.moments]
         prompts = [*self.evidence.record.prompts, *self.evidence.user_texts[-3:]]
         moments = list(dict.fromkeys(moments))[:14]
-        moments += [v.moments[0] for text in prompts for v, _ in self.evidence.values_in(text) if v.moments][:4]
-        for one, other in combinations(moments, 2):
+        moments[1:1] = [v.moments[0] for text in prompts for v, _ in self.evidence.values_in(text) if v.moments][:2]
+        for one, other in _nearest_pairs(moments):
             for seconds in _spans(one, other):
                 how = f"the time from {_spell(one)} to {_spell(other)}"
                 yield Term(seconds, _SECONDS, how=how) if self.target.dimensions else Term(seconds // 86400, how=how)
@@ -374,6 +385,16 @@ class Derivation:
                 others = (cell for sheet in self.evidence.records for cell in sheet.numbers if cell.name.endswith(key))
                 yield from (_difference(term, term_of(other)) for other in islice(others, 200))
 
+    def _shares_of_totals(self) -> Iterator[Term]:
+        """A value next to the claim, as a share of one of the answer's totals or of its whole field."""
+        totals = [term for known, term in self._nearest if known.exact or known.mention.label & cues.TOTAL][:4]
+        line = self.mention.clause.line
+        parts = [term for known, term in self._nearest[:2] if known.mention.clause.line is line]
+        cells = [c for row in self._anchors[:3] for c in row.cells if c.value and c.value.amounts and self.words & c.label]
+        for part in [*parts, *map(term_of, cells[:3])] if "percent" in self.target.dimensions else ():
+            whole = [_sum([term_of(c) for c in column]) for column in self._columns if part.cell in column][:2]
+            yield from (next(_shares(part, total), part) for total in (*totals, *whole) if total.value > part.value)
+
     def _near_pairs(self) -> Iterator[Term]:
         yield from self._pairs(self._near(_NEAR))
         yield from self._pairs([exact for known, _ in self._nearest[:_NEAR] if (exact := known.unrounded)])
@@ -461,7 +482,7 @@ class Derivation:
     def _pairs(self, terms: Sequence[Term], *, any_operation: bool = False, as_operand: bool = False) -> Iterator[Term]:
         wants = set() if as_operand else self.target.dimensions
         per = any_operation or "ratio" in wants or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.after))
-        for one, other in ((terms[near], terms[far]) for far in range(len(terms)) for near in range(far)):
+        for one, other in _nearest_pairs(terms):
             alike = one.dimension == other.dimension or not (one.unit and other.unit)
             if "percent" in wants or ("percent" in self.words and not as_operand):
                 if alike:
@@ -486,6 +507,10 @@ class Derivation:
                 yield from self._aggregates([one, other] if alike else [])
         if "percent" in wants:
             yield from (Term(100 - t.value, _PERCENT, None, "100 - {0}", (t,)) for t in terms if t.unit is _PERCENT)
+
+
+def _nearest_pairs(items: Sequence[T]) -> Iterator[tuple[T, T]]:
+    return ((items[near], items[far]) for far in range(len(items)) for near in range(far))
 
 
 def _is_prose(cell: Cell) -> bool:

@@ -17,11 +17,11 @@ from harness.guards.gate.sheets import Cell, Row, Sheet
 from harness.guards.receipts import Receipt, leaves
 from harness.guards.words import stems, vocabulary
 
-_TEST_DEFINITION = re.compile(r"^\W*(?:(?:async )?def test|func Test|(?:it|test)\(|#\[(?:\w+::)?test\]|@Test\b)", re.MULTILINE)
+_TEST_DEFINITION = re.compile(r"^\W*(?:(?:async )?def test|func Test|(?:it|test)\(|(?<=#\[)(?:\w+::)?test\]|(?<=@)Test\b|(?<=\[)(?:Fact|Theory|Test)\]|(?:it|test) ['\"]|TEST(?:_F)?\(|public function test)", re.MULTILINE)
 _SUBTEST_DEFINITION = re.compile(r"^\W*(?:t\.Run\(\"|\{?\s*name: +\")", re.MULTILINE)
 _TEST_OUTCOME = re.compile(r"^( *)(?:--- (PASS|FAIL): ([^\s/]+)|([✓✔✗✘✖]) |test \S+ \.\.\. (ok|FAILED)|\S+::\S+ (PASSED|FAILED))", re.MULTILINE)
 _INLINE_LIST = re.compile(r"[^,;:()]+(?:\([^()]*\))?[^,;:()]*")
-_TESTS = vocabulary("test case subtest spec")
+_TESTS = vocabulary("test case subtest spec fact example")
 _NUMBER = vocabulary("number count total")
 _ATTEMPTS = vocabulary("attempt try time run call request retry")
 _FILES = vocabulary("file module")
@@ -48,8 +48,11 @@ def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
     near = (mention.label | mention.ring(PHRASE)).difference(mention.value.keys)
     yield from _listed(mention)
     for sheet in evidence.records:
-        if sheet.receipt.checks and noun & _TESTS:
+        if (sheet.receipt.checks or evidence.writes) and noun & _TESTS:
             continue
+        paths = {cell.text for cell in sheet.names if cell.value and cell.value.shape == "path"} if noun & _FILES else ()
+        if len(paths) > 1:
+            yield Count(len(paths), f"the files named by {sheet.receipt.summary}", sheet.receipt, not evidence.writes)
         if not sheet.is_partial:
             yield from _in_sheet(mention, noun, near, sheet)
         elif sheet.receipt.decoded.data is None:
@@ -116,9 +119,10 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet) -> Ite
 def _matching(mention: Mention, near: Tokens, rows: tuple[Row, ...], receipt: Receipt) -> Iterator[Count]:
     what = f"the matching rows from {receipt.summary}"
     marks = [row.below.union(*map(_flags, row.cells)) for row in rows]
-    wanted = with_synonyms(near) | mention.ring(SENTENCE)
+    own_words = with_synonyms(near)
+    wanted = own_words | mention.ring(SENTENCE)
     picks = sorted(token for token in wanted if any(token in mark for mark in marks))[:12]
-    for token in picks:
+    for token in (token for token in picks if token in own_words or not rows[0].is_free_text):
         number = sum(token in mark for mark in marks)
         is_value = not rows[0].is_free_text and token in mention.label and number < len(rows)
         yield Count(number, what, receipt, decisive=is_value)
@@ -168,7 +172,7 @@ def _calls(noun: Tokens, near: Tokens, evidence: Evidence) -> Iterator[Count]:
                 for token in near:
                     if number := sum(token in evidence.sheet(r).rows[0].below for r in worked[:30] if r.decoded.data):
                         yield Count(number, f"the matching results of {group[0].call.name}", group[-1])
-            for key in {key for key, value in group[-1].args.items() if isinstance(value, list)}:
+            for key in {key for key, value in group[-1].args.items() if isinstance(value, list) and not group[-1].command}:
                 yield Count(sum(len(r.args.get(key) or ()) for r in worked if isinstance(r.args.get(key), list)), f"the {key} passed", group[-1])
         writes = [receipt for receipt in evidence.writes if receipt in receipts]
         if writes and noun & _FILES:
@@ -180,6 +184,8 @@ def _tests(mention: Mention, evidence: Evidence) -> Iterator[Count]:
     for write in evidence.writes:
         old = "\n".join(str(value) for key, value in leaves(write.args) if key.lower().startswith("old"))
         text = written_text(write)
+        if "\n@@" in text:
+            text = "\n".join(line for line in text.split("\n") if line.startswith("+"))
         added = [len(kind.findall(text)) - 2 * len(kind.findall(old)) for kind in (_TEST_DEFINITION, _SUBTEST_DEFINITION)]
         if any(added):
             for key in (write.edited[0], ""):

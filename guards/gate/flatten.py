@@ -25,6 +25,7 @@ _SENTENCE_END = re.compile(r"(?<=[a-z\d%)]{3}[.!?]) +(?=[A-Z])")
 _NOTABLE = re.compile(r"[\d/@]|\.[A-Za-z]")
 _POSITION = re.compile(r"\.[a-z]{1,4}[:(-](?:\d+[:,])?$")
 """Before a line or column number, which supports only a claim about lines."""
+_LINE_AND_COLUMN = re.compile(r"\d+:\d+\s+(?=error|warning)")
 _KEY_BEFORE = re.compile(r"([A-Za-z\d]+_\w+)\"?[ :=]+$")
 _SPANS = stems("duration elapsed lag uptime runtime took wall")
 _SHORT = 60
@@ -193,6 +194,8 @@ class _Reader:
                     self._free_line(sentence, section, name, label)
 
     def _free_line(self, line: str, parent: Row, name: str, label: Tokens) -> Row:
+        if place := _LINE_AND_COLUMN.match(line):
+            line = line[place.end() :]
         row = parent.add_row(f"{name}/line", line)
         values = scan(line) if _NOTABLE.search(line) else []
         row.tokens |= tokens(line, values)

@@ -84,7 +84,8 @@ class IdentifierJudge:
 
     def _moved_on(self, mention: Mention, cell: Cell) -> Ruling | None:
         """"Now at" a hash, or a "new" identifier, when a later change of the same kind made another."""
-        if not re.search(r"\b(?:now|new|latest|current)\b", mention.before) or not cell.receipt.changes:
+        rewritten = any("--amend" in (later.command or "") for later in self._evidence.receipts[cell.receipt.index + 1 :])
+        if not (rewritten or re.search(r"\b(?:now|new|latest|current)\b", mention.before)) or not cell.receipt.changes:
             return None
         is_hash = bool(HASH.fullmatch(cell.text))
         for later in reversed(self._evidence.receipts[cell.receipt.index + 1 :]):

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from harness.guards.gate import cues
 from harness.guards.gate.labels import label_of
@@ -28,6 +29,7 @@ _WORD_NUMBER = re.compile(
 _WORD_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "dozen": 12}
 _NEXT_WORD = re.compile(r" +([^\W\d]+)")
 _PHRASE_BREAK = re.compile(r"[,，、] ?| and | vs\.? |\) | / ")
+_ATTACHED = re.compile(r"[\W_]*(?:[a-z]+ +){0,3}\W*")
 _MAX_SIBLINGS = 12
 
 
@@ -162,6 +164,9 @@ def mention_at(
 ) -> Mention:
     prose, line, value = context.prose, clause.line, values[index]
     label = label_of(prose.plain, values, index, clause.start, clause.end)
+    if index and values[index - 1].shape in ("id", "path") and value.shape == "number":
+        if _ATTACHED.fullmatch(prose.plain, values[index - 1].end, value.start):
+            label = label.union(values[index - 1].keys)
     if line.form == "row":
         label |= tokens(clause.column)
         if len(line.columns) == 2 and clause is not line.clauses[0]:
@@ -177,10 +182,10 @@ def _phrases(context: Context, clause: Clause, values: list[Value]) -> list[int]
     """Where the clause passes from one value's phrase to the next: the first break after each value."""
     edges = [clause.start]
     if "respectively" not in clause.words:
-        for value, following in zip(values, values[1:], strict=False):
-            if value.shape in ("number", "time") or value.text[0] == "+":
-                gap = _PHRASE_BREAK.search(context.prose.plain, value.end, following.start)
-                edges += [gap.end()] if gap else []
+        measures = [value for value in values if value.shape in ("number", "time") or value.text[0] == "+"]
+        for value, following in pairwise(measures):
+            gap = _PHRASE_BREAK.search(context.prose.plain, value.end, following.start)
+            edges += [gap.end()] if gap else []
     return [*edges, clause.end]
 
 

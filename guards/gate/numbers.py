@@ -25,6 +25,7 @@ from harness.guards.words import stems, vocabulary
 from harness.policies.model import VerifyRules
 
 _DOCUMENT = re.compile(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
+_TESTS = vocabulary("test case new more")
 _OUTCOMES = vocabulary("error fail failure warning pass skip issue alert vulnerability conflict restart")
 
 
@@ -45,7 +46,7 @@ class NumberJudge:
         if target.digits > 2:
             matches = [cell for cell in matches if not _echoes_argument(cell)]
         if target.is_small or target.is_bound:
-            matches = [cell for cell in matches if fit(mention, cell) or stands_alone(cell)]
+            matches = [cell for cell in matches if _is_about(mention, cell)]
         binding = self._binder.bind(
             mention, matches, lambda cell: _differs(target, cell), lambda: self._labelled(mention, target)
         )
@@ -158,6 +159,7 @@ class NumberJudge:
         noun = noun_of(mention)
         is_vague = mention.value.text.lower() in ("one", "no", "none")
         counts_it = nearest and not noun.isdisjoint(nearest.label) and nearest.number % 1 == 0 and "per" not in nearest.name and not nearest.hint
+        counts_it = counts_it and nearest and (len(noun - with_synonyms(nearest.label) - _TESTS) < 1 or bool(noun & nearest.label & _OUTCOMES))
         if nearest and counts_it and not self._binder.is_told(nearest):
             if not is_vague or (noun & nearest.label & _OUTCOMES and nearest.receipt is self._last_of_kind(nearest)):
                 if not (is_restricted(mention) and nearest.number > target.amount.value):
@@ -235,6 +237,8 @@ class NumberJudge:
 
     def _line_number(self, mention: Mention, target: Target) -> Ruling:
         number = str(int(abs(target.amount.value)))
+        if moved := self._stands_elsewhere(mention, int(number)):
+            return moved
         for receipt in self._evidence.holding(number):
             if any(True for _ in occurrences(receipt.text, number, 1)):
                 return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt)
@@ -245,6 +249,24 @@ class NumberJudge:
             return NOT_ASSERTED
         return self._given(mention, target) or Ruling(Status.UNSUPPORTED, "no tool result shows this line number")
 
+    def _stands_elsewhere(self, mention: Mention, number: int) -> Ruling | None:
+        """The code quoted beside a line number is on other lines of the numbered text that was read."""
+        context, (start, end) = mention.context, mention.phrase
+        quotes = [context.prose.text[a:b] for a, b in context.code_between(start, end) if not a <= mention.value.start < b]
+        if self._evidence.writes or len(quotes) != 1 or len(quotes[0]) < 8 or not re.search(r"[ (_]", quotes[0]) or re.match(r" ?[-–]", mention.after) or mention.before.endswith(("-", "–")):
+            return None
+        quote = quotes[0].removesuffix("()")
+        places = [
+            (int(gutter[1]), receipt)
+            for receipt in self._evidence.holding(quote)
+            for at in occurrences(receipt.text, quote, 20)
+            if (gutter := GUTTER.match(receipt.text, receipt.text.rfind("\n", 0, at) + 1))
+        ]
+        is_whole = len({receipt for _, receipt in places}) == len(list(self._evidence.holding(quote)))
+        if places and is_whole and all(not -3 <= number - line <= (3 if " " in quote else 60) for line, _ in places):
+            return Ruling(Status.CONTRADICTED, f"the result has that on line {places[0][0]}", places[0][1])
+        return None
+
     def _part_of_name(self, mention: Mention, target: Target) -> Ruling | None:
         """A year, a version such as 3.12, or the last digits of an identifier."""
         value = mention.value
@@ -252,7 +274,8 @@ class NumberJudge:
             dates = (cell for sheet in self._evidence.records for cell in sheet.times)
             if cell := next((c for c in dates if c.value and c.value.moments[0].day == int(value.text)), None):
                 return at_cell(Status.VERIFIED, f"the day of a date shown by {cell.receipt.summary}", cell)
-        if target.dimensions or not re.fullmatch(r"\d{3,}|\d+\.\d+", value.text):
+        is_numbered = mention.before.endswith("#")
+        if target.dimensions or not re.fullmatch(r"\d+" if is_numbered else r"\d{3,}|\d+\.\d+", value.text):
             return None
         is_ending = bool(cues.ENDING.search(mention.before))
         is_year = len(value.text) == 4 and value.text.startswith(("19", "20"))
@@ -263,7 +286,7 @@ class NumberJudge:
             for at in occurrences(text, value.text, 20):
                 before, after = text[at - 1 : at], text[at + len(value.text) :][:2]
                 in_name = before.isalpha() or before in ("_", "-", "/") or after[:1] in ("_", "/") or is_year
-                if in_name and not after[:1].isalnum() and len(value.text) > 3 or ("." in value.text and re.fullmatch(r"\.\d", after)):
+                if in_name and not after[:1].isalnum() and (len(value.text) > 3 or is_numbered) or ("." in value.text and re.fullmatch(r"\.\d", after)):
                     if not any(target.fits(cell) for cell in self._evidence.sheet(receipt).numbers):
                         return Ruling(Status.VERIFIED, f"part of a name or date shown by {receipt.summary}", receipt)
         return None
@@ -298,6 +321,14 @@ def _echoes_argument(cell: Cell) -> bool:
     if receipt.command or not receipt.changes or "." not in cell.text:
         return False
     return any(str(value) == cell.text and cues.MONEY.isdisjoint(stems(key)) for key, value in leaves(receipt.args))
+
+
+def _is_about(mention: Mention, cell: Cell) -> bool:
+    if cell.label and not with_synonyms(cell.label).isdisjoint(mention.label | mention.ring(PHRASE)):
+        return True
+    if cell.label and (cell.row.is_free_text or cell.row.parent is None) and mention.label:
+        return False
+    return stands_alone(cell) or fit(mention, cell) > 0
 
 
 def _is_record(cell: Cell) -> bool:
@@ -337,6 +368,9 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
         return False
     if not receipt.command and not receipt.edited and receipt.changes and not _is_setting(mention, receipt):
         return False
+    if receipt.command and not receipt.edited and not target_of(mention).is_small:
+        if not any(mention.value.text in arg and " " not in arg for step in receipt.script.steps for arg in step.args) and receipt.changes and not cues.SETTING.search(mention.clause.words):
+            return False
     if receipt.edited:
         is_report = all(_DOCUMENT.search(path) for path in receipt.edited)
         return not cues.OBSERVED.search(mention.clause.words) and not (is_report and not target_of(mention).is_small)

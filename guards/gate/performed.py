@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, NO_EFFECT
+from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, NO_EFFECT, OBJECTS
 from harness.guards.gate.actions import LOOKING, Action
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.identifiers import names_a_file, shape_of
@@ -24,6 +24,8 @@ _VAGUE = ALL_CHANGE_VERBS | vocabulary(
 )
 _MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
 _ALWAYS_WORK = vocabulary("commit push deploy redeploy publish send email notify post deliver upload backup restart cancel")
+_CAPTURES = vocabulary("commit push")
+_OPENS = vocabulary("open create raise submit file")
 _EVERY = re.compile(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
 _EXCEPT = re.compile(r"\b(?:except|other|but|remaining|apart|rest)\b")
 _PAIR = re.compile(r"([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
@@ -122,6 +124,12 @@ class ActionJudge:
                 if call.turn == last.turn and not _worked(call) and not call.edited and call.verbs[:2] == last.verbs[:2]:
                     if not any(_worked(other) and other.index > call.index and self._is_retry(call, other, words) for other in calls):
                         return _failure(call)
+        edit = next((w for w in self._evidence.writes if w.index > worked[-1].index and not w.edited[0].startswith("/tmp")), None)
+        if edit and action.verb in _CAPTURES and re.search(r"\b(?:everything|all|changes)\b", text):
+            return Ruling(Status.STALE, f"{edit.edited[0]} was edited afterwards", worked[-1])
+        for said, shown in OBJECTS:
+            if action.verb in _OPENS and said.search(text) and not any(shown & self._asked(call) for call in calls if _worked(call) and not call.edited):
+                return Ruling(Status.UNSUPPORTED, "no call opened one; make the call, or say that it was not done")
         return self._wrong_object(action, words, text, calls) or Ruling(Status.VERIFIED, f"done by {worked[-1].summary}", worked[-1])
 
     def _wrong_object(self, action: Action, words: Tokens, text: str, calls: list[Receipt]) -> Ruling | None:
@@ -140,7 +148,7 @@ class ActionJudge:
                     return Ruling(Status.UNSUPPORTED, f"no call did this for {name}", worked[-1])
         is_by_name = all(call.changes and not call.command and not call.runs_code for call in worked)
         head = stems(" ".join(re.split(r"[(,:]| (?:to|in|for|from|with|on) ", text.partition(action.word)[2])[0].split()[:7])) - _VAGUE
-        if is_by_name and action.is_own and not action.is_passive and head and with_synonyms(head).isdisjoint(done):
+        if is_by_name and action.is_own and not action.is_passive and head and with_synonyms(head).isdisjoint(done) and words.isdisjoint(tokens(worked[-1].text[:300]) - stems(worked[-1].text[:300])):
             if not any(action.verb in call.verbs for call in worked):
                 return Ruling(Status.UNSUPPORTED, "no call bears on this; make the call, or say that it was not done", worked[-1])
         lists = [value for call in worked for _, value in call.args.items() if isinstance(value, list) and len(value) > 1]

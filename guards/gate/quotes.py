@@ -35,6 +35,7 @@ _INTRODUCES_MESSAGE = re.compile(
 )
 _LOOKS_LIKE_ERROR = re.compile(r"^(?:\w*(?:Error|Exception)|(?i:error|fatal|panic))\b[^:]{0,12}: \S")
 _SETTING = re.compile(r"[\w.-]+(?:: | ?= ?)[\w\"'./:-]+")
+_FILE_HOLDS = re.compile(r"\w\.\w{2,5}` (?:is|has|contains|sets|reads|says|runs):? $")
 _HOLDS = re.compile(r"\b(?:has|have|contains?|sets?|shows?|reads?|says?|now|with|uses?|is)\b")
 _CODE_NAME = re.compile(r"[a-z]+(?:_[a-z]+)+|Test[A-Z]\w+")
 _QUOTED = re.compile(r"\"([^\"\n]{8,300})\"|“([^”\n]{8,300})”")
@@ -125,6 +126,7 @@ class QuoteJudge:
             is_message = " " in quote and bool(_INTRODUCES_MESSAGE.search(before) or _LOOKS_LIKE_ERROR.match(quote))
             is_setting = _SETTING.fullmatch(quote) and _HOLDS.search(clause.words)
             is_fact = is_code and bool(is_setting or _CODE_NAME.fullmatch(quote)) and bool(self._evidence.receipts)
+            is_fact = is_fact or (is_code and " " in quote and bool(_FILE_HOLDS.search(before)))
             is_fact = is_fact or (quote.count(" ") > 2 and self._begins_as_output(quote))
             if not (values or is_message or is_fact):
                 continue

@@ -192,7 +192,7 @@ _ALL = WELL | FINISHED | ILL | UNFINISHED | {"success"}
 
 def _states_of(row: Row) -> frozenset[str]:
     if row.is_free_text:
-        words = _LETTERS.findall(_NONE_OF.sub("", row.text.lower())) if len(row.text) < 100 else []
+        words = _LETTERS.findall(_NONE_OF.sub("", row.text.lower())) if len(row.text) < 100 and "exit" not in row.text.lower().replace("exited (", "") else []
         return frozenset() if "not" in words else _ALL.intersection(words) - {"up", "open", "progress", "error", "timeout", "available", "down"}
     states: set[str] = set()
     for cell in row.cells:

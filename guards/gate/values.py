@@ -51,7 +51,7 @@ class Value:
 
 
 _DATED = re.compile(r"(?<!\d)20\d\d[-_]?(0[1-9]|1[0-2])[-_]?([0-3]\d)")
-_GROUPED = r"\d{1,3}(?:,\d\d)*(?:[,'’\u00a0\u202f\u2009]\d{3})+(?:\.\d+)?(?!\d)"
+_GROUPED = r"\d{1,3}(?:,\d\d)*(?:[,_'’\u00a0\u202f\u2009]\d{3})+(?:\.\d+)?(?!\d)"
 _GROUPED_WITH_POINTS = r"\d{1,3}(?:[.\u00a0\u202f\u2009]\d{3})+,\d+"
 _DECIMAL_COMMA = r"\d{1,3}(?:[. \u00a0\u202f\u2009]\d{3})+(?:,\d+)?(?!\d|\.\d)|\d+,\d+"
 _PLAIN = r"\d+(?:\.\d+)?(?:[eE][-+]\d\d?(?!\w)|(?<=\.\d)e\d\d?(?!\w))?|\.\d+"
@@ -91,7 +91,7 @@ _POWER = re.compile(r" ?[×x*] ?10(?:\^([-−]?\d\d?)|([⁻⁰¹²³⁴-⁹]{1,3
 _RAISED = str.maketrans("⁻−⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
 _DIGIT = re.compile(r"\d")
 _ORDINALS = frozenset({"st", "nd", "rd", "th"})
-_SEPARATORS = str.maketrans("", "", ",'’ \u00a0\u202f\u2009")
+_SEPARATORS = str.maketrans("", "", ",_'’ \u00a0\u202f\u2009")
 _SPACED_LETTERS = frozenset("s h m g l K M G T B C F W d V J N".split())
 
 
