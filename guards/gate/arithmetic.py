@@ -27,7 +27,7 @@ from harness.guards.gate.units import UNITS, Unit
 from harness.guards.gate.values import units_named
 from harness.guards.words import stem, vocabulary
 
-_PER = re.compile(r"^\s*\w*/|\b(?:per|an?|each)\b")
+_PER = re.compile(r"\w/\w|\b(?:per|each|an? (?:day|night|week|month|year|head|person|minute|second|hour))\b")
 _PERIODS = {
     stem(word): sizes
     for words, sizes in {
@@ -72,6 +72,9 @@ class Term:
     def source(self) -> Cell | None:
         return self.cell or next((cell for part in self.parts if (cell := part.source)), None)
 
+    def uses(self, cell: Cell) -> bool:
+        return self.cell is cell or any(part.uses(cell) for part in self.parts)
+
     @property
     def dimension(self) -> str:
         return self.unit.dimension if self.unit else ""
@@ -114,26 +117,35 @@ class Derivation:
         relevant = (term for term, words in given if words is None or len(words & topic) > (len(given) > 6))
         self.given = list(dict.fromkeys(relevant))
 
-    def find(self, *, narrow_only: bool, cued_only: bool, is_suspect: bool) -> Term | None:
-        """`is_suspect` says that the claim looks like a slip for something else, so chance must be all but ruled out."""
+    def find(self, *, narrow_only: bool, slip: Cell | None, is_misread: bool) -> Term | None:
+        """`slip` is a value that the claim nearly is; `is_misread` says that the claim's own words point at it."""
         cued = not self.words.isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE) or "=" in self.mention.before
-        cued = cued or "both" in self.mention.clause.words or bool(self.target.dimensions & {"percent", "ratio"})
+        cued = cued or "both" in self.mention.clause.words
+        if is_misread:
+            cued = not (self.mention.ring(LABEL) - (slip.label if slip else frozenset())).isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE)
+            if not cued and slip:
+                return None
+        cued = cued or bool(self.target.dimensions & {"percent", "ratio"} and not is_misread)
         families = [self._same_sentence, self._durations]
-        if cued or not cued_only:
+        if cued or not is_misread:
             families += [self._totals_of_answer, self._shares_of_totals, self._named_pairs, self._multiples]
             families += [self._named_fields] if not narrow_only or (cued and self.target.is_small) else []
         narrow = len(families)
-        if not narrow_only and (cued or not cued_only):
+        if not narrow_only and (cued or not is_misread):
             families += [self._named_cells, self._named_records, self._near_pairs, self._per_period, self._within_records]
             families += [self._whole_fields, self._with_given, self._against_field, self._any_pair]
-            families += [self._longer_sums, self._two_steps]
+            families += [self._longer_sums, self._two_steps] if self.target.digits > 2 or cued else []
+        is_suspect = slip is not None
         for rank, family in enumerate(families):
             if rank < narrow:
-                most_crowded = _NARROW if cued or not rank else _NARROW / 2
+                most_crowded = _NARROW if cued or not (rank or slip) else _NARROW / 2
             else:
-                most_crowded = _SUSPECT if is_suspect or self._is_vague else _WIDE / (1 + 2 * (rank >= len(families) - 2))
+                most_crowded = _SUSPECT if is_suspect or self._is_vague else _WIDE
+                most_crowded /= 3 if family in (self._longer_sums, self._two_steps) else 1
             tried: list[Term] = []
             for term in islice(family(), _MAX_RESULTS):
+                if not self._is_sensible(term, slip, cued):
+                    continue
                 if self._explains(term):
                     if self._crowding(tried) <= most_crowded:
                         return term
@@ -142,6 +154,18 @@ class Derivation:
             if rank < narrow and family != self._durations:
                 is_suspect = is_suspect or any(self._nearly_explains(term) for term in tried[: 3 if rank else 6])
         return None
+
+    def _is_sensible(self, term: Term, slip: Cell | None, cued: bool) -> bool:
+        target = self.target
+        if slip and term.uses(slip) and (not cued or (len(term.parts) == 2 and any(p.parts or p.value <= SMALL for p in term.parts) and "×" not in term.how)):
+            # The value that was meant, nudged by something else, explains any slip.
+            return False
+        is_count = target.amount.step == 1 and not target.dimensions and not target.rough
+        return not (is_count and term.value % 1 and ("/" not in term.how or not (cued or self._is_rate)))
+
+    @cached_property
+    def _is_rate(self) -> bool:
+        return "ratio" in self.target.dimensions or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.clause.words))
 
     def _nearly_explains(self, term: Term) -> bool:
         """An obvious result that the claim just misses, and that the answer gives nowhere else."""
@@ -443,7 +467,7 @@ class Derivation:
     def _two_steps(self) -> Iterator[Term]:
         pool = self._pool[:7]
         for first in list(self._pairs(pool, any_operation=True, as_operand=True)):
-            for third in pool:
+            for third in (term for term in pool if term not in first.parts):
                 yield from self._pairs([first, third], any_operation=True)
 
     def _per_period(self) -> Iterator[Term]:
@@ -481,7 +505,7 @@ class Derivation:
 
     def _pairs(self, terms: Sequence[Term], *, any_operation: bool = False, as_operand: bool = False) -> Iterator[Term]:
         wants = set() if as_operand else self.target.dimensions
-        per = any_operation or "ratio" in wants or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.after))
+        per = any_operation or self._is_rate
         for one, other in _nearest_pairs(terms):
             alike = one.dimension == other.dimension or not (one.unit and other.unit)
             if "percent" in wants or ("percent" in self.words and not as_operand):
@@ -490,8 +514,7 @@ class Derivation:
                     yield from _shares(other, one)
                 if "percent" in wants and not (one.unit is _PERCENT is other.unit or max(one.value, other.value) < 1):
                     continue
-            is_count = any(not t.unit and not t.cell and t.value <= SMALL for t in (one, other)) and bool(one.unit or other.unit)
-            if alike and not is_count and (one.unit is _PERCENT) == (other.unit is _PERCENT):
+            if _can_add(one, other):
                 yield _sum([one, other])
                 yield _difference(one, other)
             if _PERCENT in (one.unit, other.unit) and one.unit is not other.unit:
@@ -507,6 +530,19 @@ class Derivation:
                 yield from self._aggregates([one, other] if alike else [])
         if "percent" in wants:
             yield from (Term(100 - t.value, _PERCENT, None, "100 - {0}", (t,)) for t in terms if t.unit is _PERCENT)
+
+
+def _can_add(one: Term, other: Term) -> bool:
+    """Seats are not added to a price, nor a count to a size."""
+    kinds = [term.dimension or (term.hint.dimension if term.hint else "") for term in (one, other)]
+    if kinds[0] == kinds[1]:
+        fields = [term.cell.label for term in (one, other) if term.cell and not term.parts]
+        is_mixed = len(fields) == 2 and fields[0].isdisjoint(fields[1]) and bool(one.value % 1) != bool(other.value % 1)
+        return bool(kinds[0]) or not (is_mixed and min(one.value, other.value) <= SMALL)
+    bare = other if kinds[0] else one
+    if all(kinds) or "percent" in kinds:
+        return False
+    return bare.value > SMALL or bool(bare.value % 1) or bool(bare.cell and bare.cell.label & cues.MONEY)
 
 
 def _nearest_pairs(items: Sequence[T]) -> Iterator[tuple[T, T]]:

@@ -96,7 +96,7 @@ class Binder:
                 elif self._is_other_record(mention, cell, rival):
                     return Binding(cell, rival)
         for rival in labelled() if mention.label and not stands_alone(cell) else ():
-            if rival.receipt.checks and not rival.label.isdisjoint(cell.label & mention.label) and _same_call_later(cell, rival):
+            if rival.receipt.checks and not rival.label.isdisjoint(cell.label & mention.label - _TESTS) and _same_call_later(cell, rival):
                 if rival.row.is_free_text and not self.is_told(rival) and not _told_as_earlier(mention):
                     return Binding(cell, rival, superseded=True)
             elif (rival.name != cell.name or rival.label != cell.label) and self._is_other_field(mention, cell, rival):
@@ -140,7 +140,7 @@ class Binder:
             if hits:
                 if level > SENTENCE and not _names_row(hits, rival.row, level) and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id"):
                     continue
-                if level >= LINE and mention.clause.line.form == "text" and not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON):
+                if level >= PARENT and mention.clause.line.form == "text" and (mention.value.shape == "time" or not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON)):
                     return False
                 later = (mention.ring(outer) & defence for outer in range(level + 1, (PARENT if level == LABEL else HEADINGS) + 1))
                 if not any(map(_is_identifier, hits)) and any(_is_identifier(token) for ring in later for token in ring):
@@ -174,7 +174,7 @@ class Binder:
             return False
         if rival.row is not cell.row:
             seen = rival.label.union(rival.row.below, *(row.tokens for row in rival.row.lineage))
-            known = cell.label.union(*(row.tokens for row in cell.row.lineage)) - seen - _FILLER_WORDS - set(_keys(cell))
+            known = cell.label.union(*(row.tokens for row in cell.row.lineage)) - (seen if cell.row.sheet is rival.row.sheet else seen - cell.row.lineage[-1].tokens | rival.row.lineage[-1].tokens) - _FILLER_WORDS - set(_keys(cell))
             if any(not mention.ring(near).isdisjoint(known) for near in range(LABEL, LINE + 1)):
                 return False
             if rival.row.sheet is not cell.row.sheet and label & ours - _TESTS:
@@ -210,7 +210,7 @@ def fit(mention: Mention, cell: Cell) -> int:
 
 def is_named(mention: Mention, cell: Cell) -> bool:
     """Whether the claim names the cell's field, and does not just share a word with it, as "total" with `total_bags`."""
-    field = (cell.label if cell.row.is_free_text else stems(cell.name.rpartition("/")[2])) - _FILLER
+    field = (cell.noun or cell.label if cell.row.is_free_text else stems(cell.name.rpartition("/")[2])) - _FILLER
     context = mention.label | mention.ring(PHRASE)
     missing = field - context
     if missing:

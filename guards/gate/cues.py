@@ -23,7 +23,7 @@ EXAMPLE = _any(
 PLACEHOLDER = re.compile(r"\b(?:abc123|foo|xxx+|path/to|your[-_]\w+)\b")
 EXAMPLE_AHEAD = _any(r"such as, like, say", after=r" +[`\"'“]")
 ADVICE = _any(
-    r"should, could(?!n| not), would, might, (?<!in )(?<!of )(?<!for )(?<!and )(?<!to )(?<!^)may(?= +(?!is|was|and|had|at|to)[a-z]), can(?!['’]t|not| confirm| see), must, needs? to, have to, recommend\w*, "
+    r"should, could(?! +not), would, might, (?<!in )(?<!of )(?<!for )(?<!and )(?<!to )(?<!^)may(?= +(?!is|was|and|had|at|to)[a-z]), can(?!['’]t|not| confirm| see), must, needs? to, have to, recommend\w*, "
     r"suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, probably, likely, "
     r"worth, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, you['’](?:ll|d), you will, shall, "
     r"to be, try, estimat\w+, expect"
@@ -34,7 +34,7 @@ IMPERATIVE = re.compile(
     r"open|install|create|edit|change|raise|increase|reduce|lower|rotate|restart|remove|delete|update|upgrade|enable|"
     r"disable|configure|ask|contact|call|wait|retry|replace|move|pin|bump|start|go|see|visit|choose|pick|switch|put|give|"
     r"review|investigate|monitor|schedule|aim|allow|ensure|verify|test|send|store|avoid|take|apply|limit|write|fix|"
-    r"split|cap|drop|leave|bring|renew|follow|do|don't|prefer|define|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|"
+    r"split|cap|drop|leave|bring|renew|follow|(?<!so )do|don't|prefer|define|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|"
     r"date|id|status|count|rate|suite|results?|failed|passed|completed|succeeded|finished|\w+ed)\b)(?!(?:\S+ ){1,3}(?:is|are|was|were|has|had|took|shows|[a-z]+ed \d)\b)[\w`\"'./~$-]++(?![\w ]{0,20}:)"
 )
 FUTURE = _any(r"will, won['’]t, \w+['’]ll")

@@ -28,6 +28,7 @@ _POSITION = re.compile(r"\.[a-z]{1,4}[:(-](?:\d+[:,])?$")
 _LINE_AND_COLUMN = re.compile(r"\d+:\d+\s+(?=error|warning)")
 _KEY_BEFORE = re.compile(r"([A-Za-z\d]+_\w+)\"?[ :=]+$")
 _SPANS = stems("duration elapsed lag uptime runtime took wall")
+_NOUN = re.compile(r" ([A-Za-z]+(?: (?:passed|failed|skipped))?)")
 _SHORT = 60
 """A longer string is text to be read, not a field's value."""
 
@@ -220,8 +221,9 @@ class _Reader:
             if value.shape == "number" and _POSITION.search(text, max(0, value.start - 16), value.start):
                 continue
             alias = f"{name}/{value.shape} {' '.join(sorted(words))}" if by_place and words else ""
+            noun = stems(following_word[1]) & words if (following_word := _NOUN.match(text, value.end)) else frozenset()
             key = _KEY_BEFORE.search(text, max(0, value.start - 30), value.start) if words else None
-            self.sheet.add(Cell(row, field, label | words, value.text, value, unit_in_name(key[1]) if key else hint, own, alias))
+            self.sheet.add(Cell(row, field, label | words, value.text, value, unit_in_name(key[1]) if key else hint, own, noun, alias))
             if value.moments and value.text.count(":") == 2 and value.text[-1].isdigit() and not value.moments[0].day and not value.moments[0].zone:
                 self._duration(value, row, field, label | words, own)
             if value.amounts and value.amounts[0].value > 1e7:

@@ -38,7 +38,7 @@ class NumberJudge:
         target = target_of(mention)
         if _is_no_claim(mention, target) and not (target.is_small and self._is_field(mention)):
             return NOT_ASSERTED
-        if (cues.LINE_NUMBER.search(mention.before) or mention.clause.column.strip().lower() == "line") and target.amount.step == 1 and not target.dimensions:
+        if _is_line_number(mention, target):
             return self._line_number(mention, target)
         if ruling := self._part_of_name(mention, target):
             return ruling
@@ -58,6 +58,8 @@ class NumberJudge:
 
     def settle(self, mention: Mention, found: Ruling | None, known: Sequence[Known]) -> Ruling:
         target = target_of(mention)
+        if found and _is_line_number(mention, target):
+            return found
         nearest = self._nearest(mention, target)
         counted = self._count(mention, target)
         if counted and counted.ok and (found is None or not target.is_small or counted.receipt is None or not nearest):
@@ -70,10 +72,11 @@ class NumberJudge:
         if self._rules.arithmetic == "recompute" and target.amount.value:
             is_misread = nearest is not None and not self._binder.is_told(nearest) and mention.label <= nearest.label
             is_misread = is_misread and nearest is not None and (not target.dimensions - {"money"} or target.is_near(nearest.number))
+            is_misread = is_misread or (found is not None and found.status == Status.STALE and not target.is_small)
+            is_misread = is_misread or (slip is not None and not with_synonyms(slip.label).isdisjoint(mention.label - cues.TOTAL) and is_named(mention, slip))
             is_elsewhere = found is not None and any(map(target.is_exact, self._cells))
-            is_misread = is_misread or (found is not None and found.status == Status.STALE)
             derivation = Derivation(mention, target, known, self._given_terms, self._evidence)
-            if term := derivation.find(narrow_only=is_elsewhere or target.is_small, cued_only=is_misread, is_suspect=bool(slip)):
+            if term := derivation.find(narrow_only=is_elsewhere or target.is_small, slip=slip, is_misread=is_misread):
                 source = term.source
                 return Ruling(Status.DERIVED, f"recomputed: {term}", source.receipt if source else None, term=term)
         if counted and counted.ok and not (nearest and mention.label & nearest.label & _OUTCOMES):
@@ -303,6 +306,11 @@ def _is_no_claim(mention: Mention, target: Target) -> bool:
         is_title = mention.after.startswith(":") and bool(mention.before.strip())
         return is_enumerator or is_title or mention.before.endswith("#") or bool(cues.NUMBERING.search(mention.before))
     return False
+
+
+def _is_line_number(mention: Mention, target: Target) -> bool:
+    is_placed = cues.LINE_NUMBER.search(mention.before) or mention.clause.column.strip().lower() == "line"
+    return bool(is_placed) and target.amount.step == 1 and not target.dimensions
 
 
 def _is_reference(mention: Mention) -> bool:

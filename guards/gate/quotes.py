@@ -130,7 +130,7 @@ class QuoteJudge:
             is_fact = is_fact or (quote.count(" ") > 2 and self._begins_as_output(quote))
             if not (values or is_message or is_fact):
                 continue
-            meant = clause.mood == Mood.ASSERTED and not cues.PLACEHOLDER.search(quote) and not cues.EXAMPLE_AHEAD.search(before + "`")
+            meant = (clause.mood == Mood.ASSERTED or start < clause.advice_from) and not cues.PLACEHOLDER.search(quote) and not cues.EXAMPLE_AHEAD.search(before + "`")
             ruling = self._judge(quote, clause.words)
             if meant and (is_message or (is_fact and not cues.NEGATION.search(clause.words) and not cues.GENERAL.search(clause.words))):
                 self.settled.append((start, end))

@@ -66,6 +66,8 @@ class Cell:
     """The unit that the field's name implies."""
     own: bool = False
     """The agent wrote this, and a tool only handed it back."""
+    noun: Tokens = frozenset()
+    """In free text, the words that directly follow the value: "warnings" in "finished with 14 warnings"."""
     alias: str = ""
     """In free text, where `name` is the value's place in its line, this is the field as the words beside it name it."""
 
