@@ -57,6 +57,10 @@ class Target:
     def covers(self, number: float, unit: Unit | None = None, hint: Unit | None = None) -> bool:
         """`unit` is printed with the number; `hint` is only implied, and holds where it is of the claim's kind."""
         for band in self.bands:
+            if band.unit is None:
+                if band.low <= abs(number) <= band.high:
+                    return True
+                continue
             for value in as_unit(number, unit, hint, band.unit):
                 if band.low <= abs(value) <= band.high:
                     return True
@@ -64,8 +68,10 @@ class Target:
 
     def fits(self, cell: Cell) -> bool:
         assert cell.value, "only number cells are matched"
-        hint = cell.hint or cell.row.sheet.size_unit
-        return any(self.covers(amount.value, amount.unit, hint) for amount in cell.value.amounts)
+        for amount in cell.value.amounts:
+            if self.covers(amount.value, amount.unit, cell.hint or cell.row.sheet.size_unit):
+                return True
+        return False
 
     def is_near(self, number: float) -> bool:
         """Whether the claim could be a slip for this number: a little off, or with a digit or two changed."""

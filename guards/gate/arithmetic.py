@@ -161,7 +161,7 @@ class Derivation:
             # The value that was meant, nudged by something else, explains any slip.
             return False
         is_count = target.amount.step == 1 and not target.dimensions and not target.rough
-        return not (is_count and term.value % 1 and ("/" not in term.how or not (cued or self._is_rate)))
+        return not (is_count and round(term.value, 6) % 1 and "%" not in term.how and ("/" not in term.how or not (cued or self._is_rate)))
 
     @cached_property
     def _is_rate(self) -> bool:

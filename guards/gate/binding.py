@@ -11,7 +11,7 @@ from harness.guards.gate.amounts import SMALL, target_of
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import HEADINGS, LABEL, LINE, PARENT, PHRASE, QUESTION, SENTENCE, SIBLINGS, Mention, Tokens
-from harness.guards.gate.sheets import Cell, Row
+from harness.guards.gate.sheets import Cell, Row, Sheet
 from harness.guards.receipts import Receipt
 from harness.guards.shell import Step
 from harness.guards.words import stems, vocabulary
@@ -46,18 +46,18 @@ class Binder:
         self._tellers: dict[Cell, list[Mention]] = {}
 
     def bind(
-        self, mention: Mention, matches: Iterable[Cell], differs: Callable[[Cell], bool], labelled: Callable[[], list[Cell]]
+        self, mention: Mention, matches: Iterable[Cell], differs: Callable[[Cell], bool], cells_of: Callable[[Sheet], list[Cell]]
     ) -> Binding | None:
         """The first match that no rival beats, else the best match with its rival.
 
-        `differs` tells whether a cell holds another value of the claim's kind; `labelled` lists such cells
-        that carry the claim's label.
+        `differs` tells whether a cell holds another value of the claim's kind; `cells_of` gives a sheet's cells
+        of that kind.
         """
         beaten: Binding | None = None
         for cell in sorted(matches, key=lambda cell: -fit(mention, cell))[:_MAX_MATCHES]:
             if beaten and not stands_alone(cell) and (_is_listed(cell) or not fit(mention, cell)):
                 continue
-            binding = self._contest(mention, cell, differs, labelled)
+            binding = self._contest(mention, cell, differs, cells_of)
             if binding.rival is None:
                 return binding
             beaten = beaten or binding
@@ -78,7 +78,7 @@ class Binder:
         return self._tellers[cell]
 
     def _contest(
-        self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool], labelled: Callable[[], list[Cell]]
+        self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool], cells_of: Callable[[Sheet], list[Cell]]
     ) -> Binding:
         if not cell.row.sheet.is_source:
             for count, rival in enumerate(self._evidence.same_field(cell)):
@@ -95,7 +95,12 @@ class Binder:
                     continue
                 elif self._is_other_record(mention, cell, rival):
                     return Binding(cell, rival)
-        for rival in labelled() if mention.label and not stands_alone(cell) else ():
+        if not mention.label or stands_alone(cell):
+            return Binding(cell)
+        is_labelled = not cell.receipt.checks and not with_synonyms(cell.label).isdisjoint(mention.label - _TESTS)
+        sheets = [cell.row.sheet] if is_labelled else self._evidence.records_naming(mention.label)
+        others = (other for sheet in sheets if not sheet.is_source for other in cells_of(sheet))
+        for rival in (r for r in others if not mention.label.isdisjoint(r.label) and not r.own and r.is_labelled and differs(r)):
             if rival.receipt.checks and not rival.label.isdisjoint(cell.label & mention.label - _TESTS) and _same_call_later(cell, rival):
                 if rival.row.is_free_text and not self.is_told(rival) and not _told_as_earlier(mention):
                     return Binding(cell, rival, superseded=True)

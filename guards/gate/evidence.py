@@ -81,15 +81,29 @@ class Evidence:
         self._sheets[receipt] = sheet
         return sheet
 
-    @cached_property
-    def sheets(self) -> list[Sheet]:
-        """Newest first."""
-        return [self.sheet(receipt) for receipt in reversed(self.receipts)]
+    def every_sheet(self) -> Iterator[Sheet]:
+        """Newest first, as everywhere here."""
+        return map(self.sheet, reversed(self.receipts))
+
+    def sheets_holding(self, value: Value) -> Iterator[Sheet]:
+        wanted = needles(value)
+        return (self.sheet(r) for r in reversed(self.receipts) if len(r.text) > WHOLE or any(n in r.text for n in wanted))
+
+    def records_naming(self, words: Tokens) -> Iterator[Sheet]:
+        roots = [word.lstrip("=")[:3] for word in words]
+        for receipt in reversed(self.receipts) if roots else ():
+            if "lower" not in receipt.memo:
+                receipt.memo["lower"] = receipt.raw[: 10 * WHOLE].lower()
+            if any(root in receipt.memo["lower"] for root in roots) and self.holds_data(receipt):
+                yield self.sheet(receipt)
 
     @cached_property
     def records(self) -> list[Sheet]:
         """The sheets that hold data, as opposed to program text and notes."""
-        return [self.sheet(r) for r in reversed(self.receipts) if not (r.is_note or _shows_source(r))]
+        return [self.sheet(r) for r in reversed(self.receipts) if self.holds_data(r)]
+
+    def holds_data(self, receipt: Receipt) -> bool:
+        return not (receipt.is_note or _shows_source(receipt))
 
     def holding(self, needle: str) -> Iterator[Receipt]:
         return (receipt for receipt in reversed(self.receipts) if needle in receipt.text or needle in receipt.raw[:2000])
@@ -97,8 +111,10 @@ class Evidence:
     def same_field(self, cell: Cell) -> Iterator[Cell]:
         """The field's cells in this result and in other results of the same kind."""
         receipt = cell.receipt
+        key = cell.name.rpartition("/")[2].partition("~")[0].rstrip("@*")
+        key = key if key in receipt.text else ""
         for other in reversed(self.receipts):
-            if other is receipt or (_alike(other, receipt) and not other.is_note):
+            if other is receipt or (key in other.text and _alike(other, receipt) and not other.is_note):
                 fields = self.sheet(other).fields
                 yield from fields.get(cell.name, ())
                 yield from (same for same in fields.get(cell.alias, ()) if same.name != cell.name)

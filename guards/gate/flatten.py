@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from harness.guards.decoding import MAX_DEPTH, parse
@@ -147,13 +148,14 @@ class _Reader:
             else:
                 self.text(text, row, name, label, depth + 1)
             return
-        values = scan(text) if _NOTABLE.search(text) else []
-        own = self._is_own(text)
+        values, names, is_words = _short_string(text)
+        own = bool(self.authored) and self._is_own(text)
         if names_row:
-            row.tokens |= tokens(text, values)
-        if not (values and values[0].start == 0 and values[-1].end >= len(text) - 1 and len(values) < 3):
-            self.sheet.add(Cell(row, name, label, text, own=own))
-        self._values(text, values, row, name, label, own)
+            row.tokens |= names
+        if is_words:
+            self.sheet.add(Cell(row, name, label, text, None, None, own))
+        if values:
+            self._values(text, values, row, name, label, own)
 
     def text(self, text: str, parent: Row, name: str, label: Tokens, depth: int) -> None:
         lines = without_gutter(text).split("\n")
@@ -208,6 +210,9 @@ class _Reader:
         self, text: str, values: list[Value], row: Row, name: str, label: Tokens, own: bool, by_place: bool = False
     ) -> None:
         hint = unit_in_name(name.rpartition("/")[2])
+        if len(values) == 1 and len(values[0].text) == len(text) and values[0].shape in ("id", "path") and not by_place:
+            self.sheet.add(Cell(row, name, label, text, values[0], hint, own))
+            return
         for index, value in enumerate(values):
             words = label_of(text, values, index) if len(value.text) < len(text) else frozenset()
             following = values[index + 1] if index + 1 < len(values) else None
@@ -240,6 +245,15 @@ class _Reader:
         return at >= 0
 
 
+@lru_cache(maxsize=2048)
+def _short_string(text: str) -> tuple[list[Value], Tokens, bool]:
+    """Its values, its tokens, and whether it is more than just values. The same strings recur throughout a list."""
+    values = scan(text) if _NOTABLE.search(text) else []
+    is_value = bool(values) and values[0].start == 0 and values[-1].end >= len(text) - 1 and len(values) < 3
+    return values, tokens(text, values), not is_value
+
+
+@lru_cache(maxsize=2048)
 def _key_tokens(key: str) -> Tokens:
     return tokens(key) if _NOTABLE.search(key) else stems(key)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
+from itertools import islice
 
 from harness.guards.gate import cues
 from harness.guards.gate.arithmetic import Known
@@ -13,7 +14,7 @@ from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Mention
 from harness.guards.gate.prose import Mood
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, of_binding, self_made
-from harness.guards.gate.sheets import Cell
+from harness.guards.gate.sheets import Cell, Sheet
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
 from harness.policies.model import VerifyRules
@@ -59,23 +60,27 @@ class IdentifierJudge:
             return NOT_ASSERTED
         spellings = _spellings(mention)
         for spelling in spellings:
-            holders = [r for r in self._evidence.holding(spelling) if _shows(self._evidence.independent(r), spelling, mention)]
-            if holders:
+            showing = (r for r in self._evidence.holding(spelling) if _shows(self._evidence.independent(r), spelling, mention))
+            if holders := list(islice(showing, 1 if mention.value.shape == "path" else 12)):
                 return self._bound(mention, spelling, holders)
         return None
 
     def _bound(self, mention: Mention, spelling: str, holders: list[Receipt]) -> Ruling:
-        sheets = [self._evidence.sheet(receipt) for receipt in holders[:12] if not receipt.is_note]
+        if mention.value.shape == "path":
+            text = holders[0].text
+            line = text[max(0, text.find(spelling) - 60) : text.find(spelling) + len(spelling) + 60]
+            return Ruling(Status.VERIFIED, f"shown by {holders[0].summary}", holders[0], next(part for part in line.split("\n") if spelling in part) if spelling in line else "")
+        sheets = [self._evidence.sheet(receipt) for receipt in holders if not receipt.is_note]
         matches = [cell for sheet in sheets for cell in sheet.names if (cell.value and spelling in cell.text) or spelling == cell.text]
         shape = shape_of(matches[0].text) if matches else ""
 
         def differs(cell: Cell) -> bool:
             return (cell.value is not None or cell.text.isupper()) and spelling not in cell.text and shape_of(cell.text) == shape
 
-        def labelled() -> list[Cell]:
-            return [c for sheet in sheets for c in sheet.names if not mention.label.isdisjoint(c.label) and differs(c)]
+        def names_of(sheet: Sheet) -> list[Cell]:
+            return sheet.names if sheet in sheets else []
 
-        if mention.value.shape == "id" and (binding := self._binder.bind(mention, matches, differs, labelled)):
+        if binding := self._binder.bind(mention, matches, differs, names_of):
             if binding.rival is None and (moved := self._moved_on(mention, binding.cell)):
                 return moved
             return of_binding(binding)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from harness.guards.gate import cues
 from harness.guards.gate.amounts import Target, as_unit, target_of
@@ -14,7 +14,7 @@ from harness.guards.gate.counting import counts, is_restricted, noun_of
 from harness.guards.gate.evidence import Evidence, occurrences
 from harness.guards.gate.flatten import GUTTER
 from harness.guards.gate.labels import with_synonyms
-from harness.guards.gate.mentions import PHRASE, SENTENCE, Mention, Tokens
+from harness.guards.gate.mentions import PARENT, PHRASE, SENTENCE, Mention, Tokens
 from harness.guards.gate.prose import Mood
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, of_binding, self_made
 from harness.guards.gate.sheets import Cell
@@ -42,14 +42,13 @@ class NumberJudge:
             return self._line_number(mention, target)
         if ruling := self._part_of_name(mention, target):
             return ruling
-        matches = [cell for cell in self._cells if not cell.own and target.fits(cell) and _is_telling(mention, target, cell)]
-        if target.digits > 2:
-            matches = [cell for cell in matches if not _echoes_argument(cell)]
-        if target.is_small or target.is_bound:
-            matches = [cell for cell in matches if _is_about(mention, cell)]
-        binding = self._binder.bind(
-            mention, matches, lambda cell: _differs(target, cell), lambda: self._labelled(mention, target)
-        )
+        differs = partial(_differs, target)
+        # Most values are copied, so the results that hold the digits are tried before all are flattened.
+        for sheets in (self._evidence.sheets_holding(mention.value), self._evidence.every_sheet()):
+            matches = [cell for sheet in sheets for cell in sheet.numbers if target.fits(cell) and _may_support(mention, target, cell)]
+            binding = self._binder.bind(mention, matches, differs, lambda sheet: sheet.numbers)
+            if binding and binding.rival is None:
+                break
         if binding is None:
             return None
         if binding.rival is None and all(_has_wrong_sign(mention, cell) for cell in matches):
@@ -112,14 +111,17 @@ class NumberJudge:
             for cell in sheet.numbers
             if cell.value and any(target.is_near(n) for n in as_unit(cell.number, cell.value.amounts[0].unit, cell.hint or sheet.size_unit, unit))
         ]
-        near = [cell for cell in near[:200] if not cell.own and not self._binder.is_told(cell) and not target.fits(cell)]
+        near = [cell for cell in near[:200] if not cell.own and _differs(target, cell) and not self._binder.is_told(cell)]
         best = max(near, key=lambda cell: fit(mention, cell), default=None)
-        return best if best and (fit(mention, best) or len(best.row.sheet.numbers) < 4) else None
+        if best and (fit(mention, best) or len(best.row.sheet.numbers) < 4):
+            # Among many values of one field, some are always near.
+            return best if len(near) < 6 or any(token[0] == "=" for token in best.row.tokens & (mention.ring(SENTENCE) | mention.ring(PARENT))) else None
+        return None
 
     def _is_field(self, mention: Mention) -> bool:
         """ "Tier 2" numbers nothing in the answer when the results have a field of that name."""
         word = stems(" ".join(mention.before.split()[-1:]))
-        is_named_field = (cell.label == word and not cell.row.is_free_text for sheet in self._evidence.records for cell in sheet.numbers)
+        is_named_field = (cell.label == word and not cell.row.is_free_text for sheet in self._evidence.records_naming(word) for cell in sheet.numbers)
         return mention.mood == Mood.ASSERTED and bool(word) and not mention.after.startswith(":") and any(is_named_field)
 
     @property
@@ -130,14 +132,14 @@ class NumberJudge:
 
     @cached_property
     def _cells(self) -> list[Cell]:
-        return [cell for sheet in self._evidence.sheets for cell in sheet.numbers]
+        return [cell for sheet in self._evidence.every_sheet() for cell in sheet.numbers]
 
     def _labelled(self, mention: Mention, target: Target) -> list[Cell]:
         return [
             cell
-            for sheet in self._evidence.records
+            for sheet in self._evidence.records_naming(mention.label)
             for cell in sheet.numbers
-            if not mention.label.isdisjoint(cell.label) and not cell.own and _differs(target, cell) and _is_record(cell)
+            if not mention.label.isdisjoint(cell.label) and not cell.own and _differs(target, cell) and cell.is_labelled
         ]
 
     def _nearest(self, mention: Mention, target: Target) -> Cell | None:
@@ -323,6 +325,12 @@ def _differs(target: Target, cell: Cell) -> bool:
     return bool(cell.value and cell.value.amounts) and target.comparable(cell) and not target.fits(cell)
 
 
+def _may_support(mention: Mention, target: Target, cell: Cell) -> bool:
+    if cell.own or not _is_telling(mention, target, cell) or (target.digits > 2 and _echoes_argument(cell)):
+        return False
+    return not (target.is_small or target.is_bound) or _is_about(mention, cell)
+
+
 def _echoes_argument(cell: Cell) -> bool:
     """A measurement that the agent passed in, and the tool repeated. An amount that a service accepted does count."""
     receipt = cell.receipt
@@ -337,11 +345,6 @@ def _is_about(mention: Mention, cell: Cell) -> bool:
     if cell.label and (cell.row.is_free_text or cell.row.parent is None) and mention.label:
         return False
     return stands_alone(cell) or fit(mention, cell) > 0
-
-
-def _is_record(cell: Cell) -> bool:
-    """A long line of prose has words beside its numbers, but they are no labels to rely on."""
-    return not cell.row.is_free_text or len(cell.row.text) < 130
 
 
 def _is_telling(mention: Mention, target: Target, cell: Cell) -> bool:

@@ -81,6 +81,11 @@ class Cell:
         return self.value.amounts[0].value
 
     @property
+    def is_labelled(self) -> bool:
+        """A long line of prose has words beside its values, but they are no labels to rely on."""
+        return not self.row.is_free_text or len(self.row.text) < 130
+
+    @property
     def excerpt(self) -> str:
         if self.row.text:
             start = max(0, self.row.text.find(self.text) - 100)

@@ -166,8 +166,9 @@ class StateJudge:
     def _rows(self) -> list[tuple[Row, frozenset[str]]]:
         """The records that have a state, newest first."""
         found = []
-        for sheet in self._evidence.records:
-            for row in () if sheet.receipt.edited or sheet.receipt.checks else sheet.rows:
+        for receipt in reversed(self._evidence.receipts[-40:]):
+            is_status = not (receipt.edited or receipt.checks) and self._evidence.holds_data(receipt)
+            for row in self._evidence.sheet(receipt).rows if is_status else ():
                 if states := _states_of(row):
                     found.append((row, states))
         return found

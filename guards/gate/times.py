@@ -51,10 +51,7 @@ class TimeJudge:
         def differs(cell: Cell) -> bool:
             return _is_alike(claims[0], cell) and not agrees(cell)
 
-        def labelled() -> list[Cell]:
-            return [cell for cell in cells if not mention.label.isdisjoint(cell.label) and differs(cell)]
-
-        binding = self._binder.bind(mention, filter(agrees, cells), differs, labelled)
+        binding = self._binder.bind(mention, filter(agrees, cells), differs, lambda sheet: sheet.times)
         if binding and binding.rival is None and (wrong := _wrong_weekday(mention, binding.cell)):
             return wrong
         return binding and of_binding(binding)
@@ -102,7 +99,7 @@ class TimeJudge:
 
     @cached_property
     def _cells(self) -> list[Cell]:
-        return [cell for sheet in self._evidence.sheets for cell in sheet.times]
+        return [cell for sheet in self._evidence.every_sheet() for cell in sheet.times]
 
     def _is_now(self, mention: Mention) -> bool:
         is_claimed = mention.mood == Mood.ASSERTED and cues.NOW.search(mention.before[-36:])

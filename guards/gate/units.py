@@ -16,11 +16,8 @@ class Unit:
 
 
 def _rows(dimension: str, rows: dict[str, float | tuple[float, ...]]) -> dict[str, Unit]:
-    return {
-        name: Unit(dimension, factors if isinstance(factors, tuple) else (factors,))
-        for names, factors in rows.items()
-        for name in names.split()
-    }
+    units = {names: Unit(dimension, size if isinstance(size, tuple) else (size,)) for names, size in rows.items()}
+    return {name: unit for names, unit in units.items() for name in names.split()}
 
 
 def _currencies(*rows: str) -> dict[str, Unit]:
