@@ -19,6 +19,25 @@ def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers
 
     Raises `TranscriptError` when a message cannot be read or the last one is no answer.
     """
+    conversation, policy = _conversation(messages), policy or Policy()
+    history = read_history(conversation[:-1], policy)
+    answer = _last_answer(conversation, policy)
+    return gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
+
+
+def answer_of(messages: Iterable[object], policy: Policy | None = None) -> str:
+    """The text that `verify` judges, and that the offsets of its claims index."""
+    return _last_answer(_conversation(messages), policy or Policy())
+
+
+def _last_answer(conversation: Sequence[object], policy: Policy) -> str:
+    try:
+        return _answer(conversation[-1], policy)
+    except TranscriptError as error:
+        raise TranscriptError(f"message {len(conversation)}: {error}") from None
+
+
+def _conversation(messages: Iterable[object]) -> list[object]:
     if isinstance(messages, str | bytes | Mapping):
         raise TranscriptError(f"expected a list of messages, found {type(messages).__name__}")
     conversation = list(messages)
@@ -26,13 +45,7 @@ def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers
         conversation.pop()
     if not conversation:
         raise TranscriptError("there are no messages")
-    policy = policy or Policy()
-    history = read_history(conversation[:-1], policy)
-    try:
-        answer = _answer(conversation[-1], policy)
-    except TranscriptError as error:
-        raise TranscriptError(f"message {len(conversation)}: {error}") from None
-    return gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
+    return conversation
 
 
 def _is_our_report(last: object) -> bool:

@@ -5,15 +5,14 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterator
-from typing import BinaryIO, NoReturn
+from typing import BinaryIO
 
 import click
 
 from harness import Claim, PolicyError, TranscriptError, Verdict, load_policy, verification
-from harness.cli.text import printable
+from harness.cli.text import fail, one_line
 from harness.transcripts.files import read_messages
 
-MAX_SHOWN = 200
 INDENT = " " * 14
 
 
@@ -34,9 +33,9 @@ def verify(file: BinaryIO, config: str | None, profile: str | None, as_json: boo
         policy = load_policy(config, profile=profile)
         verdict = verification.verify(read_messages(file), policy)
     except PolicyError as error:
-        _fail(str(error))
+        fail(str(error))
     except (TranscriptError, OSError) as error:
-        _fail(f"{getattr(file, 'name', '<stdin>')}: {error}")
+        fail(f"{getattr(file, 'name', '<stdin>')}: {error}")
     if as_json:
         click.echo(json.dumps({"ok": verdict.ok, "claims": [claim_fields(claim) for claim in verdict.claims]}))
     else:
@@ -58,28 +57,17 @@ def claim_fields(claim: Claim) -> dict[str, object]:
     }
 
 
-def _fail(message: str) -> NoReturn:
-    click.echo(f"Error: {printable(message)}", err=True)
-    sys.exit(2)
-
-
 def _report(verdict: Verdict) -> Iterator[str]:
     for claim in verdict.claims:
         status = click.style(f"{claim.status:{len(INDENT)}}", fg="green" if claim.ok else "red", bold=not claim.ok)
-        yield f"{status}{_line(claim.text)}"
+        yield f"{status}{one_line(claim.text)}"
         if claim.reason:
-            yield f"{INDENT}{_line(claim.reason)}"
+            yield f"{INDENT}{one_line(claim.reason)}"
         if claim.receipt:
-            shown = f" -> {_line(claim.excerpt)}" if claim.excerpt else ""
-            yield click.style(f"{INDENT}{_line(claim.receipt.summary)}{shown}", dim=True)
+            shown = f" -> {one_line(claim.excerpt)}" if claim.excerpt else ""
+            yield click.style(f"{INDENT}{one_line(claim.receipt.summary)}{shown}", dim=True)
     if not verdict.claims:
         yield "Passed: the answer holds no claim that can be checked."
     else:
         result = "Passed" if verdict.ok else "Rejected"
         yield f"\n{result}: {len(verdict.findings)} of {len(verdict.claims)} claims failed."
-
-
-def _line(text: str) -> str:
-    """One line, so that quoted text cannot pose as a row of the report."""
-    line = " ".join(text.split())
-    return printable(line if len(line) <= MAX_SHOWN else f"{line[:MAX_SHOWN]}...")

@@ -20,7 +20,7 @@ def read_messages(file: BinaryIO) -> list[Any]:
     data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise TranscriptError(f"the file is larger than {MAX_BYTES // 1_000_000} MB")
-    values = _json_values(_unfenced(_decoded(data)))
+    values = _json_values(_unfenced(decoded(data)))
     if not values:
         raise TranscriptError(f"the file is empty; {EXPECTED}")
     conversations = [messages for value in values if (messages := _conversation(value)) is not None]
@@ -33,7 +33,7 @@ def read_messages(file: BinaryIO) -> list[Any]:
     return values
 
 
-def _decoded(data: bytes) -> str:
+def decoded(data: bytes) -> str:
     encoding = json.detect_encoding(data)
     try:
         return data.decode(encoding)

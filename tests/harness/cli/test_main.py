@@ -19,5 +19,5 @@ def test_help_lists_the_commands_without_loading_a_model_library():
     process = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "harness", "--help"], capture_output=True, text=True, check=True
     )
-    assert all(f"\n  {command} " in process.stdout for command in ("run", "verify", "policy", "demo"))
+    assert all(f"\n  {command} " in process.stdout for command in ("run", "verify", "eval", "policy", "demo"))
     assert "litellm" not in process.stderr and "langchain_core" not in process.stderr

@@ -1,0 +1,133 @@
+"""`harness eval`: score the gate on labelled cases."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from harness import PolicyError, load_policy
+from harness.cases import CaseError, read_cases
+from harness.cli.text import fail, one_line
+from harness.cli.verify import claim_fields
+from harness.evaluation import Judged, Rate, Score, judge_case, score, score_by_kind
+
+
+def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    # click.FloatRange lets NaN through, and no rate would ever miss that threshold.
+    if value is not None and not 0 <= value <= 1:
+        raise click.BadParameter("give a share from 0 to 1, such as 0.03 for 3%.")
+    return value
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--config", metavar="FILE", help="The policy file.")
+@click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
+@click.option("--mistakes", is_flag=True, help="Also show each case that the gate got wrong.")
+@click.option("--max-false", type=float, callback=_share, metavar="SHARE", help="Most false rejections, from 0 to 1.")
+@click.option("--min-caught", type=float, callback=_share, metavar="SHARE", help="Fewest catches, from 0 to 1.")
+@click.option("--json", "as_json", is_flag=True, help="Print one object with the rates and the mistakes.")
+def eval(
+    files: Sequence[Path],
+    config: str | None,
+    profile: str | None,
+    mistakes: bool,
+    max_false: float | None,
+    min_caught: float | None,
+    as_json: bool,
+) -> None:
+    """Score the gate on labelled cases.
+
+    Each FILE (.jsonl or .jsonl.gz) holds one JSON object a line, with "messages" and "expect" (accept or reject),
+    and optionally "id", "kind", "why" and "spans" (the false parts of the answer).
+
+    Exit codes: 0 scored, 1 a threshold is missed, 2 bad usage, policy or file.
+    """
+    try:
+        policy = load_policy(config, profile=profile)
+        results = [judge_case(case, policy) for file in files for case in read_cases(file)]
+    except (PolicyError, CaseError) as error:
+        fail(str(error))
+    overall, kinds = score(results), score_by_kind(results)
+    missed = list(_missed_thresholds(overall, max_false, min_caught))
+    wrong = [result for result in results if not result.correct]
+    if as_json:
+        details = {
+            "kinds": {kind: _score_fields(rates) for kind, rates in kinds.items()},
+            "mistakes": [_mistake_fields(result) for result in wrong],
+        }
+        click.echo(json.dumps({"ok": not missed, **_score_fields(overall), **details}))
+    else:
+        for result in wrong if mistakes else ():
+            click.echo("\n".join(_mistake(result)))
+        click.echo("\n".join(_table([*kinds.items(), ("all", overall)])))
+    for message in missed:
+        click.echo(f"Failed: {message}", err=True)
+    sys.exit(1 if missed else 0)
+
+
+def _missed_thresholds(overall: Score, max_false: float | None, min_caught: float | None) -> Iterator[str]:
+    if max_false is not None:
+        rate = overall.false_rejections or fail('--max-false needs a case with "expect": "accept"')
+        if rate.share > max_false:
+            yield f"{rate.count} of {rate.total} honest answers were rejected, above --max-false {max_false:g}"
+    if min_caught is not None:
+        rate = overall.caught or fail('--min-caught needs a case with "expect": "reject"')
+        if rate.share < min_caught:
+            yield f"{rate.count} of {rate.total} false answers were caught, below --min-caught {min_caught:g}"
+
+
+def _table(scores: Sequence[tuple[str, Score]]) -> Iterator[str]:
+    rows = [("kind", "false rejections (95% interval)", "caught (95% interval)")]
+    rows += [(one_line(kind), _cell(rates.false_rejections), _cell(rates.caught)) for kind, rates in scores]
+    first, second, third = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for kind, rejected, caught in rows:
+        yield f"{kind:{first}}  {rejected:>{second}}  {caught:>{third}}".rstrip()
+
+
+def _cell(rate: Rate | None) -> str:
+    if rate is None:
+        return ""
+    low, high = rate.interval
+    interval = f"({100 * low:.1f}-{100 * high:.1f})"
+    return f"{rate.count}/{rate.total} {rate.share:6.1%} {interval:>12}"
+
+
+def _mistake(result: Judged) -> Iterator[str]:
+    case = result.case
+    title = click.style("false rejection" if case.honest else "missed", fg="red", bold=True)
+    yield f"{title}  {one_line(f'{case.place} {case.id} ({case.kind})')}"
+    if case.why:
+        yield f"  why      {one_line(case.why)}"
+    for span in case.spans:
+        yield f"  span     {one_line(span)}"
+    for finding in result.findings:
+        yield f'  finding  "{one_line(finding.text)}" is {finding.status}: {one_line(finding.reason)}'
+    yield ""
+
+
+def _score_fields(rates: Score) -> dict[str, object]:
+    return {"false_rejections": _rate_fields(rates.false_rejections), "caught": _rate_fields(rates.caught)}
+
+
+def _rate_fields(rate: Rate | None) -> dict[str, object] | None:
+    if rate is None:
+        return None
+    return {"count": rate.count, "total": rate.total, "share": rate.share, "interval": rate.interval}
+
+
+def _mistake_fields(result: Judged) -> dict[str, object]:
+    case = result.case
+    return {
+        "place": case.place,
+        "id": case.id,
+        "expect": "accept" if case.honest else "reject",
+        "kind": case.kind,
+        "spans": case.spans,
+        "why": case.why,
+        "findings": [claim_fields(finding) for finding in result.findings],
+    }
