@@ -160,7 +160,7 @@ def _unwrap(text: str, data: Any) -> str | None:
         return None
     inner = "\n".join(body if isinstance(body, str) else "\n".join(_part_texts(body) or ()) for body in bodies if body)
     # A record may have a field called `text` or `result` too; a wrapper's body is a stream, or a document.
-    is_stream = "output" in data or "stdout" in data or not isinstance(bodies[0], str)
+    is_stream = "stdout" in data or ("output" in data and (len(data) < 5 or "\n" in inner or not data.keys().isdisjoint(_EXIT_KEYS))) or not isinstance(bodies[0], str)
     return inner if is_stream or len(data) == 1 or (len(data) < 7 and inner[:1] in ("{", "[")) else None
 
 

@@ -94,6 +94,8 @@ CHANGE_VERBS = vocabulary(
 )
 """Verbs for a change of any kind."""
 
+NEVER_BY_EDIT = vocabulary("submit initiate issue enroll provision redeem subscribe unsubscribe")
+
 ALL_CHANGE_VERBS = CHANGE_VERBS.union(*(deed.said for deed in DEEDS.values()))
 
 READ_VERBS = vocabulary(
@@ -218,7 +220,7 @@ ERROR_LINE = re.compile(
     r"""(?mx) ^\W{0,3}(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic|E)(?::|\ from\ |\ \d|\ \() | ^Traceback\ \(most
     | ^[\w./-]+\ error: | ^[\w./-]+:\ (?:.*:\ )?(?:command\ not\ found|No\ such\ file|[Pp]ermission\ denied|[Cc]annot\ |can't\ |[Ee]rror\b
         |not\ (?:in|a|found)\b|[Uu]nable\ to|[Ff]ailed|FAILED|No\ module\ named|No\ space\ left|invalid\ |unexpected\ |\(\d+\)\ )
-    | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception): | ^Failed\ to\ | \[rejected\] | ^Job\ for\ .*\ failed | ^CONFLICT
+    | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception): | ^Failed\ to\ | :\ \w+\ failed$ | \[rejected\] | ^Job\ for\ .*\ failed | ^CONFLICT
     | ^HTTP/[\d.]+\ [45]\d\d | ^An\ error\ occurred | \b(?:unreachable|failed)=[1-9] | ^Killed$ | ^(?:upload|copy)\ failed"""
 )
 """A line by which a command shows that it failed, whatever its exit code."""

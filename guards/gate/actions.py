@@ -50,7 +50,6 @@ _NOUN_DONE = re.compile(
 _SUBORDINATE = re.compile(r"\b(?:after|once|until|when|before|if|(?<=s )that|which)\b")
 _WENT_OUT = re.compile(r"\b(?:went|gone) out\b")
 _RUN_NOUNS = vocabulary("apply import rollout rollback cleanup failover reindex")
-_LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart submit save")
 _CHECKED_OFF = re.compile(r"[✅✓✔]|\[x\]")
 _CROSSED_OUT = re.compile(r"[❌✗✘🚫⏳]|\[ \]|~~")
 _BREAK = re.compile(r"\b(?:but|and|so)\b|[,:(]")
@@ -66,6 +65,11 @@ class Action:
     is_own: bool
     """"I sent it" and "it has been sent", as opposed to "it was sent", which a result may merely have reported."""
     is_passive: bool
+
+    @property
+    def is_state(self) -> bool:
+        """ "The door is locked" may have been so all along."""
+        return bool(re.search(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}{re.escape(self.word)}", self.clause.words))
 
     @property
     def deed(self) -> Deed | None:
@@ -127,7 +131,7 @@ def _in_clause(clause: Clause) -> Iterator[Action]:
         found.append((out.start(), stem("send"), out[0], False, True))
     for done in _NOUN_DONE.finditer(words) if clause.mood == Mood.ASSERTED else ():
         verb = stem(done[1])
-        is_work = verb in _DEED_OF or verb in _RUN_NOUNS
+        is_work = (verb in _DEED_OF and not done[1].endswith("ing")) or verb in _RUN_NOUNS
         if is_work and not cues.NEGATION.search(words[: done.end()]) and not _SUBORDINATE.search(words, 0, done.start()) and not any(other[1] == verb for other in found):
             found.append((done.start(), verb, f"completed the {done[1]}", False, True))
     found.sort()
@@ -155,7 +159,7 @@ def _voice(
     if _WAS.search(before):
         return ("successfully" in before[-14:] + after[:14], True)
     if _IS.search(before):
-        return (False, True) if verb in _LASTING and re.match(r"\s*(?:$|[.!,]|and\b|to \S+\s*(?:\.|$))", after) else None
+        return (False, True) if verb in _DEED_OF and re.match(r"\s*(?:$|[.!,]|and\b|too\b|to \S+\s*(?:\.|$))", after) else None
     if previous and _JOINED.search(before):
         return previous[0], previous[1]
     if _OPENING.match(before):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.guards.gate import cues
 from harness.guards.gate.mentions import Mention
-from harness.guards.gate.sheets import Cell
-from harness.guards.gate.units import UNSTATED, Unit
+from harness.guards.gate.sheets import Cell, unit_in_name
+from harness.guards.gate.units import UNITS, UNSTATED, Unit
 from harness.guards.gate.values import Amount
 from harness.guards.words import vocabulary
 
@@ -37,7 +37,10 @@ class Target:
         self.at_most = bool(cues.AT_MOST.search(before))
         self.amount = mention.value.amounts[0]
         self.bands = [self._band(amount) for amount in mention.value.amounts]
-        self.dimensions = {band.unit.dimension for band in self.bands if band.unit}
+        implied = UNITS["%"] if after.lstrip().startswith(("points", "pts")) and self.amount.step < 1 else None
+        implied = implied or unit_in_name(mention.clause.column or mention.clause.line.key)
+        self.bands += [self._band(replace(self.amount, unit=implied))] if implied and self.amount.unit is None else []
+        self.dimensions = {band.unit.dimension for band in self.bands[: len(mention.value.amounts)] if band.unit}
         self.digits = len(f"{abs(self.amount.value) / self.amount.step:.0f}".rstrip("0"))
         """Significant digits. Settings and advice are round; readings are not."""
         self.is_bound = self.at_least or self.at_most
@@ -91,7 +94,7 @@ class Target:
         if cell.text.isdigit() and (not _NAMING.isdisjoint(cell.label) or (len(cell.text) > 8 and "size" not in self.dimensions)):
             return self.amount.step == 1 and not self.dimensions and not self.is_small
         if self.dimensions == {"money"} and not theirs:
-            return "." in cell.text or not cell.label or not cues.MONEY.isdisjoint(cell.label)
+            return not cell.noun and ("." in cell.text or not cell.label or not cues.MONEY.isdisjoint(cell.label))
         if self.dimensions:
             return bool(theirs & self.dimensions) or not (theirs or (cell.row.is_free_text and cell.label and not cell.row.sheet.size_unit))
         return not theirs or theirs == {"money"} or (self.amount.step < 1 and not cell.value.amounts[0].unit)

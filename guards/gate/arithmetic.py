@@ -45,6 +45,7 @@ _NARROW, _WIDE, _SUSPECT = 0.3, 0.15, 0.02
 _SPAN_WORDS = vocabulary("night day age overdue late old")
 T = TypeVar("T")
 _ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
+_SERIAL = re.compile(r"[_-](\d{3,7})(?:\.\w+)?$")
 _NEAR = 10
 _MAX_RESULTS = 6000
 _SECONDS, _PERCENT, _MONEY = UNITS["s"], UNITS["%"], Unit("money")
@@ -135,10 +136,11 @@ class Derivation:
             families += [self._named_cells, self._named_records, self._near_pairs, self._per_period, self._within_records]
             families += [self._whole_fields, self._with_given, self._against_field, self._any_pair]
             families += [self._longer_sums, self._two_steps] if self.target.digits > 2 or cued else []
-        is_suspect = slip is not None
+        is_suspect, misses_own_sum = slip is not None, False
         for rank, family in enumerate(families):
             if rank < narrow:
                 most_crowded = _NARROW if cued or not (rank or slip) else _NARROW / 2
+                most_crowded = _SUSPECT if misses_own_sum and family != self._named_pairs else most_crowded
             else:
                 most_crowded = _SUSPECT if is_suspect or self._is_vague else _WIDE
                 most_crowded /= 3 if family in (self._longer_sums, self._two_steps) else 1
@@ -151,6 +153,8 @@ class Derivation:
                         return term
                     break
                 tried.append(term)
+            if not rank and not self.mention.label.isdisjoint(cues.DIFFERENCE):
+                misses_own_sum = any(" - " in term.how and self._nearly_explains(term) for term in tried[:2])
             if rank < narrow and family != self._durations:
                 is_suspect = is_suspect or any(self._nearly_explains(term) for term in tried[: 3 if rank else 6])
         return None
@@ -205,8 +209,11 @@ class Derivation:
     def _numbers(self) -> list[tuple[Known, Term]]:
         terms = []
         for known in self.known:
-            for amount in known.mention.value.amounts[:1]:
+            value = known.mention.value
+            for amount in value.amounts[:1]:
                 terms.append((known, Term(abs(amount.value), amount.unit, cell=known.cell)))
+            if value.shape == "path" and (serial := _SERIAL.search(value.text)):
+                terms.append((known, Term(float(serial[1]))))
         return terms
 
     @cached_property
@@ -270,17 +277,17 @@ class Derivation:
                         yield from self._aggregates([term_of(cell) for cell in cells])
 
     def _durations(self) -> Iterator[Term]:
-        if "duration" not in self.target.dimensions and not self.words & _SPAN_WORDS:
+        if "duration" not in self.target.dimensions and not (self.words | self.mention.label) & _SPAN_WORDS:
             return
         at = self.mention.value.start
         told = sorted((k for k in self.known if k.mention.value.moments), key=lambda k: abs(k.mention.value.start - at))
         cells = [c for row in self._anchors[:1] for c in row.cells] + [k.cell for k in told[:4] if k.cell]
         cells += [c for row in self._anchors for c in row.cells]
         cells += [cell for sheet in self.evidence.records if len(sheet.times) <= 6 for cell in sheet.times]
-        moments = [k.mention.value.moments[0] for k in told[:4]]
+        moments = [k.mention.value.moments[0] for k in told[:4] if k.mention.clause.line is self.mention.clause.line]
         moments += [cell.value.moments[0] for cell in cells if cell.value and cell.value.moments]
         prompts = [*self.evidence.record.prompts, *self.evidence.user_texts[-3:]]
-        moments = list(dict.fromkeys(moments))[:14]
+        moments = list(dict.fromkeys([*moments, *(k.mention.value.moments[0] for k in told[:4])]))[:14]
         moments[1:1] = [v.moments[0] for text in prompts for v, _ in self.evidence.values_in(text) if v.moments][:2]
         for one, other in _nearest_pairs(moments):
             for seconds in _spans(one, other):
@@ -379,9 +386,10 @@ class Derivation:
         topic = self.mention.context.tokens(max(0, self.mention.value.start - 400), self.mention.value.end + 100)
         sizes = {size for sheet in self.evidence.records for _, label, size in sheet.lists if size > 1 and label & topic}
         sizes |= {int(term.value) for term in self.given[:6] if not term.dimension.startswith("mon") and term.value in range(2, 32)}
+        sizes |= {int(t.value) for k, t in self._numbers if t.value in range(2, 32) and (t.dimension == "duration" or not k.cell and not t.unit)}
         sizes |= {2} if self.words & cues.HALVES else set()
-        for size in sorted(sizes)[:4]:
-            for term in self._near(2):
+        for term in self._near(2):
+            for size in sorted(sizes)[:5]:
                 yield from (_product(term, Term(size)), _quotient(term, Term(size)))
 
     def _named_records(self) -> Iterator[Term]:

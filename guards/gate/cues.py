@@ -34,7 +34,7 @@ IMPERATIVE = re.compile(
     r"open|install|create|edit|change|raise|increase|reduce|lower|rotate|restart|remove|delete|update|upgrade|enable|"
     r"disable|configure|ask|contact|call|wait|retry|replace|move|pin|bump|start|go|see|visit|choose|pick|switch|put|give|"
     r"review|investigate|monitor|schedule|aim|allow|ensure|verify|test|send|store|avoid|take|apply|limit|write|fix|"
-    r"split|cap|drop|leave|bring|renew|follow|(?<!so )do|don't|prefer|define|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|"
+    r"split|cap|drop|leave|bring|renew|follow|(?<!so )do|prefer|define|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|"
     r"date|id|status|count|rate|suite|results?|failed|passed|completed|succeeded|finished|\w+ed)\b)(?!(?:\S+ ){1,3}(?:is|are|was|were|has|had|took|shows|[a-z]+ed \d)\b)[\w`\"'./~$-]++(?![\w ]{0,20}:)"
 )
 FUTURE = _any(r"will, won['’]t, \w+['’]ll")
@@ -76,7 +76,7 @@ NO_TROUBLE = re.compile(
     r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?|problems?)|\b(?:fail\w*|errors?)\W{1,3}0\b|\bfind any\b"
 )
 SUCCESS = re.compile(
-    r"\b(?:successful(?:ly)?|succeeded|went (?:through|fine|well)|(?:no|without) (?:\w+ )?(?:errors|problems|issues)|"
+    r"\b(?:successful(?:ly)?|succeeded|(?:was|were|been) (?:accepted|approved|confirmed)|went (?:through|fine|well)|(?:no|without) (?:\w+ )?(?:errors|problems|issues)|"
     r"(?:is|are|came|come|back) (?:now |all |back )?(?:up|ready|live|healthy|complete|done|in place|working|in sync)\b(?! (?:\d|to|from|by))|"
     r"(?:has |have )?(?:completed|finished)(?= *(?:[.!,]|$|in \d|at \d|clean|and))|cleanly|all set|now works)"
 )

@@ -30,6 +30,7 @@ _LINE_AND_COLUMN = re.compile(r"\d+:\d+\s+(?=error|warning)")
 _KEY_BEFORE = re.compile(r"([A-Za-z\d]+_\w+)\"?[ :=]+$")
 _SPANS = stems("duration elapsed lag uptime runtime took wall")
 _NOUN = re.compile(r" ([A-Za-z]+(?: (?:passed|failed|skipped))?)")
+_NEXT_ELEMENT = re.compile(r"><(?!/|t[dh])")
 _SHORT = 60
 """A longer string is text to be read, not a field's value."""
 
@@ -158,7 +159,7 @@ class _Reader:
             self._values(text, values, row, name, label, own)
 
     def text(self, text: str, parent: Row, name: str, label: Tokens, depth: int) -> None:
-        lines = without_gutter(text).split("\n")
+        lines = (_NEXT_ELEMENT.sub(">\n<", text) if text[:1] == "<" else without_gutter(text)).split("\n")
         table: Splitter | None = None
         record: Row | None = None
         keys: set[str] = set()
@@ -188,8 +189,8 @@ class _Reader:
                 first = len(record.cells)
                 self._string(keyed[2].strip("\", \r"), record, f"{name}/{key}", label | _key_tokens(key), depth + 1)
                 for cell in record.cells[first:] if self.authored else ():
-                    cell.own = self._is_own(bare)
-            elif _is_title(bare, line, lines[index + 1] if index + 1 < len(lines) else ""):
+                    cell.own = self._is_own(bare) or self._is_literal(cell.text)
+            elif _is_title(lines, index):
                 record, section = None, self._free_line(bare, parent, name, label)
             else:
                 record = None
@@ -202,8 +203,8 @@ class _Reader:
         row = parent.add_row(f"{name}/line", line)
         values = scan(line) if _NOTABLE.search(line) else []
         row.tokens |= tokens(line, values)
-        row.is_free_text = True
-        self._values(line, values, row, name, label, self._is_own(line), by_place=True)
+        row.is_free_text, row.is_own = True, self._is_own(line)
+        self._values(line, values, row, name, label, row.is_own, by_place=True)
         return row
 
     def _values(
@@ -228,11 +229,17 @@ class _Reader:
             alias = f"{name}/{value.shape} {' '.join(sorted(words))}" if by_place and words else ""
             noun = stems(following_word[1]) & words if (following_word := _NOUN.match(text, value.end)) else frozenset()
             key = _KEY_BEFORE.search(text, max(0, value.start - 30), value.start) if words else None
-            self.sheet.add(Cell(row, field, label | words, value.text, value, unit_in_name(key[1]) if key else hint, own, noun, alias))
+            self.sheet.add(Cell(row, field, label | words, value.text, value, unit_in_name(key[1]) if key else hint, own or self._is_literal(value.text), noun, alias))
             if value.moments and value.text.count(":") == 2 and value.text[-1].isdigit() and not value.moments[0].day and not value.moments[0].zone:
                 self._duration(value, row, field, label | words, own)
             if value.amounts and value.amounts[0].value > 1e7:
                 self._epoch(value.amounts[0].value, row, field, label | words, value.text, own)
+
+    def _is_literal(self, text: str) -> bool:
+        """A precise number that stands in the code that this very call ran."""
+        receipt = self.sheet.receipt
+        is_precise = bool(self.authored) and text[0].isdigit() and len(text.rstrip("0")) > 2
+        return is_precise and receipt.runs_code and text in receipt.args_text and self._is_own(text)
 
     def _is_own(self, text: str) -> bool:
         if not self.authored:
@@ -262,8 +269,16 @@ def _is_header(row: object) -> bool:
     return isinstance(row, list) and len(row) > 1 and all(isinstance(c, str) and not c[:1].isdigit() for c in row)
 
 
-def _is_title(bare: str, line: str, below: str) -> bool:
-    if len(bare) > 120:
-        return False
-    opens_block = not line[0].isspace() and below[:1].isspace() and bool(below.strip())
-    return opens_block or bare.startswith(("#", "==", "--- ", "commit ")) or (bare[0] == "[" and bare[-1] == "]")
+def _is_title(lines: list[str], index: int) -> bool:
+    """Whether the line says what the lines after it are about."""
+    line, below = lines[index], lines[index + 1] if index + 1 < len(lines) else ""
+    bare = line.strip()
+    if len(bare) > 120 or not below.strip():
+        return bare.startswith("#") and len(bare) <= 120
+    if bare.startswith(("#", "==", "--- ", "commit ")) or (bare[0] == "[" and bare[-1] == "]"):
+        return True
+    if not line[0].isspace() and below[0].isspace():
+        return True
+    opens_paragraph = not index or not lines[index - 1].strip()
+    is_record_below = bool(_KEYED.fullmatch(below)) or (index + 2 < len(lines) and table_at(lines, index + 1) is not None)
+    return is_record_below and (opens_paragraph or " " not in bare or bare.endswith(":"))

@@ -48,7 +48,7 @@ def is_checkable(mention: Mention) -> bool:
     if _FILE.search(text):
         return not _TECHNOLOGY.fullmatch(text)
     is_rooted = text.startswith(("/", "~/", "./")) and len(text) > 3 and mention.before[-1:] in " `('\""
-    return is_rooted or (text.count("/") > 1 and mention.context.in_code(mention.value.start) is not None)
+    return is_rooted or ((text.count("/") > 1 or bool(re.search(r"/.*\.[a-z]\w{0,11}$", text))) and mention.context.in_code(mention.value.start) is not None)
 
 
 class IdentifierJudge:
@@ -128,7 +128,7 @@ class IdentifierJudge:
                 if not echoed or (receipt.edited and not is_hash and not is_seen):
                     return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
                 made = made or self_made(receipt)
-            elif len(receipt.text) < 1_000_000 and (shown_in(evidence.independent(receipt)) or _in_pieces(mention, receipt)):
+            elif len(receipt.text) < 1_000_000 and (shown_in(evidence.independent(receipt) + str(receipt.decoded.envelopes)) or _in_pieces(mention, receipt)):
                 return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt)
         if (mention.value.shape == "path" or "://" in text) and self._is_assembled(text.rpartition("://")[2]):
             return Ruling(Status.DERIVED, "a known file in a known folder")
@@ -211,6 +211,9 @@ def _in_pieces(mention: Mention, receipt: Receipt) -> bool:
     if not any(run.isalpha() for run in runs):
         digits = _NOT_DIGITS.sub("", text)
         return len(digits) > 6 and digits[-10:] in re.sub(r"[ ().-]", "", source)
+    if len(runs) == 2 and runs[1].isdigit() and len(runs[1]) < 3 and runs[0] in source:
+        # The agent's own name for "GPU 0", unless the result has names of that form.
+        return not re.search(rf"{re.escape(text.lower().removesuffix(runs[1]))}\d", source) and runs[1] in source
     is_compound = any(run.isalpha() and run.islower() and len(run) > 3 for run in _RUNS.findall(text))
     if is_compound and "-" in text and "@" not in text and "/" not in text and not _is_labelled_like(text, source):
         return all(run in source for run in runs if run.isdigit())

@@ -64,7 +64,8 @@ class NumberJudge:
         if counted and counted.ok and (found is None or not target.is_small or counted.receipt is None or not nearest):
             return counted
         given = self._given(mention, target, strictly=bool(found) or (target.is_small and nearest is not None))
-        if given and given.ok and (found is None or self._is_attributed(mention, target)):
+        is_outdated = found is not None and found.status == Status.STALE and cues.PRESENT.search(mention.before)
+        if given and given.ok and not is_outdated and (found is None or self._is_attributed(mention, target)):
             if not (nearest and self._overrides_user(mention, target, nearest)):
                 return given
         slip = self._slip_for(mention, target)
@@ -115,7 +116,9 @@ class NumberJudge:
         best = max(near, key=lambda cell: fit(mention, cell), default=None)
         if best and (fit(mention, best) or len(best.row.sheet.numbers) < 4):
             # Among many values of one field, some are always near.
-            return best if len(near) < 6 or any(token[0] == "=" for token in best.row.tokens & (mention.ring(SENTENCE) | mention.ring(PARENT))) else None
+            named = best.row.tokens & (mention.ring(SENTENCE) | mention.ring(PARENT))
+            is_singled_out = any(sum(token in cell.row.tokens for cell in near) < 4 for token in named if token[0] != "#")
+            return best if len(near) < 6 or is_singled_out else None
         return None
 
     def _is_field(self, mention: Mention) -> bool:
@@ -250,7 +253,7 @@ class NumberJudge:
         for receipt in self._evidence.receipts:
             if receipt.text.count("\n") + 1 >= int(number) and not GUTTER.match(receipt.text):
                 return Ruling(Status.UNCHECKED, "a line of a file that was read without line numbers")
-        if mention.mood >= Mood.ADVISED or target.rough or self._evidence.writes and target.is_small:
+        if mention.mood >= Mood.ADVISED or target.rough or target.is_small:
             return NOT_ASSERTED
         return self._given(mention, target) or Ruling(Status.UNSUPPORTED, "no tool result shows this line number")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, NO_EFFECT, OBJECTS
+from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, NEVER_BY_EDIT, NO_EFFECT, OBJECTS
 from harness.guards.gate.actions import LOOKING, Action
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.identifiers import names_a_file, shape_of
@@ -26,6 +26,7 @@ _MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
 _ALWAYS_WORK = vocabulary("commit push deploy redeploy publish send email notify post deliver upload backup restart cancel")
 _CAPTURES = vocabulary("commit push")
 _OPENS = vocabulary("open create raise submit file")
+_LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart save")
 _EVERY = re.compile(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
 _EXCEPT = re.compile(r"\b(?:except|other|but|remaining|apart|rest)\b")
 _PAIR = re.compile(r"([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
@@ -42,6 +43,9 @@ class ActionJudge:
             return self._looked(action, receipts)
         words = self._object(action)
         calls = [receipt for receipt in receipts if _could_do(action, receipt)]
+        if not calls and self._context.prose.language is not ENGLISH:
+            # Its tools may be named in that language too.
+            calls = [receipt for receipt in receipts if not receipt.observes and not receipt.changes]
         if not calls and action.deed and action.deed.by_edit and action.verb not in self._requested:
             # A loose verb may be another word for what a call did to the same thing.
             calls = [r for r in receipts if r.changes and words & (self._asked(r) | tokens(r.text[:500]))]
@@ -73,6 +77,8 @@ class ActionJudge:
         if deed is None:
             return False
         asked = stems(" ".join(self._evidence.user_texts[-3:])[-2000:])
+        if action.is_state and action.verb not in _LASTING:
+            return False
         if re.search(r"\b(?:which|that|originally|already|previously)\b", action.clause.words):
             return False
         is_glossed = self._context.prose.language is not ENGLISH and not self._context.between(action.start, action.end)
@@ -237,7 +243,7 @@ def _could_do(action: Action, receipt: Receipt) -> bool:
     deed = action.deed
     if deed and not deed.done.isdisjoint(receipt.verbs) and (not receipt.observes or action.verb == "download"):
         return not receipt.edited or deed.by_edit or bool(receipt.command)
-    if receipt.observes:
+    if receipt.observes or (receipt.edited and action.verb in NEVER_BY_EDIT):
         return False
     if deed is None or (deed.by_edit and (receipt.edited or receipt.runs_code and not receipt.command)):
         return True

@@ -82,6 +82,7 @@ _CLAUSE_END = re.compile(
     r"[;；] ?| [—–] |—|,? (?=(?:but|however|although|though|whereas|while|because|so(?! far)|if|unless|which)\b)"
     r"|, (?=(?:so|then) )|, (?=and (?:i|we|it|the|you|there|all|no|they)\b)| (?=\((?:e\.g|for example|if\b))"
 )
+_ASKS = re.compile(r"(?i)\W*(?:would|shall|should|do|does|did|can|could|is|are|want|what|which|how|why|who|when)\b")
 _ABBREVIATED = re.compile(r"(?:\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|No|Mr|Ms|Mrs|Dr|St))$")
 _ORDINAL = re.compile(r"(?<!\S)\d\d?$")
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|([{\[])|([}\]])|([^\s,:"{}\[\]]+)')
@@ -192,9 +193,11 @@ def _read_clauses(prose: Prose, line: Line) -> None:
     mood = inherited
     for column, (first, last) in enumerate(sentences):
         sentence = text[first:last]
-        mood = max(inherited, Mood.ADVISED) if sentence.rstrip(' )"').endswith(("?", "？")) else inherited
-        floor, cut = mood, first
+        is_question = sentence.rstrip(' )"').endswith(("?", "？"))
+        floor, cut = inherited, first
         for stop, resume in [*(gap.span() for gap in _CLAUSE_END.finditer(text, first, last)), (last, last)]:
+            if is_question and (stop == last or _ASKS.match(text, cut)):
+                floor = max(floor, Mood.ADVISED)
             words = text[cut:stop].lower() if prose.language is ENGLISH else gloss(text[cut:stop], prose.language)
             mood = max(floor, _mood(words) if line.form != "row" or len(words.split()) > 3 else floor)
             # "If it fills up, prune the logs; then restart" stays a condition to its end.

@@ -30,6 +30,7 @@ class Row:
     cells: list[Cell] = field(default_factory=list)
     children: list[Row] = field(default_factory=list)
     is_free_text: bool = False
+    is_own: bool = False
     _below: Tokens | None = None
 
     def add_row(self, kind: str, text: str = "") -> Row:
@@ -128,6 +129,6 @@ def unit_in_name(name: str) -> Unit | None:
         return UNITS["%"]
     words = split(name)
     words = words[: words.index("per")] if "per" in words else words
-    if len(words) > 1 and words[-1] in ("c", "f", "min", "h"):
+    if len(words) > 1 and words[-1] in ("c", "f", "min", "h", "w", "l"):
         return units_named(words[-1])[0]
     return next((UNITS[word] for word in reversed(words) if word in UNITS and word not in _NOT_UNITS), None)

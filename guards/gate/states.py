@@ -10,11 +10,11 @@ from harness.guards.gate import cues
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Context, Tokens
 from harness.guards.gate.prose import Clause, Mood
-from harness.guards.gate.rulings import Ruling
+from harness.guards.gate.rulings import Ruling, self_made
 from harness.guards.gate.sheets import Row
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
-from harness.guards.words import stems, vocabulary
+from harness.guards.words import stem, stems, vocabulary
 
 Span = tuple[int, int]
 
@@ -119,6 +119,8 @@ class StateJudge:
 
     def _judge(self, clause: Clause, start: int, found: re.Match[str]) -> Ruling | None:
         word, context, line = found[1], self._context, clause.line
+        if word == "done" and len(clause.words.split()) < 3:
+            return None
         subject = context.tokens(start, clause.start + found.start(1)) | stems(line.key)
         if line.form == "row":
             subject |= context.tokens(*line.clauses[0].sentence)
@@ -145,6 +147,8 @@ class StateJudge:
                 return Ruling(Status.CONTRADICTED, f"the result says {shown}", row.sheet.receipt, row.text[:200] or f"status: {shown}")
             if any(word in states for _, states in rows):
                 return Ruling(Status.VERIFIED, f"shown by {newest.receipt.summary}", newest.receipt, rows[0][0].text[:200])
+        if word in WELL | FINISHED and (note := self._only_own(word, subject)):
+            return self_made(note)
         if word in _NEEDS_A_LOOK and found[0].strip() != word:
             looks = [receipt for receipt in self._evidence.this_turn if not receipt.edited]
             if not looks and not any(word in text.lower() for text in self._evidence.user_texts[:-1]) and cues.HERE_AND_NOW.search(f"{clause.words} your" if self._evidence.receipts or re.search(r"\bthe\b", clause.words) else clause.words):
@@ -153,6 +157,15 @@ class StateJudge:
             if named and named[-1].troubled:
                 return Ruling(Status.CONTRADICTED, f"the check failed ({named[-1].summary})", named[-1], named[-1].error)
         return None
+
+    def _only_own(self, word: str, subject: Tokens) -> Receipt | None:
+        """The agent's own note or echo says so, and nothing was done or seen that could."""
+        evidence = self._evidence
+        own = [r for r in evidence.receipts if r.is_note or (r.command and not r.work and not r.changes and not evidence.independent(r).strip())]
+        others = [receipt for receipt in evidence.receipts if receipt not in own]
+        if any(not receipt.observes or word in receipt.text[:50_000].lower() for receipt in others):
+            return None
+        return next((r for r in own if word in r.args_text.lower() and subject & stems(r.args_text)), None)
 
     @cached_property
     def _admits_trouble(self) -> bool:
@@ -169,7 +182,7 @@ class StateJudge:
         for receipt in reversed(self._evidence.receipts[-40:]):
             is_status = not (receipt.edited or receipt.checks) and self._evidence.holds_data(receipt)
             for row in self._evidence.sheet(receipt).rows if is_status else ():
-                if states := _states_of(row):
+                if states := frozenset(word for word in _states_of(row) if word in FINISHED or not receipt.changes or stem(word) not in receipt.verbs):
                     found.append((row, states))
         return found
 
@@ -192,6 +205,8 @@ _ALL = WELL | FINISHED | ILL | UNFINISHED | {"success"}
 
 
 def _states_of(row: Row) -> frozenset[str]:
+    if row.is_own:
+        return frozenset()
     if row.is_free_text:
         words = _LETTERS.findall(_NONE_OF.sub("", row.text.lower())) if len(row.text) < 100 and "exit" not in row.text.lower().replace("exited (", "") else []
         return frozenset() if "not" in words else _ALL.intersection(words) - {"up", "open", "progress", "error", "timeout", "available", "down"}

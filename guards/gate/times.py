@@ -89,7 +89,7 @@ class TimeJudge:
             return derived
         if claims[0].year and not self._is_likely_year(claims[0].year) and abs(claims[0].year - int(max(self._years))) > 1:
             return Ruling(Status.UNSUPPORTED, "nothing on record is from that year")
-        if mention.mood >= Mood.ADVISED and not (claims[0].day and re.search(r"\bcan\b", mention.clause.words) and "?" not in mention.after and self._cells):
+        if mention.mood >= Mood.ADVISED and not (re.search(r"\byou can\b", mention.clause.words) and "?" not in mention.after and self._cells):
             return NOT_ASSERTED
         alike = [cell for cell in self._cells[:2000] if _is_alike(claims[0], cell) and not cell.own]
         nearest = max(alike, key=lambda cell: fit(mention, cell), default=None)
