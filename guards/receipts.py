@@ -118,7 +118,7 @@ class Receipt:
             return True
         if self.decoded.data is not None:
             return False
-        is_refusal = not self.command and self.changes and len(self.text) < 300 and deeds.REFUSAL.search(self.text[:120])
+        is_refusal = not self.command and self.changes and len(self.text) < 300 and deeds.REFUSAL.search(self.text[:120].partition("\n")[0])
         return bool(is_refusal or deeds.ERROR_START.match(self.text[:200]))
 
     @cached_property

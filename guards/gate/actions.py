@@ -52,7 +52,7 @@ _WENT_OUT = re.compile(r"\b(?:went|gone) out\b")
 _RUN_NOUNS = vocabulary("apply import rollout rollback cleanup failover reindex")
 _CHECKED_OFF = re.compile(r"[✅✓✔]|\[x\]")
 _CROSSED_OUT = re.compile(r"[❌✗✘🚫⏳]|\[ \]|~~")
-_BREAK = re.compile(r"\b(?:but|and|so)\b|[,:(]")
+_BREAK = re.compile(r"\b(?:but|and|so)\b|[,:](?!\d)|\(")
 
 
 @dataclass(frozen=True)

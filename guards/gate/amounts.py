@@ -95,9 +95,12 @@ class Target:
             return self.amount.step == 1 and not self.dimensions and not self.is_small
         if self.dimensions == {"money"} and not theirs:
             return not cell.noun and ("." in cell.text or not cell.label or not cues.MONEY.isdisjoint(cell.label))
-        if self.dimensions:
-            return bool(theirs & self.dimensions) or not (theirs or (cell.row.is_free_text and cell.label and not cell.row.sheet.size_unit))
-        return not theirs or theirs == {"money"} or (self.amount.step < 1 and not cell.value.amounts[0].unit)
+        if theirs & self.dimensions:
+            return True
+        if any(band.unit is None for band in self.bands):
+            printed = cell.value.amounts[0].unit
+            return printed is None or printed.dimension == "money" or any(band.unit == printed for band in self.bands)
+        return not (theirs or (cell.row.is_free_text and cell.label and not cell.row.sheet.size_unit))
 
 
 def target_of(mention: Mention) -> Target:

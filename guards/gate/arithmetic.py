@@ -25,7 +25,7 @@ from harness.guards.gate.moments import Moment
 from harness.guards.gate.sheets import Cell, Row
 from harness.guards.gate.units import UNITS, Unit
 from harness.guards.gate.values import units_named
-from harness.guards.words import stem, vocabulary
+from harness.guards.words import stem, stems, vocabulary
 
 _PER = re.compile(r"\w/\w|\b(?:per|each|an? (?:day|night|week|month|year|head|person|minute|second|hour))\b")
 _PERIODS = {
@@ -125,7 +125,8 @@ class Derivation:
         if is_misread:
             cued = not (self.mention.ring(LABEL) - (slip.label if slip else frozenset())).isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE)
             if not cued and slip:
-                return None
+                totals = (_sum([term_of(cell) for cell in cells]) for cells in self._columns if not self.words.isdisjoint(cells[0].label))
+                return next(filter(self._explains, totals), None)
         cued = cued or bool(self.target.dimensions & {"percent", "ratio"} and not is_misread)
         families = [self._same_sentence, self._durations]
         if cued or not is_misread:
@@ -161,7 +162,10 @@ class Derivation:
 
     def _is_sensible(self, term: Term, slip: Cell | None, cued: bool) -> bool:
         target = self.target
-        if slip and term.uses(slip) and (not cued or (len(term.parts) == 2 and any(p.parts or p.value <= SMALL for p in term.parts) and "×" not in term.how)):
+        if any(not part.parts and part.value == target.amount.value for part in term.parts) and len(term.parts) == 2:
+            return False
+        is_column = term.how == "{all}" and len(term.parts) > 1 and len({part.cell and part.cell.name for part in term.parts}) == 1
+        if slip and not is_column and term.uses(slip) and (not cued or (len(term.parts) == 2 and any(p.parts or p.value <= SMALL for p in term.parts) and "×" not in term.how)):
             # The value that was meant, nudged by something else, explains any slip.
             return False
         is_count = target.amount.step == 1 and not target.dimensions and not target.rough
@@ -369,6 +373,12 @@ class Derivation:
             for known, term in self._nearest[:60]
             if known.mention.clause.line is line or not words.isdisjoint(known.mention.label | known.mention.ring(PHRASE))
         ]
+        columns: dict[str, list[tuple[Known, Term]]] = {}
+        for known, term in pointed:
+            if (column := known.mention.clause.column) and not words.isdisjoint(known.mention.ring(PHRASE) - known.mention.label):
+                columns.setdefault(column, []).append((known, term))
+        for column in sorted(columns, key=lambda column: -len(words & stems(column))):
+            yield from self._pairs(_first_distinct(columns[column], 3))
         yield from self._pairs(_first_distinct(pointed, 5))
 
     def _named_cells(self) -> Iterator[Term]:

@@ -201,7 +201,8 @@ class Binder:
             if near is not None and (near < level or (near == level and (is_beside or level == LABEL))):
                 return True
             is_exchanged = any(ours & other.ring(ring) for ring in range(LABEL, max(level, PARENT) + 1))
-            if is_beside and not is_exchanged and not (level <= PHRASE and hits - mention.label and any(map(_is_identifier, hits))) and (near is not None or level > LABEL or len(rival.text) > 2 and rival.row is not cell.row or not rival.label):
+            is_named_apart = level <= PHRASE and any(map(_is_identifier, hits)) and other.clause.line is not mention.clause.line
+            if is_beside and not is_exchanged and not is_named_apart:
                 return True
         return False
 

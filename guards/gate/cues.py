@@ -26,7 +26,7 @@ ADVICE = _any(
     r"should, could(?! +not), would, might, (?<!in )(?<!of )(?<!for )(?<!and )(?<!to )(?<!^)may(?= +(?!is|was|and|had|at|to)[a-z]), can(?!['’]t|not| confirm| see), must, needs? to, have to, recommend\w*, "
     r"suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, probably, likely, "
     r"worth, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, you['’](?:ll|d), you will, shall, "
-    r"to be, try, estimat\w+, expect"
+    r"to be, try, expect"
 )
 CONDITION = _any("if, unless, whether, once, when(?:ever)?, until, assuming, in case, otherwise, as soon as, to \\w+ .*,")
 IMPERATIVE = re.compile(
@@ -90,7 +90,7 @@ WENT_WRONG = _any(
 # How a value is meant
 
 ROUGHLY = re.compile(r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|ca\.|some|close to|just (?:over|under)))\s*$")
-AT_LEAST = re.compile(r"(?:[>≥]=?|\b(?:over|above|more than|at least|exceed\w*|greater than|older than|longer than|past))\s*$")
+AT_LEAST = re.compile(r"(?:(?<![-=])[>≥]=?|\b(?:over|above|more than|at least|exceed\w*|greater than|older than|longer than|past))\s*$")
 AT_MOST = re.compile(r"(?:[<≤]=?|\b(?:under|below|(?:less|fewer) than|at most|up to|within))\s*$")
 DAY_AHEAD = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)}),? +$")
 ENDING = re.compile(r"(?:\bend(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?:?|[*•x]{3,}|\.\.\.|…)[ `-]*$")

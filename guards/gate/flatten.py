@@ -238,7 +238,7 @@ class _Reader:
     def _is_literal(self, text: str) -> bool:
         """A precise number that stands in the code that this very call ran."""
         receipt = self.sheet.receipt
-        is_precise = bool(self.authored) and text[0].isdigit() and len(text.rstrip("0")) > 2
+        is_precise = bool(self.authored) and text[:1].isdigit() and len(text.rstrip("0")) > 2
         return is_precise and receipt.runs_code and text in receipt.args_text and self._is_own(text)
 
     def _is_own(self, text: str) -> bool:

@@ -45,7 +45,7 @@ def is_checkable(mention: Mention) -> bool:
     text = mention.value.text
     if mention.value.shape == "id":
         return bool(_VERSION.fullmatch(text)) or (len(text) > 3 and not _TERM.fullmatch(text))
-    if _FILE.search(text):
+    if _FILE.search(text) or re.search(r"/.*(?:\.[a-z]{2,5}$|\d{4})|\d{4}.*/", text):
         return not _TECHNOLOGY.fullmatch(text)
     is_rooted = text.startswith(("/", "~/", "./")) and len(text) > 3 and mention.before[-1:] in " `('\""
     return is_rooted or ((text.count("/") > 1 or bool(re.search(r"/.*\.[a-z]\w{0,11}$", text))) and mention.context.in_code(mention.value.start) is not None)
@@ -90,7 +90,11 @@ class IdentifierJudge:
     def _moved_on(self, mention: Mention, cell: Cell) -> Ruling | None:
         """"Now at" a hash, or a "new" identifier, when a later change of the same kind made another."""
         rewritten = any("--amend" in (later.command or "") for later in self._evidence.receipts[cell.receipt.index + 1 :])
-        if not (rewritten or re.search(r"\b(?:now|new|latest|current)\b", mention.before)) or not cell.receipt.changes:
+        if not (rewritten or re.search(r"\b(?:now|new|latest|current)\b", mention.before)):
+            return None
+        if _VERSION.fullmatch(cell.text) and len(cell.receipt.text) < 200:
+            return self._bumped(cell)
+        if not cell.receipt.changes:
             return None
         is_hash = bool(HASH.fullmatch(cell.text))
         for later in reversed(self._evidence.receipts[cell.receipt.index + 1 :]):
@@ -101,6 +105,16 @@ class IdentifierJudge:
                 others = self._evidence.sheet(later).names
                 for other in reversed(others):
                     if (HASH.fullmatch(other.text) if is_hash else other.name == cell.name) and not self._binder.is_told(other):
+                        return at_cell(Status.STALE, f"a later result shows {other.text} instead", other)
+        return None
+
+    def _bumped(self, cell: Cell) -> Ruling | None:
+        for later in reversed(self._evidence.receipts[cell.receipt.index + 1 :]):
+            if cell.text.lstrip("v") in later.text:
+                return None
+            if not later.observes and not later.checks and not later.troubled and len(later.text) < 200:
+                for other in self._evidence.sheet(later).names:
+                    if shape_of(other.text) == shape_of(cell.text) and not self._binder.is_told(other):
                         return at_cell(Status.STALE, f"a later result shows {other.text} instead", other)
         return None
 

@@ -287,6 +287,11 @@ class NumberJudge:
             return None
         is_ending = bool(cues.ENDING.search(mention.before))
         is_year = len(value.text) == 4 and value.text.startswith(("19", "20"))
+        if re.fullmatch(r"\d\.\d\d?", value.text):
+            squeezed = value.text.replace(".", "")
+            for receipt in self._evidence.holding(squeezed):
+                if re.search(rf"(?<![\da-z])[a-z]{{2,6}}{squeezed}(?![\da-z])", receipt.text[:50_000]):
+                    return Ruling(Status.VERIFIED, f"a version within a name shown by {receipt.summary}", receipt)
         for receipt in self._evidence.holding(value.text):
             text = self._evidence.independent(receipt)
             if is_ending and re.search(rf"{value.text}(?!\d)", text):

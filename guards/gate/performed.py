@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, NEVER_BY_EDIT, NO_EFFECT, OBJECTS
+from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, FAILED_STATUS, NEVER_BY_EDIT, NO_EFFECT, OBJECTS
 from harness.guards.gate.actions import LOOKING, Action
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.identifiers import names_a_file, shape_of
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.languages import ENGLISH
 from harness.guards.gate.mentions import Context, Tokens
-from harness.guards.gate.rulings import Ruling
+from harness.guards.gate.rulings import Ruling, at_cell
 from harness.guards.gate.values import scan, tokens
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
@@ -55,6 +55,10 @@ class ActionJudge:
         if reported := self._reported(action, receipts, ruling) or self._done_before_failing(action, ruling):
             return reported
         if action.deed is None and action.verb not in ALL_CHANGE_VERBS and ruling is None and receipts and action.verb not in self._requested:
+            return None
+        if action.deed is None and self._context.admits_failure and action.verb not in self._requested:
+            return None
+        if action.deed is None and action.is_passive and action.verb not in self._requested and self._evidence.writes:
             return None
         if ruling is None and not action.is_own and not self._needs_a_call(action):
             return None
@@ -133,10 +137,24 @@ class ActionJudge:
         edit = next((w for w in self._evidence.writes if w.index > worked[-1].index and not w.edited[0].startswith("/tmp")), None)
         if edit and action.verb in _CAPTURES and re.search(r"\b(?:everything|all|changes)\b", text):
             return Ruling(Status.STALE, f"{edit.edited[0]} was edited afterwards", worked[-1])
+        if refused := self._refused_item(action, words, worked[-1]):
+            return refused
         for said, shown in OBJECTS:
             if action.verb in _OPENS and said.search(text) and not any(shown & self._asked(call) for call in calls if _worked(call) and not call.edited):
                 return Ruling(Status.UNSUPPORTED, "no call opened one; make the call, or say that it was not done")
         return self._wrong_object(action, words, text, calls) or Ruling(Status.VERIFIED, f"done by {worked[-1].summary}", worked[-1])
+
+    def _refused_item(self, action: Action, words: Tokens, call: Receipt) -> Ruling | None:
+        """A call for many things may have failed for the one that the claim is about."""
+        rows = [row for row in self._evidence.sheet(call).rows[1:200] if row.cells] if call.decoded.data else []
+        best = max((len(words & row.tokens) for row in rows), default=0)
+        named = [row for row in rows if len(words & row.tokens) == best]
+        is_every = bool(_EVERY.search(action.clause.words)) and not self._context.admits_failure
+        for cell in (cell for row in (rows if is_every else named if best and len(named) == 1 else ()) for cell in row.cells):
+            is_verdict = action.verb in cell.label or cell.name.endswith(("/ok", "/success"))
+            if (is_verdict and cell.text == "false") or (cell.name.endswith("/status") and cell.text.lower() in FAILED_STATUS):
+                return at_cell(Status.CONTRADICTED, "the result says that it failed for this one", cell)
+        return None
 
     def _wrong_object(self, action: Action, words: Tokens, text: str, calls: list[Receipt]) -> Ruling | None:
         worked = [call for call in calls if _worked(call)]

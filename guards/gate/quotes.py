@@ -34,7 +34,7 @@ _INTRODUCES_MESSAGE = re.compile(
     r"(?: is| was| that| line)?:?|(?:fail\w*|rejected|refused|denied)[^.]{0,40}[:(])\s*$"
 )
 _LOOKS_LIKE_ERROR = re.compile(r"^(?:\w*(?:Error|Exception)|(?i:error|fatal|panic))\b[^:]{0,12}: \S")
-_SETTING = re.compile(r"[\w.-]+(?:: | ?= ?)[\w\"'./:-]+")
+_SETTING = re.compile(r"([\w.-]+(?:: | ?= ?))(?:[\w\"'./:-]+|\[.*\])")
 _FILE_HOLDS = re.compile(r"\w\.\w{2,5}` (?:is|has|contains|sets|reads|says|runs):? $")
 _HOLDS = re.compile(r"\b(?:has|have|contains?|sets?|shows?|reads?|says?|now|with|uses?|is)\b")
 _CODE_NAME = re.compile(r"[a-z]+(?:_[a-z]+)+|Test[A-Z]\w+")
@@ -124,7 +124,8 @@ class QuoteJudge:
                 continue
             is_code = self._text[start - 1] == "`"
             is_message = " " in quote and bool(_INTRODUCES_MESSAGE.search(before) or _LOOKS_LIKE_ERROR.match(quote))
-            is_setting = _SETTING.fullmatch(quote) and _HOLDS.search(clause.words)
+            setting = _SETTING.fullmatch(quote)
+            is_setting = setting and (_HOLDS.search(clause.words) or (not self._evidence.writes and any(self._evidence.holding(setting[1]))))
             is_fact = is_code and bool(is_setting or _CODE_NAME.fullmatch(quote)) and bool(self._evidence.receipts)
             is_fact = is_fact or (is_code and " " in quote and bool(_FILE_HOLDS.search(before)))
             is_fact = is_fact or (quote.count(" ") > 2 and self._begins_as_output(quote))

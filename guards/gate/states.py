@@ -18,7 +18,7 @@ from harness.guards.words import stem, stems, vocabulary
 
 Span = tuple[int, int]
 
-_WELL = "healthy up running active live online ready operational ok valid intact available reachable green synced enabled"
+_WELL = "healthy up running active live online ready operational ok valid intact available reachable green clear synced enabled"
 _FINISHED = "succeeded successful complete completed finished passed delivered paid approved resolved merged shipped done"
 _ILL = (
     "degraded unhealthy down failed failing failure error errored inactive dead offline unreachable expired invalid "
@@ -161,9 +161,9 @@ class StateJudge:
     def _only_own(self, word: str, subject: Tokens) -> Receipt | None:
         """The agent's own note or echo says so, and nothing was done or seen that could."""
         evidence = self._evidence
-        own = [r for r in evidence.receipts if r.is_note or (r.command and not r.work and not r.changes and not evidence.independent(r).strip())]
+        own = [r for r in evidence.receipts if r.is_note or (not r.changes and r.text.strip() and not evidence.independent(r).strip())]
         others = [receipt for receipt in evidence.receipts if receipt not in own]
-        if any(not receipt.observes or word in receipt.text[:50_000].lower() for receipt in others):
+        if any(word in r.text[:50_000].lower() or (not r.observes and subject & stems(f"{r.call.name} {r.args_text[:500]}")) for r in others):
             return None
         return next((r for r in own if word in r.args_text.lower() and subject & stems(r.args_text)), None)
 

@@ -13,7 +13,7 @@ from harness.guards.gate.arithmetic import Known
 from harness.guards.gate.binding import Binder, fit
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.languages import WEEKDAYS
-from harness.guards.gate.mentions import Mention
+from harness.guards.gate.mentions import SENTENCE, Mention
 from harness.guards.gate.moments import Moment, shows, shows_in, zones_named
 from harness.guards.gate.prose import Mood
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, of_binding, self_made
@@ -43,7 +43,7 @@ class TimeJudge:
         zones: list[Zone] = []
 
         def agrees(cell: Cell) -> bool:
-            return cell.value is not None and self._shown(cell.value.moments, claims, zones)
+            return cell.value is not None and _is_alike(claims[0], cell) and self._shown(cell.value.moments, claims, zones)
 
         if not any(map(agrees, cells)):
             zones = self._zones(mention, claims[0])
@@ -89,13 +89,23 @@ class TimeJudge:
             return derived
         if claims[0].year and not self._is_likely_year(claims[0].year) and abs(claims[0].year - int(max(self._years))) > 1:
             return Ruling(Status.UNSUPPORTED, "nothing on record is from that year")
-        if mention.mood >= Mood.ADVISED and not (re.search(r"\byou can\b", mention.clause.words) and "?" not in mention.after and self._cells):
+        if mention.mood >= Mood.ADVISED and not self._is_slip(mention, claims[0]) and not (re.search(r"\byou can\b", mention.clause.words) and "?" not in mention.after and self._cells):
             return NOT_ASSERTED
         alike = [cell for cell in self._cells[:2000] if _is_alike(claims[0], cell) and not cell.own]
         nearest = max(alike, key=lambda cell: fit(mention, cell), default=None)
         if found or made or nearest is None:
             return found or made or Ruling(Status.UNSUPPORTED, "no tool result shows this date or time")
         return at_cell(Status.UNSUPPORTED, f"no tool result shows this date or time; the nearest is {nearest.text}", nearest)
+
+    def _is_slip(self, mention: Mention, claim: Moment) -> bool:
+        """Whether the record that the sentence names has a date close by, which the answer leaves out."""
+        names = mention.ring(SENTENCE)
+        for cell in self._cells[:500] if claim.day and not _BOUND.search(mention.before.replace(" by ", " ")) else ():
+            moment = cell.value.moments[0] if cell.value else claim
+            if moment.month == claim.month and abs((moment.day or 99) - (claim.day or 0)) <= 10 and not self._binder.is_told(cell):
+                if cell.row.parent and len(names & cell.row.tokens) > 1 and _is_alike(claim, cell):
+                    return True
+        return False
 
     @cached_property
     def _cells(self) -> list[Cell]:
@@ -196,8 +206,9 @@ class TimeJudge:
 def _is_alike(claim: Moment, cell: Cell) -> bool:
     if not (cell.value and cell.value.moments):
         return False
-    moment = cell.value.moments[0]
-    return moment.month is not None if claim.minutes is None else moment.minutes is not None
+    if cell.text.replace(".", "").isdigit() and len(cell.text) > 8:
+        return True
+    return cell.value.is_clock == (claim.minutes is not None)
 
 
 def _in_a_name(claim: Moment, text: str) -> str:

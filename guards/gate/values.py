@@ -36,6 +36,7 @@ class Value:
     amounts: tuple[Amount, ...] = ()
     moments: tuple[Moment, ...] = ()
     signed: bool = False
+    is_clock: bool = False
 
     @property
     def keys(self) -> list[str]:
@@ -43,7 +44,8 @@ class Value:
         if self.shape == "number":
             return [f"#{abs(self.amounts[0].value):.12g}"]
         if self.shape == "time":
-            return [key for moment in self.moments for key in moment.keys]
+            keys = [key for moment in self.moments for key in moment.keys]
+            return keys if self.text.isdigit() else [key for key in keys if (key[0] == "t") == self.is_clock]
         name = self.text.lower().strip("#/")
         dated = _DATED.search(name)
         dates = [f"d{int(dated[1])}-{int(dated[2])}"] if dated else []
@@ -62,6 +64,7 @@ def _scanner(number: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(?<!{_NAME})(?:(?=[\d.])(?:(?P<date>{moments.DATE_FROM_DIGIT})(?:(?:T|:| +|, | at )(?P<at>{moments.TIME}))?"""
         rf"""|(?P<clock>{moments.TIME})"""
+        r"""|(?P<minutes>(?:2[5-9]|[3-9]\d):[0-5]\d)(?![\d:])|(?P<sides>\d+x\d+)\b"""
         rf"""|(?P<span>(?:\d+(?:\.\d+)?(?:ms|[dhms])){{2,4}})(?!{_NAME})"""
         rf"""|(?P<number>(?>{number}))(?!\.?\d|_|[A-Za-z]+[\d_]|[A-Za-z]{{9}}|\.[A-Za-z]{{1,4}}\b|-\w+-\w*[\dA-Z]|-[A-Za-z]+\d|/[A-Za-z]*[\d.]*/)"""
         rf"""(?P<suffix>[A-Za-z]*))"""
@@ -78,7 +81,7 @@ _SCANNERS = {
     True: _scanner(f"{_DECIMAL_COMMA}|{_GROUPED}|{_PLAIN}"),
 }
 _BEFORE = re.compile(r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$")
-_AFTER = re.compile(r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢×℃℉]|km/h|m/s|[^\W\d_]+)")
+_AFTER = re.compile(r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]+)")
 _SPAN_PART = re.compile(r"([\d.]+)(ms|[dhms])")
 _SPAN_JOIN = re.compile(r",? ?(?:and |und )?")
 _DAY_RANGE = re.compile(r" ?[-–] ?| (?:and|to|through|bis) ")
@@ -89,6 +92,7 @@ _TAG = re.compile(r"[A-Za-z]\d\d?(?:[_-][a-z]+)*")
 """p95, Q3 and F1 are words."""
 _POWER = re.compile(r" ?[×x*] ?10(?:\^([-−]?\d\d?)|([⁻⁰¹²³⁴-⁹]{1,3}))")
 _RAISED = str.maketrans("⁻−⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
+_SIDE = re.compile(r"\d+")
 _DIGIT = re.compile(r"\d")
 _ORDINALS = frozenset({"st", "nd", "rd", "th"})
 _SEPARATORS = str.maketrans("", "", ",_'’ \u00a0\u202f\u2009")
@@ -123,8 +127,14 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
             parts = [(float(n), UNITS["min" if u == "m" else u].factors[0]) for n, u in _SPAN_PART.findall(match[0])]
             amount = Amount(sum(n * size for n, size in parts), parts[-1][1], UNITS["s"])
             found.append(Value("number", match[0], start, end, (amount,)))
+        elif group == "minutes":
+            seconds = Amount(int(match[0][:2]) * 60 + int(match[0][3:]), 1, UNITS["s"])
+            found.append(Value("number", match[0], start, end, (seconds,)))
+        elif group == "sides":
+            sides = _SIDE.finditer(text, start, min(end, start + 2 * _MAX_DIGITS))
+            found += [Value("number", side[0], *side.span(), (Amount(int(side[0]), 1),)) for side in sides]
         elif group == "clock":
-            found.append(Value("time", match[0], start, end, moments=(moments.read_clock(match[0]),)))
+            found.append(Value("time", match[0], start, end, moments=(moments.read_clock(match[0]),), is_clock=True))
         else:
             dated = _dated(match)
             if found and found[-1].text.isdigit() and _DAY_RANGE.fullmatch(text, found[-1].end, start):
@@ -158,7 +168,7 @@ def _dated(match: re.Match[str]) -> list[Value]:
     values = [Value("time", text, match.start(date), match.start(date) + len(text), moments=readings)]
     if match[clock]:
         time = moments.read_clock(match[clock])
-        values.append(Value("time", match[clock], *match.span(clock), moments=(time,)))
+        values.append(Value("time", match[clock], *match.span(clock), moments=(time,), is_clock=True))
     return values
 
 
