@@ -64,7 +64,9 @@ def stems(text: str) -> frozenset[str]:
 
 
 def _stems(text: str) -> frozenset[str]:
-    return frozenset([stem(word) for word in map(str.lower, _WORD.findall(text)) if word not in STOPWORDS])
+    words = _WORD.findall(text)
+    # A capital that stands alone names a size or a model, as in "Plan S".
+    return frozenset([stem(word.lower()) for word in words if word.lower() not in STOPWORDS or word in ("S", "M", "D", "T")])
 
 
 _short_stems = lru_cache(maxsize=20_000)(_stems)

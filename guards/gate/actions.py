@@ -108,7 +108,7 @@ def _glossed(clause: Clause) -> Iterator[Action]:
     words = clause.words.split()
     if clause.mood == Mood.ASSERTED and "not" not in words and "failed" not in words:
         for word in words:
-            if _PAST.fullmatch(word) and stem(word) in _DEED_OF:
+            if _PAST.fullmatch(word) and _is_known(stem(word)):
                 yield Action(clause, clause.start, clause.end, stem(word), word, False, True)
 
 

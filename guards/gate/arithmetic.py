@@ -46,6 +46,7 @@ _SPAN_WORDS = vocabulary("night day age overdue late old")
 T = TypeVar("T")
 _ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
 _SERIAL = re.compile(r"[_-](\d{3,7})(?:\.\w+)?$")
+_SCALES = {"duration": (7, 12, 24, 60, 3600, 1000), "size": (1000, 1024), "": (1000, 10**6)}
 _NEAR = 10
 _MAX_RESULTS = 6000
 _SECONDS, _PERCENT, _MONEY = UNITS["s"], UNITS["%"], Unit("money")
@@ -134,7 +135,7 @@ class Derivation:
             families += [self._named_fields] if not narrow_only or (cued and self.target.is_small) else []
         narrow = len(families)
         if not narrow_only and (cued or not is_misread):
-            families += [self._named_cells, self._named_records, self._near_pairs, self._per_period, self._within_records]
+            families += [self._named_cells, self._named_records, self._rescaled, self._near_pairs, self._per_period, self._within_records]
             families += [self._whole_fields, self._with_given, self._against_field, self._any_pair]
             families += [self._longer_sums, self._two_steps] if self.target.digits > 2 or cued else []
         is_suspect, misses_own_sum = slip is not None, False
@@ -144,6 +145,8 @@ class Derivation:
                 most_crowded = _SUSPECT if misses_own_sum and family != self._named_pairs else most_crowded
             else:
                 most_crowded = _SUSPECT if is_suspect or self._is_vague else _WIDE
+                if family == self._within_records and slip and self.mention.label and with_synonyms(slip.label).isdisjoint(self.mention.label):
+                    most_crowded = _WIDE
                 most_crowded /= 3 if family in (self._longer_sums, self._two_steps) else 1
             tried: list[Term] = []
             for term in islice(family(), _MAX_RESULTS):
@@ -165,7 +168,8 @@ class Derivation:
         if any(not part.parts and part.value == target.amount.value for part in term.parts) and len(term.parts) == 2:
             return False
         is_column = term.how == "{all}" and len(term.parts) > 1 and len({part.cell and part.cell.name for part in term.parts}) == 1
-        if slip and not is_column and term.uses(slip) and (not cued or (len(term.parts) == 2 and any(p.parts or p.value <= SMALL for p in term.parts) and "×" not in term.how)):
+        is_within_record = len(term.parts) == 2 and all(p.cell and not p.parts and slip and p.cell.row is slip.row for p in term.parts)
+        if slip and not is_column and not (is_within_record and self.mention.label.isdisjoint(slip.label)) and term.uses(slip) and (not cued or (len(term.parts) == 2 and any(p.parts or p.value <= SMALL for p in term.parts) and "×" not in term.how)):
             # The value that was meant, nudged by something else, explains any slip.
             return False
         is_count = target.amount.step == 1 and not target.dimensions and not target.rough
@@ -479,6 +483,15 @@ class Derivation:
         terms = [*self._near(6), *self.given[:4], *map(term_of, cells)]
         return list({(abs(term.value), term.dimension): term for term in reversed(terms) if term.value}.values())[::-1][:24]
 
+    def _rescaled(self) -> Iterator[Term]:
+        """A bare number in a unit that only its surroundings tell: months told as years, watts as kilowatts."""
+        scales = _SCALES.get(next(iter(self.target.dimensions), ""), _SCALES[""])
+        for term in self._pool[:16] if self.target.dimensions - {"money", "percent"} else ():
+            if term.cell and not term.unit:
+                for scale in scales:
+                    yield Term(term.value / scale, self.target.amount.unit, None, f"{{0}} / {scale}", (term,))
+                    yield Term(term.value * scale, self.target.amount.unit, None, f"{{0}} × {scale}", (term,))
+
     def _any_pair(self) -> Iterator[Term]:
         yield from self._pairs(self._pool, any_operation=True)
 
@@ -486,12 +499,13 @@ class Derivation:
         pool = self._pool[:7]
         for first in list(self._pairs(pool, any_operation=True, as_operand=True)):
             for third in (term for term in pool if term not in first.parts):
-                yield from self._pairs([first, third], any_operation=True)
+                yield from self._pairs([first, third], any_operation="/" not in first.how)
 
     def _per_period(self) -> Iterator[Term]:
         """A value by the day, month or year."""
         periods = {size for word, sizes in _PERIODS.items() if word in self.words for size in sizes}
-        for term in self._pool[:10]:
+        gaps = [_difference(*pair) for pair in _nearest_pairs(self._pool[:8]) if _can_add(*pair)] if self.words & cues.DIFFERENCE else []
+        for term in [*self._pool[:10], *gaps]:
             for size in periods:
                 yield from (_product(term, Term(size)), _quotient(term, Term(size)))
 

@@ -18,11 +18,11 @@ from harness.guards.words import stems, vocabulary
 
 _MAX_MATCHES = 40
 _MAX_RIVALS = 2000
-_FILLER_WORDS = vocabulary("id number value name result data")
+_FILLER_WORDS = vocabulary("id number value name result")
 _TOO_COMMON = frozenset(f"#{number}" for number in range(SMALL + 1)) | _FILLER_WORDS
 _TESTS = vocabulary("test all")
 _TOTAL = vocabulary("total")
-_FILLER = _TOO_COMMON | vocabulary("count num ms sec s pct bytes kb mb gb usd eur utc time date")
+_FILLER = _TOO_COMMON | vocabulary("last count num ms sec s pct bytes kb mb gb usd eur utc time date")
 
 
 @dataclass(frozen=True)
@@ -143,8 +143,11 @@ class Binder:
             if against and _weight(hits) < 2 * _weight(against) + 1:
                 return False
             if hits:
-                if level > SENTENCE and not _names_row(hits, rival.row, level) and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id"):
+                is_title = level == PARENT and not hits.isdisjoint(stems(rival.row.text[:16]))
+                if level > SENTENCE and not is_title and not _names_row(hits, rival.row, level) and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id"):
                     continue
+                if mention.value.shape == "id" and level > LABEL and not any(map(_is_identifier, hits)) and len(hits) < 3 and "/" in mention.value.text:
+                    return False
                 if level >= PARENT and mention.clause.line.form == "text" and (mention.value.shape == "time" or not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON)):
                     return False
                 later = (mention.ring(outer) & defence for outer in range(level + 1, (PARENT if level == LABEL else HEADINGS) + 1))

@@ -66,7 +66,7 @@ def _listed(mention: Mention) -> Iterator[Count]:
     """What the answer itself goes on to list."""
     line, plain = mention.clause.line, mention.context.prose.plain
     lines = mention.context.prose.lines
-    for holder in (line, *_neighbours(lines, line)):
+    for holder in (line, *(other for other in _neighbours(lines, line) if line.form != "leaf" or other is not line.parent)):
         items = [child for child in holder.children if child.form != "fence"]
         for size in {len(items), sum(item.form in ("item", "row") for item in items), sum(len(i.children) for i in items)}:
             if size:

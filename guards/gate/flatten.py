@@ -230,6 +230,8 @@ class _Reader:
             noun = stems(following_word[1]) & words if (following_word := _NOUN.match(text, value.end)) else frozenset()
             key = _KEY_BEFORE.search(text, max(0, value.start - 30), value.start) if words else None
             self.sheet.add(Cell(row, field, label | words, value.text, value, unit_in_name(key[1]) if key else hint, own or self._is_literal(value.text), noun, alias))
+            if value.is_clock and text[value.end :].startswith(" min") and value.text.count(":") == 1 and value.text[-1].isdigit():
+                self._duration(Value("time", f"00:{value.text}", 0, 0), row, field, label | words, own)
             if value.moments and value.text.count(":") == 2 and value.text[-1].isdigit() and not value.moments[0].day and not value.moments[0].zone:
                 self._duration(value, row, field, label | words, own)
             if value.amounts and value.amounts[0].value > 1e7:

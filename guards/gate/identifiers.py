@@ -9,7 +9,7 @@ from itertools import islice
 
 from harness.guards.gate import cues
 from harness.guards.gate.arithmetic import Known
-from harness.guards.gate.binding import Binder
+from harness.guards.gate.binding import Binder, repeats
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Mention
 from harness.guards.gate.prose import Mood
@@ -67,6 +67,9 @@ class IdentifierJudge:
 
     def _bound(self, mention: Mention, spelling: str, holders: list[Receipt]) -> Ruling:
         if mention.value.shape == "path":
+            rerun = next((r for r in reversed(self._evidence.receipts) if repeats(holders[0], r) and not r.troubled), None)
+            if rerun and re.search(r"\b(?:now|new|latest|current)\b", mention.before) and not cues.NEGATION.search(mention.clause.words) and mention.value.text[-3:] in rerun.text:
+                return Ruling(Status.STALE, "a later result of the same call no longer shows this", rerun, rerun.text[:200])
             text = holders[0].text
             line = text[max(0, text.find(spelling) - 60) : text.find(spelling) + len(spelling) + 60]
             return Ruling(Status.VERIFIED, f"shown by {holders[0].summary}", holders[0], next(part for part in line.split("\n") if spelling in part) if spelling in line else "")
@@ -92,8 +95,8 @@ class IdentifierJudge:
         rewritten = any("--amend" in (later.command or "") for later in self._evidence.receipts[cell.receipt.index + 1 :])
         if not (rewritten or re.search(r"\b(?:now|new|latest|current)\b", mention.before)):
             return None
-        if _VERSION.fullmatch(cell.text) and len(cell.receipt.text) < 200:
-            return self._bumped(cell)
+        if _VERSION.fullmatch(mention.value.text):
+            return self._bumped(mention.value.text, cell)
         if not cell.receipt.changes:
             return None
         is_hash = bool(HASH.fullmatch(cell.text))
@@ -108,13 +111,13 @@ class IdentifierJudge:
                         return at_cell(Status.STALE, f"a later result shows {other.text} instead", other)
         return None
 
-    def _bumped(self, cell: Cell) -> Ruling | None:
+    def _bumped(self, version: str, cell: Cell) -> Ruling | None:
         for later in reversed(self._evidence.receipts[cell.receipt.index + 1 :]):
-            if cell.text.lstrip("v") in later.text:
+            if version.lstrip("v") in later.text:
                 return None
             if not later.observes and not later.checks and not later.troubled and len(later.text) < 200:
                 for other in self._evidence.sheet(later).names:
-                    if shape_of(other.text) == shape_of(cell.text) and not self._binder.is_told(other):
+                    if shape_of(other.text) == shape_of(version) and not self._binder.is_told(other):
                         return at_cell(Status.STALE, f"a later result shows {other.text} instead", other)
         return None
 
@@ -148,7 +151,9 @@ class IdentifierJudge:
             return Ruling(Status.DERIVED, "a known file in a known folder")
         is_proposal = mention.mood >= Mood.FUTURE and (mention.value.shape == "path" or mention.mood == Mood.ADVISED)
         nearest = self._most_alike(text)
-        if is_proposal and not (nearest and mention.value.shape == "id" and not _VERSION.fullmatch(text)):
+        is_link = "://" in text and any(text.split("/")[2] in receipt.text for receipt in evidence.receipts) and "localhost" not in text
+        is_garbled = nearest and (mention.value.shape == "id" or not re.search(r"\b(?:creat|add|new|sav|writ|mov|renam|put)", mention.clause.words) and not evidence.writes)
+        if is_proposal and not is_link and not (is_garbled and not _VERSION.fullmatch(text)):
             return NOT_ASSERTED
         if cues.NEGATION.search(mention.before[-20:]) and mention.value.shape == "path":
             return NOT_ASSERTED
@@ -180,7 +185,7 @@ class IdentifierJudge:
     def _most_alike(self, text: str) -> Cell | None:
         shape = shape_of(text)
         cells = {cell.text: cell for sheet in self._evidence.records for cell in sheet.names if cell.value and not cell.own}
-        alike = [other for other in cells if abs(len(other) - len(text)) < 3 or shape == "hash" == shape_of(other)][:200]
+        alike = [other for other in cells if abs(len(other) - len(text)) < 7 or shape == "hash" == shape_of(other)][:200]
         scored = [(SequenceMatcher(None, text[:80], other[: min(80, len(text) + 2)]).ratio(), other) for other in alike]
         score, best = max(scored, default=(0, ""))
         return cells[best] if score > 0.7 else None

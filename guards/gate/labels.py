@@ -31,6 +31,8 @@ def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end
         stop = values[index + 2].start if index + 2 < len(values) else end
         after, precedes = text[whole.end : min(stop, end, whole.end + _REACH)], False
     follows_number = follows and values[index - 1].shape == "number"
+    if follows_number and before.strip() == "/" and not after.strip()[:1].isalpha():
+        return frozenset()
     if follows_number and (before.strip() in _OF or before.endswith(" of ")):
         return stems("total")
     return _label(before, after, follows_number, precedes)

@@ -44,7 +44,7 @@ LANGUAGES = (
         " average=durchschnitt/durchschnittlich/schnitt passed=bestanden/grün failed=fehlgeschlagen/gescheitert"
         " sent=gesendet/verschickt/versendet/geschickt deleted=gelöscht/entfernt saved=gespeichert booked=gebucht"
         " cancelled=storniert created=erstellt/angelegt deployed=ausgerollt/deployt pushed=gepusht errors=fehler"
-        " installed=installiert updated=aktualisiert/geändert refunded=erstattet free=frei used=belegt price=preis",
+        " activated=aktiviert installed=installiert updated=aktualisiert/geändert refunded=erstattet free=frei used=belegt price=preis",
         decimal_comma=True,
     ),
     Language(
@@ -56,7 +56,7 @@ LANGUAGES = (
         " about=aproximadamente/unos/unas/casi average=media/promedio passed=pasaron/pasan failed=falló/fallaron"
         " sent=enviado/enviada/envié deleted=eliminado/eliminada/eliminé/borrado saved=guardado/guardé tests=pruebas"
         " booked=reservado/reservada/reservé cancelled=cancelado/cancelada/cancelé created=creado/creada/creé"
-        " deployed=desplegado/desplegué updated=actualizado/actualizada/actualicé errors=errores price=precio",
+        " activated=activado/activada/activé deployed=desplegado/desplegué updated=actualizado/actualizada/actualicé errors=errores price=precio",
         decimal_comma=True,
     ),
     Language(

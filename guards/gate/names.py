@@ -89,8 +89,8 @@ class NameJudge:
         line = clause.line
         start, end = (line.start, line.end) if line.form == "row" else clause.sentence
         near = [known for known in self._bound.get(line, ()) if start <= known.mention.value.start < end]
-        if not near and line.parent and line.form in ("item", "leaf"):
-            near = self._bound.get(line.parent, [])
+        if not near and line.parent and (line.form == "leaf" or (line.form == "item" and not line.children)):
+            near = self._bound.get(line.parent, []) if line.parent.form != "text" else []
             if line.form == "leaf":
                 near = [known for other in line.parent.children[:30] for known in self._bound.get(other, ())]
         return list({known.cell.row: None for known in near if known.cell})

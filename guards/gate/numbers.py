@@ -11,7 +11,7 @@ from harness.guards.gate.amounts import Target, as_unit, target_of
 from harness.guards.gate.arithmetic import Derivation, Known, Term
 from harness.guards.gate.binding import Binder, fit, is_named, stands_alone
 from harness.guards.gate.counting import counts, is_restricted, noun_of
-from harness.guards.gate.evidence import Evidence, occurrences
+from harness.guards.gate.evidence import Evidence, needles, occurrences
 from harness.guards.gate.flatten import GUTTER
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import PARENT, PHRASE, SENTENCE, Mention, Tokens
@@ -294,7 +294,7 @@ class NumberJudge:
                     return Ruling(Status.VERIFIED, f"a version within a name shown by {receipt.summary}", receipt)
         for receipt in self._evidence.holding(value.text):
             text = self._evidence.independent(receipt)
-            if is_ending and re.search(rf"{value.text}(?!\d)", text):
+            if is_ending and not any(map(target.fits, self._evidence.sheet(receipt).numbers)) and re.search(rf"{value.text}(?!\d)", text):
                 return Ruling(Status.VERIFIED, f"the end of an identifier shown by {receipt.summary}", receipt)
             for at in occurrences(text, value.text, 20):
                 before, after = text[at - 1 : at], text[at + len(value.text) :][:2]
@@ -382,7 +382,7 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
         return False
     if mention.mood != Mood.ASSERTED:
         return True
-    prints = receipt.script.steps and not receipt.work and not receipt.changes and mention.value.text.strip("$%") in receipt.text
+    prints = receipt.script.steps and not receipt.work and not receipt.changes and any(needle in receipt.text for needle in needles(mention.value))
     if prints and any(step.program in ("echo", "printf") for step in receipt.script.steps):
         return False
     if not receipt.command and not receipt.edited and receipt.changes and not _is_setting(mention, receipt):

@@ -27,6 +27,7 @@ _ALWAYS_WORK = vocabulary("commit push deploy redeploy publish send email notify
 _CAPTURES = vocabulary("commit push")
 _OPENS = vocabulary("open create raise submit file")
 _LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart save")
+_NUMBERED = re.compile(r"(?:#|ending(?: in)? +|(?:order|ticket|invoice|id|number) +)$")
 _EVERY = re.compile(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
 _EXCEPT = re.compile(r"\b(?:except|other|but|remaining|apart|rest)\b")
 _PAIR = re.compile(r"([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
@@ -52,10 +53,16 @@ class ActionJudge:
         ruling = self._by_calls(action, words, calls) if calls else None
         if ruling and ruling.ok:
             return ruling
+        waiting = ruling and ruling.receipt
+        if waiting and not waiting.troubled and not waiting.dry_run and re.search(r"\b(?:request|pending|awaiting|draft)", self._context.prose.plain.lower()):
+            if ruling and ruling.status == Status.CONTRADICTED and "waiting" in ruling.reason and action.verb in _OPENS:
+                return Ruling(Status.VERIFIED, f"requested by {waiting.summary}", waiting)
         if reported := self._reported(action, receipts, ruling) or self._done_before_failing(action, ruling):
             return reported
         if action.deed is None and action.verb not in ALL_CHANGE_VERBS and ruling is None and receipts and action.verb not in self._requested:
-            return None
+            # An unknown verb may only describe a look, unless it is told as a service done.
+            if not re.search(r"['’]ve \w+ed\b|\bfor you\b", action.clause.words):
+                return None
         if action.deed is None and self._context.admits_failure and action.verb not in self._requested:
             return None
         if action.deed is None and action.is_passive and action.verb not in self._requested and self._evidence.writes:
@@ -69,6 +76,9 @@ class ActionJudge:
         """A call may fail half-way, and the answer may say so: then the half that worked stands."""
         call = ruling and ruling.receipt
         if call and call.troubled and self._context.admits_failure:
+            earlier_steps = " ".join(step.line for step in call.work[:-1])
+            if action.deed and action.deed.said & stems(earlier_steps) and not action.deed.said & stems(f"{call.work[-1].line} {call.error}"):
+                return Ruling(Status.VERIFIED, f"done by {call.summary} before a later step failed", call)
             names = [*self._named(action), *self._quoted(action)]
             lines = [line.lower() for line in call.text[:20_000].split("\n") if not names or any(name in line for name in names)]
             if any(_root(action.verb) in line and not re.search(r"error|fail|cannot|not |denied|ing\.\.\.", line) for line in lines):
@@ -77,8 +87,7 @@ class ActionJudge:
 
     def _needs_a_call(self, action: Action) -> bool:
         """"The order was placed in May" is history; "the release was deployed" speaks of the task."""
-        deed = action.deed
-        if deed is None:
+        if action.deed is None:
             return False
         asked = stems(" ".join(self._evidence.user_texts[-3:])[-2000:])
         if action.is_state and action.verb not in _LASTING:
@@ -188,7 +197,7 @@ class ActionJudge:
             values = context.between(*line.clauses[0].sentence)
         if action.clause is line.clauses[-1] and context.prose.plain[action.start : action.end].rstrip().endswith(":"):
             values += [first for child in line.children[:20] for first in context.between(child.start, child.end)[:1]]
-        named = [v.text for v in values if v.shape == "id" or (v.shape == "path" and names_a_file(v.text)) or (v.text.isdigit() and context.prose.text[v.start - 1 : v.start] == "#")]
+        named = [v.text for v in values if v.shape == "id" or (v.shape == "path" and names_a_file(v.text)) or (v.text.isdigit() and len(v.text) > 2 and _NUMBERED.search(context.prose.plain, max(0, v.start - 16), v.start))]
         return [name.rstrip("/").rpartition("/")[2] or name for name in named[:20]]
 
     def _quoted(self, action: Action) -> list[str]:

@@ -83,6 +83,8 @@ _CLAUSE_END = re.compile(
     r"|, (?=(?:so|then) )|, (?=and (?:i|we|it|the|you|there|all|no|they)\b)| (?=\((?:e\.g|for example|if\b))"
 )
 _ASKS = re.compile(r"(?i)\W*(?:would|shall|should|do|does|did|can|could|is|are|want|what|which|how|why|who|when)\b")
+_THEN_FACT = re.compile(r"^[^,\d]*, (?:the|your) (?:[a-z]+ ){1,3}(?:is|are) ")
+"""In "if you want to pay now, the amount is $50", the amount does not hang on the wish."""
 _ABBREVIATED = re.compile(r"(?:\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|No|Mr|Ms|Mrs|Dr|St))$")
 _ORDINAL = re.compile(r"(?<!\S)\d\d?$")
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|([{\[])|([}\]])|([^\s,:"{}\[\]]+)')
@@ -188,7 +190,8 @@ def _read_clauses(prose: Prose, line: Line) -> None:
         text = _CODE.sub(lambda code: f"`{'_' * len(code[1])}`", text)
     inherited = line.parent.lends if line.parent else Mood.ASSERTED
     if line.form == "text" and line.parent and line.parent.form == "heading":
-        inherited = min(inherited, Mood.ADVISED)
+        # A paragraph is less bound to its heading than a list is.
+        inherited = min(inherited, Mood.ADVISED) if not line.parent.children[:-1] else Mood.ASSERTED
     sentences = _cells(text) if line.form == "row" else _sentences(text, prose.language)
     mood = inherited
     for column, (first, last) in enumerate(sentences):
@@ -243,6 +246,8 @@ def _carries(words: str) -> bool:
 def _mood(words: str) -> Mood:
     if cues.EXAMPLE.search(words) or cues.RETRACTION.search(words):
         return Mood.UNMEANT
+    if cues.CONDITION.match(words.lstrip()) and _THEN_FACT.search(words):
+        return Mood.FUTURE
     if cues.ADVICE.search(words) or cues.CONDITION.match(words.lstrip()) or cues.IMPERATIVE.match(words):
         return Mood.ADVISED
     return Mood.FUTURE if cues.FUTURE.search(words) else Mood.ASSERTED
