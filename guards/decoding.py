@@ -101,7 +101,7 @@ def _completions(text: str) -> list[str]:
             return []
         else:
             closers = closers[1:]
-    return [*ways, text[:comma] + closers_at_comma]
+    return [*ways, text[:comma] + closers_at_comma] if comma else ways
 
 
 def _parse_whole(text: str) -> Any:

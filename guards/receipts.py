@@ -18,6 +18,7 @@ from harness.policies.model import Trait
 _EDGE = 20_000
 """A failure is looked for in this many characters at each end of the output."""
 _PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
+_SQL_CHANGE = re.compile(r"(?i)\s*(insert(?= into)|delete(?= from)|update(?= \S+ set)|(?:drop|create|truncate)(?= (?:table|index|view)))")
 _PROGRAM_PARTS = re.compile(r"[a-z0-9]+")
 
 
@@ -153,6 +154,7 @@ class Receipt:
             names = [name for step in self.work for name in _step_names(step)]
         else:
             names = [value for key in deeds.VERB_KEYS if isinstance(value := self.args.get(key), str)]
+            names += [found[1] for value in self.args.values() if isinstance(value, str) and (found := _SQL_CHANGE.match(value))]
             names += [self.call.name.rpartition("__")[2], str(self.args.get("command", ""))[:20]]
         return tuple(stem(word) for name in names for word in split(name[:100]))
 

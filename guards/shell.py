@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-MAX_COMMAND = 100_000
-"""Only this many characters of a command line are parsed."""
+MAX_COMMAND = 20_000
+"""Of a longer command line, only the two ends are parsed."""
 
 _PLAIN = re.compile(r"[\w ./:,+@%*~-]*")
 _PREFIXES = frozenset({"sudo", "time", "env", "nice", "nohup", "exec", "command", "timeout", "xargs", "npx", "uvx"})
@@ -45,7 +45,9 @@ def read_script(command: str, depth: int = 0) -> Script:
         return Script(tuple(_steps(command.split())))
     from tree_sitter import Parser
 
-    root = Parser(_bash()).parse(command[:MAX_COMMAND].encode(errors="replace")).root_node
+    # The steps after a long here-document matter more than the middle of its text.
+    parsed = command if len(command) <= MAX_COMMAND else f"{command[: MAX_COMMAND // 2]}\n{command[-MAX_COMMAND // 2 :]}"
+    root = Parser(_bash()).parse(parsed.encode(errors="replace")).root_node
     steps: list[Step] = []
     redirects: list[str] = []
     heredocs: list[str] = []

@@ -42,6 +42,8 @@ _IS = re.compile(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}$")
 _OPENING = re.compile(rf"^[^\w`]*\d*[^\w`]*(?:(?:done|yes|ok|okay|then|and|status|result)\W+)?{_ADVERB}$")
 _JOINED = re.compile(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
 _ADJECTIVE = re.compile(r"\b(?:the|a|an|your|my|our|its|their|this|any|no|be|being|to|of|as|for|with|in|on|last|when|if|\w+ly) +$")
+_FINITE = re.compile(r"(?: (?!the|a|an|that|which|what|it|all|to)[a-z]+){1,3} (?:is|are|has|have|was|were)\b")
+"""After "paid" in "paid revenue has moved", it shows that the word is an adjective."""
 _CONTINUES = re.compile(r"\s*(?:$|[.,;!:(✅✓✔]|(?:to|and|successfully|from|as|into|with|at|in|on|via|for|without|cleanly)\b)")
 _NOUN_DONE = re.compile(
     r"(?<![\w/.-])([a-z]{4,})\W{0,3} +(?:(?:of|to|for) (?:\S+ ){1,3}?)?(?:(?:is|was|has|has been|are|were|have) +)?(?:now +)?"
@@ -160,10 +162,12 @@ def _voice(
         return ("successfully" in before[-14:] + after[:14], True)
     if _IS.search(before):
         return (False, True) if verb in _DEED_OF and re.match(r"\s*(?:$|[.!,]|and\b|too\b|to \S+\s*(?:\.|$))", after) else None
-    if previous and _JOINED.search(before):
+    if previous and _JOINED.search(before) and not _FINITE.match(after):
         return previous[0], previous[1]
     if _OPENING.match(before):
         is_label = re.match(r"[\w ]{0,25}:", after) or clause.line.form in ("heading", "leaf", "row")
+        if _FINITE.match(after):
+            return None
         if word in ("read", "set", "put", "reset") or (is_label and not _CHECKED_OFF.search(clause.words)):
             return (False, True) if clause.line.form == "leaf" and not after.strip() and verb in _DEED_OF else None
         return (clause.line.form == "text" or bool(_CHECKED_OFF.search(before)), False)

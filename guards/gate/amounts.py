@@ -92,7 +92,7 @@ class Target:
         assert cell.value, "only number cells are compared"
         theirs = {unit.dimension for unit in (cell.hint, *(amount.unit for amount in cell.value.amounts)) if unit}
         if cell.text.isdigit() and (not _NAMING.isdisjoint(cell.label) or (len(cell.text) > 8 and "size" not in self.dimensions)):
-            return self.amount.step == 1 and not self.dimensions and not self.is_small
+            return not self.dimensions and not self.is_small
         if self.dimensions == {"money"} and not theirs:
             return not cell.noun and ("." in cell.text or not cell.label or not cues.MONEY.isdisjoint(cell.label))
         if theirs & self.dimensions:

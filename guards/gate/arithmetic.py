@@ -12,7 +12,7 @@ import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, islice, permutations
+from itertools import combinations, islice, permutations, product
 from typing import TypeVar
 
 from harness.guards.gate import cues
@@ -47,6 +47,8 @@ T = TypeVar("T")
 _ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
 _SERIAL = re.compile(r"[_-](\d{3,7})(?:\.\w+)?$")
 _SCALES = {"duration": (7, 12, 24, 60, 3600, 1000), "size": (1000, 1024), "": (1000, 10**6)}
+_PRESENT = vocabulary("now checked current today generated")
+_FRACTION_AHEAD = re.compile(r"\d(?:/| of )[\d,]+ ?\w* ?\($")
 _NEAR = 10
 _MAX_RESULTS = 6000
 _SECONDS, _PERCENT, _MONEY = UNITS["s"], UNITS["%"], Unit("money")
@@ -136,7 +138,7 @@ class Derivation:
         narrow = len(families)
         if not narrow_only and (cued or not is_misread):
             families += [self._named_cells, self._named_records, self._rescaled, self._near_pairs, self._per_period, self._within_records]
-            families += [self._whole_fields, self._with_given, self._against_field, self._any_pair]
+            families += [self._whole_fields, self._with_given, self._against_field, self._any_pair, self._priced]
             families += [self._longer_sums, self._two_steps] if self.target.digits > 2 or cued else []
         is_suspect, misses_own_sum = slip is not None, False
         for rank, family in enumerate(families):
@@ -159,6 +161,8 @@ class Derivation:
                 tried.append(term)
             if not rank and not self.mention.label.isdisjoint(cues.DIFFERENCE):
                 misses_own_sum = any(" - " in term.how and self._nearly_explains(term) for term in tried[:2])
+            elif not rank and _FRACTION_AHEAD.search(self.mention.before):
+                misses_own_sum = any(term.how == "{0} / {1}" and self._nearly_explains(term) for term in tried[:6])
             if rank < narrow and family != self._durations:
                 is_suspect = is_suspect or any(self._nearly_explains(term) for term in tried[: 3 if rank else 6])
         return None
@@ -237,6 +241,7 @@ class Derivation:
         """The records that the claim's surroundings speak of."""
         at = self.mention.value.start
         bound = sorted((k for k in self.known if k.cell), key=lambda known: abs(known.mention.value.start - at))
+        bound.sort(key=lambda known: known.mention.clause.line is not self.mention.clause.line)
         rows = [known.cell.row for known in bound[:6] if known.cell]
         near = self.words | self.mention.ring(PARENT) | self.mention.ring(SIBLINGS)
         every = [row for sheet in self.evidence.records for row in sheet.rows if row.cells]
@@ -291,8 +296,10 @@ class Derivation:
         told = sorted((k for k in self.known if k.mention.value.moments), key=lambda k: abs(k.mention.value.start - at))
         cells = [c for row in self._anchors[:1] for c in row.cells] + [k.cell for k in told[:4] if k.cell]
         cells += [c for row in self._anchors for c in row.cells]
-        cells += [cell for sheet in self.evidence.records if len(sheet.times) <= 6 for cell in sheet.times]
-        moments = [k.mention.value.moments[0] for k in told[:4] if k.mention.clause.line is self.mention.clause.line]
+        cells += [cell for sheet in self.evidence.records if len(sheet.times) <= 12 for cell in sheet.times]
+        beside = [known for known in told[:4] if known.mention.clause.line is self.mention.clause.line]
+        moments = [(k.cell.value if k.cell and k.cell.value else k.mention.value).moments[0] for k in beside]
+        moments += [c.value.moments[0] for sheet in self.evidence.records[:4] for c in sheet.times[:20] if c.value and c.label & _PRESENT][:1]
         moments += [cell.value.moments[0] for cell in cells if cell.value and cell.value.moments]
         prompts = [*self.evidence.record.prompts, *self.evidence.user_texts[-3:]]
         moments = list(dict.fromkeys([*moments, *(k.mention.value.moments[0] for k in told[:4])]))[:14]
@@ -508,6 +515,13 @@ class Derivation:
         for term in [*self._pool[:10], *gaps]:
             for size in periods:
                 yield from (_product(term, Term(size)), _quotient(term, Term(size)))
+
+    def _priced(self) -> Iterator[Term]:
+        """Two quantities of the user's, each at a price from one list."""
+        quantities = [term for term in self.given[:6] if not term.unit]
+        for cells in (column for column in self._columns if len(column) <= 12):
+            for (one, other), (left, right) in product(combinations(quantities, 2), permutations(cells, 2)):
+                yield _sum([_product(one, term_of(left)), _product(other, term_of(right))])
 
     def _longer_sums(self) -> Iterator[Term]:
         near = self._near(7)

@@ -81,7 +81,7 @@ class Binder:
         self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool], cells_of: Callable[[Sheet], list[Cell]]
     ) -> Binding:
         if not cell.row.sheet.is_source:
-            for count, rival in enumerate(self._evidence.same_field(cell)):
+            for count, rival in enumerate(self._evidence.same_field(cell, mention.ring(SENTENCE) | mention.ring(PARENT))):
                 if count > _MAX_RIVALS:
                     break
                 if rival.row is cell.row or rival.own or not differs(rival):
@@ -100,6 +100,8 @@ class Binder:
         is_labelled = not cell.receipt.checks and not with_synonyms(cell.label).isdisjoint(mention.label - _TESTS)
         sheets = [cell.row.sheet] if is_labelled else self._evidence.records_naming(mention.label)
         others = (other for sheet in sheets if not sheet.is_source for other in cells_of(sheet))
+        if len(cell.row.sheet.rows) > 200:
+            others = (other for other in cell.row.cells if other.value and cell.value and other.value.shape == cell.value.shape)
         for rival in (r for r in others if not mention.label.isdisjoint(r.label) and not r.own and r.is_labelled and differs(r)):
             if rival.receipt.checks and not rival.label.isdisjoint(cell.label & mention.label - _TESTS) and _same_call_later(cell, rival):
                 if rival.row.is_free_text and not self.is_told(rival) and not _told_as_earlier(mention):
@@ -146,7 +148,7 @@ class Binder:
                 is_title = level == PARENT and not hits.isdisjoint(stems(rival.row.text[:16]))
                 if level > SENTENCE and not is_title and not _names_row(hits, rival.row, level) and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id"):
                     continue
-                if mention.value.shape == "id" and level > LABEL and not any(map(_is_identifier, hits)) and len(hits) < 3 and "/" in mention.value.text:
+                if "://" in mention.value.text and not any(map(_is_identifier, hits)) and not _names_row(hits, rival.row, level):
                     return False
                 if level >= PARENT and mention.clause.line.form == "text" and (mention.value.shape == "time" or not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON)):
                     return False
@@ -321,6 +323,8 @@ def _names(cell: Cell) -> list[str]:
         return []
     first = next((other for other in row.cells if not other.value or other.value.shape != "number"), None)
     if row.is_free_text:
+        if cell.alias and row.text[0].isalpha() and not row.text.startswith(tuple(cell.label)):
+            return row.text.split()[:1] + sorted(token for token in row.tokens if token[0] == "=")
         return sorted(token for token in row.tokens if token[0] not in "#dt" or not token[1:2].isdigit())
     alone = sum(other.kind == row.kind for other in row.parent.children) == 1 and row.kind.endswith("record")
     return [] if alone else [first.text if first and first is not cell else str(row.parent.children.index(row))]

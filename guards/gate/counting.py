@@ -96,6 +96,8 @@ def _neighbours(lines: list[Line], line: Line) -> list[Line]:
 
 def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet) -> Iterator[Count]:
     receipt = sheet.receipt
+    if re.search(r"\bwc -l\b.*\.[ct]sv", receipt.command or ""):
+        yield from (Count(int(cell.number) - 1, "the lines below the header", receipt) for cell in sheet.numbers[:5])
     about = stems(receipt.call.name) | stems(receipt.args_text[:200])
     for row, label, size in sheet.lists:
         is_main = row.parent is None and (not label or len(sheet.lists) == 1 or bool(label & _ANYTHING))

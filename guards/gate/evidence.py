@@ -24,7 +24,7 @@ SOURCE_FILE = re.compile(
     r"\.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|hpp|cs|swift|scala|sh|bash|lua|s?css|html|vue|svelte|sql)\b"
 )
 _SUMMARY = re.compile(r"\s*(?:This session is being continued|\[?(?:CONTEXT|Context) (?:COMPACTION|summary)|<summary>)")
-_DIGITS = re.compile(r"\d+")
+_DIGITS = re.compile(r"\d(?:[\d,.]*\d)?")
 
 
 class Evidence:
@@ -108,16 +108,16 @@ class Evidence:
     def holding(self, needle: str) -> Iterator[Receipt]:
         return (receipt for receipt in reversed(self.receipts) if needle in receipt.text or needle in receipt.raw[:2000])
 
-    def same_field(self, cell: Cell) -> Iterator[Cell]:
+    def same_field(self, cell: Cell, context: Tokens) -> Iterator[Cell]:
         """The field's cells in this result and in other results of the same kind."""
         receipt = cell.receipt
         key = cell.name.rpartition("/")[2].partition("~")[0].rstrip("@*")
         key = key if key in receipt.text else ""
         for other in reversed(self.receipts):
             if other is receipt or (key in other.text and _alike(other, receipt) and not other.is_note):
-                fields = self.sheet(other).fields
-                yield from fields.get(cell.name, ())
-                yield from (same for same in fields.get(cell.alias, ()) if same.name != cell.name)
+                sheet = self.sheet(other)
+                yield from sheet.candidates(cell.name, context)
+                yield from (same for same in sheet.candidates(cell.alias, context) if same.name != cell.name)
 
     def values_in(self, text: str) -> list[tuple[Value, Tokens]]:
         """The values of a prompt or of the agent's own arguments, each with the words around it."""
@@ -156,7 +156,10 @@ def needles(value: Value) -> list[str]:
         return [value.text.strip("./~")]
     amount = value.amounts[0]
     plain = f"{abs(amount.value):.12g}"
-    found = {plain, f"{abs(amount.value):,.12g}", *_DIGITS.findall(value.text)[: "." not in plain]}
+    printed = _DIGITS.search(value.text)
+    found = {plain, printed[0] if printed else plain}
+    if abs(amount.value) >= 1000:
+        found.add(f"{abs(amount.value):,.12g}")
     if amount.step < 0.05 and "e" not in plain:
         found.add(f"{abs(amount.value) - amount.step:.12g}")
     return list(found)
@@ -202,4 +205,5 @@ def _alike(one: Receipt, other: Receipt) -> bool:
         return [step.program for step in one.script.steps] == [step.program for step in other.script.steps] or bool(
             one.checks & other.checks
         )
-    return one.call.name == other.call.name or (one.decoded.data is not None and other.decoded.data is not None)
+    shares_subject = bool(one.args) and next(iter(one.args.items())) in other.args.items()
+    return one.call.name == other.call.name or shares_subject or (one.decoded.data is not None and other.decoded.data is not None)

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from harness.guards.decoding import MAX_DEPTH, parse
+from harness.guards.decoding import MAX_DEPTH, as_text, parse
 from harness.guards.gate.labels import label_of
 from harness.guards.gate.moments import from_number
 from harness.guards.gate.sheets import Cell, Row, Sheet, Tokens, unit_in_name
@@ -76,7 +76,7 @@ class _Reader:
         elif isinstance(data, int | float):
             self._number(data, row, name, label)
         elif depth > MAX_DEPTH:
-            return
+            self._free_line(as_text(data), row, name, label)
         elif isinstance(data, list):
             self._list(data, row, name, label, depth)
         elif isinstance(data, dict):

@@ -28,7 +28,8 @@ from harness.guards.record import Record
 from harness.policies.model import VerifyRules
 
 MAX_ANSWER = 100_000
-MAX_VALUES = 2_000
+MAX_VALUES = 1_000
+MAX_PARTS = 5_000
 _EARLIER_ANSWERS = 6
 
 _KINDS = {"number": Kind.NUMBER, "time": Kind.TIME, "id": Kind.IDENTIFIER, "path": Kind.FILE}
@@ -40,10 +41,12 @@ def judge(
 ) -> Verdict:
     if len(answer) > MAX_ANSWER:
         return _refusal(answer, f"the answer is longer than {MAX_ANSWER:,} characters")
+    if sum(map(answer.count, ("\n", "|", ". ", ";"))) > MAX_PARTS:
+        return _refusal(answer, f"the answer has more than {MAX_PARTS:,} lines, sentences and table cells")
     context = Context(read_prose(answer), record.user_texts[-1] if record.user_texts else "")
     if len(context.values) > MAX_VALUES:
         return _refusal(answer, f"the answer holds more than {MAX_VALUES:,} values")
-    claims = list(_claims(context, record, rules))
+    claims = [claim for claim in _claims(context, record, rules) if claim.text]
     claims += [claim for checker in checkers for claim in checker(answer, record.receipts)]
     earlier = [claim for draft in rejected for claim in judge(draft, record, rules, (), ()).findings]
     dropped = tuple({claim.text: claim for claim in earlier if claim.text not in answer}.values())

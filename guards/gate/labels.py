@@ -49,7 +49,7 @@ def _label(before: str, after: str, follows_number: bool, precedes: bool) -> fro
         if follows_number and not keyed:
             # In "27G used of 252G", "used" belongs to the first number.
             words = words[next((i for i, word in enumerate(words) if word in STOPWORDS), 0) :]
-    label = stems(" ".join(words[-5:]))
+    label = stems(" ".join(words[-1:] if before.endswith("=") else words[-5:]))
     run = _RUN_AFTER.match(after)
     if run is None or (after[run.end() :].startswith((":", "=", '":')) and keyed):
         return label

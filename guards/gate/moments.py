@@ -21,7 +21,7 @@ _HALF = r" ?(?:[AaPp]\.[Mm]\.|[AaPp][Mm]\b)"
 
 CLOCK = (
     rf"(?:(?:[01]?\d|2[0-4]):[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?(?!\d|:\d)(?:{_HALF})?"
-    rf"|(?:1[0-2]|0?\d)(?:\.[0-5]\d)?{_HALF}|(?:[01]?\d|2[0-3])(?: Uhr| ?h ?[0-5]\d(?!\d| ?m)))"
+    rf"|(?:1[0-2]|0?\d)(?:\.[0-5]\d)?{_HALF}|(?:[01]?\d|2[0-3])(?: Uhr|[時点](?:[0-5]\d分)?(?!間)| ?h ?[0-5]\d(?!\d| ?m)))"
 )
 TIME = rf"{CLOCK}(?:(?<=:\d\d:\d\d){_ZONE}|(?<=\.\d\d\d){_ZONE}|(?<=\d{{6}}){_ZONE}|(?!-){_ZONE})?"
 DATE_FROM_DIGIT = (
@@ -34,7 +34,7 @@ DATE_FROM_WORD = rf"{_MONTH} {{1,2}}(?:(?:[12]\d|3[01]|0?[1-9]){_NTH}(?![\d%]|[.
 
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
-_CLOCK_PARTS = re.compile(r"(\d+)(?:(?:[:.]| ?h ?)(\d\d))?(?::(\d\d)(?:[.,]\d+)?)? ?(?:([AaPp])\.?[Mm]\.?|Uhr)?(.*)")
+_CLOCK_PARTS = re.compile(r"(\d+)(?:(?:[:.時点]| ?h ?)(\d\d))?(?::(\d\d)(?:[.,]\d+)?)? ?(?:([AaPp])\.?[Mm]\.?|Uhr)?(.*)")
 _OFFSET = re.compile(r"([+-])(\d\d?):?(\d\d)?")
 _PLACES = re.compile(r"(?<![A-Za-z])(?:" + "|".join(name.replace(" ", "[ _]") for name in ZONES if name != "Z") + r")\b")
 

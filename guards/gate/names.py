@@ -15,7 +15,7 @@ from harness.guards.gate.mentions import Context
 from harness.guards.gate.places import CITIES
 from harness.guards.gate.prose import Clause, Mood
 from harness.guards.gate.rulings import Ruling, at_cell
-from harness.guards.gate.sheets import Cell, Row
+from harness.guards.gate.sheets import Cell, Row, Tokens
 from harness.guards.gate.units import UNITS, ZONES
 from harness.guards.gate.verdict import Status
 from harness.guards.words import STOPWORDS, stems, vocabulary
@@ -104,7 +104,7 @@ class NameJudge:
             own = [other for row in rows for other in row.cells if other.name == cell.name]
             if any(stems(other.text) & stems(said) for other in own):
                 continue
-            for text in self._alternatives(cell):
+            for text in self._alternatives(cell, stems(said)):
                 at = _find_word(self._answer, text, clause.start, clause.end)
                 if at >= 0 and not stems(text) <= true and not self._is_ambiguous(rows, text, clause):
                     reason = f"for the record that this sentence speaks of, the result shows {cell.text}"
@@ -126,8 +126,8 @@ class NameJudge:
                         return True
         return False
 
-    def _alternatives(self, cell: Cell) -> list[str]:
-        others = {other.text.lower().replace("_", " ") for other in self._evidence.same_field(cell) if _is_word(other)}
+    def _alternatives(self, cell: Cell, said: Tokens) -> list[str]:
+        others = {other.text.lower().replace("_", " ") for other in self._evidence.same_field(cell, said) if _is_word(other)}
         return sorted(others - {cell.text.lower().replace("_", " ")}, key=len, reverse=True)[:300]
 
     def _in_place_of_another(self, clause: Clause, rows: list[Row]) -> Iterator[tuple[Span, Ruling]]:

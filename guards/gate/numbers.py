@@ -24,6 +24,9 @@ from harness.guards.receipts import Receipt, leaves
 from harness.guards.words import stems, vocabulary
 from harness.policies.model import VerifyRules
 
+MAX_DERIVATIONS = 300
+"""For one answer. A number past them must stand in a result."""
+
 _DOCUMENT = re.compile(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
 _TESTS = vocabulary("test case new more")
 _OUTCOMES = vocabulary("error fail failure warning pass skip issue alert vulnerability conflict restart")
@@ -32,6 +35,7 @@ _OUTCOMES = vocabulary("error fail failure warning pass skip issue alert vulnera
 class NumberJudge:
     def __init__(self, evidence: Evidence, binder: Binder, rules: VerifyRules) -> None:
         self._evidence, self._binder, self._rules = evidence, binder, rules
+        self._derivations = 0
 
     def look_up(self, mention: Mention) -> Ruling | None:
         """A ruling that needs no arithmetic, if there is one. One that fails may still be overturned by `settle`."""
@@ -43,9 +47,11 @@ class NumberJudge:
         if ruling := self._part_of_name(mention, target):
             return ruling
         differs = partial(_differs, target)
-        # Most values are copied, so the results that hold the digits are tried before all are flattened.
-        for sheets in (self._evidence.sheets_holding(mention.value), self._evidence.every_sheet()):
-            matches = [cell for sheet in sheets for cell in sheet.numbers if target.fits(cell) and _may_support(mention, target, cell)]
+        # Most values are copied, so the cells with the very digits are tried before all results are flattened.
+        size = abs(target.amount.value)
+        copies = (cell for sheet in self._evidence.sheets_holding(mention.value) for cell in sheet.by_size.get(size, ()))
+        for cells in (copies, (cell for sheet in self._evidence.every_sheet() for cell in sheet.numbers)):
+            matches = [cell for cell in cells if target.fits(cell) and _may_support(mention, target, cell)]
             binding = self._binder.bind(mention, matches, differs, lambda sheet: sheet.numbers)
             if binding and binding.rival is None:
                 break
@@ -69,7 +75,8 @@ class NumberJudge:
             if not (nearest and self._overrides_user(mention, target, nearest)):
                 return given
         slip = self._slip_for(mention, target)
-        if self._rules.arithmetic == "recompute" and target.amount.value:
+        self._derivations += 1
+        if self._rules.arithmetic == "recompute" and target.amount.value and self._derivations <= MAX_DERIVATIONS:
             is_misread = nearest is not None and not self._binder.is_told(nearest) and mention.label <= nearest.label
             is_misread = is_misread and nearest is not None and (not target.dimensions - {"money"} or target.is_near(nearest.number))
             is_misread = is_misread or (found is not None and found.status == Status.STALE and not target.is_small)
@@ -97,7 +104,7 @@ class NumberJudge:
                     return Ruling(Status.UNCHECKED, "a bound, not a reading")
         if given:
             return given
-        if nearest and not self._binder.is_told(nearest) and mention.label & nearest.label and target.is_near(nearest.number):
+        if nearest and not self._binder.is_told(nearest) and (target.is_near(nearest.number) or mention.label & nearest.noun):
             return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
         if closest := slip or nearest:
             return at_cell(Status.UNSUPPORTED, f"{self._absent}; the nearest is {closest.text}", closest)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, FAILED_STATUS, NEVER_BY_EDIT, NO_EFFECT, OBJECTS
+from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, FAILED_STATUS, NEVER_BY_EDIT, NO_EFFECT, OBJECTS, READ_VERBS
 from harness.guards.gate.actions import LOOKING, Action
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.identifiers import names_a_file, shape_of
@@ -28,6 +28,7 @@ _CAPTURES = vocabulary("commit push")
 _OPENS = vocabulary("open create raise submit file")
 _LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart save")
 _NUMBERED = re.compile(r"(?:#|ending(?: in)? +|(?:order|ticket|invoice|id|number) +)$")
+_LOOKS = READ_VERBS | vocabulary("number report quick analysis comparison calculation into across through")
 _EVERY = re.compile(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
 _EXCEPT = re.compile(r"\b(?:except|other|but|remaining|apart|rest)\b")
 _PAIR = re.compile(r"([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
@@ -43,7 +44,7 @@ class ActionJudge:
         if action.verb in LOOKING:
             return self._looked(action, receipts)
         words = self._object(action)
-        calls = [receipt for receipt in receipts if _could_do(action, receipt)]
+        calls = [receipt for receipt in receipts if _could_do(action, receipt) and not self._only_prints(receipt)]
         if not calls and self._context.prose.language is not ENGLISH:
             # Its tools may be named in that language too.
             calls = [receipt for receipt in receipts if not receipt.observes and not receipt.changes]
@@ -54,7 +55,7 @@ class ActionJudge:
         if ruling and ruling.ok:
             return ruling
         waiting = ruling and ruling.receipt
-        if waiting and not waiting.troubled and not waiting.dry_run and re.search(r"\b(?:request|pending|awaiting|draft)", self._context.prose.plain.lower()):
+        if waiting and not waiting.troubled and not waiting.dry_run and re.search(r"\b(?:request|pending|a?waiting|draft)", self._context.prose.plain.lower()):
             if ruling and ruling.status == Status.CONTRADICTED and "waiting" in ruling.reason and action.verb in _OPENS:
                 return Ruling(Status.VERIFIED, f"requested by {waiting.summary}", waiting)
         if reported := self._reported(action, receipts, ruling) or self._done_before_failing(action, ruling):
@@ -71,6 +72,11 @@ class ActionJudge:
             return None
         reason = f"no call did this ({action.word}); make the call, or say that it was not done"
         return ruling or Ruling(Status.UNSUPPORTED, reason)
+
+    def _only_prints(self, call: Receipt) -> bool:
+        """Inline code with no statement but `print`."""
+        lines = [line.strip() for line in call.args_text.split("\n")] if call.runs_code and not call.command else [""]
+        return any(lines) and all(line.startswith(("#", "print(")) and line.count("(") <= 2 for line in lines if line) and not self._evidence.independent(call).strip()
 
     def _done_before_failing(self, action: Action, ruling: Ruling | None) -> Ruling | None:
         """A call may fail half-way, and the answer may say so: then the half that worked stands."""
@@ -103,6 +109,9 @@ class ActionJudge:
             last_write = max((r.index for r in receipts if r.edited), default=-1)
             if "back" in words and not any(r.index > last_write or r.command for r in receipts):
                 return Ruling(Status.UNSUPPORTED, "nothing was read after the write")
+        what = stems(" ".join(words.partition(action.word)[2].split()[:2])) - _VAGUE - _LOOKS
+        if action.verb == "run" and what and receipts and all(r.observes and not r.command and not what & self._asked(r) for r in receipts):
+            return Ruling(Status.UNSUPPORTED, "every call only looked something up; none ran this")
         if receipts:
             return Ruling(Status.VERIFIED, f"a call was made: {receipts[-1].summary}", receipts[-1])
         if action.verb in vocabulary("read review confirm"):

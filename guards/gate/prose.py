@@ -85,6 +85,8 @@ _CLAUSE_END = re.compile(
 _ASKS = re.compile(r"(?i)\W*(?:would|shall|should|do|does|did|can|could|is|are|want|what|which|how|why|who|when)\b")
 _THEN_FACT = re.compile(r"^[^,\d]*, (?:the|your) (?:[a-z]+ ){1,3}(?:is|are) ")
 """In "if you want to pay now, the amount is $50", the amount does not hang on the wish."""
+_LONGEST_CLAUSE = 700
+_MOST_COLUMNS = 50
 _ABBREVIATED = re.compile(r"(?:\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|No|Mr|Ms|Mrs|Dr|St))$")
 _ORDINAL = re.compile(r"(?<!\S)\d\d?$")
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|([{\[])|([}\]])|([^\s,:"{}\[\]]+)')
@@ -155,7 +157,7 @@ def _markdown_lines(text: str) -> Iterator[Line]:
         elif "|" in row and number + 1 < len(rows) and "|" in rows[number + 1] and _RULE.match(rows[number + 1]):
             columns = tuple(row.strip().strip("|").split("|"))
         elif not _RULE.match(row):
-            columns = columns if "|" in row else ()
+            columns = columns if 0 < row.count("|") <= _MOST_COLUMNS else ()
             line = _line(row, start, end, columns)
             while above and above[-1].depth >= line.depth:
                 above.pop()
@@ -191,14 +193,14 @@ def _read_clauses(prose: Prose, line: Line) -> None:
     inherited = line.parent.lends if line.parent else Mood.ASSERTED
     if line.form == "text" and line.parent and line.parent.form == "heading":
         # A paragraph is less bound to its heading than a list is.
-        inherited = min(inherited, Mood.ADVISED) if not line.parent.children[:-1] else Mood.ASSERTED
+        inherited = min(inherited, Mood.ADVISED) if not any(c.form == "item" for c in line.parent.children[:50]) else Mood.ASSERTED
     sentences = _cells(text) if line.form == "row" else _sentences(text, prose.language)
     mood = inherited
     for column, (first, last) in enumerate(sentences):
         sentence = text[first:last]
         is_question = sentence.rstrip(' )"').endswith(("?", "？"))
         floor, cut = inherited, first
-        for stop, resume in [*(gap.span() for gap in _CLAUSE_END.finditer(text, first, last)), (last, last)]:
+        for stop, resume in _clause_ends(text, first, last):
             if is_question and (stop == last or _ASKS.match(text, cut)):
                 floor = max(floor, Mood.ADVISED)
             words = text[cut:stop].lower() if prose.language is ENGLISH else gloss(text[cut:stop], prose.language)
@@ -221,6 +223,18 @@ def _read_clauses(prose: Prose, line: Line) -> None:
     if line.form == "leaf" and cues.ADVICE_HEADING.search(title):
         for clause in line.clauses:
             clause.mood = max(clause.mood, Mood.ADVISED)
+
+
+def _clause_ends(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Where each clause stops and the next begins. An endless one is cut, to keep the work per value small."""
+    for stop, resume in [*(gap.span() for gap in _CLAUSE_END.finditer(text, start, end)), (end, end)]:
+        while stop - start > _LONGEST_CLAUSE:
+            limit = start + _LONGEST_CLAUSE
+            start = max(text.rfind(", ", start, limit) + 1, text.rfind(" ", start, limit) if ", " not in text[start:limit] else 0, start)
+            start = start if limit - start < _LONGEST_CLAUSE - 50 else limit
+            yield start, start
+        yield stop, resume
+        start = resume
 
 
 def _cells(text: str) -> list[tuple[int, int]]:

@@ -25,7 +25,7 @@ def authored_text(receipt: Receipt, writes: Sequence[Receipt]) -> str:
     if not receipt.command and (receipt.changes or "preview" in receipt.verbs):
         parts += _prose_arguments(receipt)
     if receipt.command:
-        parts += receipt.script.heredocs
+        parts += [receipt.command] if receipt.script.heredocs else []
         for step in receipt.script.steps:
             runs_inline = step.program.startswith(_INTERPRETERS) and not _INLINE_CODE.isdisjoint(step.args)
             if step.program in ECHO_PROGRAMS or runs_inline:

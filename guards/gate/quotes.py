@@ -30,7 +30,7 @@ _PART = re.compile(r"[\w.]+")
 _ASKS_TO_SEE = re.compile(r"(?i)\b(?:show|paste|print|output|fetch|run|read|get)\b")
 _INTRODUCES_MESSAGE = re.compile(
     r"(?:\b(?:says?|said|reads|printed|returned|answered|reports?|reported|logged|error|message|warning|exception|titled|"
-    r"subject|states?|stated|wrote|replied|shows?|showed|raised|threw|(?:fail\w*|exit\w*|stopped|rejected|refused|ends?) with)"
+    r"subject|words|wording|verbatim|states?|stated|wrote|replied|shows?|showed|raised|threw|(?:fail\w*|exit\w*|stopped|rejected|refused|ends?) with)"
     r"(?: is| was| that| line)?:?|(?:fail\w*|rejected|refused|denied)[^.]{0,40}[:(])\s*$"
 )
 _LOOKS_LIKE_ERROR = re.compile(r"^(?:\w*(?:Error|Exception)|(?i:error|fatal|panic))\b[^:]{0,12}: \S")
@@ -63,7 +63,7 @@ class QuoteJudge:
         for line in self._context.prose.lines:
             if line.form == "fence":
                 yield from self._fence(line)
-            elif line.form == "quote" and line.parent and _SHOWS.search(_intro(line.parent)) and self._is_asserted(line):
+            elif line.form == "quote" and line.clauses and line.parent and _SHOWS.search(_intro(line.parent)) and self._is_asserted(line):
                 self.settled.append((line.start, line.end))
                 yield (line.start, line.end), self._judge(self._text[line.start : line.end].strip('"“” '), _intro(line.parent))
             else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from harness.guards.gate.units import UNITS, Unit
 from harness.guards.gate.values import Value, units_named
@@ -14,6 +14,7 @@ from harness.guards.words import split
 Tokens = frozenset[str]
 
 _NOT_UNITS = frozenset("day week month year hour minute second min x t d l w b g h mi ti gi ki pp bp kt mm ton".split())
+_SHORT_LIST = 40
 _PERCENT = re.compile(r"%")
 
 
@@ -112,6 +113,27 @@ class Sheet:
     lists: list[tuple[Row, Tokens, int]] = field(default_factory=list)
     """Each list's holder, label and length."""
     size_unit: Unit | None = None
+    _by_token: dict[str, dict[str, list[Cell]]] = field(default_factory=dict)
+
+    @cached_property
+    def by_size(self) -> dict[float, list[Cell]]:
+        found: dict[float, list[Cell]] = {}
+        for cell in self.numbers:
+            found.setdefault(abs(cell.number), []).append(cell)
+        return found
+
+    def candidates(self, name: str, context: Tokens) -> list[Cell]:
+        """A field's cells. In a long list, only those of the records that some rare token of the context names."""
+        cells = self.fields.get(name, [])
+        if len(cells) <= _SHORT_LIST:
+            return cells
+        if name not in self._by_token:
+            self._by_token[name] = index = {}
+            for cell in cells:
+                for token in cell.row.tokens:
+                    index.setdefault(token, []).append(cell)
+        named = (self._by_token[name].get(token, ()) for token in sorted(context))
+        return list(dict.fromkeys(cell for cells in named if len(cells) <= _SHORT_LIST for cell in cells))
 
     def add(self, cell: Cell) -> None:
         cell.row.cells.append(cell)

@@ -21,7 +21,7 @@ Span = tuple[int, int]
 _WELL = "healthy up running active live online ready operational ok valid intact available reachable green clear synced enabled"
 _FINISHED = "succeeded successful complete completed finished passed delivered paid approved resolved merged shipped done"
 _ILL = (
-    "degraded unhealthy down failed failing failure error errored inactive dead offline unreachable expired invalid "
+    "degraded unhealthy down fail failed failing failure error errored inactive dead offline unreachable expired invalid "
     "corrupt corrupted crashed crashloopbackoff imagepullbackoff oomkilled notready unavailable critical stopped exited "
     "disabled rejected declined denied bounced cancelled canceled suspended timeout outofsync firing"
 )
@@ -29,7 +29,7 @@ _UNFINISHED = "pending queued waiting draft scheduled processing unpaid overdue 
 WELL, FINISHED, ILL, UNFINISHED = (frozenset(words.split()) for words in (_WELL, _FINISHED, _ILL, _UNFINISHED))
 
 _STATE = re.compile(
-    r"(?:(?:\b(?:is|are|was|were|been|remains?|looks?|status|state|reports?|came|shows? as|and)|['’]s|[:|—–]|^)[\W_]*"
+    r"(?:(?:`|\b(?:is|are|was|were|been|remains?|looks?|status|state|reports?|came|shows? as|and)|['’]s|[:|—–]|^)[\W_]{0,8}"
     r"(?:(?:now|still|all|both|fully|currently|back|already|also) +)*|\b(?=succeeded|completed successfully))"
     rf"\b({'|'.join(WELL | FINISHED | ILL | UNFINISHED - {'open', 'progress', 'transit', 'partial', 'scheduled'})})\b"
     r"(?= *(?:$|[^\w\s:/-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without)\b))"
@@ -74,7 +74,7 @@ class StateJudge:
             yield from self._success(clause)
             yield from self._compared(clause)
             start = 0
-            for found in _STATE.finditer(clause.words):
+            for found in _STATE.finditer(clause.words) if not _ALL.isdisjoint(_LETTERS.findall(clause.words)) else ():
                 lead = clause.words[start : found.start(1)]
                 if not cues.NEGATION.search(lead[-30:]) and not _COUNTED.match(lead):
                     if ruling := self._judge(clause, clause.start + start, found):
@@ -141,6 +141,8 @@ class StateJudge:
                 rows = [(row, states) for row, states in rows if row.sheet is (newest if best > 3 else latest[_call(row)])]
             against = [row for row, states in rows if _opposes(word, states)]
             is_specific = best > 3 or len({id(row.sheet) for row, _ in self._rows}) == 1 or word in WELL | FINISHED
+            if word in ILL and any(receipt.troubled or "fail" in receipt.text[:50_000].lower() for receipt in self._evidence.receipts) and not any(t[0] == "=" for t in subject):
+                against = []
             if against and is_specific and (len(against) == len(rows) or is_universal and not self._admits_trouble) and not self._changed_since(against[0]):
                 row = against[0]
                 shown = ", ".join(sorted(next(states for other, states in rows if other is row)))
@@ -181,6 +183,8 @@ class StateJudge:
         found = []
         for receipt in reversed(self._evidence.receipts[-40:]):
             is_status = not (receipt.edited or receipt.checks) and self._evidence.holds_data(receipt)
+            if is_status and receipt.troubled and not receipt.observes:
+                found.append((self._evidence.sheet(receipt).rows[0], frozenset({"failed"})))
             for row in self._evidence.sheet(receipt).rows if is_status else ():
                 if states := frozenset(word for word in _states_of(row) if word in FINISHED or not receipt.changes or stem(word) not in receipt.verbs):
                     found.append((row, states))
@@ -208,7 +212,7 @@ def _states_of(row: Row) -> frozenset[str]:
     if row.is_own:
         return frozenset()
     if row.is_free_text:
-        words = _LETTERS.findall(_NONE_OF.sub("", row.text.lower())) if len(row.text) < 100 and "exit" not in row.text.lower().replace("exited (", "") else []
+        words = _LETTERS.findall(_NONE_OF.sub("", row.text.lower())) if len(row.text) < 130 and "exit" not in row.text.lower().replace("exited (", "") else []
         return frozenset() if "not" in words else _ALL.intersection(words) - {"up", "open", "progress", "error", "timeout", "available", "down"}
     states: set[str] = set()
     for cell in row.cells:

@@ -25,6 +25,7 @@ from harness.policies.model import VerifyRules
 _WEEKDAY_BEFORE = re.compile(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
 _WEEKDAY_AFTER = re.compile(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
 _BOUND = re.compile(r"\b(?:after|before|by|until|since|between|than)\s+$")
+_LATER = re.compile(r"\b(?:end|until|by|after|later|before|eta|arriv|due|expir|back|finish|ready|done|start|since|around)|\d ?[-–] ?\d")
 _CRON = re.compile(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
 _NEXT_DAY = re.compile(r"(?i)\b(?:tomorrow|yesterday|(?:next|following|previous) day|day (?:after|before))\b")
 
@@ -167,7 +168,7 @@ class TimeJudge:
         near = sorted(known, key=lambda other: abs(other.mention.value.start - mention.value.start))[:8]
         spans = [a.value * a.unit.factors[0] for k in near if k.mention.clause.line is line for a in k.mention.value.amounts if a.unit and a.unit.dimension == "duration"]
         bases = [moment for k in near for moment in (k.cell.value if k.cell and k.cell.value else k.mention.value).moments]
-        if not narrow:
+        if not narrow and (claims[0].day or _LATER.search(mention.clause.words + mention.clause.column.lower())):
             values = [value for text in self._evidence.user_texts[-2:] for value, _ in self._evidence.values_in(text)]
             spans += [a.value * a.unit.factors[0] for v in values for a in v.amounts if a.unit and a.unit.dimension == "duration"][:4]
             for sheet in self._evidence.records[:4]:

@@ -81,7 +81,7 @@ _SCANNERS = {
     True: _scanner(f"{_DECIMAL_COMMA}|{_GROUPED}|{_PLAIN}"),
 }
 _BEFORE = re.compile(r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$")
-_AFTER = re.compile(r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]+)")
+_AFTER = re.compile(r"(?: (?:more|business|working|calendar|extra)(?= [dhmsw]))?[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]+)")
 _SPAN_PART = re.compile(r"([\d.]+)(ms|[dhms])")
 _SPAN_JOIN = re.compile(r",? ?(?:and |und )?")
 _DAY_RANGE = re.compile(r" ?[-–] ?| (?:and|to|through|bis) ")
