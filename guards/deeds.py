@@ -66,7 +66,7 @@ DEEDS = {
     ),
     "create": _deed(
         "create generate",
-        "add new insert open write make mkdir touch post save book schedule init file submit export convert",
+        "add apply new insert open write make mkdir touch post save book schedule init file submit export convert",
         by_edit=True,
     ),
     "file": _deed("file", "create open add new post send report request submit"),

@@ -42,7 +42,7 @@ _IS = re.compile(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}$")
 _OPENING = re.compile(rf"^[^\w`]*\d*[^\w`]*(?:(?:done|yes|ok|okay|then|and|status|result)\W+)?{_ADVERB}$")
 _JOINED = re.compile(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
 _ADJECTIVE = re.compile(r"\b(?:the|a|an|your|my|our|its|their|this|any|no|be|being|to|of|as|for|with|in|on|last|when|if|\w+ly) +$")
-_FINITE = re.compile(r"(?: (?!the|a|an|that|which|what|it|all|to)[a-z]+){1,3} (?:is|are|has|have|was|were)\b")
+_FINITE = re.compile(r"(?: (?!(?:the|a|an|that|which|what|it|all|to)\b)[a-z]+){1,3} (?:is|are|has|have|was|were)\b")
 """After "paid" in "paid revenue has moved", it shows that the word is an adjective."""
 _CONTINUES = re.compile(r"\s*(?:$|[.,;!:(✅✓✔]|(?:to|and|successfully|from|as|into|with|at|in|on|via|for|without|cleanly)\b)")
 _NOUN_DONE = re.compile(

@@ -40,15 +40,17 @@ _PERIODS = {
     }.items()
     for word in words.split()
 }
-_NARROW, _WIDE, _SUSPECT = 0.3, 0.15, 0.02
+_NARROW, _WIDE, _DOUBTFUL, _SUSPECT = 0.4, 0.15, 0.07, 0.02
 """The largest chance of explaining a wrong value that is accepted from one family."""
 _SPAN_WORDS = vocabulary("night day age overdue late old")
 T = TypeVar("T")
 _ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
 _SERIAL = re.compile(r"[_-](\d{3,7})(?:\.\w+)?$")
-_SCALES = {"duration": (7, 12, 24, 60, 3600, 1000), "size": (1000, 1024), "": (1000, 10**6)}
+_SCALES = {"duration": (7, 12, 24, 60, 3600, 1000), "size": (), "": (1000, 10**6)}
 _PRESENT = vocabulary("now checked current today generated")
 _FRACTION_AHEAD = re.compile(r"\d(?:/| of )[\d,]+ ?\w* ?\($")
+_NETWORK = re.compile(r"\.\d+/([12]?\d|3[0-2])\b")
+_ADDRESSES = vocabulary("address host ip ips")
 _NEAR = 10
 _MAX_RESULTS = 6000
 _SECONDS, _PERCENT, _MONEY = UNITS["s"], UNITS["%"], Unit("money")
@@ -102,7 +104,8 @@ class Known:
 
 def term_of(cell: Cell) -> Term:
     assert cell.value, "only number cells are operands"
-    amount = cell.value.amounts[0]
+    # "250m" of a processor is a quarter of one, and elsewhere it is minutes.
+    amount = cell.value.amounts["cpu" in cell.label and cell.text.endswith("m")]
     if cell.hint and (cell.hint is _PERCENT or cell.hint.dimension == "money") and not amount.unit:
         is_cents = cell.hint.dimension == "money" and not cell.hint.currency
         return Term(amount.value / 100, _MONEY, cell=cell) if is_cents else Term(amount.value, cell.hint, cell=cell)
@@ -133,23 +136,24 @@ class Derivation:
         cued = cued or bool(self.target.dimensions & {"percent", "ratio"} and not is_misread)
         families = [self._same_sentence, self._durations]
         if cued or not is_misread:
-            families += [self._totals_of_answer, self._shares_of_totals, self._named_pairs, self._multiples]
+            families += [self._totals_of_answer, self._shares_of_totals, self._named_pairs, self._multiples, self._named_records]
             families += [self._named_fields] if not narrow_only or (cued and self.target.is_small) else []
         narrow = len(families)
         if not narrow_only and (cued or not is_misread):
-            families += [self._named_cells, self._named_records, self._rescaled, self._near_pairs, self._per_period, self._within_records]
+            families += [self._named_cells, self._rescaled, self._near_pairs, self._per_period, self._within_records]
             families += [self._whole_fields, self._with_given, self._against_field, self._any_pair, self._priced]
-            families += [self._longer_sums, self._two_steps] if self.target.digits > 2 or cued else []
+            families += [self._longer_sums, self._two_steps] if "percent" not in self.target.dimensions or self.target.digits > 2 else []
         is_suspect, misses_own_sum = slip is not None, False
         for rank, family in enumerate(families):
             if rank < narrow:
                 most_crowded = _NARROW if cued or not (rank or slip) else _NARROW / 2
-                most_crowded = _SUSPECT if misses_own_sum and family != self._named_pairs else most_crowded
+                most_crowded = _SUSPECT if misses_own_sum else most_crowded
             else:
-                most_crowded = _SUSPECT if is_suspect or self._is_vague else _WIDE
+                most_crowded = _SUSPECT if slip or misses_own_sum or self._is_vague else _DOUBTFUL if is_suspect else _WIDE
                 if family == self._within_records and slip and self.mention.label and with_synonyms(slip.label).isdisjoint(self.mention.label):
                     most_crowded = _WIDE
-                most_crowded /= 3 if family in (self._longer_sums, self._two_steps) else 1
+                if family in (self._longer_sums, self._two_steps):
+                    most_crowded /= 3 if not is_suspect else 8
             tried: list[Term] = []
             for term in islice(family(), _MAX_RESULTS):
                 if not self._is_sensible(term, slip, cued):
@@ -159,12 +163,14 @@ class Derivation:
                         return term
                     break
                 tried.append(term)
-            if not rank and not self.mention.label.isdisjoint(cues.DIFFERENCE):
+            if not rank and tried and tried[0].how.endswith("converted") and tried[0].dimension in self.target.dimensions:
+                misses_own_sum = self._nearly_explains(Term(tried[0].value, tried[0].unit), told_too=True)
+            elif not rank and not self.mention.label.isdisjoint(cues.DIFFERENCE):
                 misses_own_sum = any(" - " in term.how and self._nearly_explains(term) for term in tried[:2])
             elif not rank and _FRACTION_AHEAD.search(self.mention.before):
                 misses_own_sum = any(term.how == "{0} / {1}" and self._nearly_explains(term) for term in tried[:6])
             if rank < narrow and family != self._durations:
-                is_suspect = is_suspect or any(self._nearly_explains(term) for term in tried[: 3 if rank else 6])
+                is_suspect = is_suspect or misses_own_sum or any(self._nearly_explains(term) for term in tried[: 3 if rank else 6])
         return None
 
     def _is_sensible(self, term: Term, slip: Cell | None, cued: bool) -> bool:
@@ -183,9 +189,9 @@ class Derivation:
     def _is_rate(self) -> bool:
         return "ratio" in self.target.dimensions or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.clause.words))
 
-    def _nearly_explains(self, term: Term) -> bool:
+    def _nearly_explains(self, term: Term, told_too: bool = False) -> bool:
         """An obvious result that the claim just misses, and that the answer gives nowhere else."""
-        if any(math.isclose(term.value, known.value, rel_tol=0.005) for _, known in self._numbers):
+        if not told_too and any(math.isclose(term.value, known.value, rel_tol=0.005) for _, known in self._numbers):
             return False
         return any(map(self.target.is_near, as_unit(term.value, term.unit, term.hint, self.target.amount.unit)))
 
@@ -213,7 +219,7 @@ class Derivation:
             for value in as_unit(term.value, term.unit, term.hint, band.unit)
             if width and abs(abs(value) - middle) <= reach * width
         }
-        return len(places - {0}) / (2 * reach)
+        return len(places | {0}) / (2 * reach)
 
     # Operands
 
@@ -255,6 +261,9 @@ class Derivation:
         start, end = (self.mention.clause.line.start, self.mention.clause.line.end)
         inside = [pair for pair in self._nearest if start <= pair[0].mention.value.start < end][:6]
         terms = [term for _, term in inside]
+        if self.mention.label & _ADDRESSES:
+            for bits in _NETWORK.findall(self.mention.context.prose.text)[:3]:
+                yield from (Term(2 ** (32 - int(bits)) - reserved, how=f"the size of a /{bits}") for reserved in (0, 2))
         if self.mention.before.rstrip().endswith(("=", "≈")) and (unit := _ONE_UNIT.search(self.mention.before)):
             yield from (Term(1, named, how=f"1 {unit[1]}") for named in units_named(unit[1]))
         yield from (Term(t.value, t.unit, None, "{0}, converted", (t,)) for t in terms if t.unit and t.unit != self.target.amount.unit and self.target.dimensions)
@@ -391,6 +400,8 @@ class Derivation:
         for column in sorted(columns, key=lambda column: -len(words & stems(column))):
             yield from self._pairs(_first_distinct(columns[column], 3))
         yield from self._pairs(_first_distinct(pointed, 5))
+        for given in self.given[:3] if self.words & cues.DIFFERENCE else ():
+            yield from (_difference(term, given) for term in _first_distinct(pointed, 3) if _can_add(term, given))
 
     def _named_cells(self) -> Iterator[Term]:
         """A value of this sentence with a cell that the sentence names but does not quote."""

@@ -196,8 +196,9 @@ class Binder:
 
         It is not so when the two values are exchanged, or when the rival is told of somewhere else entirely.
         """
-        ours = with_synonyms(cell.label).union(*(row.tokens for row in cell.row.lineage[:2])) - _TOO_COMMON
-        ours -= rival.label.union(_keys(cell), *(row.tokens for row in rival.row.lineage[:2]))
+        depth = 1 if cell.row.parent is rival.row.parent else 2
+        ours = with_synonyms(cell.label).union(*(row.tokens for row in cell.row.lineage[:depth])) - _TOO_COMMON
+        ours -= rival.label.union(_keys(cell), *(row.tokens for row in rival.row.lineage[:depth]))
         for other in self.tellers(rival):
             if other is mention or other.value.start == mention.value.start:
                 continue

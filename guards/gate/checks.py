@@ -177,6 +177,9 @@ class CheckJudge:
         programs = set(re.findall(r"[a-z\d]+", claim.words)) & (CHECKS[claim.kind].programs | {"cargo"} if claim.kind in CHECKS else set())
         if programs:
             runs = [run for run in runs if any(word in f"{run.args_text} {run.text[:20_000]}".lower() for word in programs) or "any" in run.checks or not run.work or run.work[0].program in _WRAPPERS]
+        flags = re.findall(r"`(--?[a-z][\w-]+)`", self._context.prose.text[claim.start : claim.end])
+        if flags and all(run.command and run.work and run.work[0].program not in _WRAPPERS for run in runs):
+            runs = [run for run in runs if flags[0] in (run.command or "")]
         subject = self._subject(claim)
         named = [run for run in runs if subject & stems(run.args_text[:300])]
         if named and named[-1] is not runs[-1] and not _went_wrong(runs[-1], claim.kind) and runs[-1].verbs[:1] == named[-1].verbs[:1]:

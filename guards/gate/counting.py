@@ -54,7 +54,7 @@ def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
         if len(paths) > 1:
             yield Count(len(paths), f"the files named by {sheet.receipt.summary}", sheet.receipt, not evidence.writes)
         if not sheet.is_partial:
-            yield from _in_sheet(mention, noun, near, sheet)
+            yield from _in_sheet(mention, noun, near, sheet, len(evidence.receipts) == 1 and mention.before.rstrip().endswith(("there are", "found", "have")))
         elif sheet.receipt.decoded.data is None:
             yield from _in_long_text(mention, sheet.receipt)
     yield from _calls(noun, near, evidence)
@@ -94,7 +94,7 @@ def _neighbours(lines: list[Line], line: Line) -> list[Line]:
     return [other for other in (after, *before, line.parent) if other]
 
 
-def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet) -> Iterator[Count]:
+def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, is_only: bool) -> Iterator[Count]:
     receipt = sheet.receipt
     if re.search(r"\bwc -l\b.*\.[ct]sv", receipt.command or ""):
         yield from (Count(int(cell.number) - 1, "the lines below the header", receipt) for cell in sheet.numbers[:5])
@@ -112,8 +112,10 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet) -> Ite
             groups.setdefault(len(row.text.split()), []).append(row)
     for rows in {tuple(rows) for rows in groups.values()}:
         is_table = rows[0].kind.endswith("table")
-        if rows[0].is_free_text or is_table or rows[0].kind.endswith(("record", "lines")):
-            yield Count(len(rows), f"the rows from {receipt.summary}", receipt, is_table and bool(noun & about))
+        is_listing = len(rows) > 2 and len({len(row.text.split()) for row in rows}) == 1 and len(rows) >= len(sheet.rows) - 2
+        is_asked = is_only and is_listing and bool(noun) and abs(len(rows) - abs(mention.value.amounts[0].value)) <= 2
+        if (rows[0].is_free_text and not (receipt.checks and noun & _FILES)) or is_table or rows[0].kind.endswith(("record", "lines")):
+            yield Count(len(rows), f"the rows from {receipt.summary}", receipt, (is_table and bool(noun & about)) or is_asked)
         if len(rows) > 1 or is_table:
             yield from _matching(mention, near, rows, receipt)
 

@@ -26,7 +26,7 @@ ADVICE = _any(
     r"should, could(?! +not), would, might, (?<!in )(?<!of )(?<!for )(?<!and )(?<!to )(?<!^)may(?= +(?!is|was|and|had|at|to)[a-z]), can(?!['’]t|not| confirm| see), must, needs? to, have to, recommend\w*, "
     r"suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, probably, likely, "
     r"worth, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, you['’](?:ll|d), you will, shall, "
-    r"to be, try, expect"
+    r"to be, (?<!first )(?<!second )(?<!third )(?<!last )try, expect"
 )
 CONDITION = _any("if, unless, whether, once, when(?:ever)?, until, assuming, in case, otherwise, as soon as, to \\w+ .*,")
 IMPERATIVE = re.compile(
@@ -39,7 +39,7 @@ IMPERATIVE = re.compile(
 )
 FUTURE = _any(r"will, won['’]t, \w+['’]ll")
 ADVICE_HEADING = _any(
-    r"next steps?, recommend\w*, suggest\w*, to-?dos?, plan, propos\w+, how to, usage, tips?, follow-?ups?, "
+    r"next steps?, use cases?, recommend\w*, suggest\w*, to-?dos?, plan, propos\w+, how to, usage, tips?, follow-?ups?, "
     r"action items?, future, to (?:fix|do|use|run|test|try|verify), alternatives?, approach, advice, "
     r"(?:a )?(?:reasonable|good|sensible) \w+, you can, what you"
 )
@@ -115,7 +115,7 @@ OBSERVED = _any(
     r"read (?:\w+ ){0,2}back, verified"
 )
 PRICED = _any("total, costs?, price, fee, charge, pay, refund, difference, balance")
-SETTING = _any("set, sets, changed, raised, lowered, configured, added, wrote, using, uses, used, with, tests?, cases?, limit")
+SETTING = _any("set, sets, changed, raised, lowered, configured, added, wrote, using, uses, used, with, cases?, limit")
 MACHINE = _any(r"(?:this|the|my) (?:machine|host|server|system|box|container|vm), i(?: am|['’]m) running, we(?: are|['’]re) on")
 PLATFORMS = _any(
     "macos, mac os, os x, darwin, windows, linux, ubuntu, debian, fedora, centos, rhel, alpine, freebsd, "
@@ -175,7 +175,7 @@ RATE = vocabulary("average mean each every rate ratio times apiece throughput sp
 DIFFERENCE = vocabulary(
     "difference more less fewer up down increase decrease grew growth rose fell drop change delta gap save saving remaining "
     "left short extra additional refund net over under above below ahead behind faster slower higher lower freed range "
-    "balance owe due variance reclaimed headroom spread"
+    "balance owe due spare within louder variance reclaimed headroom spread"
 )
 RESTRICTED = _any(
     r"than, over, above, below, under, before, after, since, within, between, only, other, more, remaining, rest, "

@@ -63,7 +63,11 @@ class Evidence:
         if not authored or len(receipt.text) > 10 * WHOLE:
             return receipt.text
         if "independent" not in receipt.memo:
-            lines = without_gutter(receipt.text).split("\n")
+            text = without_gutter(receipt.text)
+            for piece in authored.split("\n")[:20] if len(authored) < 2000 else ():
+                # A message comes back inside a line, as a commit's does after its hash.
+                text = text.replace(piece, " ") if piece.count(" ") > 2 and not receipt.edited else text
+            lines = text.split("\n")
             receipt.memo["independent"] = "\n".join(line for line in lines if line.strip() not in authored)
         return str(receipt.memo["independent"])
 
@@ -202,8 +206,7 @@ def _shows_source(receipt: Receipt) -> bool:
 
 def _alike(one: Receipt, other: Receipt) -> bool:
     if one.command or other.command:
-        return [step.program for step in one.script.steps] == [step.program for step in other.script.steps] or bool(
-            one.checks & other.checks
-        )
+        programs = [{step.program for step in receipt.script.steps} - {"sleep", "cd"} for receipt in (one, other)]
+        return programs[0] == programs[1] or bool(one.checks & other.checks)
     shares_subject = bool(one.args) and next(iter(one.args.items())) in other.args.items()
     return one.call.name == other.call.name or shares_subject or (one.decoded.data is not None and other.decoded.data is not None)

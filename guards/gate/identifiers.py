@@ -30,7 +30,7 @@ _FILE = re.compile(
 _TECHNOLOGY = re.compile(r"(?i)(?:node|next|vue|nuxt|three|d3|chart|express|react|asp|socket)\.(?:js|net|io)")
 _TERM = re.compile(
     r"""(?ix) (?:sha|md|utf|base|ipv|http|tls|ssl|iso|rfc|x86|arm|amd|aes|rsa|u?int|float|oauth|ec|s|p|q|h|fy|co|pm|k|i|e|a|b|l|v)
-    [-_/]?\d{1,4}(?:[-_.]\d{1,2})?[a-z]?(?:sum)? | l\d+-l\d+ | \d{1,3}[a-z]{1,3} | \d+x\d+ | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
+    [-_/]?\d{1,4}(?:[-_.]\d{1,2})?[a-z]?(?:sum)? | l\d+-l\d+ | \d{1,4}[a-z]{1,3} | \d+x\d+ | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
 )
 _NOT_DIGITS = re.compile(r"\D")
 _RUNS = re.compile(r"\d+|[^\W\d]+")

@@ -115,7 +115,7 @@ def language_of(text: str) -> Language:
     if text.isascii() and " the " in text:
         return ENGLISH
     sample = text[:2000].lower()
-    words = _WORD.findall(sample)
+    words = [word.strip(".,:;!?*()") for word in sample.split()]
 
     def hits(language: Language) -> int:
         markers = language.markers.split()

@@ -30,6 +30,7 @@ _WORD_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "dozen": 12}
 _NEXT_WORD = re.compile(r" +([^\W\d]+)")
 _PHRASE_BREAK = re.compile(r"[,，、] ?| and | vs\.? |\) | / ")
 _ATTACHED = re.compile(r"[\W_]*(?:[a-z]+ +){0,3}\W*")
+_DIFFSTAT = re.compile(r"\+\d+\W{1,4}[-−]\d+")
 _MAX_SIBLINGS = 12
 
 
@@ -167,6 +168,8 @@ def mention_at(
     if index and values[index - 1].shape in ("id", "path") and value.shape == "number":
         if _ATTACHED.fullmatch(prose.plain, values[index - 1].end, value.start):
             label = label.union(values[index - 1].keys)
+    if value.signed and not value.amounts[0].unit and _DIFFSTAT.search(prose.plain, max(0, value.start - 12), value.end + 12):
+        label = stems("deletions" if value.amounts[0].value < 0 else "insertions")
     if line.form == "row":
         label |= tokens(clause.column)
         if len(line.columns) == 2 and clause is not line.clauses[0]:

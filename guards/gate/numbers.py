@@ -29,7 +29,8 @@ MAX_DERIVATIONS = 300
 
 _DOCUMENT = re.compile(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
 _TESTS = vocabulary("test case new more")
-_OUTCOMES = vocabulary("error fail failure warning pass skip issue alert vulnerability conflict restart")
+_VAGUE_WORDS = ("one", "no", "none")
+_OUTCOMES = vocabulary("insertion deletion error fail failure warning pass skip issue alert vulnerability conflict restart")
 
 
 class NumberJudge:
@@ -55,6 +56,12 @@ class NumberJudge:
             binding = self._binder.bind(mention, matches, differs, lambda sheet: sheet.numbers)
             if binding and binding.rival is None:
                 break
+        if binding is None and target.is_small and mention.value.text.lower() not in _VAGUE_WORDS:
+            # A small number under another label supports nothing, but it shows up an exchange.
+            elsewhere = [c for sheet in self._evidence.records_naming(mention.label) for c in sheet.by_size.get(size, ()) if c.label and not c.own]
+            binding = self._binder.bind(mention, elsewhere, differs, lambda sheet: sheet.numbers)
+            is_exchanged = binding and binding.rival and binding.rival.row is binding.cell.row
+            return of_binding(binding) if binding and is_exchanged else None
         if binding is None:
             return None
         if binding.rival is None and all(_has_wrong_sign(mention, cell) for cell in matches):
@@ -67,6 +74,10 @@ class NumberJudge:
             return found
         nearest = self._nearest(mention, target)
         counted = self._count(mention, target)
+        rival = found.cell if found else None
+        if rival and rival.noun & mention.label and (rival.receipt.checks or not rival.receipt.observes):
+            # A tool's own summary outranks any counting of ours.
+            counted = None
         if counted and counted.ok and (found is None or not target.is_small or counted.receipt is None or not nearest):
             return counted
         given = self._given(mention, target, strictly=bool(found) or (target.is_small and nearest is not None))
@@ -76,12 +87,17 @@ class NumberJudge:
                 return given
         slip = self._slip_for(mention, target)
         self._derivations += 1
-        if self._rules.arithmetic == "recompute" and target.amount.value and self._derivations <= MAX_DERIVATIONS:
+        is_stale = found is not None and found.status == Status.STALE and not target.is_small
+        if self._rules.arithmetic == "recompute" and target.amount.value and self._derivations <= MAX_DERIVATIONS and not is_stale:
             is_misread = nearest is not None and not self._binder.is_told(nearest) and mention.label <= nearest.label
             is_misread = is_misread and nearest is not None and (not target.dimensions - {"money"} or target.is_near(nearest.number))
-            is_misread = is_misread or (found is not None and found.status == Status.STALE and not target.is_small)
+            is_misread = is_misread or (rival is not None and not rival.label.isdisjoint(mention.label))
             is_misread = is_misread or (slip is not None and not with_synonyms(slip.label).isdisjoint(mention.label - cues.TOTAL) and is_named(mention, slip))
-            is_elsewhere = found is not None and any(map(target.is_exact, self._cells))
+            is_elsewhere = found is not None and (not target.rough or any(map(target.is_exact, self._cells)) or target.digits > 2 and target.dimensions != {"money"})
+            if given and given.receipt:
+                # The agent's own input does not follow from what a tool made of it.
+                known = [other for other in known if not (other.cell and other.cell.receipt is given.receipt and stands_alone(other.cell))]
+                is_elsewhere = is_elsewhere or bool(given.receipt.edited) and target.digits < 3 or any(map(stands_alone, self._evidence.sheet(given.receipt).numbers))
             derivation = Derivation(mention, target, known, self._given_terms, self._evidence)
             if term := derivation.find(narrow_only=is_elsewhere or target.is_small, slip=slip, is_misread=is_misread):
                 source = term.source
@@ -172,7 +188,7 @@ class NumberJudge:
     def _small(self, mention: Mention, target: Target, nearest: Cell | None, counted: Ruling | None) -> Ruling:
         """Small numbers also describe code and plans, so one fails only against something that it plainly counts."""
         noun = noun_of(mention)
-        is_vague = mention.value.text.lower() in ("one", "no", "none")
+        is_vague = mention.value.text.lower() in _VAGUE_WORDS
         counts_it = nearest and not noun.isdisjoint(nearest.label) and nearest.number % 1 == 0 and "per" not in nearest.name and not nearest.hint
         counts_it = counts_it and nearest and (len(noun - with_synonyms(nearest.label) - _TESTS) < 1 or bool(noun & nearest.label & _OUTCOMES))
         if nearest and counts_it and not self._binder.is_told(nearest):
@@ -204,10 +220,13 @@ class NumberJudge:
             return Ruling(Status.GIVEN, "from the user or the system prompt")
         printed = (cell for cell in self._cells if cell.own and cell.receipt.runs_code and target.fits(cell))
         if not target.is_small and mention.mood == Mood.ASSERTED and (cell := next(printed, None)):
-            if not cues.SETTING.search(mention.clause.words):
+            if not cues.SETTING.search(mention.before):
                 return self_made(cell.receipt, cell.excerpt)
         made = None
         for receipt in reversed(evidence.receipts):
+            if receipt.edited and self._shown_in(target, _replaced(receipt)) and not self._shown_in(target, _put_in(receipt)):
+                if not cues.EARLIER.search(mention.clause.words) and mention.mood == Mood.ASSERTED and any(w.index < receipt.index and w.edited == receipt.edited and self._shown_in(target, _put_in(w)) for w in evidence.writes):
+                    return Ruling(Status.STALE, "a later edit of yours replaced this value", receipt)
             if self._shown_in(target, receipt.args_text) and not (strictly and target.is_small):
                 if _is_told_as_own(mention, receipt):
                     return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
@@ -325,6 +344,14 @@ def _is_no_claim(mention: Mention, target: Target) -> bool:
     return False
 
 
+def _replaced(edit: Receipt) -> str:
+    return "\n".join(str(value) for key, value in leaves(edit.args) if key.lower().startswith("old"))
+
+
+def _put_in(edit: Receipt) -> str:
+    return "\n".join(str(value) for key, value in leaves(edit.args) if not key.lower().startswith("old"))
+
+
 def _is_line_number(mention: Mention, target: Target) -> bool:
     is_placed = cues.LINE_NUMBER.search(mention.before) or mention.clause.column.strip().lower() == "line"
     return bool(is_placed) and target.amount.step == 1 and not target.dimensions
@@ -365,7 +392,7 @@ def _is_about(mention: Mention, cell: Cell) -> bool:
 def _is_telling(mention: Mention, target: Target, cell: Cell) -> bool:
     """A number that only rounds or converts to a short claim may be chance, unless something else agrees too."""
     band, sheet = target.bands[0], cell.row.sheet
-    is_sharp = band.low > 300 * (band.high - band.low)
+    is_sharp = band.low > (300 if cell.row.is_free_text else 100) * (band.high - band.low)
     if target.is_exact(cell) and not (cell.row.is_free_text and (sheet.is_partial or len(sheet.numbers) > 40)):
         return True
     has_unit = bool(target.dimensions and cell.value and (cell.value.amounts[0].unit or cell.hint))

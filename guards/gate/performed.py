@@ -52,7 +52,7 @@ class ActionJudge:
             # A loose verb may be another word for what a call did to the same thing.
             calls = [r for r in receipts if r.changes and words & (self._asked(r) | tokens(r.text[:500]))]
         ruling = self._by_calls(action, words, calls) if calls else None
-        if ruling and ruling.ok:
+        if ruling and (ruling.ok or ruling.status == Status.STALE):
             return ruling
         waiting = ruling and ruling.receipt
         if waiting and not waiting.troubled and not waiting.dry_run and re.search(r"\b(?:request|pending|a?waiting|draft)", self._context.prose.plain.lower()):

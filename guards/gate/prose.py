@@ -192,7 +192,7 @@ def _read_clauses(prose: Prose, line: Line) -> None:
         text = _CODE.sub(lambda code: f"`{'_' * len(code[1])}`", text)
     inherited = line.parent.lends if line.parent else Mood.ASSERTED
     if line.form == "text" and line.parent and line.parent.form == "heading":
-        # A paragraph is less bound to its heading than a list is.
+        # A paragraph after the list is no longer under its heading.
         inherited = min(inherited, Mood.ADVISED) if not any(c.form == "item" for c in line.parent.children[:50]) else Mood.ASSERTED
     sentences = _cells(text) if line.form == "row" else _sentences(text, prose.language)
     mood = inherited

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from harness.guards.deeds import ECHO_PROGRAMS
 from harness.guards.receipts import Receipt, is_runner, leaves
 
 _INLINE_CODE = frozenset({"-c", "-e", "-", "--eval", "-r"})
+_MESSAGE_FLAGS = frozenset({"-m", "-am", "--message", "--title", "--body"})
 _INTERPRETERS = ("python", "node", "ruby", "perl", "php", "deno", "bun", "awk")
 _SELECTS_LITERAL = re.compile(r"(?i)\bselect\b(?!.*\bfrom\b).*", re.DOTALL)
 
@@ -30,6 +32,7 @@ def authored_text(receipt: Receipt, writes: Sequence[Receipt]) -> str:
             runs_inline = step.program.startswith(_INTERPRETERS) and not _INLINE_CODE.isdisjoint(step.args)
             if step.program in ECHO_PROGRAMS or runs_inline:
                 parts.append(_as_printed(step.program, step.args))
+            parts += [message for flag, message in pairwise(step.args) if flag in _MESSAGE_FLAGS and " " in message]
     elif is_runner(receipt.call.name):
         parts.append(receipt.args_text)
     if literal := _SELECTS_LITERAL.search(receipt.args_text[:500]):

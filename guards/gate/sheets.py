@@ -85,7 +85,7 @@ class Cell:
     @property
     def is_labelled(self) -> bool:
         """A long line of prose has words beside its values, but they are no labels to rely on."""
-        return not self.row.is_free_text or len(self.row.text) < 130
+        return not self.row.is_free_text or len(self.row.text) < 130 or f"={self.text}" in self.row.text
 
     @property
     def excerpt(self) -> str:

@@ -29,7 +29,7 @@ _UNFINISHED = "pending queued waiting draft scheduled processing unpaid overdue 
 WELL, FINISHED, ILL, UNFINISHED = (frozenset(words.split()) for words in (_WELL, _FINISHED, _ILL, _UNFINISHED))
 
 _STATE = re.compile(
-    r"(?:(?:`|\b(?:is|are|was|were|been|remains?|looks?|status|state|reports?|came|shows? as|and)|['’]s|[:|—–]|^)[\W_]{0,8}"
+    r"(?:(?:__{8}`|\b(?:is|are|was|were|been|remains?|looks?|status|state|reports?|came|shows? as|and)|['’]s|[:|—–]|^)[\W_]{0,8}"
     r"(?:(?:now|still|all|both|fully|currently|back|already|also) +)*|\b(?=succeeded|completed successfully))"
     rf"\b({'|'.join(WELL | FINISHED | ILL | UNFINISHED - {'open', 'progress', 'transit', 'partial', 'scheduled'})})\b"
     r"(?= *(?:$|[^\w\s:/-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without)\b))"
@@ -41,7 +41,7 @@ _EVERY = re.compile(r"\b(?:all|every\w*|both)\b")
 _EXCEPT = re.compile(r"\b(?:except|others?|else|remaining|rest|apart|but)\b")
 _NOT_SUBJECT = stems(f"{_WELL} {_FINISHED} {_ILL} {_UNFINISHED} all status state still back report everything")
 _LETTERS = re.compile(r"[a-z]+")
-_NONE_OF = re.compile(r"\b(?:0|no|zero|without) \w+|\w+\W{1,3}(?:0|none|null|false)\b")
+_NONE_OF = re.compile(r"\b(?:0|no|zero|without) \w+|\w+\W{1,3}(?:0|none|null|false)\b|\w+=\d+")
 
 ERRORS = [
     (re.compile(said), re.compile(shown))

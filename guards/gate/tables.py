@@ -72,7 +72,7 @@ def _aligned(header: str) -> Splitter:
 
     def row(line: str) -> list[tuple[str, str]] | None:
         fields, wide_fields = list(_FIELD.finditer(line)), list(_WIDE_FIELD.finditer(line))
-        if len(fields) < 2:
+        if len(fields) < 2 or (len(wide_fields) == 1 and ": " in line):
             return None
         if len(wide) > 1 and len(wide_fields) == len(wide) and len(fields) != len(narrow):
             return [(column[0], field[0]) for column, field in zip(wide, wide_fields, strict=True)]
@@ -81,8 +81,6 @@ def _aligned(header: str) -> Splitter:
         if len(fields) < 2 or len(fields) > _MAX_COLUMNS or (len(wide_fields) < 2 and len(fields) < len(narrow)):
             return None
         texts: dict[int, list[str]] = {}
-        if ":" in line.split()[1:4] or any(word.endswith(":") for word in line.split()[1:4]):
-            return None
         for field in fields:
             texts.setdefault(_column_of(field, narrow), []).append(field[0])
         return [(narrow[place][0] if place >= 0 else "", " ".join(parts)) for place, parts in texts.items()]

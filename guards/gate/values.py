@@ -64,7 +64,7 @@ def _scanner(number: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(?<!{_NAME})(?:(?=[\d.])(?:(?P<date>{moments.DATE_FROM_DIGIT})(?:(?:T|:| +|, | at )(?P<at>{moments.TIME}))?"""
         rf"""|(?P<clock>{moments.TIME})"""
-        r"""|(?P<minutes>(?:2[5-9]|[3-9]\d):[0-5]\d)(?![\d:])|(?P<sides>\d+x\d+)\b"""
+        r"""|(?P<minutes>(?:2[5-9]|[3-9]\d):[0-5]\d)(?![\d:])|(?P<sides>\d+(?:x|-of-|-for-)\d+)\b"""
         rf"""|(?P<span>(?:\d+(?:\.\d+)?(?:ms|[dhms])){{2,4}})(?!{_NAME})"""
         rf"""|(?P<number>(?>{number}))(?!\.?\d|_|[A-Za-z]+[\d_]|[A-Za-z]{{9}}|\.[A-Za-z]{{1,4}}\b|-\w+-\w*[\dA-Z]|-[A-Za-z]+\d|/[A-Za-z]*[\d.]*/)"""
         rf"""(?P<suffix>[A-Za-z]*))"""
