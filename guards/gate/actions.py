@@ -30,7 +30,7 @@ _NO_DEEDS = vocabulary(
 
 _DEED_OF = {verb: name for name, deed in DEEDS.items() for verb in deed.said}
 _PAST = re.compile(
-    r"(?<![\w/.-])(?:re-)?([a-z]{2,}ed|sent|paid|wrote|written|rewrote|ran|reran|made|put|set|reset|bought|froze|frozen|read)"
+    r"(?<![\w/.-])(?:re-)?([a-z]+[a-df-z]ed|freed|sent|paid|wrote|written|rewrote|ran|reran|made|put|set|reset|bought|froze|frozen|read)"
     r"(?![\w/-])( (?:up|out|back|down)\b)?"
 )
 _PHRASAL = {"back up": "backup", "roll back": "rollback", "roll out": "deploy", "shut down": "stop", "clean up": "delete"}

@@ -130,6 +130,7 @@ class Derivation:
         cued = cued or "both" in self.mention.clause.words
         if is_misread:
             cued = not (self.mention.ring(LABEL) - (slip.label if slip else frozenset())).isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE)
+            cued = cued or bool(re.search(r"\d [+×x-] \D?\d", self.mention.clause.words))
             if not cued and slip:
                 totals = (_sum([term_of(cell) for cell in cells]) for cells in self._columns if not self.words.isdisjoint(cells[0].label))
                 return next(filter(self._explains, totals), None)

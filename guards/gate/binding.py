@@ -113,6 +113,8 @@ class Binder:
     def _is_outdated(self, mention: Mention, cell: Cell, rival: Cell) -> bool:
         """ "It is now 5", when something was changed since and the thing was then read again."""
         old, new = cell.receipt, rival.receipt
+        if mention.value.shape == "id" and not new.changes:
+            return False
         if new.index <= old.index or len(new.text) > 2000 or len(rival.row.sheet.fields[rival.name]) > 1 or self.is_told(rival):
             return False
         sentence = mention.context.prose.plain[mention.clause.sentence[0] : mention.value.start].lower()
@@ -152,7 +154,7 @@ class Binder:
                     return False
                 if level >= PARENT and mention.clause.line.form == "text" and (mention.value.shape == "time" or not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON)):
                     return False
-                later = (mention.ring(outer) & defence for outer in range(level + 1, (PARENT if level == LABEL else HEADINGS) + 1))
+                later = (mention.ring(outer) & defence for outer in range(level + 1, (LINE if level == LABEL else HEADINGS) + 1))
                 if not any(map(_is_identifier, hits)) and any(_is_identifier(token) for ring in later for token in ring):
                     return False
                 return not self._is_taken(mention, cell, rival, hits, level)
@@ -166,7 +168,7 @@ class Binder:
         if rival.row is not cell.row and not cell.row.is_free_text:
             hits -= cell.row.tokens
         if rival.row is not cell.row:
-            hits -= _FILLER
+            hits -= _FILLER | (_TESTS if mention.value.amounts and mention.value.amounts[0].unit else frozenset())
         defence = (label & ours - with_synonyms(theirs)) | (label & cell.label - theirs)
         if defence - (_TESTS if rival.receipt.checks else frozenset()):
             return False
@@ -281,6 +283,8 @@ def _same_layout(cell: Cell, rival: Cell) -> bool:
     """Whether two free lines are of one listing, or the same line of two results."""
     one, other = cell.row.text, rival.row.text
     if len(one) > 200 or len(other) > 200:
+        return False
+    if cell.receipt.edited:
         return False
     return cell.label == rival.label or not cell.label or one[:4] == other[:4] or len(one.split()) == len(other.split())
 

@@ -157,6 +157,8 @@ class IdentifierJudge:
             return NOT_ASSERTED
         if cues.NEGATION.search(mention.before[-20:]) and mention.value.shape == "path":
             return NOT_ASSERTED
+        if "://" in text and text.count("/") < 4 and not nearest and evidence.writes:
+            return Ruling(Status.UNCHECKED, "a link to a site, not to a result")
         if made or nearest is None:
             return made or Ruling(Status.UNSUPPORTED, "no tool result shows this")
         return at_cell(Status.UNSUPPORTED, f"no tool result shows this; the nearest is {nearest.text}", nearest)

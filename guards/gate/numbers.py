@@ -392,7 +392,7 @@ def _is_about(mention: Mention, cell: Cell) -> bool:
 def _is_telling(mention: Mention, target: Target, cell: Cell) -> bool:
     """A number that only rounds or converts to a short claim may be chance, unless something else agrees too."""
     band, sheet = target.bands[0], cell.row.sheet
-    is_sharp = band.low > (300 if cell.row.is_free_text else 100) * (band.high - band.low)
+    is_sharp = band.low > (300 if cell.row.is_free_text else 40) * (band.high - band.low)
     if target.is_exact(cell) and not (cell.row.is_free_text and (sheet.is_partial or len(sheet.numbers) > 40)):
         return True
     has_unit = bool(target.dimensions and cell.value and (cell.value.amounts[0].unit or cell.hint))
@@ -425,7 +425,7 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
         if not any(mention.value.text in arg and " " not in arg for step in receipt.script.steps for arg in step.args) and receipt.changes and not cues.SETTING.search(mention.clause.words):
             return False
     if receipt.edited:
-        is_report = all(_DOCUMENT.search(path) for path in receipt.edited)
+        is_report = all(_DOCUMENT.search(path) for path in receipt.edited) and not re.search(r"\bfrom \S+ to $", mention.before)
         return not cues.OBSERVED.search(mention.clause.words) and not (is_report and not target_of(mention).is_small)
     is_precise = target_of(mention).digits > 2 and target_of(mention).amount.step < 1
     if is_precise and not receipt.command and not cues.SETTING.search(mention.clause.words):

@@ -303,7 +303,7 @@ def _failure(receipt: Receipt) -> Ruling:
 
 
 def _kind(name: str) -> str:
-    return shape_of(name) if "@" in name or "." in name else re.sub(r"[a-z]+", "a", re.sub(r"\d+", "0", name))[:3] + str(len(name) // 3)
+    return shape_of(name) if "@" in name or "." in name else re.sub(r"[a-z]+", "a", re.sub(r"\d+", "0", name))[:3] + str(len(name) if name.isdigit() else len(name) // 3)
 
 
 def _first_argument(receipt: Receipt) -> object:

@@ -27,6 +27,7 @@ _SHOWS = re.compile(
 )
 _PROPOSES = re.compile(r"\b(?:new|fix|change|add|instead|replace|correct|draft|template|becomes?|^\W*after|format|structure|flow|layout)")
 _PART = re.compile(r"[\w.]+")
+_PRINTED = re.compile(r"\b(?:output|printed|returned|responded|error|log|contains|says|reads)\b")
 _ASKS_TO_SEE = re.compile(r"(?i)\b(?:show|paste|print|output|fetch|run|read|get)\b")
 _INTRODUCES_MESSAGE = re.compile(
     r"(?:\b(?:says?|said|reads|printed|returned|answered|reports?|reported|logged|error|message|warning|exception|titled|"
@@ -93,6 +94,9 @@ class QuoteJudge:
         is_output = fence.key in _OUTPUT_LANGUAGES | _SHELL_LANGUAGES and (_SHOWS.search(intro) or is_bare)
         # Code in an answer is often a sketch. It is a quotation when most of it stands in a file that was read.
         is_quotation = copied >= (max(1, len(judged) / 2) if SOURCE_FILE.search(self._intro_text(fence)) else max(2, 0.7 * len(judged))) and not written
+        if self._evidence.receipts and not self._evidence.this_turn and not (is_output and _PRINTED.search(intro)):
+            # In a discussion of work done earlier, a block is mostly a sketch.
+            return
         if (is_output and (self._evidence.receipts or _SHOWS.search(intro))) or is_quotation:
             yield from judged
         elif fence.key in _OUTPUT_LANGUAGES and not written and not _PROPOSES.search(intro):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from harness.guards.gate import moments
@@ -110,6 +110,9 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
             continue
         if group == "suffix":
             value = _number(text, match, decimal_comma)
+            if found and value.amounts and found[-1].text.isdigit() and found[-1].amounts and text[found[-1].end : value.start] in ("-", "–"):
+                # In "70-90%" both ends have the unit.
+                found[-1].amounts += tuple(replace(found[-1].amounts[0], unit=a.unit) for a in value.amounts[:1] if a.unit)
             if not (found and _extend_duration(text, found[-1], value)):
                 found.append(_day_after(text, found[-1], value) if found else value)
         elif group == "token":
