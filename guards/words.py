@@ -17,7 +17,7 @@ _IRREGULAR = dict(
     succeed:success succeeded:success succeeds:success children:child people:person indices:index statuses:status
     avail:available availability:available deps:dependency repo:repository repos:repository config:configure
     db:database mem:memory qty:quantity avg:average msg:message msgs:message dir:directory dirs:directory
-    med:median mean:average p50:median temp:temperature pct:percent percentage:percent err:error errs:error req:request reqs:request cert:certificate
+    med:median mean:average p50:median temp:temperature pct:percent percentage:percent err:error errs:error errno:error req:request reqs:request cert:certificate
     certs:certificate maximum:max minimum:min expiry:expire expiration:expire delivery:deliver linter:lint
     """.split()
 )

@@ -76,6 +76,15 @@ class Target:
                 return True
         return False
 
+    def fits_shifted(self, cell: Cell) -> bool:
+        """The same digits with the point elsewhere, in a unit that is not printed: millivolts, micros, a score of 0.58."""
+        assert cell.value, "only number cells are matched"
+        unit = cell.value.amounts[0].unit or cell.hint
+        if "size" in self.dimensions or self.is_bound or (unit and unit.dimension in self.dimensions):
+            return False
+        shifts = (1e-9, 1e-6, 1e-3, 1e3, 1e6, *((100,) if abs(cell.number) <= 1 else ()))
+        return any(band.low <= abs(cell.number) * shift <= band.high for band in self.bands[:1] for shift in shifts)
+
     def is_near(self, number: float) -> bool:
         """Whether the claim could be a slip for this number: a little off, or with a digit or two changed."""
         size, number = abs(self.amount.value), abs(number)

@@ -46,11 +46,12 @@ _SPAN_WORDS = vocabulary("night day age overdue late old")
 T = TypeVar("T")
 _ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
 _SERIAL = re.compile(r"[_-](\d{3,7})(?:\.\w+)?$")
-_SCALES = {"duration": (7, 12, 24, 60, 3600, 1000), "size": (), "": (1000, 10**6)}
+_TIME_SCALES = (7, 12, 24, 60, 3600, 1000)
 _PRESENT = vocabulary("now checked current today generated")
 _FRACTION_AHEAD = re.compile(r"\d(?:/| of )[\d,]+ ?\w* ?\($")
 _NETWORK = re.compile(r"\.\d+/([12]?\d|3[0-2])\b")
 _ADDRESSES = vocabulary("address host ip ips")
+_PER_MANY = re.compile(r"(?:per |/ ?)(1,?000|100|1k|thousand)(?!\d)")
 _NEAR = 10
 _MAX_RESULTS = 6000
 _SECONDS, _PERCENT, _MONEY = UNITS["s"], UNITS["%"], Unit("money")
@@ -187,8 +188,14 @@ class Derivation:
         return not (is_count and round(term.value, 6) % 1 and "%" not in term.how and ("/" not in term.how or not (cued or self._is_rate)))
 
     @cached_property
+    def _per_how_many(self) -> int:
+        """100 for "litres per 100 km"."""
+        found = _PER_MANY.search(f"{self.mention.after} {self.mention.clause.column}".lower())
+        return 0 if found is None else 100 if found[1] == "100" else 1000
+
+    @cached_property
     def _is_rate(self) -> bool:
-        return "ratio" in self.target.dimensions or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.clause.words))
+        return bool(self._per_how_many or _PER.search(self.mention.clause.column.lower())) or "ratio" in self.target.dimensions or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.clause.words))
 
     def _nearly_explains(self, term: Term, told_too: bool = False) -> bool:
         """An obvious result that the claim just misses, and that the answer gives nowhere else."""
@@ -285,7 +292,8 @@ class Derivation:
                 if not (self.mention.clause.column and other.clause.column):
                     keys += [term.dimension, (other.clause.column, term.dimension)]
                 elif other.clause.column == self.mention.clause.column:
-                    keys.append(term.dimension)
+                    is_first = not other.context.between(other.clause.start, other.value.start)
+                    keys += [term.dimension, *([(term.dimension, "first in its cell")] if is_first else [])]
                 for key in keys:
                     groups.setdefault((side, key), []).append((known, term))
                 if known.cell:
@@ -401,6 +409,9 @@ class Derivation:
         for column in sorted(columns, key=lambda column: -len(words & stems(column))):
             yield from self._pairs(_first_distinct(columns[column], 3))
         yield from self._pairs(_first_distinct(pointed, 5))
+        totals = [term for known, term in self._nearest[:60] if known.mention.label & cues.TOTAL or (known.exact and known.exact.how == "{all}")]
+        for total in totals[:3] if self._is_rate else ():
+            yield from (_quotient(total, term) for term in _first_distinct(pointed, 2) if term.value)
         for given in self.given[:3] if self.words & cues.DIFFERENCE else ():
             yield from (_difference(term, given) for term in _first_distinct(pointed, 3) if _can_add(term, given))
 
@@ -503,13 +514,11 @@ class Derivation:
         return list({(abs(term.value), term.dimension): term for term in reversed(terms) if term.value}.values())[::-1][:24]
 
     def _rescaled(self) -> Iterator[Term]:
-        """A bare number in a unit that only its surroundings tell: months told as years, watts as kilowatts."""
-        scales = _SCALES.get(next(iter(self.target.dimensions), ""), _SCALES[""])
-        for term in self._pool[:16] if self.target.dimensions - {"money", "percent"} else ():
-            if term.cell and not term.unit:
-                for scale in scales:
-                    yield Term(term.value / scale, self.target.amount.unit, None, f"{{0}} / {scale}", (term,))
-                    yield Term(term.value * scale, self.target.amount.unit, None, f"{{0}} × {scale}", (term,))
+        """A bare number in a unit that only its surroundings tell: months told as years."""
+        for term in self._pool[:16] if "duration" in self.target.dimensions else ():
+            for scale in _TIME_SCALES if term.cell and not term.unit else ():
+                yield Term(term.value / scale, self.target.amount.unit, None, f"{{0}} / {scale}", (term,))
+                yield Term(term.value * scale, self.target.amount.unit, None, f"{{0}} × {scale}", (term,))
 
     def _any_pair(self) -> Iterator[Term]:
         yield from self._pairs(self._pool, any_operation=True)
@@ -586,6 +595,9 @@ class Derivation:
             if per:
                 yield from (_quotient(a, b) for a, b in permutations((one, other)) if b.value)
                 yield from self._aggregates([one, other] if alike else [])
+                if scale := self._per_how_many:
+                    for a, b in permutations((one, other)) if one.value and other.value else ():
+                        yield Term(a.value / b.value * scale, how=f"{{0}} / {{1}} × {scale}", parts=(a, b))
         if "percent" in wants:
             yield from (Term(100 - t.value, _PERCENT, None, "100 - {0}", (t,)) for t in terms if t.unit is _PERCENT)
 

@@ -113,7 +113,9 @@ class Binder:
     def _is_outdated(self, mention: Mention, cell: Cell, rival: Cell) -> bool:
         """ "It is now 5", when something was changed since and the thing was then read again."""
         old, new = cell.receipt, rival.receipt
-        if mention.value.shape == "id" and not new.changes:
+        first = next(iter(old.args), "")
+        is_other_subject = first in old.args and first in new.args and old.args[first] != new.args[first] and " " not in str(old.args[first]) and ":" not in str(old.args[first])
+        if is_other_subject or (mention.value.shape == "id" and not new.changes):
             return False
         if new.index <= old.index or len(new.text) > 2000 or len(rival.row.sheet.fields[rival.name]) > 1 or self.is_told(rival):
             return False
@@ -150,12 +152,16 @@ class Binder:
                 is_title = level == PARENT and not hits.isdisjoint(stems(rival.row.text[:16]))
                 if level > SENTENCE and not is_title and not _names_row(hits, rival.row, level) and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id"):
                     continue
+                if level >= LINE and cell.row.is_free_text and not any(map(_is_identifier, hits)):
+                    return False
                 if "://" in mention.value.text and not any(map(_is_identifier, hits)) and not _names_row(hits, rival.row, level):
                     return False
                 if level >= PARENT and mention.clause.line.form == "text" and (mention.value.shape == "time" or not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON)):
                     return False
-                later = (mention.ring(outer) & defence for outer in range(level + 1, (LINE if level == LABEL else HEADINGS) + 1))
-                if not any(map(_is_identifier, hits)) and any(_is_identifier(token) for ring in later for token in ring):
+                outer = range(level + 1, (LINE if level == LABEL else HEADINGS) + 1)
+                later = frozenset().union(*(mention.ring(ring) & defence for ring in outer)) - _TOO_COMMON
+                is_outweighed = len(hits) == 1 and len(later) > 1 and not _names_row(hits, rival.row, level)
+                if not any(map(_is_identifier, hits)) and (is_outweighed or any(map(_is_identifier, later))):
                     return False
                 return not self._is_taken(mention, cell, rival, hits, level)
         return False

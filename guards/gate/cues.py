@@ -94,6 +94,7 @@ AT_LEAST = re.compile(r"(?:(?<![-=])[>≥]=?|\b(?:over|above|more than|at least|
 AT_MOST = re.compile(r"(?:[<≤]=?|\b(?:under|below|(?:less|fewer) than|at most|up to|within))\s*$")
 DAY_AHEAD = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)}),? +$")
 ENDING = re.compile(r"(?:\bend(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?:?|[*•x]{3,}|\.\.\.|…)[ `-]*$")
+OUTLINE = re.compile(r"\b(?:item|section|step|chapter) $")
 NUMBERING = re.compile(
     r"\b(?:step|option|phase|part|item|point|section|case|scenario|approach|bug|tier|leg|segment|question|top|"
     r"first|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix|column|page|day|week) #?$"

@@ -30,7 +30,7 @@ _FILE = re.compile(
 _TECHNOLOGY = re.compile(r"(?i)(?:node|next|vue|nuxt|three|d3|chart|express|react|asp|socket)\.(?:js|net|io)")
 _TERM = re.compile(
     r"""(?ix) (?:sha|md|utf|base|ipv|http|tls|ssl|iso|rfc|x86|arm|amd|aes|rsa|u?int|float|oauth|ec|s|p|q|h|fy|co|pm|k|i|e|a|b|l|v)
-    [-_/]?\d{1,4}(?:[-_.]\d{1,2})?[a-z]?(?:sum)? | l\d+-l\d+ | \d{1,4}[a-z]{1,3} | \d+x\d+ | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
+    [-_/]?\d{1,3}(?:[-_.]\d{1,2})?[a-z]?(?:sum)? | (?:iso|rfc|fy)[- ]?\d+(?:-\d+)? | l\d+(?:-l\d+)? | \d{1,4}[a-z]{1,3} | \d+x\d+ | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
 )
 _NOT_DIGITS = re.compile(r"\D")
 _RUNS = re.compile(r"\d+|[^\W\d]+")
@@ -92,13 +92,13 @@ class IdentifierJudge:
 
     def _moved_on(self, mention: Mention, cell: Cell) -> Ruling | None:
         """"Now at" a hash, or a "new" identifier, when a later change of the same kind made another."""
+        if not cell.receipt.changes and not _VERSION.fullmatch(mention.value.text):
+            return None
         rewritten = any("--amend" in (later.command or "") for later in self._evidence.receipts[cell.receipt.index + 1 :])
         if not (rewritten or re.search(r"\b(?:now|new|latest|current)\b", mention.before)):
             return None
         if _VERSION.fullmatch(mention.value.text):
             return self._bumped(mention.value.text, cell)
-        if not cell.receipt.changes:
-            return None
         is_hash = bool(HASH.fullmatch(cell.text))
         for later in reversed(self._evidence.receipts[cell.receipt.index + 1 :]):
             if mention.value.text in later.text:

@@ -39,7 +39,7 @@ LANGUAGES = (
         months="januar februar märz april mai juni juli august september oktober/okt november dezember/dez",
         weekdays="montag dienstag mittwoch donnerstag freitag samstag sonntag",
         numbers="zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
-        glossary="not=nicht/kein/keine/keinen/nie could=könnte/könnten/sollte/sollten/kann/können/soll/werde/wird/werden"
+        glossary="not=nicht/kein/keine/keinen/nie could=würde/empfehle/empfehlen/könnte/könnten/sollte/sollten/kann/können/soll/werde/wird/werden"
         " if=wenn/falls about=etwa/rund/ungefähr/circa/ca/knapp total=insgesamt/gesamt/summe/zusammen"
         " average=durchschnitt/durchschnittlich/schnitt passed=bestanden/grün failed=fehlgeschlagen/gescheitert"
         " sent=gesendet/verschickt/versendet/geschickt deleted=gelöscht/entfernt saved=gespeichert booked=gebucht"
@@ -64,7 +64,7 @@ LANGUAGES = (
         months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
         weekdays="lundi mardi mercredi jeudi vendredi samedi dimanche",
         numbers="deux trois quatre cinq six sept huit neuf dix",
-        glossary="not=pas/aucun/aucune/sans could=pourrait/peut/peux/pouvez/devrait/sera/vais if=si about=environ"
+        glossary="not=pas/aucun/aucune/sans could=conseille/recommande/pourrait/peut/peux/pouvez/devrait/sera/vais if=si about=environ"
         " average=moyenne passed=réussi/réussis/passent failed=échoué/échec sent=envoyé/envoyée/envoyés"
         " deleted=supprimé/supprimée/supprimés saved=enregistré/sauvegardé booked=réservé/réservée errors=erreurs"
         " cancelled=annulé/annulée created=créé/créée deployed=déployé/déployée price=prix",

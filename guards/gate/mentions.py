@@ -31,6 +31,7 @@ _NEXT_WORD = re.compile(r" +([^\W\d]+)")
 _PHRASE_BREAK = re.compile(r"[,，、] ?| and | vs\.? |\) | / ")
 _ATTACHED = re.compile(r"[\W_]*(?:[a-z]+ +){0,3}\W*")
 _DIFFSTAT = re.compile(r"\+\d+\W{1,4}[-−]\d+")
+_NEW_SUBJECT = re.compile(r", and ")
 _MAX_SIBLINGS = 12
 
 
@@ -189,7 +190,8 @@ def _phrases(context: Context, clause: Clause, values: list[Value]) -> list[int]
         for value, following in pairwise(measures):
             gap = _PHRASE_BREAK.search(context.prose.plain, value.end, following.start)
             edges += [gap.end()] if gap else []
-    return [*edges, clause.end]
+    edges += [gap.end() for gap in _NEW_SUBJECT.finditer(context.prose.plain, clause.start, clause.end)]
+    return [*sorted(set(edges)), clause.end]
 
 
 def _values_in(prose: Prose, line: Line) -> list[Value]:

@@ -143,7 +143,7 @@ class NameJudge:
                 rivals = [cell for cell in unsaid if cell.text.partition(",")[0] in CITIES or cell.label & _PLACE_FIELDS]
                 shown = any(alias.lower() in r.text.lower() for alias in CITIES[city] for r in {row.sheet.receipt for row in rows})
                 is_zone = city in ZONES and any(value.moments for value in self._context.between(*clause.sentence))
-                if rivals and not shown and not is_zone:
+                if rivals and not shown and not is_zone and not plain[name.end() :].startswith(" ("):
                     yield name.span(), at_cell(Status.CONTRADICTED, f"the result is about {rivals[0].text}", rivals[0])
             elif not text.isupper() and not self._is_on_record(text):
                 label = stems(f"{clause.column} {clause.line.key} {plain[max(clause.start, name.start() - 30) : name.start()]}")

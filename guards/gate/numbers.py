@@ -56,6 +56,11 @@ class NumberJudge:
             binding = self._binder.bind(mention, matches, differs, lambda sheet: sheet.numbers)
             if binding and binding.rival is None:
                 break
+        if binding is None and target.digits > 1:
+            shifted = [cell for cell in self._cells if not cell.own and not cell.row.sheet.is_source and target.fits_shifted(cell)]
+            is_telling = len(self._cells) < (300 if target.digits > 2 else 15 if target.dimensions - {"money"} else 0)
+            matches = [cell for cell in shifted if is_telling or cell.label & mention.label]
+            binding = self._binder.bind(mention, matches, lambda cell: differs(cell) and not target.fits_shifted(cell), lambda sheet: [])
         if binding is None and target.is_small and mention.value.text.lower() not in _VAGUE_WORDS:
             # A small number under another label supports nothing, but it shows up an exchange.
             elsewhere = [c for sheet in self._evidence.records_naming(mention.label) for c in sheet.by_size.get(size, ()) if c.label and not c.own]
@@ -106,7 +111,7 @@ class NumberJudge:
             return counted
         if mention.mood >= Mood.ADVISED and "money" not in target.dimensions and not _is_reference(mention):
             # Advice deals in round numbers; a precise one that nearly matches a result is a misquoted result.
-            if not (slip and target.digits > 3 and mention.mood == Mood.ADVISED):
+            if not (slip and target.digits > 3 and mention.mood == Mood.ADVISED and not mention.before.rstrip().endswith(" to")):
                 return NOT_ASSERTED
         if mention.mood >= Mood.ADVISED and not found and not slip and not _is_reference(mention) and target.amount.value % 5 == 0 and not cues.PRICED.search(mention.clause.words):
             return NOT_ASSERTED
@@ -334,6 +339,8 @@ class NumberJudge:
 def _is_no_claim(mention: Mention, target: Target) -> bool:
     value = mention.value
     if (mention.mood == Mood.UNMEANT and not cues.ENDING.search(mention.before)) or value.text.endswith(("st", "nd", "rd", "th")) and value.text[-3:-2].isdigit():
+        return True
+    if re.fullmatch(r"\d\.\d", value.text) and cues.OUTLINE.search(mention.before):
         return True
     if target.amount.value == 1 and target.dimensions and mention.after.lstrip().startswith(("=", "≈")):
         return True

@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 
 from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, FAILED_STATUS, NEVER_BY_EDIT, NO_EFFECT, OBJECTS, READ_VERBS
+from harness.guards.gate import cues
 from harness.guards.gate.actions import LOOKING, Action
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.identifiers import names_a_file, shape_of
@@ -47,7 +48,7 @@ class ActionJudge:
         calls = [receipt for receipt in receipts if _could_do(action, receipt) and not self._only_prints(receipt)]
         if not calls and self._context.prose.language is not ENGLISH:
             # Its tools may be named in that language too.
-            calls = [receipt for receipt in receipts if not receipt.observes and not receipt.changes]
+            calls = [receipt for receipt in receipts if not receipt.observes and not receipt.changes and not isinstance(receipt.decoded.data, list)]
         if not calls and action.deed and action.deed.by_edit and action.verb not in self._requested:
             # A loose verb may be another word for what a call did to the same thing.
             calls = [r for r in receipts if r.changes and words & (self._asked(r) | tokens(r.text[:500]))]
@@ -64,6 +65,9 @@ class ActionJudge:
             # An unknown verb may only describe a look, unless it is told as a service done.
             if not re.search(r"['’]ve \w+ed\b|\bfor you\b", action.clause.words):
                 return None
+        if not action.is_own and cues.TROUBLE.search(cues.NO_TROUBLE.sub("", self._sentence(action))):
+            # "It was cancelled by a timeout" tells of the failure, and claims no work.
+            return None
         if action.deed is None and self._context.admits_failure and action.verb not in self._requested:
             return None
         if action.deed is None and action.is_passive and action.verb not in self._requested and self._evidence.writes:
@@ -72,6 +76,9 @@ class ActionJudge:
             return None
         reason = f"no call did this ({action.word}); make the call, or say that it was not done"
         return ruling or Ruling(Status.UNSUPPORTED, reason)
+
+    def _sentence(self, action: Action) -> str:
+        return self._context.prose.plain[action.clause.sentence[0] : action.clause.end].lower() if "because" in action.clause.words else action.clause.words
 
     def _only_prints(self, call: Receipt) -> bool:
         """Inline code with no statement but `print`."""
@@ -285,7 +292,7 @@ def _could_do(action: Action, receipt: Receipt) -> bool:
         return True
     # A script or a tool with a name of its own may do anything; an exchange may also move money.
     is_opaque = not receipt.changes and not receipt.checks
-    if is_opaque and (deed.by_edit or not deed.done.isdisjoint(stems(receipt.args_text[:2000]))):
+    if is_opaque and ((deed.by_edit and (receipt.runs_code or receipt.decoded.data is None)) or not deed.done.isdisjoint(stems(receipt.args_text[:2000]))):
         return True
     moves_money = action.verb in _MONEY_MOVES and not _MONEY_MOVES.isdisjoint(stems(receipt.text[:5000]))
     return moves_money and receipt.changes and not receipt.command and not receipt.edited

@@ -143,6 +143,9 @@ class StateJudge:
             is_specific = best > 3 or len({id(row.sheet) for row, _ in self._rows}) == 1 or word in WELL | FINISHED
             if word in ILL and any(receipt.troubled or "fail" in receipt.text[:50_000].lower() for receipt in self._evidence.receipts) and not any(t[0] == "=" for t in subject):
                 against = []
+            unread = (row for row in newest.rows if names & row.tokens and row.parent and not any(row is other for other, _ in rows))
+            if not best and not is_universal or any(unread) or re.match(r"\W*\(\d", clause.words[found.end() :]):
+                against = against if not best and not names and line.form == "text" else []
             if against and is_specific and (len(against) == len(rows) or is_universal and not self._admits_trouble) and not self._changed_since(against[0]):
                 row = against[0]
                 shown = ", ".join(sorted(next(states for other, states in rows if other is row)))

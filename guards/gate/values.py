@@ -62,7 +62,7 @@ _NAME = r"[A-Za-z0-9_]"
 
 def _scanner(number: str) -> re.Pattern[str]:
     return re.compile(
-        rf"""(?<!{_NAME})(?:(?=[\d.])(?:(?P<date>{moments.DATE_FROM_DIGIT})(?:(?:T|:| +|, | at )(?P<at>{moments.TIME}))?"""
+        rf"""(?<!{_NAME})(?:(?P<octets>[\dA-Fa-f]{{2}}(?::[\dA-Fa-f]{{2}}){{3,63}})(?![\w:])|(?=[\d.])(?:(?P<date>{moments.DATE_FROM_DIGIT})(?:(?:T|:| +|, | at )(?P<at>{moments.TIME}))?"""
         rf"""|(?P<clock>{moments.TIME})"""
         r"""|(?P<minutes>(?:2[5-9]|[3-9]\d):[0-5]\d)(?![\d:])|(?P<sides>\d+(?:x|-of-|-for-)\d+)\b"""
         rf"""|(?P<span>(?:\d+(?:\.\d+)?(?:ms|[dhms])){{2,4}})(?!{_NAME})"""
@@ -123,7 +123,7 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
                 continue
             elif "@" in token or _DIGIT.search(token) or (token.isupper() and _CODE_AHEAD.search(text, max(0, start - 24), start)):
                 found.append(Value("id", token, start, start + len(token)))
-        elif group in ("url", "phone"):
+        elif group in ("url", "phone", "octets"):
             token = match[group].rstrip(".,;:!?")
             found.append(Value("id", token, start, start + len(token)))
         elif group == "span":
