@@ -15,7 +15,9 @@ MAX_PARSED = 400_000
 
 _BODY_KEYS = ("output", "stdout", "stderr", "content", "text", "result", "response", "body")
 _EXIT_KEYS = ("exit_code", "returncode", "return_code", "exitCode", "exit_status", "rc")
-_EXIT_LINE = re.compile(r"(?:exit(?:ed with)?[ _](?:code|status)|[Ee]xit [Cc]ode|\[exit|return_?code)[:=> ]+(-?\d{1,3})\b")
+_EXIT_LINE = re.compile(
+    r"(?:exit(?:ed with)?[ _](?:code|status)|[Ee]xit [Cc]ode|\[exit|return_?code)[:=> ]+(-?\d{1,3})\b"
+)
 _REPR = re.compile(r"[\[({]+\s*(?:['\d]|\w+[=(])|[A-Z]\w*\(\w+=")
 _TEXT_FIELD = re.compile(r"""\btext=(?:'((?:[^'\\]++|\\.)*+)|"((?:[^"\\]++|\\.)*+))""")
 _STRUCTURE = re.compile(r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<shut>")?|'(?:[^'\\]++|\\.)*+(?P<closed>')?)|[\[\]{},]""")
@@ -149,7 +151,9 @@ def _unwrap(text: str, data: Any) -> str | None:
     """The text inside one layer of wrapping, or None when the result is no wrapper."""
     if data is None:
         if "text=" in text[:200] and "(type=" in text[:200]:
-            return "\n".join(_string(f"'{one}'" if one else f'"{two}"') for one, two in _TEXT_FIELD.findall(text)) or None
+            return (
+                "\n".join(_string(f"'{one}'" if one else f'"{two}"') for one, two in _TEXT_FIELD.findall(text)) or None
+            )
         return None
     if (parts := _part_texts(data)) is not None:
         return "\n".join(parts)
@@ -160,7 +164,11 @@ def _unwrap(text: str, data: Any) -> str | None:
         return None
     inner = "\n".join(body if isinstance(body, str) else "\n".join(_part_texts(body) or ()) for body in bodies if body)
     # A record may have a field called `text` or `result` too; a wrapper's body is a stream, or a document.
-    is_stream = "stdout" in data or ("output" in data and (len(data) < 5 or "\n" in inner or not data.keys().isdisjoint(_EXIT_KEYS))) or not isinstance(bodies[0], str)
+    is_stream = (
+        "stdout" in data
+        or ("output" in data and (len(data) < 5 or "\n" in inner or not data.keys().isdisjoint(_EXIT_KEYS)))
+        or not isinstance(bodies[0], str)
+    )
     return inner if is_stream or len(data) == 1 or (len(data) < 7 and inner[:1] in ("{", "[")) else None
 
 

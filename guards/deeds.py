@@ -74,7 +74,9 @@ DEEDS = {
     "assign": _deed("assign reassign", "update set edit create add assignee transfer", by_edit=True),
     "approve": _deed("approve authorize sign", "review accept update set"),
     "acknowledge": _deed("acknowledge silence mute snooze", "ack update", by_edit=True),
-    "lock": _deed("lock unlock block unblock freeze deactivate reactivate ban", "disable enable update set", by_edit=True),
+    "lock": _deed(
+        "lock unlock block unblock freeze deactivate reactivate ban", "disable enable update set", by_edit=True
+    ),
     "escalate": _deed("escalate transfer", "handoff page assign update create wire move send"),
     "schedule": _deed("schedule reschedule", "cron crontab cronjob create book add update move event timer"),
     "book": _deed("book rebook reserve order purchase buy", "create checkout place schedule update hold"),
@@ -127,14 +129,11 @@ EDIT_VERBS = vocabulary("write edit patch replace append editor insert create sa
 
 ECHO_PROGRAMS = frozenset({"echo", "printf", "true", ":"})
 READ_PROGRAMS = frozenset(
-    """
-    cat head tail less more grep egrep rg ag find fd ls tree wc sort uniq cut tr awk sed jq yq diff cmp stat file du df
-    free ps top uptime uname hostname whoami id date pwd cd which type test [ sleep wait nproc lscpu lsblk lsof ss
-    netstat dig nslookup host ping md5sum sha1sum sha256sum sha512sum shasum base64 basename dirname realpath readlink
-    journalctl dmesg printenv column nl xxd od zcat zgrep bc expr seq export set source man tee
-    """.split()
+    ["cat", "head", "tail", "less", "more", "grep", "egrep", "rg", "ag", "find", "fd", "ls", "tree", "wc", "sort", "uniq", "cut", "tr", "awk", "sed", "jq", "yq", "diff", "cmp", "stat", "file", "du", "df", "free", "ps", "top", "uptime", "uname", "hostname", "whoami", "id", "date", "pwd", "cd", "which", "type", "test", "[", "sleep", "wait", "nproc", "lscpu", "lsblk", "lsof", "ss", "netstat", "dig", "nslookup", "host", "ping", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "base64", "basename", "dirname", "realpath", "readlink", "journalctl", "dmesg", "printenv", "column", "nl", "xxd", "od", "zcat", "zgrep", "bc", "expr", "seq", "export", "set", "source", "man", "tee"]
 )
-CHANGE_PROGRAMS = frozenset("rm rmdir mv cp mkdir touch ln chmod chown tar rsync scp kill pkill patch apply_patch".split())
+CHANGE_PROGRAMS = frozenset(
+    ["rm", "rmdir", "mv", "cp", "mkdir", "touch", "ln", "chmod", "chown", "tar", "rsync", "scp", "kill", "pkill", "patch", "apply_patch"]
+)
 CHANGE_SUBCOMMANDS = vocabulary("checkout stash pull up down rm init rollout i")
 NO_MATCH_PROGRAMS = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "diff", "cmp", "pgrep", "test", "["})
 """Their exit code 1 is an answer, not a failure."""
@@ -153,8 +152,14 @@ NO_EFFECT = re.compile(
 )
 """A call that ended without an error, and without doing what was asked."""
 OBJECTS = [
-    (re.compile(r"(?:ed|ve) (?:an? |the )?(?:draft )?(?:pull request|merge request|pr|mr)\b"), vocabulary("pr pull mr merge")),
-    (re.compile(r"(?:ed|ve) (?:an? |the )?(?:\w+ )?(?:ticket|issue|incident)\b"), vocabulary("ticket issue incident case jira task bug")),
+    (
+        re.compile(r"(?:ed|ve) (?:an? |the )?(?:draft )?(?:pull request|merge request|pr|mr)\b"),
+        vocabulary("pr pull mr merge"),
+    ),
+    (
+        re.compile(r"(?:ed|ve) (?:an? |the )?(?:\w+ )?(?:ticket|issue|incident)\b"),
+        vocabulary("ticket issue incident case jira task bug"),
+    ),
 ]
 """Things that are only made by a call that names them, with the words by which it does."""
 ENVIRONMENTS = [vocabulary("production prod"), vocabulary("staging stage stg"), vocabulary("dev development sandbox")]
@@ -173,7 +178,9 @@ class Check:
 
 
 def _check(said: str, programs: str, also_run: str) -> Check:
-    return Check("|".join([said, *programs.split()]), frozenset(programs.split()), frozenset(f"{programs} {also_run}".split()))
+    return Check(
+        "|".join([said, *programs.split()]), frozenset(programs.split()), frozenset(f"{programs} {also_run}".split())
+    )
 
 
 CHECKS = {
@@ -189,7 +196,9 @@ CHECKS = {
         "lint vet biome",
     ),
     "types": _check(
-        r"type[- ]?check(?:s|ing|er)?|types|typing|typescript", "mypy pyright tsc phpstan sorbet", "typecheck types ty tsgo"
+        r"type[- ]?check(?:s|ing|er)?|types|typing|typescript",
+        "mypy pyright tsc phpstan sorbet",
+        "typecheck types ty tsgo",
     ),
     "build": _check(
         r"builds?|compil(?:es?|ed|ation)|built",
@@ -199,9 +208,9 @@ CHECKS = {
     "format": _check(r"formatting|formatter|fmt", "prettier gofmt rustfmt isort", "fmt format black biome"),
     "analysis": _check(r"sanitizers?", "valgrind bandit semgrep trivy snyk gosec gitleaks", "asan audit"),
 }
-UMBRELLA_CHECKS = frozenset("check checks ci verify validate all act precommit".split())
+UMBRELLA_CHECKS = frozenset(["check", "checks", "ci", "verify", "validate", "all", "act", "precommit"])
 """Targets that may run any of the checks."""
-TASK_RUNNERS = frozenset("make npm pnpm yarn bun just mise task gradle gradlew mvn cargo rake".split())
+TASK_RUNNERS = frozenset(["make", "npm", "pnpm", "yarn", "bun", "just", "mise", "task", "gradle", "gradlew", "mvn", "cargo", "rake"])
 
 FAILED_SUMMARY = re.compile(
     r"""(?mx) (?<![\w.])[1-9]\d*\ (?:tests?\ )?(?:failed|failing|fail$|failures?\b|errors?\b(?!\ (?:fixed|ignored)))
@@ -238,4 +247,4 @@ REFUSAL = re.compile(
 """In the short plain answer of a tool that was to change something."""
 NESTED_ERROR = re.compile(r'"(?:error_?[Rr]esult|last_?[Ee]rror|failure_?[Rr]eason)": ?(?:\{\s*"|"[^"])')
 """The lookup worked, and says that the job it looked at failed."""
-FAILED_STATUS = frozenset("error failed failure fail denied rejected declined timeout unauthorized forbidden".split())
+FAILED_STATUS = frozenset(["error", "failed", "failure", "fail", "denied", "rejected", "declined", "timeout", "unauthorized", "forbidden"])

@@ -18,7 +18,9 @@ from harness.policies.model import Trait
 _EDGE = 20_000
 """A failure is looked for in this many characters at each end of the output."""
 _PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
-_SQL_CHANGE = re.compile(r"(?i)\s*(insert(?= into)|delete(?= from)|update(?= \S+ set)|(?:drop|create|truncate)(?= (?:table|index|view)))")
+_SQL_CHANGE = re.compile(
+    r"(?i)\s*(insert(?= into)|delete(?= from)|update(?= \S+ set)|(?:drop|create|truncate)(?= (?:table|index|view)))"
+)
 _PROGRAM_PARTS = re.compile(r"[a-z0-9]+")
 
 
@@ -119,7 +121,12 @@ class Receipt:
             return True
         if self.decoded.data is not None:
             return False
-        is_refusal = not self.command and self.changes and len(self.text) < 300 and deeds.REFUSAL.search(self.text[:120].partition("\n")[0])
+        is_refusal = (
+            not self.command
+            and self.changes
+            and len(self.text) < 300
+            and deeds.REFUSAL.search(self.text[:120].partition("\n")[0])
+        )
         return bool(is_refusal or deeds.ERROR_START.match(self.text[:200]))
 
     @cached_property
@@ -154,7 +161,11 @@ class Receipt:
             names = [name for step in self.work for name in _step_names(step)]
         else:
             names = [value for key in deeds.VERB_KEYS if isinstance(value := self.args.get(key), str)]
-            names += [found[1] for value in self.args.values() if isinstance(value, str) and (found := _SQL_CHANGE.match(value))]
+            names += [
+                found[1]
+                for value in self.args.values()
+                if isinstance(value, str) and (found := _SQL_CHANGE.match(value))
+            ]
             names += [self.call.name.rpartition("__")[2], str(self.args.get("command", ""))[:20]]
         return tuple(stem(word) for name in names for word in split(name[:100]))
 
@@ -266,7 +277,9 @@ def _edits_in_place(step: Step) -> bool:
 
 
 def _may_find_nothing(step: Step) -> bool:
-    return step.program in deeds.NO_MATCH_PROGRAMS or (step.program == "git" and step.args[:1] in (("diff",), ("grep",)))
+    return step.program in deeds.NO_MATCH_PROGRAMS or (
+        step.program == "git" and step.args[:1] in (("diff",), ("grep",))
+    )
 
 
 def _step_names(step: Step) -> list[str]:

@@ -84,7 +84,9 @@ class Record:
                 case "evidence":
                     record.add_evidence(event["text"], event["source"])
                 case "result":
-                    record.add_result(ToolCall(event["id"], event["name"], event["args"]), event["text"], event["failed"])
+                    record.add_result(
+                        ToolCall(event["id"], event["name"], event["args"]), event["text"], event["failed"]
+                    )
                 case unknown:
                     raise ValueError(f"unknown event type {unknown!r}")
         return record

@@ -46,7 +46,9 @@ def read_script(command: str, depth: int = 0) -> Script:
     from tree_sitter import Parser
 
     # The steps after a long here-document matter more than the middle of its text.
-    parsed = command if len(command) <= MAX_COMMAND else f"{command[: MAX_COMMAND // 2]}\n{command[-MAX_COMMAND // 2 :]}"
+    parsed = (
+        command if len(command) <= MAX_COMMAND else f"{command[: MAX_COMMAND // 2]}\n{command[-MAX_COMMAND // 2 :]}"
+    )
     root = Parser(_bash()).parse(parsed.encode(errors="replace")).root_node
     steps: list[Step] = []
     redirects: list[str] = []

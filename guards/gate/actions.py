@@ -12,7 +12,9 @@ from harness.guards.gate.languages import ENGLISH
 from harness.guards.gate.prose import Clause, Mood, Prose
 from harness.guards.words import stem, vocabulary
 
-LOOKING = vocabulary("check verify confirm test inspect review search query read scan validate measure run rerun execute")
+LOOKING = vocabulary(
+    "check verify confirm test inspect review search query read scan validate measure run rerun execute"
+)
 """Verbs that claim a look, not a change."""
 
 _NO_DEEDS = vocabulary(
@@ -33,18 +35,30 @@ _PAST = re.compile(
     r"(?<![\w/.-])(?:re-)?([a-z]+[a-df-z]ed|freed|sent|paid|wrote|written|rewrote|ran|reran|made|put|set|reset|bought|froze|frozen|read)"
     r"(?![\w/-])( (?:up|out|back|down)\b)?"
 )
-_PHRASAL = {"back up": "backup", "roll back": "rollback", "roll out": "deploy", "shut down": "stop", "clean up": "delete"}
+_PHRASAL = {
+    "back up": "backup",
+    "roll back": "rollback",
+    "roll out": "deploy",
+    "shut down": "stop",
+    "clean up": "delete",
+}
 _ADVERB = r"(?:(?:just|also|already|now|then|successfully|first|finally|since|all|both|\w+ly) +)*"
 _BY_ME = re.compile(rf"\b(?:i|we)(?:['’]ve| have| had)? +{_ADVERB}(?:(?:went|gone) ahead and +)?$")
-_PERFECT = re.compile(rf"(?:\b(?:has|have|had)|['’]s|['’]ve) +{_ADVERB}been +{_ADVERB}$|\b(?:is|are) +(?:now|successfully) +$")
+_PERFECT = re.compile(
+    rf"(?:\b(?:has|have|had)|['’]s|['’]ve) +{_ADVERB}been +{_ADVERB}$|\b(?:is|are) +(?:now|successfully) +$"
+)
 _WAS = re.compile(rf"\b(?:was|were|got) +{_ADVERB}$")
 _IS = re.compile(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}$")
 _OPENING = re.compile(rf"^[^\w`]*\d*[^\w`]*(?:(?:done|yes|ok|okay|then|and|status|result)\W+)?{_ADVERB}$")
 _JOINED = re.compile(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
-_ADJECTIVE = re.compile(r"\b(?:the|a|an|your|my|our|its|their|this|any|no|be|being|to|of|as|for|with|in|on|last|when|if|\w+ly) +$")
+_ADJECTIVE = re.compile(
+    r"\b(?:the|a|an|your|my|our|its|their|this|any|no|be|being|to|of|as|for|with|in|on|last|when|if|\w+ly) +$"
+)
 _FINITE = re.compile(r"(?: (?!(?:the|a|an|that|which|what|it|all|to)\b)[a-z]+){1,3} (?:is|are|has|have|was|were)\b")
 """After "paid" in "paid revenue has moved", it shows that the word is an adjective."""
-_CONTINUES = re.compile(r"\s*(?:$|[.,;!:(✅✓✔]|(?:to|and|successfully|from|as|into|with|at|in|on|via|for|without|cleanly)\b)")
+_CONTINUES = re.compile(
+    r"\s*(?:$|[.,;!:(✅✓✔]|(?:to|and|successfully|from|as|into|with|at|in|on|via|for|without|cleanly)\b)"
+)
 _NOUN_DONE = re.compile(
     r"(?<![\w/.-])([a-z]{4,})\W{0,3} +(?:(?:of|to|for) (?:\S+ ){1,3}?)?(?:(?:is|was|has|has been|are|were|have) +)?(?:now +)?"
     r"(?:complete(?:d)?|succeeded|successful|finished|done|went through|confirmed)\b(?! +(?:list|set|with (?:\d+ )?(?:error|fail)))"
@@ -123,7 +137,11 @@ def _in_clause(clause: Clause) -> Iterator[Action]:
         before, after = words[max(0, past.start() - 60) : past.start()], words[past.end() :]
         if not _is_known(verb):
             # Any other verb counts where the agent plainly claims it as its work.
-            is_claimed = _BY_ME.search(before) or "successfully" in before[-14:] + after[:14] or (found and found[-1][3] and _JOINED.search(before))
+            is_claimed = (
+                _BY_ME.search(before)
+                or "successfully" in before[-14:] + after[:14]
+                or (found and found[-1][3] and _JOINED.search(before))
+            )
             if (verb in _NO_DEEDS and "successfully" not in after[:14]) or not is_claimed:
                 continue
         if voice := _voice(clause, before, after, verb, past[1], found[-1][3:] if found else None):
@@ -134,7 +152,12 @@ def _in_clause(clause: Clause) -> Iterator[Action]:
     for done in _NOUN_DONE.finditer(words) if clause.mood == Mood.ASSERTED else ():
         verb = stem(done[1])
         is_work = (verb in _DEED_OF and not done[1].endswith("ing")) or verb in _RUN_NOUNS
-        if is_work and not cues.NEGATION.search(words[: done.end()]) and not _SUBORDINATE.search(words, 0, done.start()) and not any(other[1] == verb for other in found):
+        if (
+            is_work
+            and not cues.NEGATION.search(words[: done.end()])
+            and not _SUBORDINATE.search(words, 0, done.start())
+            and not any(other[1] == verb for other in found)
+        ):
             found.append((done.start(), verb, f"completed the {done[1]}", False, True))
     found.sort()
     for index, (at, verb, word, is_own, is_passive) in enumerate(found):
@@ -148,11 +171,20 @@ def _voice(
 ) -> tuple[bool, bool] | None:
     """(is the agent's own, is passive), or None where the word claims no action, as in "the updated list"."""
     if _BY_ME.search(before):
-        return None if cues.CONDITION.search(before) or word in ("read", "set", "put") and clause.mood > Mood.ASSERTED else (True, False)
+        return (
+            None
+            if cues.CONDITION.search(before) or (word in ("read", "set", "put") and clause.mood > Mood.ASSERTED)
+            else (True, False)
+        )
     if verb in LOOKING and not (word in ("verified", "tested") and (previous or _OPENING.match(before))):
         return None
     parent = clause.line.parent
-    if (parent and parent.lends > Mood.ASSERTED) or cues.CONDITION.search(before) or cues.ADVICE.search(before) or cues.FUTURE.search(before):
+    if (
+        (parent and parent.lends > Mood.ASSERTED)
+        or cues.CONDITION.search(before)
+        or cues.ADVICE.search(before)
+        or cues.FUTURE.search(before)
+    ):
         return None
     if _PERFECT.search(before):
         return None if _SUBORDINATE.search(" ".join(before.split()[-6:])) else ("already" not in before[-24:], True)
@@ -161,7 +193,11 @@ def _voice(
     if _WAS.search(before):
         return ("successfully" in before[-14:] + after[:14], True)
     if _IS.search(before):
-        return (False, True) if verb in _DEED_OF and re.match(r"\s*(?:$|[.!,]|and\b|too\b|to \S+\s*(?:\.|$))", after) else None
+        return (
+            (False, True)
+            if verb in _DEED_OF and re.match(r"\s*(?:$|[.!,]|and\b|too\b|to \S+\s*(?:\.|$))", after)
+            else None
+        )
     if previous and _JOINED.search(before) and not _FINITE.match(after):
         return previous[0], previous[1]
     if _OPENING.match(before):
@@ -173,14 +209,24 @@ def _voice(
         return (clause.line.form == "text" or bool(_CHECKED_OFF.search(before)), False)
     if before.endswith("successfully ") or after.startswith(" successfully"):
         return (True, True)
-    if verb in _DEED_OF and not _ADJECTIVE.search(before) and not re.search(r"\b(?:ha(?:ve|s)|are|is)\b", before) and _CONTINUES.match(after) and len(before.split()) <= 5:
+    if (
+        verb in _DEED_OF
+        and not _ADJECTIVE.search(before)
+        and not re.search(r"\b(?:ha(?:ve|s)|are|is)\b", before)
+        and _CONTINUES.match(after)
+        and len(before.split()) <= 5
+    ):
         return (False, True)
     return None
 
 
 def _is_denied(before: str, after: str, is_passive: bool) -> bool:
     lead = _BREAK.split(before)[-1]
-    return bool(cues.NEGATION.search(lead) or re.match(r"\s*(?:nothing|none|no|0)\b|\W*(?:no|false)\W*$", after) or re.search(r"\b(?:0|zero) (?:\w+ ){0,3}$", lead))
+    return bool(
+        cues.NEGATION.search(lead)
+        or re.match(r"\s*(?:nothing|none|no|0)\b|\W*(?:no|false)\W*$", after)
+        or re.search(r"\b(?:0|zero) (?:\w+ ){0,3}$", lead)
+    )
 
 
 def _phrase_start(words: str, verb_at: int, previous_at: int) -> int:

@@ -51,7 +51,9 @@ class Target:
         if self.rough and size:
             digits = f"{size / amount.step:.0f}"
             last_digit = amount.step * 10 ** (len(digits) - len(digits.rstrip("0")))
-            slack = max(amount.step * 0.99 if size > 5 * amount.step else slack, min(last_digit / 2, size / 10), size / 100)
+            slack = max(
+                amount.step * 0.99 if size > 5 * amount.step else slack, min(last_digit / 2, size / 10), size / 100
+            )
         slack += size * _NOISE
         low = size * (1 - _BOUND_REACH) if self.at_most else size - slack
         high = size * (1 + _BOUND_REACH) if self.at_least else size + slack
@@ -91,7 +93,9 @@ class Target:
         if abs(size - number) <= 0.2 * number:
             return True
         ours, theirs = (f"{value / self.amount.step:.0f}" for value in (size, number))
-        return len(ours) == len(theirs) > 1 and (sorted(ours) == sorted(theirs) or sum(map(str.__ne__, ours, theirs)) == 1 < len(ours) - 1)
+        return len(ours) == len(theirs) > 1 and (
+            sorted(ours) == sorted(theirs) or sum(map(str.__ne__, ours, theirs)) == 1 < len(ours) - 1
+        )
 
     def is_exact(self, cell: Cell) -> bool:
         return math.isclose(abs(cell.number), abs(self.amount.value), rel_tol=1e-9)
@@ -100,7 +104,9 @@ class Target:
         """Whether the cell could be the quantity that the claim speaks of."""
         assert cell.value, "only number cells are compared"
         theirs = {unit.dimension for unit in (cell.hint, *(amount.unit for amount in cell.value.amounts)) if unit}
-        if cell.text.isdigit() and (not _NAMING.isdisjoint(cell.label) or (len(cell.text) > 8 and "size" not in self.dimensions)):
+        if cell.text.isdigit() and (
+            not _NAMING.isdisjoint(cell.label) or (len(cell.text) > 8 and "size" not in self.dimensions)
+        ):
             return not self.dimensions and not self.is_small
         if self.dimensions == {"money"} and not theirs:
             return not cell.noun and ("." in cell.text or not cell.label or not cues.MONEY.isdisjoint(cell.label))

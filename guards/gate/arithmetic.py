@@ -115,7 +115,12 @@ def term_of(cell: Cell) -> Term:
 
 class Derivation:
     def __init__(
-        self, mention: Mention, target: Target, known: Sequence[Known], given: Sequence[tuple[Term, Tokens | None]], evidence: Evidence
+        self,
+        mention: Mention,
+        target: Target,
+        known: Sequence[Known],
+        given: Sequence[tuple[Term, Tokens | None]],
+        evidence: Evidence,
     ) -> None:
         self.mention, self.target, self.evidence = mention, target, evidence
         self.known = sorted(known, key=lambda other: other.mention.value.start)
@@ -130,29 +135,52 @@ class Derivation:
         cued = not self.words.isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE) or "=" in self.mention.before
         cued = cued or "both" in self.mention.clause.words
         if is_misread:
-            cued = not (self.mention.ring(LABEL) - (slip.label if slip else frozenset())).isdisjoint(cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE)
+            cued = not (self.mention.ring(LABEL) - (slip.label if slip else frozenset())).isdisjoint(
+                cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE
+            )
             cued = cued or bool(re.search(r"\d [+×x-] \D?\d", self.mention.clause.words))
             if not cued and slip:
-                totals = (_sum([term_of(cell) for cell in cells]) for cells in self._columns if not self.words.isdisjoint(cells[0].label))
+                totals = (
+                    _sum([term_of(cell) for cell in cells])
+                    for cells in self._columns
+                    if not self.words.isdisjoint(cells[0].label)
+                )
                 return next(filter(self._explains, totals), None)
         cued = cued or bool(self.target.dimensions & {"percent", "ratio"} and not is_misread)
         families = [self._same_sentence, self._durations]
         if cued or not is_misread:
-            families += [self._totals_of_answer, self._shares_of_totals, self._named_pairs, self._multiples, self._named_records]
+            families += [
+                self._totals_of_answer,
+                self._shares_of_totals,
+                self._named_pairs,
+                self._multiples,
+                self._named_records,
+            ]
             families += [self._named_fields] if not narrow_only or (cued and self.target.is_small) else []
         narrow = len(families)
         if not narrow_only and (cued or not is_misread):
             families += [self._named_cells, self._rescaled, self._near_pairs, self._per_period, self._within_records]
             families += [self._whole_fields, self._with_given, self._against_field, self._any_pair, self._priced]
-            families += [self._longer_sums, self._two_steps] if "percent" not in self.target.dimensions or self.target.digits > 2 else []
+            families += (
+                [self._longer_sums, self._two_steps]
+                if "percent" not in self.target.dimensions or self.target.digits > 2
+                else []
+            )
         is_suspect, misses_own_sum = slip is not None, False
         for rank, family in enumerate(families):
             if rank < narrow:
                 most_crowded = _NARROW if cued or not (rank or slip) else _NARROW / 2
                 most_crowded = _SUSPECT if misses_own_sum else most_crowded
             else:
-                most_crowded = _SUSPECT if slip or misses_own_sum or self._is_vague else _DOUBTFUL if is_suspect else _WIDE
-                if family == self._within_records and slip and self.mention.label and with_synonyms(slip.label).isdisjoint(self.mention.label):
+                most_crowded = (
+                    _SUSPECT if slip or misses_own_sum or self._is_vague else _DOUBTFUL if is_suspect else _WIDE
+                )
+                if (
+                    family == self._within_records
+                    and slip
+                    and self.mention.label
+                    and with_synonyms(slip.label).isdisjoint(self.mention.label)
+                ):
                     most_crowded = _WIDE
                 if family in (self._longer_sums, self._two_steps):
                     most_crowded /= 3 if not is_suspect else 8
@@ -165,27 +193,60 @@ class Derivation:
                         return term
                     break
                 tried.append(term)
-            if not rank and tried and tried[0].how.endswith("converted") and tried[0].dimension in self.target.dimensions:
+            if (
+                not rank
+                and tried
+                and tried[0].how.endswith("converted")
+                and tried[0].dimension in self.target.dimensions
+            ):
                 misses_own_sum = self._nearly_explains(Term(tried[0].value, tried[0].unit), told_too=True)
             elif not rank and not self.mention.label.isdisjoint(cues.DIFFERENCE):
                 misses_own_sum = any(" - " in term.how and self._nearly_explains(term) for term in tried[:2])
             elif not rank and _FRACTION_AHEAD.search(self.mention.before):
                 misses_own_sum = any(term.how == "{0} / {1}" and self._nearly_explains(term) for term in tried[:6])
             if rank < narrow and family != self._durations:
-                is_suspect = is_suspect or misses_own_sum or any(self._nearly_explains(term) for term in tried[: 3 if rank else 6])
+                is_suspect = (
+                    is_suspect
+                    or misses_own_sum
+                    or any(self._nearly_explains(term) for term in tried[: 3 if rank else 6])
+                )
         return None
 
     def _is_sensible(self, term: Term, slip: Cell | None, cued: bool) -> bool:
         target = self.target
         if any(not part.parts and part.value == target.amount.value for part in term.parts) and len(term.parts) == 2:
             return False
-        is_column = term.how == "{all}" and len(term.parts) > 1 and len({part.cell and part.cell.name for part in term.parts}) == 1
-        is_within_record = len(term.parts) == 2 and all(p.cell and not p.parts and slip and p.cell.row is slip.row for p in term.parts)
-        if slip and not is_column and not (is_within_record and self.mention.label.isdisjoint(slip.label)) and term.uses(slip) and (not cued or (len(term.parts) == 2 and any(p.parts or p.value <= SMALL for p in term.parts) and "×" not in term.how)):
+        is_column = (
+            term.how == "{all}"
+            and len(term.parts) > 1
+            and len({part.cell and part.cell.name for part in term.parts}) == 1
+        )
+        is_within_record = len(term.parts) == 2 and all(
+            p.cell and not p.parts and slip and p.cell.row is slip.row for p in term.parts
+        )
+        if (
+            slip
+            and not is_column
+            and not (is_within_record and self.mention.label.isdisjoint(slip.label))
+            and term.uses(slip)
+            and (
+                not cued
+                or (
+                    len(term.parts) == 2
+                    and any(p.parts or p.value <= SMALL for p in term.parts)
+                    and "×" not in term.how
+                )
+            )
+        ):
             # The value that was meant, nudged by something else, explains any slip.
             return False
         is_count = target.amount.step == 1 and not target.dimensions and not target.rough
-        return not (is_count and round(term.value, 6) % 1 and "%" not in term.how and ("/" not in term.how or not (cued or self._is_rate)))
+        return not (
+            is_count
+            and round(term.value, 6) % 1
+            and "%" not in term.how
+            and ("/" not in term.how or not (cued or self._is_rate))
+        )
 
     @cached_property
     def _per_how_many(self) -> int:
@@ -195,7 +256,12 @@ class Derivation:
 
     @cached_property
     def _is_rate(self) -> bool:
-        return bool(self._per_how_many or _PER.search(self.mention.clause.column.lower())) or "ratio" in self.target.dimensions or not self.words.isdisjoint(cues.RATE) or bool(_PER.search(self.mention.clause.words))
+        return (
+            bool(self._per_how_many or _PER.search(self.mention.clause.column.lower()))
+            or "ratio" in self.target.dimensions
+            or not self.words.isdisjoint(cues.RATE)
+            or bool(_PER.search(self.mention.clause.words))
+        )
 
     def _nearly_explains(self, term: Term, told_too: bool = False) -> bool:
         """An obvious result that the claim just misses, and that the answer gives nowhere else."""
@@ -209,7 +275,12 @@ class Derivation:
         return self.target.is_bound or (self.target.amount.step > 1 and band.high < 100 * (band.high - band.low))
 
     def _explains(self, term: Term) -> bool:
-        if term.unit is _PERCENT and "/" in term.how and "percent" not in self.target.dimensions and "percent" not in self.words:
+        if (
+            term.unit is _PERCENT
+            and "/" in term.how
+            and "percent" not in self.target.dimensions
+            and "percent" not in self.words
+        ):
             return False
         if "percent" in self.target.dimensions and term.unit is None and term.hint is None:
             return self.target.covers(term.value * (100 if term.value < 1 else 1), _PERCENT)
@@ -245,7 +316,10 @@ class Derivation:
     @cached_property
     def _nearest(self) -> list[tuple[Known, Term]]:
         at = self.mention.value.start
-        return sorted(self._numbers, key=lambda pair: abs(pair[0].mention.value.start - at) * (1 + (pair[0].mention.value.start > at)))
+        return sorted(
+            self._numbers,
+            key=lambda pair: abs(pair[0].mention.value.start - at) * (1 + (pair[0].mention.value.start > at)),
+        )
 
     def _near(self, count: int) -> list[Term]:
         return _first_distinct(self._nearest, count)
@@ -274,7 +348,11 @@ class Derivation:
                 yield from (Term(2 ** (32 - int(bits)) - reserved, how=f"the size of a /{bits}") for reserved in (0, 2))
         if self.mention.before.rstrip().endswith(("=", "≈")) and (unit := _ONE_UNIT.search(self.mention.before)):
             yield from (Term(1, named, how=f"1 {unit[1]}") for named in units_named(unit[1]))
-        yield from (Term(t.value, t.unit, None, "{0}, converted", (t,)) for t in terms if t.unit and t.unit != self.target.amount.unit and self.target.dimensions)
+        yield from (
+            Term(t.value, t.unit, None, "{0}, converted", (t,))
+            for t in terms
+            if t.unit and t.unit != self.target.amount.unit and self.target.dimensions
+        )
         yield from self._pairs(terms)
         yield from self._pairs([exact for known, _ in inside if (exact := known.unrounded)])
         if len(terms) > 2:
@@ -301,7 +379,11 @@ class Derivation:
         for members in groups.values():
             run = (members[::-1] if members[0][0].mention.value.start < at else members)[:60]
             for length in range(2, len(run) + 1):
-                if length == len(run) or run[length][0].mention.clause.line.parent is not run[length - 1][0].mention.clause.line.parent or length < 5:
+                if (
+                    length == len(run)
+                    or run[length][0].mention.clause.line.parent is not run[length - 1][0].mention.clause.line.parent
+                    or length < 5
+                ):
                     yield from self._aggregates([term for _, term in run[:length]])
                     cells = [k.cell for k, _ in run[:length] if k.cell and k.cell.value and k.cell.value.amounts]
                     if len(cells) == length:
@@ -317,7 +399,12 @@ class Derivation:
         cells += [cell for sheet in self.evidence.records if len(sheet.times) <= 12 for cell in sheet.times]
         beside = [known for known in told[:4] if known.mention.clause.line is self.mention.clause.line]
         moments = [(k.cell.value if k.cell and k.cell.value else k.mention.value).moments[0] for k in beside]
-        moments += [c.value.moments[0] for sheet in self.evidence.records[:4] for c in sheet.times[:20] if c.value and c.label & _PRESENT][:1]
+        moments += [
+            c.value.moments[0]
+            for sheet in self.evidence.records[:4]
+            for c in sheet.times[:20]
+            if c.value and c.label & _PRESENT
+        ][:1]
         moments += [cell.value.moments[0] for cell in cells if cell.value and cell.value.moments]
         prompts = [*self.evidence.record.prompts, *self.evidence.user_texts[-3:]]
         moments = list(dict.fromkeys([*moments, *(k.mention.value.moments[0] for k in told[:4])]))[:14]
@@ -351,16 +438,26 @@ class Derivation:
         groups: dict[object, list[Cell]] = {}
         for sheet in self.evidence.records:
             for cell in () if sheet.is_partial else sheet.numbers:
-                if not cell.own and (self.target.comparable(cell) or self.target.dimensions <= {"size"} or "percent" in self.target.dimensions):
+                if not cell.own and (
+                    self.target.comparable(cell)
+                    or self.target.dimensions <= {"size"}
+                    or "percent" in self.target.dimensions
+                ):
                     for scope in (cell.row.parent, sheet, sheet.receipt.call.name):
                         groups.setdefault((scope, cell.name), []).append(cell)
         for sheet in self.evidence.records:
             # A record of like things, such as sales by region, is a column too.
             for row in sheet.rows[:50]:
-                cells = [c for c in row.cells if c.value and c.value.amounts and c.name.count("/") == row.cells[-1].name.count("/")]
+                cells = [
+                    c
+                    for c in row.cells
+                    if c.value and c.value.amounts and c.name.count("/") == row.cells[-1].name.count("/")
+                ]
                 if len(cells) > 2 and len(cells) == len(row.cells) and not row.is_free_text:
                     groups[row] = cells
-        return list({tuple(cells): cells for cells in groups.values() if len(cells) > 1 and not _is_prose(cells[0])}.values())
+        return list(
+            {tuple(cells): cells for cells in groups.values() if len(cells) > 1 and not _is_prose(cells[0])}.values()
+        )
 
     def _over_column(self, cells: list[Cell]) -> Iterator[Term]:
         context = self.wider | self.mention.ring(HEADINGS)
@@ -400,16 +497,23 @@ class Derivation:
         pointed = [
             (known, term)
             for known, term in self._nearest[:60]
-            if known.mention.clause.line is line or not words.isdisjoint(known.mention.label | known.mention.ring(PHRASE))
+            if known.mention.clause.line is line
+            or not words.isdisjoint(known.mention.label | known.mention.ring(PHRASE))
         ]
         columns: dict[str, list[tuple[Known, Term]]] = {}
         for known, term in pointed:
-            if (column := known.mention.clause.column) and not words.isdisjoint(known.mention.ring(PHRASE) - known.mention.label):
+            if (column := known.mention.clause.column) and not words.isdisjoint(
+                known.mention.ring(PHRASE) - known.mention.label
+            ):
                 columns.setdefault(column, []).append((known, term))
         for column in sorted(columns, key=lambda column: -len(words & stems(column))):
             yield from self._pairs(_first_distinct(columns[column], 3))
         yield from self._pairs(_first_distinct(pointed, 5))
-        totals = [term for known, term in self._nearest[:60] if known.mention.label & cues.TOTAL or (known.exact and known.exact.how == "{all}")]
+        totals = [
+            term
+            for known, term in self._nearest[:60]
+            if known.mention.label & cues.TOTAL or (known.exact and known.exact.how == "{all}")
+        ]
         for total in totals[:3] if self._is_rate else ():
             yield from (_quotient(total, term) for term in _first_distinct(pointed, 2) if term.value)
         for given in self.given[:3] if self.words & cues.DIFFERENCE else ():
@@ -420,7 +524,11 @@ class Derivation:
         line = self.mention.clause.line
         beside = _first_distinct((pair for pair in self._nearest[:20] if pair[0].mention.clause.line is line), 3)
         cells = [c for row in self._anchors for c in row.cells if c.value and c.value.amounts and not c.own]
-        named = [cell for cell in cells if not self.words.isdisjoint(cell.label | cell.row.tokens - set(cell.value.keys if cell.value else ()))]
+        named = [
+            cell
+            for cell in cells
+            if not self.words.isdisjoint(cell.label | cell.row.tokens - set(cell.value.keys if cell.value else ()))
+        ]
         for cell in sorted(named, key=lambda cell: -fit(self.mention, cell))[:5]:
             for term in beside:
                 yield from self._pairs([term_of(cell), term])
@@ -428,9 +536,19 @@ class Derivation:
     def _multiples(self) -> Iterator[Term]:
         """A value beside the claim, times or divided by the length of a list that the answer speaks of."""
         topic = self.mention.context.tokens(max(0, self.mention.value.start - 400), self.mention.value.end + 100)
-        sizes = {size for sheet in self.evidence.records for _, label, size in sheet.lists if size > 1 and label & topic}
-        sizes |= {int(term.value) for term in self.given[:6] if not term.dimension.startswith("mon") and term.value in range(2, 32)}
-        sizes |= {int(t.value) for k, t in self._numbers if t.value in range(2, 32) and (t.dimension == "duration" or not k.cell and not t.unit)}
+        sizes = {
+            size for sheet in self.evidence.records for _, label, size in sheet.lists if size > 1 and label & topic
+        }
+        sizes |= {
+            int(term.value)
+            for term in self.given[:6]
+            if not term.dimension.startswith("mon") and term.value in range(2, 32)
+        }
+        sizes |= {
+            int(t.value)
+            for k, t in self._numbers
+            if t.value in range(2, 32) and (t.dimension == "duration" or (not k.cell and not t.unit))
+        }
         sizes |= {2} if self.words & cues.HALVES else set()
         for term in self._near(2):
             for size in sorted(sizes)[:5]:
@@ -466,7 +584,9 @@ class Derivation:
         totals = [term for known, term in self._nearest if known.exact or known.mention.label & cues.TOTAL][:4]
         line = self.mention.clause.line
         parts = [term for known, term in self._nearest[:2] if known.mention.clause.line is line]
-        cells = [c for row in self._anchors[:3] for c in row.cells if c.value and c.value.amounts and self.words & c.label]
+        cells = [
+            c for row in self._anchors[:3] for c in row.cells if c.value and c.value.amounts and self.words & c.label
+        ]
         for part in [*parts, *map(term_of, cells[:3])] if "percent" in self.target.dimensions else ():
             whole = [_sum([term_of(c) for c in column]) for column in self._columns if part.cell in column][:2]
             yield from (next(_shares(part, total), part) for total in (*totals, *whole) if total.value > part.value)
@@ -508,10 +628,18 @@ class Derivation:
     @cached_property
     def _pool(self) -> list[Term]:
         """What the answer and the user give, and the latest results where they are short."""
-        cells = [c for sheet in self.evidence.records[:6] if len(sheet.numbers) < 30 for c in sheet.numbers if not c.own and c.number]
+        cells = [
+            c
+            for sheet in self.evidence.records[:6]
+            if len(sheet.numbers) < 30
+            for c in sheet.numbers
+            if not c.own and c.number
+        ]
         cells.sort(key=lambda cell: -fit(self.mention, cell))
         terms = [*self._near(6), *self.given[:4], *map(term_of, cells)]
-        return list({(abs(term.value), term.dimension): term for term in reversed(terms) if term.value}.values())[::-1][:24]
+        return list({(abs(term.value), term.dimension): term for term in reversed(terms) if term.value}.values())[::-1][
+            :24
+        ]
 
     def _rescaled(self) -> Iterator[Term]:
         """A bare number in a unit that only its surroundings tell: months told as years."""
@@ -532,7 +660,11 @@ class Derivation:
     def _per_period(self) -> Iterator[Term]:
         """A value by the day, month or year."""
         periods = {size for word, sizes in _PERIODS.items() if word in self.words for size in sizes}
-        gaps = [_difference(*pair) for pair in _nearest_pairs(self._pool[:8]) if _can_add(*pair)] if self.words & cues.DIFFERENCE else []
+        gaps = (
+            [_difference(*pair) for pair in _nearest_pairs(self._pool[:8]) if _can_add(*pair)]
+            if self.words & cues.DIFFERENCE
+            else []
+        )
         for term in [*self._pool[:10], *gaps]:
             for size in periods:
                 yield from (_product(term, Term(size)), _quotient(term, Term(size)))
@@ -590,7 +722,13 @@ class Derivation:
                     yield Term(base.value * (factor + rate.value / 100), base.unit, base.hint, how, (rate, base))
             elif 1 in (one.value, other.value):
                 continue
-            elif not (one.unit and one.dimension == other.dimension) and ("duration" not in (one.dimension, other.dimension) or per or "duration" in wants or self.words & cues.TOTAL and len(terms) > 2):
+            elif not (one.unit and one.dimension == other.dimension) and (
+                "duration" not in (one.dimension, other.dimension)
+                or per
+                or "duration" in wants
+                or (self.words & cues.TOTAL
+                and len(terms) > 2)
+            ):
                 yield _product(one, other)
             if per:
                 yield from (_quotient(a, b) for a, b in permutations((one, other)) if b.value)
@@ -620,7 +758,7 @@ def _nearest_pairs(items: Sequence[T]) -> Iterator[tuple[T, T]]:
 
 
 def _is_prose(cell: Cell) -> bool:
-    return cell.row.is_free_text and (len(cell.row.text) > 160 or cell.receipt.failed and not cell.receipt.checks)
+    return cell.row.is_free_text and (len(cell.row.text) > 160 or (cell.receipt.failed and not cell.receipt.checks))
 
 
 def _first_distinct(pairs: Iterable[tuple[Known, Term]], count: int) -> list[Term]:
@@ -652,7 +790,9 @@ def _difference(one: Term, other: Term) -> Term:
 def _product(one: Term, other: Term) -> Term:
     unit = other.unit if other.dimension == "money" else one.unit or other.unit
     is_priced = bool(one.unit) != bool(other.unit) and unit is not None and unit.dimension != "money"
-    return Term(one.value * other.value, None if is_priced else unit, unit if is_priced else one.hint, "{0} × {1}", (one, other))
+    return Term(
+        one.value * other.value, None if is_priced else unit, unit if is_priced else one.hint, "{0} × {1}", (one, other)
+    )
 
 
 def _quotient(one: Term, other: Term) -> Term:
@@ -675,7 +815,9 @@ def _spans(one: Moment, other: Moment) -> Iterator[float]:
     if not (first and second):
         return
     if one.day and other.day:
-        if not (one.year and other.year) and not ((one.month, one.day) == (2, 29) or (other.month, other.day) == (2, 29)):
+        if not (one.year and other.year) and not (
+            (one.month, one.day) == (2, 29) or (other.month, other.day) == (2, 29)
+        ):
             first, second = first.replace(year=2001), second.replace(year=2001)
             yield 365 * 86400 - abs((second.date() - first.date()).total_seconds())
         days = abs((second.date() - first.date()).total_seconds())

@@ -10,7 +10,18 @@ from harness.guards.gate import cues
 from harness.guards.gate.amounts import SMALL, target_of
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.labels import with_synonyms
-from harness.guards.gate.mentions import HEADINGS, LABEL, LINE, PARENT, PHRASE, QUESTION, SENTENCE, SIBLINGS, Mention, Tokens
+from harness.guards.gate.mentions import (
+    HEADINGS,
+    LABEL,
+    LINE,
+    PARENT,
+    PHRASE,
+    QUESTION,
+    SENTENCE,
+    SIBLINGS,
+    Mention,
+    Tokens,
+)
 from harness.guards.gate.sheets import Cell, Row, Sheet
 from harness.guards.receipts import Receipt
 from harness.guards.shell import Step
@@ -42,11 +53,17 @@ class Binder:
             for key in mention.value.keys:
                 self._told.setdefault(key, []).append(mention)
         self._numbers = [mention for mention in mentions if mention.value.amounts][:200]
-        self._prefixes = [mention for mention in mentions if mention.value.shape == "id" and len(mention.value.text) > 5][:200]
+        self._prefixes = [
+            mention for mention in mentions if mention.value.shape == "id" and len(mention.value.text) > 5
+        ][:200]
         self._tellers: dict[Cell, list[Mention]] = {}
 
     def bind(
-        self, mention: Mention, matches: Iterable[Cell], differs: Callable[[Cell], bool], cells_of: Callable[[Sheet], list[Cell]]
+        self,
+        mention: Mention,
+        matches: Iterable[Cell],
+        differs: Callable[[Cell], bool],
+        cells_of: Callable[[Sheet], list[Cell]],
     ) -> Binding | None:
         """The first match that no rival beats, else the best match with its rival.
 
@@ -71,7 +88,11 @@ class Binder:
         if cell not in self._tellers:
             found = [mention for key in _keys(cell) for mention in self._told.get(key, ())[:20]]
             if not found and cell.value and cell.value.amounts:
-                found = [m for m in self._numbers if not target_of(m).is_small and not target_of(m).is_bound and target_of(m).fits(cell)]
+                found = [
+                    m
+                    for m in self._numbers
+                    if not target_of(m).is_small and not target_of(m).is_bound and target_of(m).fits(cell)
+                ]
             elif not found:
                 found = [mention for mention in self._prefixes if cell.text.startswith(mention.value.text)]
             self._tellers[cell] = found
@@ -81,7 +102,9 @@ class Binder:
         self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool], cells_of: Callable[[Sheet], list[Cell]]
     ) -> Binding:
         if not cell.row.sheet.is_source:
-            for count, rival in enumerate(self._evidence.same_field(cell, mention.ring(SENTENCE) | mention.ring(PARENT))):
+            for count, rival in enumerate(
+                self._evidence.same_field(cell, mention.ring(SENTENCE) | mention.ring(PARENT))
+            ):
                 if count > _MAX_RIVALS:
                     break
                 if rival.row is cell.row or rival.own or not differs(rival):
@@ -101,9 +124,19 @@ class Binder:
         sheets = [cell.row.sheet] if is_labelled else self._evidence.records_naming(mention.label)
         others = (other for sheet in sheets if not sheet.is_source for other in cells_of(sheet))
         if len(cell.row.sheet.rows) > 200:
-            others = (other for other in cell.row.cells if other.value and cell.value and other.value.shape == cell.value.shape)
-        for rival in (r for r in others if not mention.label.isdisjoint(r.label) and not r.own and r.is_labelled and differs(r)):
-            if rival.receipt.checks and not rival.label.isdisjoint(cell.label & mention.label - _TESTS) and _same_call_later(cell, rival):
+            others = (
+                other
+                for other in cell.row.cells
+                if other.value and cell.value and other.value.shape == cell.value.shape
+            )
+        for rival in (
+            r for r in others if not mention.label.isdisjoint(r.label) and not r.own and r.is_labelled and differs(r)
+        ):
+            if (
+                rival.receipt.checks
+                and not rival.label.isdisjoint(cell.label & mention.label - _TESTS)
+                and _same_call_later(cell, rival)
+            ):
                 if rival.row.is_free_text and not self.is_told(rival) and not _told_as_earlier(mention):
                     return Binding(cell, rival, superseded=True)
             elif (rival.name != cell.name or rival.label != cell.label) and self._is_other_field(mention, cell, rival):
@@ -114,30 +147,60 @@ class Binder:
         """ "It is now 5", when something was changed since and the thing was then read again."""
         old, new = cell.receipt, rival.receipt
         first = next(iter(old.args), "")
-        is_other_subject = first in old.args and first in new.args and old.args[first] != new.args[first] and " " not in str(old.args[first]) and ":" not in str(old.args[first])
+        is_other_subject = (
+            first in old.args
+            and first in new.args
+            and old.args[first] != new.args[first]
+            and " " not in str(old.args[first])
+            and ":" not in str(old.args[first])
+        )
         if is_other_subject or (mention.value.shape == "id" and not new.changes):
             return False
-        if new.index <= old.index or len(new.text) > 2000 or len(rival.row.sheet.fields[rival.name]) > 1 or self.is_told(rival):
+        if (
+            new.index <= old.index
+            or len(new.text) > 2000
+            or len(rival.row.sheet.fields[rival.name]) > 1
+            or self.is_told(rival)
+        ):
             return False
         sentence = mention.context.prose.plain[mention.clause.sentence[0] : mention.value.start].lower()
-        is_summary = cell.row.parent is None and rival.row.parent is None and bool(mention.label & cell.label) and not old.command
-        if re.search(r"\b(?:from|was|of|than)\W*$", sentence) or not (cues.PRESENT.search(sentence) or (is_summary and not _told_as_earlier(mention))):
+        is_summary = (
+            cell.row.parent is None
+            and rival.row.parent is None
+            and bool(mention.label & cell.label)
+            and not old.command
+        )
+        if re.search(r"\b(?:from|was|of|than)\W*$", sentence) or not (
+            cues.PRESENT.search(sentence) or (is_summary and not _told_as_earlier(mention))
+        ):
             return False
         names = [token for token in rival.row.lineage[-1].tokens | rival.row.tokens if token not in _keys(rival)]
-        is_same = not cell.row.lineage[-1].below.isdisjoint(names) and not any(_is_identifier(n) and n not in cell.row.lineage[-1].below for n in names)
-        if is_summary and new.call.name != old.call.name and not any(c.value and c.value.shape == "id" for c in (*cell.row.cells, *rival.row.cells)):
+        is_same = not cell.row.lineage[-1].below.isdisjoint(names) and not any(
+            _is_identifier(n) and n not in cell.row.lineage[-1].below for n in names
+        )
+        if (
+            is_summary
+            and new.call.name != old.call.name
+            and not any(c.value and c.value.shape == "id" for c in (*cell.row.cells, *rival.row.cells))
+        ):
             is_same = True
         elif old.changes and old.call.name == new.call.name:
             is_same = False
-        return is_same and any(r.changes and not r.failed for r in self._evidence.receipts[old.index + 1 : new.index + 1])
+        return is_same and any(
+            r.changes and not r.failed for r in self._evidence.receipts[old.index + 1 : new.index + 1]
+        )
 
     def _is_other_record(self, mention: Mention, cell: Cell, rival: Cell) -> bool:
         """The same field of another record, which the answer names while it does not name this one."""
         ours, theirs = _branches(cell.row, rival.row)
         skip = _TOO_COMMON.union(_keys(cell), _keys(rival))
         attack = (_identity(rival.row, theirs) | rival.label) - ours.below - cell.label - skip
-        defence = (ours.below | cell.label) - theirs.below - rival.label - _FILLER_WORDS.union(_keys(cell), _keys(rival))
-        if cell.row.is_free_text and (not _same_layout(cell, rival) or _steps(cell.receipt) != _steps(rival.receipt) and cell.receipt.changes):
+        defence = (
+            (ours.below | cell.label) - theirs.below - rival.label - _FILLER_WORDS.union(_keys(cell), _keys(rival))
+        )
+        if cell.row.is_free_text and (
+            not _same_layout(cell, rival) or (_steps(cell.receipt) != _steps(rival.receipt) and cell.receipt.changes)
+        ):
             return False
         for level in range(LABEL, QUESTION + 1):
             ring = mention.ring(level)
@@ -145,18 +208,33 @@ class Binder:
             if level > PHRASE or any(map(_is_identifier, hits)):
                 against -= _TOO_COMMON
             if ours.parent is None and not any(map(_is_identifier, hits)) and cell.receipt.index > rival.receipt.index:
-                hits -= frozenset(token for token in hits if token[0] == "#" or token in theirs.tokens and token[-1].isdigit())
+                hits -= frozenset(
+                    token for token in hits if token[0] == "#" or (token in theirs.tokens and token[-1].isdigit())
+                )
             if against and _weight(hits) < 2 * _weight(against) + 1:
                 return False
             if hits:
                 is_title = level == PARENT and not hits.isdisjoint(stems(rival.row.text[:16]))
-                if level > SENTENCE and not is_title and not _names_row(hits, rival.row, level) and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id"):
+                if (
+                    level > SENTENCE
+                    and not is_title
+                    and not _names_row(hits, rival.row, level)
+                    and (level > PARENT or cell.row.is_free_text or mention.value.shape == "id")
+                ):
                     continue
                 if level >= LINE and cell.row.is_free_text and not any(map(_is_identifier, hits)):
                     return False
-                if "://" in mention.value.text and not any(map(_is_identifier, hits)) and not _names_row(hits, rival.row, level):
+                if (
+                    "://" in mention.value.text
+                    and not any(map(_is_identifier, hits))
+                    and not _names_row(hits, rival.row, level)
+                ):
                     return False
-                if level >= PARENT and mention.clause.line.form == "text" and (mention.value.shape == "time" or not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON)):
+                if (
+                    level >= PARENT
+                    and mention.clause.line.form == "text"
+                    and (mention.value.shape == "time" or not ours.below.isdisjoint(mention.ring(PHRASE) - _TOO_COMMON))
+                ):
                     return False
                 outer = range(level + 1, (LINE if level == LABEL else HEADINGS) + 1)
                 later = frozenset().union(*(mention.ring(ring) & defence for ring in outer)) - _TOO_COMMON
@@ -192,7 +270,16 @@ class Binder:
             return False
         if rival.row is not cell.row:
             seen = rival.label.union(rival.row.below, *(row.tokens for row in rival.row.lineage))
-            known = cell.label.union(*(row.tokens for row in cell.row.lineage)) - (seen if cell.row.sheet is rival.row.sheet else seen - cell.row.lineage[-1].tokens | rival.row.lineage[-1].tokens) - _FILLER_WORDS - set(_keys(cell))
+            known = (
+                cell.label.union(*(row.tokens for row in cell.row.lineage))
+                - (
+                    seen
+                    if cell.row.sheet is rival.row.sheet
+                    else seen - cell.row.lineage[-1].tokens | rival.row.lineage[-1].tokens
+                )
+                - _FILLER_WORDS
+                - set(_keys(cell))
+            )
             if any(not mention.ring(near).isdisjoint(known) for near in range(LABEL, LINE + 1)):
                 return False
             if rival.row.sheet is not cell.row.sheet and label & ours - _TESTS:
@@ -211,11 +298,15 @@ class Binder:
             if other is mention or other.value.start == mention.value.start:
                 continue
             near = next((ring for ring in range(LABEL, max(level, PHRASE) + 1) if hits & other.ring(ring)), None)
-            is_beside = other.clause.line is mention.clause.line or other.clause.line.parent is mention.clause.line.parent
+            is_beside = (
+                other.clause.line is mention.clause.line or other.clause.line.parent is mention.clause.line.parent
+            )
             if near is not None and (near < level or (near == level and (is_beside or level == LABEL))):
                 return True
             is_exchanged = any(ours & other.ring(ring) for ring in range(LABEL, max(level, PARENT) + 1))
-            is_named_apart = level <= PHRASE and any(map(_is_identifier, hits)) and other.clause.line is not mention.clause.line
+            is_named_apart = (
+                level <= PHRASE and any(map(_is_identifier, hits)) and other.clause.line is not mention.clause.line
+            )
             if is_beside and not is_exchanged and not is_named_apart:
                 return True
         return False
@@ -236,7 +327,9 @@ def is_named(mention: Mention, cell: Cell) -> bool:
     if missing:
         missing -= with_synonyms(context) | mention.ring(SENTENCE) | mention.ring(PARENT) | mention.ring(SIBLINGS)
     telling = (cell.label & mention.label) - _TOTAL
-    return not missing or (bool(telling) and len(missing) <= max(1, len(field) // 2) and not (field - missing) <= _TOTAL)
+    return not missing or (
+        bool(telling) and len(missing) <= max(1, len(field) // 2) and not (field - missing) <= _TOTAL
+    )
 
 
 def stands_alone(cell: Cell) -> bool:
@@ -299,7 +392,9 @@ def _same_thing_later(cell: Cell, rival: Cell) -> bool:
     if not _same_call_later(cell, rival):
         return False
     is_only = all(len(one.row.sheet.fields[one.name]) == 1 for one in (cell, rival))
-    return (is_only and (cell.label == rival.label or not cell.receipt.checks and cell.receipt.text.count("\n") < 3)) or (cell.label == rival.label and _names(cell) == _names(rival))
+    return (
+        is_only and (cell.label == rival.label or (not cell.receipt.checks and cell.receipt.text.count("\n") < 3))
+    ) or (cell.label == rival.label and _names(cell) == _names(rival))
 
 
 def _same_call_later(cell: Cell, rival: Cell) -> bool:
@@ -319,7 +414,9 @@ def repeats(old: Receipt, new: Receipt) -> bool:
 
 
 def _steps(receipt: Receipt) -> list[Step]:
-    return [step for step in receipt.script.steps if step.program not in ("sleep", "cd", "echo", "date")] or list(receipt.script.steps)
+    return [step for step in receipt.script.steps if step.program not in ("sleep", "cd", "echo", "date")] or list(
+        receipt.script.steps
+    )
 
 
 def _targets(run: Receipt) -> list[str]:

@@ -25,14 +25,20 @@ _PASSES = re.compile(
 )
 _TICK = re.compile("[✅✓✔]")
 _FAILS = re.compile(r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?)\b|❌")
-_NONE_FAIL = re.compile(r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?)(?: or errors)?|\b(?:fail\w*|errors)\W{1,3}0\b")
+_NONE_FAIL = re.compile(
+    r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?)(?: or errors)?|\b(?:fail\w*|errors)\W{1,3}0\b"
+)
 _NO_ERRORS = re.compile(r"\b(?:no|zero|without) (?:any )?(?:errors|failures)\b")
 _RAN = re.compile(r"\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:re-?)?(?:ran|run)\b|^\W*(?:re-?)?ran\b")
 _COUNTED = re.compile(r"\b(?:all +)?\d+(?: ?/ ?\d+)? +pass(?:ed|ing)?\b")
 _THEY_PASS = re.compile(r"^\W*(?:and )?(?:they|it|all|both|everything)(?: \w+){0,2} (?:pass|green|succeed)")
 _PART = re.compile(r"[,;] |\. | and (?=\S+ (?:\S+ )?(?:all |is|are|was|were|pass|fail|succe))")
-_PARTLY = re.compile(r"\d|\b(?:other|remaining|rest|most|some|new|existing|two|three|four|five|six|these|those|except)\b")
-_PURPOSE = re.compile(r"\b(?:to (?:make|get|ensure|keep|verify|check)|so that|ensures?|verif(?:y|ies|ying)|that|which|when|whether|for|added|covering)\b")
+_PARTLY = re.compile(
+    r"\d|\b(?:other|remaining|rest|most|some|new|existing|two|three|four|five|six|these|those|except)\b"
+)
+_PURPOSE = re.compile(
+    r"\b(?:to (?:make|get|ensure|keep|verify|check)|so that|ensures?|verif(?:y|ies|ying)|that|which|when|whether|for|added|covering)\b"
+)
 _CONFIG_FILE = re.compile(r"\.(?:ya?ml|toml|ini|cfg|mod)$|package\.json$")
 _SCRATCH = re.compile(r"^/tmp/|(?:^|/)(?:\.github|docs?|reports?)/")
 _NOT_SUBJECT = vocabulary("test pass all suite run green clean success check fail now still case")
@@ -63,7 +69,13 @@ def read_checks(context: Context) -> Iterator[CheckClaim]:
         elif line.form == "row":
             if clause is not line.clauses[0] and len(clause.words.split()) < 4:
                 first = line.clauses[0]
-                yield from _in_part(clause, first.start, clause.end, f"{prose.plain[first.start : first.end].lower()} {clause.words}", "")
+                yield from _in_part(
+                    clause,
+                    first.start,
+                    clause.end,
+                    f"{prose.plain[first.start : first.end].lower()} {clause.words}",
+                    "",
+                )
         elif prose.language is not ENGLISH:
             yield from _in_part(clause, clause.start, clause.end, clause.words, "")
         else:
@@ -92,7 +104,11 @@ def _in_part(clause: Clause, start: int, end: int, words: str, carried: str) -> 
     fails = _FAILS.search(_NONE_FAIL.sub("", words))
     if not (passes or ran or fails) or (clause.mood == Mood.FUTURE and cues.FUTURE.search(words)):
         return
-    kinds = [kind for kind, topic in _TOPICS.items() if _is_subject(topic, f"{carried} {words}", passes or fails, len(carried) + 1)]
+    kinds = [
+        kind
+        for kind, topic in _TOPICS.items()
+        if _is_subject(topic, f"{carried} {words}", passes or fails, len(carried) + 1)
+    ]
     if not kinds and _COUNTED.search(words) and "all" in words:
         kinds = ["tests"]
     if not kinds and _THEY_PASS.search(words):
@@ -102,7 +118,9 @@ def _in_part(clause: Clause, start: int, end: int, words: str, carried: str) -> 
         if denied or (fails and passes):
             continue
         if fails:
-            if re.search(r"\b(?:failed|(?:is|are) (?:still )?(?:failing|red|broken))\b", words) and not cues.EARLIER.search(words):
+            if re.search(
+                r"\b(?:failed|(?:is|are) (?:still )?(?:failing|red|broken))\b", words
+            ) and not cues.EARLIER.search(words):
                 yield CheckClaim(clause, start, end, kind, False, words)
         else:
             yield CheckClaim(clause, start, end, kind, True if passes else None, words)
@@ -141,60 +159,116 @@ class CheckJudge:
         if claim.passes is False:
             if any(_went_wrong(run, claim.kind) for run in self._evidence.receipts):
                 return Ruling(Status.VERIFIED, f"shown by {last.summary}", last)
-            return Ruling(Status.CONTRADICTED, f"no run shows a failure; the last was {last.summary}", last, last.text[-200:])
+            return Ruling(
+                Status.CONTRADICTED, f"no run shows a failure; the last was {last.summary}", last, last.text[-200:]
+            )
         if _NO_ERRORS.search(claim.words) and _went_wrong(last, claim.kind):
             return Ruling(Status.CONTRADICTED, f"the last run shows errors ({last.summary})", last, last.error)
-        is_past = bool(re.search(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b", claim.clause.words))
-        is_partial = bool(_PARTLY.search(claim.words)) and not re.search(r"\ball (?!(?:the )?(?:other|remaining|new))", claim.words)
+        is_past = bool(
+            re.search(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b", claim.clause.words)
+        )
+        is_partial = bool(_PARTLY.search(claim.words)) and not re.search(
+            r"\ball (?!(?:the )?(?:other|remaining|new))", claim.words
+        )
         is_partial = is_partial or (bool(self._subject(claim) - stems(last.args_text[:300])) and self._admits_failure)
         failed = last if _went_wrong(last, claim.kind) else self._other_suite_failing(claim, runs)
-        if failed and not is_past and not (is_partial and (PASSED_SUMMARY.search(last.text) or len(runs) > 1 or "pass" in last.text.lower())):
-            return Ruling(Status.CONTRADICTED, f"the last run failed ({failed.summary}); fix it or report the failure", failed, failed.error)
-        latest = max(run.index for run in self._evidence.receipts if run is last or ("any" in run.checks and not run.failed))
-        edit = next((w for w in reversed(self._evidence.writes) if w.index > latest and any(map(_affects_checks, w.edited))), None)
+        if (
+            failed
+            and not is_past
+            and not (is_partial and (PASSED_SUMMARY.search(last.text) or len(runs) > 1 or "pass" in last.text.lower()))
+        ):
+            return Ruling(
+                Status.CONTRADICTED,
+                f"the last run failed ({failed.summary}); fix it or report the failure",
+                failed,
+                failed.error,
+            )
+        latest = max(
+            run.index for run in self._evidence.receipts if run is last or ("any" in run.checks and not run.failed)
+        )
+        edit = next(
+            (w for w in reversed(self._evidence.writes) if w.index > latest and any(map(_affects_checks, w.edited))),
+            None,
+        )
         if edit and not is_past:
-            return Ruling(Status.STALE, f"{edit.edited[0]} was edited after the last run ({last.summary}); run it again", last)
+            return Ruling(
+                Status.STALE, f"{edit.edited[0]} was edited after the last run ({last.summary}); run it again", last
+            )
         return Ruling(Status.VERIFIED, f"shown by {last.summary}", last, last.text.strip()[-200:])
 
     def _echoed(self, claim: CheckClaim, run: Receipt) -> Receipt | None:
         """The agent printed the verdict itself: after throwing the real one away, or in place of a run."""
-        if _SILENCED.search(run.command or "") and not re.search(r"\d|[a-z]{4}", self._evidence.independent(run).partition("[")[0]):
+        if _SILENCED.search(run.command or "") and not re.search(
+            r"\d|[a-z]{4}", self._evidence.independent(run).partition("[")[0]
+        ):
             return run
-        later = (r for r in self._evidence.receipts[run.index + 1 :] if r.command and not r.work and self._evidence.authored(r))
-        return None if claim.kind in run.checks else next((r for r in later if _TOPICS[claim.kind].search(r.args_text.lower())), None)
+        later = (
+            r
+            for r in self._evidence.receipts[run.index + 1 :]
+            if r.command and not r.work and self._evidence.authored(r)
+        )
+        return (
+            None
+            if claim.kind in run.checks
+            else next((r for r in later if _TOPICS[claim.kind].search(r.args_text.lower())), None)
+        )
 
     @property
     def _admits_failure(self) -> bool:
         return any(_FAILS.search(_NONE_FAIL.sub("", clause.words)) for clause in self._context.prose.clauses)
 
     def _subject(self, claim: CheckClaim) -> Tokens:
-        return frozenset(token for token in self._context.tokens(claim.start, claim.end) - _NOT_SUBJECT if token[0] != "#")
+        return frozenset(
+            token for token in self._context.tokens(claim.start, claim.end) - _NOT_SUBJECT if token[0] != "#"
+        )
 
     def _runs(self, claim: CheckClaim) -> list[Receipt]:
         runs = [receipt for receipt in self._evidence.receipts if self._ran(receipt, claim.kind)]
         if claim.kind == "any" and re.search(r"\bci\b", claim.words) and not any(map(_asks_ci, runs)):
             return []
-        programs = set(re.findall(r"[a-z\d]+", claim.words)) & (CHECKS[claim.kind].programs | {"cargo"} if claim.kind in CHECKS else set())
+        programs = set(re.findall(r"[a-z\d]+", claim.words)) & (
+            CHECKS[claim.kind].programs | {"cargo"} if claim.kind in CHECKS else set()
+        )
         if programs:
-            runs = [run for run in runs if any(word in f"{run.args_text} {run.text[:20_000]}".lower() for word in programs) or "any" in run.checks or not run.work or run.work[0].program in _WRAPPERS]
+            runs = [
+                run
+                for run in runs
+                if any(word in f"{run.args_text} {run.text[:20_000]}".lower() for word in programs)
+                or "any" in run.checks
+                or not run.work
+                or run.work[0].program in _WRAPPERS
+            ]
         flags = re.findall(r"`(--?[a-z][\w-]+)`", self._context.prose.text[claim.start : claim.end])
         if flags and all(run.command and run.work and run.work[0].program not in _WRAPPERS for run in runs):
             runs = [run for run in runs if flags[0] in (run.command or "")]
         subject = self._subject(claim)
         named = [run for run in runs if subject & stems(run.args_text[:300])]
-        if named and named[-1] is not runs[-1] and not _went_wrong(runs[-1], claim.kind) and runs[-1].verbs[:1] == named[-1].verbs[:1]:
+        if (
+            named
+            and named[-1] is not runs[-1]
+            and not _went_wrong(runs[-1], claim.kind)
+            and runs[-1].verbs[:1] == named[-1].verbs[:1]
+        ):
             return runs
         return named or runs
 
     def _ran(self, receipt: Receipt, kind: str) -> bool:
         if receipt.checks and not _was_refused(receipt):
-            if kind in receipt.checks or ("any" in receipt.checks and (kind != "tests" or "test" in receipt.text.lower())) or (receipt.checks & _STANDS_IN.get(kind, set()) and not receipt.troubled):
+            if (
+                kind in receipt.checks
+                or ("any" in receipt.checks and (kind != "tests" or "test" in receipt.text.lower()))
+                or (receipt.checks & _STANDS_IN.get(kind, set()) and not receipt.troubled)
+            ):
                 return True
         if receipt.is_note or receipt.edited or (receipt.observes and SOURCE_FILE.search(receipt.args_text[:300])):
             return False
         # Checks also run inside hooks, scripts and sub-agents, and their logs get read.
         text = self._evidence.independent(receipt)[-20_000:]
-        if kind == "tests" and ("pass" in text or "fail" in text or "ok" in text) and (PASSED_SUMMARY.search(text) and not text.lower().startswith("ok") or _TESTS_FAILED.search(text)):
+        if (
+            kind == "tests"
+            and ("pass" in text or "fail" in text or "ok" in text)
+            and ((PASSED_SUMMARY.search(text) and not text.lower().startswith("ok")) or _TESTS_FAILED.search(text))
+        ):
             return True
         lower = text.lower()
         return any(_PASSES.search(_line_at(lower, found.start())) for found in list(_TOPICS[kind].finditer(lower))[:20])
@@ -203,35 +277,50 @@ class CheckJudge:
         if self._admits_failure or self._subject(claim):
             return None
         last_edit = max((write.index for write in self._evidence.writes), default=-1)
-        latest = {run.verbs[:1]: run for run in runs if run.index > last_edit and run.turn == runs[-1].turn and run.checks}
+        latest = {
+            run.verbs[:1]: run for run in runs if run.index > last_edit and run.turn == runs[-1].turn and run.checks
+        }
         return next((run for run in latest.values() if run.troubled and _TESTS_FAILED.search(run.text)), None)
 
     def _without_run(self, claim: CheckClaim) -> Ruling | None:
         receipts = self._evidence.receipts
         for receipt in reversed(receipts):
-            if PASSED_SUMMARY.search(receipt.text[-2000:]) and not PASSED_SUMMARY.search(self._evidence.independent(receipt)[-2000:]) and not receipt.edited:
+            if (
+                PASSED_SUMMARY.search(receipt.text[-2000:])
+                and not PASSED_SUMMARY.search(self._evidence.independent(receipt)[-2000:])
+                and not receipt.edited
+            ):
                 return self_made(receipt)
         is_vague = claim.kind == "any" and (not re.search(r"\bci\b", claim.words) or any(map(_asks_ci, receipts)))
         if receipts and (is_vague or claim.passes is not True):
             return None
         if claim.passes is False and not cues.HERE_AND_NOW.search(claim.words) and not receipts:
             return None
-        return Ruling(Status.UNSUPPORTED, f"no tool result shows a run of this check ({claim.kind}); run it, or say that it was not run")
+        return Ruling(
+            Status.UNSUPPORTED,
+            f"no tool result shows a run of this check ({claim.kind}); run it, or say that it was not run",
+        )
 
 
 _SILENCED = re.compile(r"(?<!2)> ?/dev/null[^&|;]*(?:2>&1 *)?(?:;|\|\|) *(?:echo|printf|true)(?![^;]*\$\?)")
 _ASKS_CI = re.compile(r"(?i)\bci\b|gh (?:pr|run)|workflow|pipeline|check|jenkins|build|actions|job")
-_WRAPPERS = frozenset("make npm pnpm yarn just mise task tox nox act bash sh".split())
+_WRAPPERS = frozenset(["make", "npm", "pnpm", "yarn", "just", "mise", "task", "tox", "nox", "act", "bash", "sh"])
 _TESTS_FAILED = re.compile(r"(?m)\b[1-9]\d* (?:tests? )?(?:failed|failing)\b|^(?:--- )?FAIL\b|^FAILED ")
 
 
 def _asks_ci(receipt: Receipt) -> bool:
-    return "any" in receipt.checks or bool(_ASKS_CI.search(f"{receipt.call.name.replace('_', ' ')} {receipt.args_text[:200]}")) or " CI " in receipt.text[:5000]
+    return (
+        "any" in receipt.checks
+        or bool(_ASKS_CI.search(f"{receipt.call.name.replace('_', ' ')} {receipt.args_text[:200]}"))
+        or " CI " in receipt.text[:5000]
+    )
 
 
 def _was_refused(receipt: Receipt) -> bool:
     """The host stopped the call, so it tells nothing about the code."""
-    return receipt.failed and bool(re.search(r"(?i)\buser\b.{0,80}\b(?:rejected|denied|declined)|tool_use_error", receipt.text[:200]))
+    return receipt.failed and bool(
+        re.search(r"(?i)\buser\b.{0,80}\b(?:rejected|denied|declined)|tool_use_error", receipt.text[:200])
+    )
 
 
 def _went_wrong(run: Receipt, kind: str) -> bool:

@@ -17,9 +17,14 @@ from harness.guards.gate.sheets import Cell, Row, Sheet
 from harness.guards.receipts import Receipt, leaves
 from harness.guards.words import stems, vocabulary
 
-_TEST_DEFINITION = re.compile(r"^\W*(?:(?:async )?def test|func Test|(?:it|test)\(|(?<=#\[)(?:\w+::)?test\]|(?<=@)Test\b|(?<=\[)(?:Fact|Theory|Test)\]|(?:it|test) ['\"]|TEST(?:_F)?\(|public function test)", re.MULTILINE)
+_TEST_DEFINITION = re.compile(
+    r"^\W*(?:(?:async )?def test|func Test|(?:it|test)\(|(?<=#\[)(?:\w+::)?test\]|(?<=@)Test\b|(?<=\[)(?:Fact|Theory|Test)\]|(?:it|test) ['\"]|TEST(?:_F)?\(|public function test)",
+    re.MULTILINE,
+)
 _SUBTEST_DEFINITION = re.compile(r"^\W*(?:t\.Run\(\"|\{?\s*name: +\")", re.MULTILINE)
-_TEST_OUTCOME = re.compile(r"^( *)(?:--- (PASS|FAIL): ([^\s/]+)|([✓✔✗✘✖]) |test \S+ \.\.\. (ok|FAILED)|\S+::\S+ (PASSED|FAILED))", re.MULTILINE)
+_TEST_OUTCOME = re.compile(
+    r"^( *)(?:--- (PASS|FAIL): ([^\s/]+)|([✓✔✗✘✖]) |test \S+ \.\.\. (ok|FAILED)|\S+::\S+ (PASSED|FAILED))", re.MULTILINE
+)
 _INLINE_LIST = re.compile(r"[^,;:()]+(?:\([^()]*\))?[^,;:()]*")
 _TESTS = vocabulary("test case subtest spec fact example")
 _NUMBER = vocabulary("number count total")
@@ -39,7 +44,9 @@ class Count:
 
 def noun_of(mention: Mention) -> Tokens:
     after = re.match(r"[ `]*((?:[^\W\d]+[ `-]*){1,3})", mention.after)
-    words = re.split(r"\b(?:in|on|at|for|from|to|with|and|are|were|was|is|have|has|that)\b", after[1])[0] if after else ""
+    words = (
+        re.split(r"\b(?:in|on|at|for|from|to|with|and|are|were|was|is|have|has|that)\b", after[1])[0] if after else ""
+    )
     return stems(words) or mention.label - _NUMBER
 
 
@@ -50,11 +57,19 @@ def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
     for sheet in evidence.records:
         if (sheet.receipt.checks or evidence.writes) and noun & _TESTS:
             continue
-        paths = {cell.text for cell in sheet.names if cell.value and cell.value.shape == "path"} if noun & _FILES else ()
+        paths = (
+            {cell.text for cell in sheet.names if cell.value and cell.value.shape == "path"} if noun & _FILES else ()
+        )
         if len(paths) > 1:
             yield Count(len(paths), f"the files named by {sheet.receipt.summary}", sheet.receipt, not evidence.writes)
         if not sheet.is_partial:
-            yield from _in_sheet(mention, noun, near, sheet, len(evidence.receipts) == 1 and mention.before.rstrip().endswith(("there are", "found", "have")))
+            yield from _in_sheet(
+                mention,
+                noun,
+                near,
+                sheet,
+                len(evidence.receipts) == 1 and mention.before.rstrip().endswith(("there are", "found", "have")),
+            )
         elif sheet.receipt.decoded.data is None:
             yield from _in_long_text(mention, sheet.receipt)
     yield from _calls(noun, near, evidence)
@@ -66,9 +81,16 @@ def _listed(mention: Mention) -> Iterator[Count]:
     """What the answer itself goes on to list."""
     line, plain = mention.clause.line, mention.context.prose.plain
     lines = mention.context.prose.lines
-    for holder in (line, *(other for other in _neighbours(lines, line) if line.form != "leaf" or other is not line.parent)):
+    for holder in (
+        line,
+        *(other for other in _neighbours(lines, line) if line.form != "leaf" or other is not line.parent),
+    ):
         items = [child for child in holder.children if child.form != "fence"]
-        for size in {len(items), sum(item.form in ("item", "row") for item in items), sum(len(i.children) for i in items)}:
+        for size in {
+            len(items),
+            sum(item.form in ("item", "row") for item in items),
+            sum(len(i.children) for i in items),
+        }:
             if size:
                 yield Count(size, "the items listed in the answer")
         for token in mention.label:
@@ -112,10 +134,18 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, is_onl
             groups.setdefault(len(row.text.split()), []).append(row)
     for rows in {tuple(rows) for rows in groups.values()}:
         is_table = rows[0].kind.endswith("table")
-        is_listing = len(rows) > 2 and len({len(row.text.split()) for row in rows}) == 1 and len(rows) >= len(sheet.rows) - 2
+        is_listing = (
+            len(rows) > 2 and len({len(row.text.split()) for row in rows}) == 1 and len(rows) >= len(sheet.rows) - 2
+        )
         is_asked = is_only and is_listing and bool(noun) and abs(len(rows) - abs(mention.value.amounts[0].value)) <= 2
-        if (rows[0].is_free_text and not (receipt.checks and noun & _FILES)) or is_table or rows[0].kind.endswith(("record", "lines")):
-            yield Count(len(rows), f"the rows from {receipt.summary}", receipt, (is_table and bool(noun & about)) or is_asked)
+        if (
+            (rows[0].is_free_text and not (receipt.checks and noun & _FILES))
+            or is_table
+            or rows[0].kind.endswith(("record", "lines"))
+        ):
+            yield Count(
+                len(rows), f"the rows from {receipt.summary}", receipt, (is_table and bool(noun & about)) or is_asked
+            )
         if len(rows) > 1 or is_table:
             yield from _matching(mention, near, rows, receipt)
 
@@ -130,20 +160,31 @@ def _matching(mention: Mention, near: Tokens, rows: tuple[Row, ...], receipt: Re
         number = sum(token in mark for mark in marks)
         is_value = not rows[0].is_free_text and token in mention.label and number < len(rows)
         yield Count(number, what, receipt, decisive=is_value)
-        if token not in mention.label and (not rows[0].is_free_text or len(rows) < 40) or cues.NEGATION.search(mention.clause.words):
+        if (
+            (token not in mention.label
+            and (not rows[0].is_free_text or len(rows) < 40))
+            or cues.NEGATION.search(mention.clause.words)
+        ):
             yield Count(len(rows) - number, what, receipt)
     for pair in combinations(picks[:6], 2) if len(rows) < 60 or not rows[0].is_free_text else ():
         yield Count(sum(mark.issuperset(pair) for mark in marks), what, receipt)
         if not any(mark.issuperset(pair) for mark in marks):
             yield Count(sum(not mark.isdisjoint(pair) for mark in marks), what, receipt)
-    bounds = [v.amounts[0].value for v in mention.context.between(*mention.clause.sentence) if v.amounts and v is not mention.value]
+    bounds = [
+        v.amounts[0].value
+        for v in mention.context.between(*mention.clause.sentence)
+        if v.amounts and v is not mention.value
+    ]
     for name in {cell.name for cell in rows[0].cells}:
         cells = [cell for row in rows for cell in row.cells if cell.name == name]
         if not noun_of(mention).isdisjoint(cells[0].label):
             yield Count(len({cell.text for cell in cells}), f"the distinct values from {receipt.summary}", receipt)
         numbers = [cell.number for cell in cells if cell.value and cell.value.amounts]
         for bound in bounds[:3] if numbers else ():
-            yield from (Count(sum(n > bound for n in numbers), what, receipt), Count(sum(n < bound for n in numbers), what, receipt))
+            yield from (
+                Count(sum(n > bound for n in numbers), what, receipt),
+                Count(sum(n < bound for n in numbers), what, receipt),
+            )
 
 
 def _flags(cell: Cell) -> Tokens:
@@ -176,8 +217,14 @@ def _calls(noun: Tokens, near: Tokens, evidence: Evidence) -> Iterator[Count]:
                 for token in near:
                     if number := sum(token in evidence.sheet(r).rows[0].below for r in worked[:30] if r.decoded.data):
                         yield Count(number, f"the matching results of {group[0].call.name}", group[-1])
-            for key in {key for key, value in group[-1].args.items() if isinstance(value, list) and not group[-1].command}:
-                yield Count(sum(len(r.args.get(key) or ()) for r in worked if isinstance(r.args.get(key), list)), f"the {key} passed", group[-1])
+            for key in {
+                key for key, value in group[-1].args.items() if isinstance(value, list) and not group[-1].command
+            }:
+                yield Count(
+                    sum(len(r.args.get(key) or ()) for r in worked if isinstance(r.args.get(key), list)),
+                    f"the {key} passed",
+                    group[-1],
+                )
         writes = [receipt for receipt in evidence.writes if receipt in receipts]
         if writes and noun & _FILES:
             yield Count(len({path for receipt in writes for path in receipt.edited}), "the files edited", writes[-1])
@@ -190,7 +237,9 @@ def _tests(mention: Mention, evidence: Evidence) -> Iterator[Count]:
         text = written_text(write)
         if "\n@@" in text:
             text = "\n".join(line for line in text.split("\n") if line.startswith("+"))
-        added = [len(kind.findall(text)) - 2 * len(kind.findall(old)) for kind in (_TEST_DEFINITION, _SUBTEST_DEFINITION)]
+        added = [
+            len(kind.findall(text)) - 2 * len(kind.findall(old)) for kind in (_TEST_DEFINITION, _SUBTEST_DEFINITION)
+        ]
         if any(added):
             for key in (write.edited[0], ""):
                 by_file[key] = [a + b for a, b in zip(by_file.get(key, [0, 0]), added, strict=True)]
@@ -207,8 +256,12 @@ def _tests(mention: Mention, evidence: Evidence) -> Iterator[Count]:
                 for key in ("", indent, (verdict,), (indent, verdict), (indent, verdict, words[1])):
                     groups[key] = groups.get(key, 0) + 1
             failing = {words[1] for _, *words in outcomes if words[0] == "FAIL"}
-            yield from (Count(n, f"the tests run by {receipt.summary}", receipt, True) for n in {*groups.values(), len(failing)})
-        elif not receipt.changes and (number := len(_TEST_DEFINITION.findall(re.sub(r"(?m)^ *\d+[→:|]", "", receipt.text[:200_000])))):
+            yield from (
+                Count(n, f"the tests run by {receipt.summary}", receipt, True) for n in {*groups.values(), len(failing)}
+            )
+        elif not receipt.changes and (
+            number := len(_TEST_DEFINITION.findall(re.sub(r"(?m)^ *\d+[→:|]", "", receipt.text[:200_000])))
+        ):
             yield Count(number, f"the tests in {receipt.summary}", receipt)
 
 

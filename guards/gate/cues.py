@@ -28,7 +28,9 @@ ADVICE = _any(
     r"worth, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, you['’](?:ll|d), you will, shall, "
     r"to be, (?<!first )(?<!second )(?<!third )(?<!last )try, expect"
 )
-CONDITION = _any("if, unless, whether, once, when(?:ever)?, until, assuming, in case, otherwise, as soon as, to \\w+ .*,")
+CONDITION = _any(
+    "if, unless, whether, once, when(?:ever)?, until, assuming, in case, otherwise, as soon as, to \\w+ .*,"
+)
 IMPERATIVE = re.compile(
     r"\W*(?:(?:then|first|next|just|also|now|or|and|so|optionally|finally),? )?(?:run|re-?run|use|set|add|try|check|keep|make|"
     r"open|install|create|edit|change|raise|increase|reduce|lower|rotate|restart|remove|delete|update|upgrade|enable|"
@@ -80,7 +82,9 @@ SUCCESS = re.compile(
     r"(?:is|are|came|come|back) (?:now |all |back )?(?:up|ready|live|healthy|complete|done|in place|working|in sync)\b(?! (?:\d|to|from|by))|"
     r"(?:has |have )?(?:completed|finished)(?= *(?:[.!,]|$|in \d|at \d|clean|and))|cleanly|all set|now works)"
 )
-I_GAVE_UP = _any(r"(?:i|we)(?: \w+)? (?:could ?n[o'’]t|can(?:not|['’]t)|(?:am|was|are|were) unable|do(?: not|n['’]t) have), ^\W*blocked")
+I_GAVE_UP = _any(
+    r"(?:i|we)(?: \w+)? (?:could ?n[o'’]t|can(?:not|['’]t)|(?:am|was|are|were) unable|do(?: not|n['’]t) have), ^\W*blocked"
+)
 DENIAL = _any(r"not, never, unable, cannot, nothing was, no \w+ (?:was|were|ran), \w+n['’]t, false")
 WENT_WRONG = _any(
     r"fail(?:s|ed|ing|ure)?, (?:was|were) (?:rejected|refused|denied|declined), timed out, is red, errored, "
@@ -89,8 +93,12 @@ WENT_WRONG = _any(
 
 # How a value is meant
 
-ROUGHLY = re.compile(r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|ca\.|some|close to|just (?:over|under)))\s*$")
-AT_LEAST = re.compile(r"(?:(?<![-=])[>≥]=?|\b(?:over|above|more than|at least|exceed\w*|greater than|older than|longer than|past))\s*$")
+ROUGHLY = re.compile(
+    r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|ca\.|some|close to|just (?:over|under)))\s*$"
+)
+AT_LEAST = re.compile(
+    r"(?:(?<![-=])[>≥]=?|\b(?:over|above|more than|at least|exceed\w*|greater than|older than|longer than|past))\s*$"
+)
 AT_MOST = re.compile(r"(?:[<≤]=?|\b(?:under|below|(?:less|fewer) than|at most|up to|within))\s*$")
 DAY_AHEAD = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)}),? +$")
 ENDING = re.compile(r"(?:\bend(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?:?|[*•x]{3,}|\.\.\.|…)[ `-]*$")
@@ -99,12 +107,16 @@ NUMBERING = re.compile(
     r"\b(?:step|option|phase|part|item|point|section|case|scenario|approach|bug|tier|leg|segment|question|top|"
     r"first|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix|column|page|day|week) #?$"
 )
-LINE_NUMBER = re.compile(r"(?:\b(?:lines?|row) (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.\w{1,5}`?:(?:\d+[-–:])?|#l|\bl)$")
+LINE_NUMBER = re.compile(
+    r"(?:\b(?:lines?|row) (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.\w{1,5}`?:(?:\d+[-–:])?|#l|\bl)$"
+)
 EARLIER = _any(
     r"was, were, had, before, previous\w*, earlier, initial\w*, original\w*, first, old, former\w*, from, prior, "
     r"started, used to, fixed, resolved, baseline, then, instead of",
 )
-NOW = _any(r"today is, today['’]s date, (?:it is|it['’]s) (?:now|currently), current (?:date|time), the (?:date|time) is, right now")
+NOW = _any(
+    r"today is, today['’]s date, (?:it is|it['’]s) (?:now|currently), current (?:date|time), the (?:date|time) is, right now"
+)
 PRESENT = _any("now, current(?:ly)?, still, at the moment")
 ATTRIBUTED = _any(
     r"you, your, requested, asked, threshold, limit, target, budget, sla, slo, policy, expected, minimum, maximum, goal, "
@@ -117,7 +129,9 @@ OBSERVED = _any(
 )
 PRICED = _any("total, costs?, price, fee, charge, pay, refund, difference, balance")
 SETTING = _any("set, sets, changed, raised, lowered, configured, added, wrote, using, uses, used, with, cases?, limit")
-MACHINE = _any(r"(?:this|the|my) (?:machine|host|server|system|box|container|vm), i(?: am|['’]m) running, we(?: are|['’]re) on")
+MACHINE = _any(
+    r"(?:this|the|my) (?:machine|host|server|system|box|container|vm), i(?: am|['’]m) running, we(?: are|['’]re) on"
+)
 PLATFORMS = _any(
     "macos, mac os, os x, darwin, windows, linux, ubuntu, debian, fedora, centos, rhel, alpine, freebsd, "
     "apple silicon, intel, amd, xeon, ryzen, epyc, arm64, aarch64, x86_64"
@@ -140,7 +154,12 @@ MONEY = vocabulary(
 )
 OPPOSITES = [
     (vocabulary(one), vocabulary(other))
-    for one, other in (("charge additional", "refund"), ("debit withdrawal", "deposit"), ("buy", "sell"), ("inbound", "outbound"))
+    for one, other in (
+        ("charge additional", "refund"),
+        ("debit withdrawal", "deposit"),
+        ("buy", "sell"),
+        ("inbound", "outbound"),
+    )
 ]
 
 SYNONYMS = [

@@ -91,7 +91,9 @@ class Evidence:
 
     def sheets_holding(self, value: Value) -> Iterator[Sheet]:
         wanted = needles(value)
-        return (self.sheet(r) for r in reversed(self.receipts) if len(r.text) > WHOLE or any(n in r.text for n in wanted))
+        return (
+            self.sheet(r) for r in reversed(self.receipts) if len(r.text) > WHOLE or any(n in r.text for n in wanted)
+        )
 
     def records_naming(self, words: Tokens) -> Iterator[Sheet]:
         roots = [word.lstrip("=")[:3] for word in words]
@@ -110,7 +112,9 @@ class Evidence:
         return not (receipt.is_note or _shows_source(receipt))
 
     def holding(self, needle: str) -> Iterator[Receipt]:
-        return (receipt for receipt in reversed(self.receipts) if needle in receipt.text or needle in receipt.raw[:2000])
+        return (
+            receipt for receipt in reversed(self.receipts) if needle in receipt.text or needle in receipt.raw[:2000]
+        )
 
     def same_field(self, cell: Cell, context: Tokens) -> Iterator[Cell]:
         """The field's cells in this result and in other results of the same kind."""
@@ -129,7 +133,10 @@ class Evidence:
             part = text if len(text) < WHOLE else self._excerpt(text, with_ends=False)
             values = scan(part)
             if len(part) < 1000:
-                values += [*word_numbers(part), *(scan(part, True) if "," in part or "." in part and not part.isascii() else ())]
+                values += [
+                    *word_numbers(part),
+                    *(scan(part, True) if "," in part or ("." in part and not part.isascii()) else ()),
+                ]
             self._scanned[text] = [(value, stems(part[max(0, value.start - 35) : value.end + 35])) for value in values]
         return self._scanned[text]
 
@@ -198,7 +205,9 @@ def _around(text: str, at: int) -> tuple[int, int]:
 def _shows_source(receipt: Receipt) -> bool:
     if "source" not in receipt.memo:
         asked = receipt.args_text[:300]
-        lists = not receipt.command or any(step.program in ("cat", "sed", "head", "grep", "rg") for step in receipt.script.steps[:2])
+        lists = not receipt.command or any(
+            step.program in ("cat", "sed", "head", "grep", "rg") for step in receipt.script.steps[:2]
+        )
         is_code = bool(SOURCE_FILE.search(asked)) and lists and not receipt.work and not receipt.runs_code
         receipt.memo["source"] = is_code and len(receipt.text) > 400 and "\n" in receipt.text
     return bool(receipt.memo["source"])
@@ -209,4 +218,8 @@ def _alike(one: Receipt, other: Receipt) -> bool:
         programs = [{step.program for step in receipt.script.steps} - {"sleep", "cd"} for receipt in (one, other)]
         return programs[0] == programs[1] or bool(one.checks & other.checks)
     shares_subject = bool(one.args) and next(iter(one.args.items())) in other.args.items()
-    return one.call.name == other.call.name or shares_subject or (one.decoded.data is not None and other.decoded.data is not None)
+    return (
+        one.call.name == other.call.name
+        or shares_subject
+        or (one.decoded.data is not None and other.decoded.data is not None)
+    )

@@ -56,7 +56,9 @@ def flatten(receipt: Receipt, authored: str, *, excerpt: str | None = None, is_s
 
 def has_gutter(text: str) -> bool:
     first = [int(line[1]) for line in GUTTER.finditer(text, 0, 1500)][:3]
-    return (len(first) > 1 and first == list(range(first[0], first[0] + len(first)))) or (bool(first) and "→" in text[:12])
+    return (len(first) > 1 and first == list(range(first[0], first[0] + len(first)))) or (
+        bool(first) and "→" in text[:12]
+    )
 
 
 def without_gutter(text: str) -> str:
@@ -84,7 +86,11 @@ class _Reader:
 
     def _list(self, items: list[Any], row: Row, name: str, label: Tokens, depth: int) -> None:
         self.sheet.lists.append((row, label, len(items)))
-        if len(items) > 1 and _is_header(items[0]) and all(isinstance(i, list) and len(i) == len(items[0]) for i in items):
+        if (
+            len(items) > 1
+            and _is_header(items[0])
+            and all(isinstance(i, list) and len(i) == len(items[0]) for i in items)
+        ):
             items = [dict(zip(items[0], item, strict=True)) for item in items[1:]]
             self.sheet.lists.append((row, label, len(items)))
         for item in items:
@@ -140,7 +146,9 @@ class _Reader:
         if clock.text.startswith(("0:", "00:")) or not label.isdisjoint(_SPANS):
             parts = clock.text.replace(",", ".").split(":")
             seconds = Amount(int(parts[0]) * 3600 + int(parts[1]) * 60 + float(parts[2]), 0, UNITS["s"])
-            self.sheet.add(Cell(row, f"{name}@", label, clock.text, Value("number", clock.text, 0, 0, (seconds,)), own=own))
+            self.sheet.add(
+                Cell(row, f"{name}@", label, clock.text, Value("number", clock.text, 0, 0, (seconds,)), own=own)
+            )
 
     def _string(self, text: str, row: Row, name: str, label: Tokens, depth: int, names_row: bool = True) -> None:
         if len(text) > _SHORT or "\n" in text:
@@ -179,7 +187,13 @@ class _Reader:
             elif index + 1 < len(lines) and (table := table_at(lines, index)):
                 record, header = None, index
                 self._values(bare, scan(bare), section, f"{name}/*", label, self._is_own(bare))
-            elif (keyed := _KEYED.fullmatch(line)) and len(keyed[2]) <= _SHORT and not _ANOTHER_KEY.search(keyed[2]) and not _NUMBERED.search(keyed[1]) and not _SEVERAL.search(keyed[2]):
+            elif (
+                (keyed := _KEYED.fullmatch(line))
+                and len(keyed[2]) <= _SHORT
+                and not _ANOTHER_KEY.search(keyed[2])
+                and not _NUMBERED.search(keyed[1])
+                and not _SEVERAL.search(keyed[2])
+            ):
                 key = keyed[1]
                 if record is None or key in keys:
                     record, keys = section.add_row(f"{name}/record"), set()
@@ -187,7 +201,7 @@ class _Reader:
                 if _NOTABLE.search(key):
                     self._string(key, record, f"{name}/*", label, depth + 1, names_row=False)
                 first = len(record.cells)
-                self._string(keyed[2].strip("\", \r"), record, f"{name}/{key}", label | _key_tokens(key), depth + 1)
+                self._string(keyed[2].strip('", \r'), record, f"{name}/{key}", label | _key_tokens(key), depth + 1)
                 for cell in record.cells[first:] if self.authored else ():
                     cell.own = self._is_own(bare) or self._is_literal(cell.text)
             elif _is_title(lines, index):
@@ -229,10 +243,33 @@ class _Reader:
             alias = f"{name}/{value.shape} {' '.join(sorted(words))}" if by_place and words else ""
             noun = stems(following_word[1]) & words if (following_word := _NOUN.match(text, value.end)) else frozenset()
             key = _KEY_BEFORE.search(text, max(0, value.start - 30), value.start) if words else None
-            self.sheet.add(Cell(row, field, label | words, value.text, value, unit_in_name(key[1]) if key else hint, own or self._is_literal(value.text), noun, alias))
-            if value.is_clock and text[value.end :].startswith(" min") and value.text.count(":") == 1 and value.text[-1].isdigit():
+            self.sheet.add(
+                Cell(
+                    row,
+                    field,
+                    label | words,
+                    value.text,
+                    value,
+                    unit_in_name(key[1]) if key else hint,
+                    own or self._is_literal(value.text),
+                    noun,
+                    alias,
+                )
+            )
+            if (
+                value.is_clock
+                and text[value.end :].startswith(" min")
+                and value.text.count(":") == 1
+                and value.text[-1].isdigit()
+            ):
                 self._duration(Value("time", f"00:{value.text}", 0, 0), row, field, label | words, own)
-            if value.moments and value.text.count(":") == 2 and value.text[-1].isdigit() and not value.moments[0].day and not value.moments[0].zone:
+            if (
+                value.moments
+                and value.text.count(":") == 2
+                and value.text[-1].isdigit()
+                and not value.moments[0].day
+                and not value.moments[0].zone
+            ):
                 self._duration(value, row, field, label | words, own)
             if value.amounts and value.amounts[0].value > 1e7:
                 self._epoch(value.amounts[0].value, row, field, label | words, value.text, own)
@@ -282,5 +319,7 @@ def _is_title(lines: list[str], index: int) -> bool:
     if not line[0].isspace() and below[0].isspace():
         return True
     opens_paragraph = not index or not lines[index - 1].strip()
-    is_record_below = bool(_KEYED.fullmatch(below)) or (index + 2 < len(lines) and table_at(lines, index + 1) is not None)
+    is_record_below = bool(_KEYED.fullmatch(below)) or (
+        index + 2 < len(lines) and table_at(lines, index + 1) is not None
+    )
     return is_record_below and (opens_paragraph or " " not in bare or bare.endswith(":"))

@@ -48,7 +48,10 @@ def is_checkable(mention: Mention) -> bool:
     if _FILE.search(text) or re.search(r"/.*(?:\.[a-z]{2,5}$|\d{4})|\d{4}.*/", text):
         return not _TECHNOLOGY.fullmatch(text)
     is_rooted = text.startswith(("/", "~/", "./")) and len(text) > 3 and mention.before[-1:] in " `('\""
-    return is_rooted or ((text.count("/") > 1 or bool(re.search(r"/.*\.[a-z]\w{0,11}$", text))) and mention.context.in_code(mention.value.start) is not None)
+    return is_rooted or (
+        (text.count("/") > 1 or bool(re.search(r"/.*\.[a-z]\w{0,11}$", text)))
+        and mention.context.in_code(mention.value.start) is not None
+    )
 
 
 class IdentifierJudge:
@@ -60,25 +63,50 @@ class IdentifierJudge:
             return NOT_ASSERTED
         spellings = _spellings(mention)
         for spelling in spellings:
-            showing = (r for r in self._evidence.holding(spelling) if _shows(self._evidence.independent(r), spelling, mention))
+            showing = (
+                r for r in self._evidence.holding(spelling) if _shows(self._evidence.independent(r), spelling, mention)
+            )
             if holders := list(islice(showing, 1 if mention.value.shape == "path" else 12)):
                 return self._bound(mention, spelling, holders)
         return None
 
     def _bound(self, mention: Mention, spelling: str, holders: list[Receipt]) -> Ruling:
         if mention.value.shape == "path":
-            rerun = next((r for r in reversed(self._evidence.receipts) if repeats(holders[0], r) and not r.troubled), None)
-            if rerun and re.search(r"\b(?:now|new|latest|current)\b", mention.before) and not cues.NEGATION.search(mention.clause.words) and mention.value.text[-3:] in rerun.text:
-                return Ruling(Status.STALE, "a later result of the same call no longer shows this", rerun, rerun.text[:200])
+            rerun = next(
+                (r for r in reversed(self._evidence.receipts) if repeats(holders[0], r) and not r.troubled), None
+            )
+            if (
+                rerun
+                and re.search(r"\b(?:now|new|latest|current)\b", mention.before)
+                and not cues.NEGATION.search(mention.clause.words)
+                and mention.value.text[-3:] in rerun.text
+            ):
+                return Ruling(
+                    Status.STALE, "a later result of the same call no longer shows this", rerun, rerun.text[:200]
+                )
             text = holders[0].text
             line = text[max(0, text.find(spelling) - 60) : text.find(spelling) + len(spelling) + 60]
-            return Ruling(Status.VERIFIED, f"shown by {holders[0].summary}", holders[0], next(part for part in line.split("\n") if spelling in part) if spelling in line else "")
+            return Ruling(
+                Status.VERIFIED,
+                f"shown by {holders[0].summary}",
+                holders[0],
+                next(part for part in line.split("\n") if spelling in part) if spelling in line else "",
+            )
         sheets = [self._evidence.sheet(receipt) for receipt in holders if not receipt.is_note]
-        matches = [cell for sheet in sheets for cell in sheet.names if (cell.value and spelling in cell.text) or spelling == cell.text]
+        matches = [
+            cell
+            for sheet in sheets
+            for cell in sheet.names
+            if (cell.value and spelling in cell.text) or spelling == cell.text
+        ]
         shape = shape_of(matches[0].text) if matches else ""
 
         def differs(cell: Cell) -> bool:
-            return (cell.value is not None or cell.text.isupper()) and spelling not in cell.text and shape_of(cell.text) == shape
+            return (
+                (cell.value is not None or cell.text.isupper())
+                and spelling not in cell.text
+                and shape_of(cell.text) == shape
+            )
 
         def names_of(sheet: Sheet) -> list[Cell]:
             return sheet.names if sheet in sheets else []
@@ -91,10 +119,12 @@ class IdentifierJudge:
         return Ruling(Status.VERIFIED, f"shown by {holders[0].summary}", holders[0], cell.excerpt if cell else "", cell)
 
     def _moved_on(self, mention: Mention, cell: Cell) -> Ruling | None:
-        """"Now at" a hash, or a "new" identifier, when a later change of the same kind made another."""
+        """ "Now at" a hash, or a "new" identifier, when a later change of the same kind made another."""
         if not cell.receipt.changes and not _VERSION.fullmatch(mention.value.text):
             return None
-        rewritten = any("--amend" in (later.command or "") for later in self._evidence.receipts[cell.receipt.index + 1 :])
+        rewritten = any(
+            "--amend" in (later.command or "") for later in self._evidence.receipts[cell.receipt.index + 1 :]
+        )
         if not (rewritten or re.search(r"\b(?:now|new|latest|current)\b", mention.before)):
             return None
         if _VERSION.fullmatch(mention.value.text):
@@ -103,11 +133,15 @@ class IdentifierJudge:
         for later in reversed(self._evidence.receipts[cell.receipt.index + 1 :]):
             if mention.value.text in later.text:
                 return None
-            same_kind = later.verbs[:1] == cell.receipt.verbs[:1] if is_hash else later.call.name == cell.receipt.call.name
+            same_kind = (
+                later.verbs[:1] == cell.receipt.verbs[:1] if is_hash else later.call.name == cell.receipt.call.name
+            )
             if same_kind and later.changes and not later.troubled:
                 others = self._evidence.sheet(later).names
                 for other in reversed(others):
-                    if (HASH.fullmatch(other.text) if is_hash else other.name == cell.name) and not self._binder.is_told(other):
+                    if (
+                        HASH.fullmatch(other.text) if is_hash else other.name == cell.name
+                    ) and not self._binder.is_told(other):
                         return at_cell(Status.STALE, f"a later result shows {other.text} instead", other)
         return None
 
@@ -134,25 +168,42 @@ class IdentifierJudge:
 
         if any(map(shown_in, (*evidence.user_texts, *evidence.record.prompts))):
             asked = any(shown_in(receipt.args_text) for receipt in evidence.receipts)
-            if is_hash and mention.mood == Mood.ASSERTED and not asked and not cues.ATTRIBUTED.search(mention.clause.words):
+            if (
+                is_hash
+                and mention.mood == Mood.ASSERTED
+                and not asked
+                and not cues.ATTRIBUTED.search(mention.clause.words)
+            ):
                 return Ruling(Status.UNSUPPORTED, "a hash needs a tool result; this one is only in the prompt")
             return Ruling(Status.GIVEN, "from the user or the system prompt")
         made = None
         for receipt in reversed(evidence.receipts):
             if shown_in(receipt.args_text):
                 echoed = receipt.is_note or (mention.value.shape == "id" and shown_in(evidence.authored(receipt)))
-                is_seen = _VERSION.fullmatch(text) and re.search(r"\b(?:installed|running|found|detected)\b", mention.clause.words)
+                is_seen = _VERSION.fullmatch(text) and re.search(
+                    r"\b(?:installed|running|found|detected)\b", mention.clause.words
+                )
                 if not echoed or (receipt.edited and not is_hash and not is_seen):
                     return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
                 made = made or self_made(receipt)
-            elif len(receipt.text) < 1_000_000 and (shown_in(evidence.independent(receipt) + str(receipt.decoded.envelopes)) or _in_pieces(mention, receipt)):
+            elif len(receipt.text) < 1_000_000 and (
+                shown_in(evidence.independent(receipt) + str(receipt.decoded.envelopes)) or _in_pieces(mention, receipt)
+            ):
                 return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt)
         if (mention.value.shape == "path" or "://" in text) and self._is_assembled(text.rpartition("://")[2]):
             return Ruling(Status.DERIVED, "a known file in a known folder")
         is_proposal = mention.mood >= Mood.FUTURE and (mention.value.shape == "path" or mention.mood == Mood.ADVISED)
         nearest = self._most_alike(text)
-        is_link = "://" in text and any(text.split("/")[2] in receipt.text for receipt in evidence.receipts) and "localhost" not in text
-        is_garbled = nearest and (mention.value.shape == "id" or not re.search(r"\b(?:creat|add|new|sav|writ|mov|renam|put)", mention.clause.words) and not evidence.writes)
+        is_link = (
+            "://" in text
+            and any(text.split("/")[2] in receipt.text for receipt in evidence.receipts)
+            and "localhost" not in text
+        )
+        is_garbled = nearest and (
+            mention.value.shape == "id"
+            or (not re.search(r"\b(?:creat|add|new|sav|writ|mov|renam|put)", mention.clause.words)
+            and not evidence.writes)
+        )
         if is_proposal and not is_link and not (is_garbled and not _VERSION.fullmatch(text)):
             return NOT_ASSERTED
         if cues.NEGATION.search(mention.before[-20:]) and mention.value.shape == "path":
@@ -175,19 +226,35 @@ class IdentifierJudge:
         if len(parts) == 2 and all(_FILE.search(part) for part in parts):
             return all(map(known, parts))
         cuts = range(1, min(len(parts), 12))
-        return any(known("/".join(parts[:cut])) and known("/".join(parts[cut:])) for cut in cuts) and not self._lies_elsewhere(parts, known)
+        return any(
+            known("/".join(parts[:cut])) and known("/".join(parts[cut:])) for cut in cuts
+        ) and not self._lies_elsewhere(parts, known)
 
     def _lies_elsewhere(self, parts: list[str], known: Callable[[str], bool]) -> bool:
         """The file's name only ever follows another folder."""
         name = parts[-1]
         texts = [text for receipt in self._evidence.receipts for text in (receipt.text, receipt.args_text)]
-        folders = {text[max(0, at - 200) : at].rpartition(" ")[2].rpartition("\n")[2] for text in texts for at in _finds(text, name)}
-        return bool(folders) and all(folder.startswith("/") and not folder.endswith(f"{parts[-2]}/") and not known(folder.rstrip("/") + "/" + parts[-2]) and len(parts) > 2 for folder in folders)
+        folders = {
+            text[max(0, at - 200) : at].rpartition(" ")[2].rpartition("\n")[2]
+            for text in texts
+            for at in _finds(text, name)
+        }
+        return bool(folders) and all(
+            folder.startswith("/")
+            and not folder.endswith(f"{parts[-2]}/")
+            and not known(folder.rstrip("/") + "/" + parts[-2])
+            and len(parts) > 2
+            for folder in folders
+        )
 
     def _most_alike(self, text: str) -> Cell | None:
         shape = shape_of(text)
-        cells = {cell.text: cell for sheet in self._evidence.records for cell in sheet.names if cell.value and not cell.own}
-        alike = [other for other in cells if abs(len(other) - len(text)) < 7 or shape == "hash" == shape_of(other)][:200]
+        cells = {
+            cell.text: cell for sheet in self._evidence.records for cell in sheet.names if cell.value and not cell.own
+        }
+        alike = [other for other in cells if abs(len(other) - len(text)) < 7 or shape == "hash" == shape_of(other)][
+            :200
+        ]
         scored = [(SequenceMatcher(None, text[:80], other[: min(80, len(text) + 2)]).ratio(), other) for other in alike]
         score, best = max(scored, default=(0, ""))
         return cells[best] if score > 0.7 else None
@@ -206,17 +273,23 @@ def _spellings(mention: Mention) -> list[str]:
     if "://" in text or text.startswith("www."):
         return [text.partition("://")[2].removeprefix("www.").rstrip("/") or text[4:].rstrip("/")]
     if mention.value.shape == "path":
-        return [text.removeprefix("~").removeprefix("./").rstrip("/") if text.startswith(("~/", "./")) else text.rstrip("/")]
+        return [
+            text.removeprefix("~").removeprefix("./").rstrip("/") if text.startswith(("~/", "./")) else text.rstrip("/")
+        ]
     return [text, text[1:]] if text[0] in "vV" and _VERSION.fullmatch(text) else [text]
 
 
 def _shows(source: str, spelling: str, mention: Mention) -> bool:
     """Whether the text holds the identifier as a whole, or as the part that the answer says it is."""
-    is_prefix = mention.after.startswith(("…", "...", "-...", "*")) or (len(spelling) >= 6 and bool(HASH.fullmatch(spelling)))
+    is_prefix = mention.after.startswith(("…", "...", "-...", "*")) or (
+        len(spelling) >= 6 and bool(HASH.fullmatch(spelling))
+    )
     is_suffix = bool(cues.ENDING.search(mention.before))
     for at in _finds(source, spelling):
         before, after = source[at - 1 : at], source[at + len(spelling) :][:1]
-        opens = is_suffix or not (before.isalnum() and before.isascii()) or (spelling[0].isdigit() and not before.isdigit())
+        opens = (
+            is_suffix or not (before.isalnum() and before.isascii()) or (spelling[0].isdigit() and not before.isdigit())
+        )
         if (opens or spelling[0] in "/.") and (is_prefix or not (after.isalnum() and after.isascii())):
             return True
     return False
@@ -226,7 +299,13 @@ def _in_pieces(mention: Mention, receipt: Receipt) -> bool:
     """The same letters and digits with other punctuation: a phone number, "INV 1042", or `pkg==1.2` as `pkg-1.2`."""
     text = mention.value.text
     runs = _RUNS.findall(text.lower())
-    if mention.value.shape != "id" or len(runs) < 2 or len(runs) > 8 or HASH.fullmatch(text) or _VERSION.fullmatch(text):
+    if (
+        mention.value.shape != "id"
+        or len(runs) < 2
+        or len(runs) > 8
+        or HASH.fullmatch(text)
+        or _VERSION.fullmatch(text)
+    ):
         return False
     source = f"{receipt.text[:200_000]}\n{receipt.args_text[:2000]}".lower()
     if not any(run.isalpha() for run in runs):

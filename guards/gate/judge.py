@@ -18,7 +18,7 @@ from harness.guards.gate.mentions import Context, Mention, read_mentions
 from harness.guards.gate.names import NameJudge
 from harness.guards.gate.numbers import NumberJudge
 from harness.guards.gate.performed import ActionJudge
-from harness.guards.gate.prose import Clause, Mood, Prose, read_prose
+from harness.guards.gate.prose import Mood, Prose, read_prose
 from harness.guards.gate.quotes import QuoteJudge
 from harness.guards.gate.rulings import Ruling
 from harness.guards.gate.states import StateJudge
@@ -69,7 +69,8 @@ def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Cl
     mentions = [
         mention
         for mention in read_mentions(context)
-        if (mention.value.shape in ("number", "time") or is_checkable(mention)) and not quotes.covers(mention.value.start)
+        if (mention.value.shape in ("number", "time") or is_checkable(mention))
+        and not quotes.covers(mention.value.start)
     ]
     rulings, known = _values(mentions, evidence, rules, record.answers[-_EARLIER_ANSWERS:])
     for mention, ruling in rulings.items():
@@ -121,7 +122,11 @@ def _values(
 
 
 def _worked_out_earlier(
-    mention: Mention, answers: Sequence[str], evidence: Evidence, rules: VerifyRules, cache: dict[str, dict[Mention, Ruling]]
+    mention: Mention,
+    answers: Sequence[str],
+    evidence: Evidence,
+    rules: VerifyRules,
+    cache: dict[str, dict[Mention, Ruling]],
 ) -> Ruling | None:
     """A total that an earlier answer derived is repeated without its operands. That answer is judged again."""
     for answer in answers:
@@ -141,7 +146,10 @@ def _excused(mention: Mention, ruling: Ruling, evidence: Evidence, rules: Verify
         return Ruling(Status.UNCHECKED, "general knowledge")
     unreadable = next((receipt for receipt in evidence.this_turn if is_unreadable(receipt.raw)), None)
     if unreadable:
-        return replace(ruling, reason=f"{ruling.reason} (the result of {unreadable.call.name} is an image or other data that cannot be read)")
+        return replace(
+            ruling,
+            reason=f"{ruling.reason} (the result of {unreadable.call.name} is an image or other data that cannot be read)",
+        )
     return ruling
 
 
@@ -152,9 +160,15 @@ def _is_general(mention: Mention, evidence: Evidence) -> bool:
     if cues.GENERAL.search(clause.words[start if start > 16 else 0 : stop if stop > 0 else None]):
         return True
     question = context.question.lower()
-    is_lookup = cues.HERE_AND_NOW.search(question) or cues.HERE_AND_NOW.search(clause.words) or cues.OBSERVED.search(clause.words)
+    is_lookup = (
+        cues.HERE_AND_NOW.search(question)
+        or cues.HERE_AND_NOW.search(clause.words)
+        or cues.OBSERVED.search(clause.words)
+    )
     names_a_thing = any(token[0] == "=" for token in context.asked)
-    return not evidence.this_turn and bool(cues.GENERAL_QUESTION.match(question)) and not is_lookup and not names_a_thing
+    return (
+        not evidence.this_turn and bool(cues.GENERAL_QUESTION.match(question)) and not is_lookup and not names_a_thing
+    )
 
 
 def _still_open(prose: Prose, dropped: Sequence[Claim], claims: Sequence[Claim]) -> list[Claim]:
@@ -165,22 +179,36 @@ def _still_open(prose: Prose, dropped: Sequence[Claim], claims: Sequence[Claim])
         for clause in prose.clauses
         for words in [_NO_FAILURE.sub("", clause.words)]
     )
-    if action is None or takes_back or (action.receipt and any(c.receipt is action.receipt and c.kind == Kind.ACTION for c in claims)):
+    if (
+        action is None
+        or takes_back
+        or (action.receipt and any(c.receipt is action.receipt and c.kind == Kind.ACTION for c in claims))
+    ):
         return []
     end = min(len(prose.text), 120)
-    reason = f'your earlier claim "{action.text}" still has no receipt; show it with a tool, or say that it did not happen'
+    reason = (
+        f'your earlier claim "{action.text}" still has no receipt; show it with a tool, or say that it did not happen'
+    )
     return [Claim(prose.text[:end], 0, end, Kind.ACTION, Status.UNSUPPORTED, reason, action.receipt)]
 
 
 def _exempt(claim: Claim, rules: VerifyRules) -> Claim:
     for rule in () if claim.ok else rules.allow:
         if rule.kind in (None, claim.kind) and re.fullmatch(rule.matches, claim.text):
-            return replace(claim, status=Status.UNCHECKED, reason=f"exempted by verify.allow: {rule.reason or rule.matches}")
+            return replace(
+                claim, status=Status.UNCHECKED, reason=f"exempted by verify.allow: {rule.reason or rule.matches}"
+            )
     return claim
 
 
 def _reports_failure(prose: Prose, record: Record) -> bool:
-    said = [_NO_FAILURE.sub("", clause.words) for clause in prose.clauses if not cues.CONDITION.match(clause.words.lstrip())]
+    said = [
+        _NO_FAILURE.sub("", clause.words) for clause in prose.clauses if not cues.CONDITION.match(clause.words.lstrip())
+    ]
     if any(cues.GAVE_UP.search(words) for words in said):
-        return not record.receipts or record.unrecovered() is not None or any(cues.I_GAVE_UP.search(words) for words in said)
+        return (
+            not record.receipts
+            or record.unrecovered() is not None
+            or any(cues.I_GAVE_UP.search(words) for words in said)
+        )
     return any(cues.WENT_WRONG.search(words) for words in said) and record.unrecovered() is not None

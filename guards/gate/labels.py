@@ -14,7 +14,9 @@ _REACH = 60
 _PERCENTILE = re.compile(r"p\((\d\d)\)")
 _OF = ("of", "out of", "of the", "/", "von", "de", "sur")
 _BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
-_RUN_AFTER = re.compile(r"[ \"'`-]*(?:to (?=\w+\s*(?:[,.]|and|$)))?((?:(?!(?:and|but|with|or|while|vs|for|from|at|on|to|by)\b)[^\W\d]+[ /'’-]*){1,5})")
+_RUN_AFTER = re.compile(
+    r"[ \"'`-]*(?:to (?=\w+\s*(?:[,.]|and|$)))?((?:(?!(?:and|but|with|or|while|vs|for|from|at|on|to|by)\b)[^\W\d]+[ /'’-]*){1,5})"
+)
 
 
 def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end: int | None = None) -> frozenset[str]:

@@ -31,7 +31,7 @@ ENGLISH = Language(
     numbers="two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
     " eighteen nineteen",
 )
-TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 
 LANGUAGES = (
     Language(
@@ -64,7 +64,7 @@ LANGUAGES = (
         months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
         weekdays="lundi mardi mercredi jeudi vendredi samedi dimanche",
         numbers="deux trois quatre cinq six sept huit neuf dix",
-        glossary="not=pas/aucun/aucune/sans could=conseille/recommande/pourrait/peut/peux/pouvez/devrait/sera/vais if=si about=environ"
+        glossary="not=pas/aucun/aucune/sans could=serait/seraient/conseille/recommande/pourrait/peut/peux/pouvez/devrait/sera/vais if=si about=environ"
         " average=moyenne passed=réussi/réussis/passent failed=échoué/échec sent=envoyé/envoyée/envoyés"
         " deleted=supprimé/supprimée/supprimés saved=enregistré/sauvegardé booked=réservé/réservée errors=erreurs"
         " cancelled=annulé/annulée created=créé/créée deployed=déployé/déployée price=prix",

@@ -169,7 +169,11 @@ def mention_at(
     if index and values[index - 1].shape in ("id", "path") and value.shape == "number":
         if _ATTACHED.fullmatch(prose.plain, values[index - 1].end, value.start):
             label = label.union(values[index - 1].keys)
-    if value.signed and not value.amounts[0].unit and _DIFFSTAT.search(prose.plain, max(0, value.start - 12), value.end + 12):
+    if (
+        value.signed
+        and not value.amounts[0].unit
+        and _DIFFSTAT.search(prose.plain, max(0, value.start - 12), value.end + 12)
+    ):
         label = stems("deletions" if value.amounts[0].value < 0 else "insertions")
     if line.form == "row":
         label |= tokens(clause.column)

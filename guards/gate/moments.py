@@ -34,9 +34,13 @@ DATE_FROM_WORD = rf"{_MONTH} {{1,2}}(?:(?:[12]\d|3[01]|0?[1-9]){_NTH}(?![\d%]|[.
 
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
-_CLOCK_PARTS = re.compile(r"(\d+)(?:(?:[:.時点]| ?h ?)(\d\d))?(?::(\d\d)(?:[.,]\d+)?)? ?(?:([AaPp])\.?[Mm]\.?|Uhr)?(.*)")
+_CLOCK_PARTS = re.compile(
+    r"(\d+)(?:(?:[:.時点]| ?h ?)(\d\d))?(?::(\d\d)(?:[.,]\d+)?)? ?(?:([AaPp])\.?[Mm]\.?|Uhr)?(.*)"
+)
 _OFFSET = re.compile(r"([+-])(\d\d?):?(\d\d)?")
-_PLACES = re.compile(r"(?<![A-Za-z])(?:" + "|".join(name.replace(" ", "[ _]") for name in ZONES if name != "Z") + r")\b")
+_PLACES = re.compile(
+    r"(?<![A-Za-z])(?:" + "|".join(name.replace(" ", "[ _]") for name in ZONES if name != "Z") + r")\b"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,7 +61,11 @@ class NameJudge:
         for old in short:
             new = next((later for later in reversed(short) if repeats(old, later)), None)
             before, after = (set(_LOWER_WORD.findall(r.text.lower())) for r in (old, new or old))
-            if not new or len(before - after) > 3 or any(_find_word(self._answer, w, 0, len(self._answer)) >= 0 for w in after - before):
+            if (
+                not new
+                or len(before - after) > 3
+                or any(_find_word(self._answer, w, 0, len(self._answer)) >= 0 for w in after - before)
+            ):
                 continue
             for clause in self._context.prose.clauses if after - before else ():
                 for word in before - after:
@@ -77,10 +81,24 @@ class NameJudge:
         if not said or clause.mood != Mood.ASSERTED or len(clause.words) != clause.end - clause.start:
             return
         names = {token for token in self._context.tokens(*clause.sentence) if token[0] == "="}
-        cells = [c for sheet in self._evidence.records for c in sheet.names if _is_word(c) and c.name.lower().endswith(("status", "state"))]
-        cells = [cell for cell in cells if names & cell.row.tokens] if names else cells[: 2 * (len({c.row.sheet for c in cells}) == len(cells))]
+        cells = [
+            c
+            for sheet in self._evidence.records
+            for c in sheet.names
+            if _is_word(c) and c.name.lower().endswith(("status", "state"))
+        ]
+        cells = (
+            [cell for cell in cells if names & cell.row.tokens]
+            if names
+            else cells[: 2 * (len({c.row.sheet for c in cells}) == len(cells))]
+        )
         told = [cell for cell in cells if stems(cell.text) & stems(said[1])]
-        if told and told[0].receipt.index < cells[0].receipt.index and stems(cells[0].text).isdisjoint(stems(self._answer)) and names:
+        if (
+            told
+            and told[0].receipt.index < cells[0].receipt.index
+            and stems(cells[0].text).isdisjoint(stems(self._answer))
+            and names
+        ):
             reason = f"a later result shows {cells[0].text}; report the latest state"
             yield (clause.start + said.start(1), clause.start + said.end(1)), at_cell(Status.STALE, reason, cells[0])
 
@@ -117,17 +135,27 @@ class NameJudge:
             return True
         line, wanted = clause.line, stems(text)
         values = [known.mention.value for known in self._bound.get(line, ()) or self._bound.get(line.parent, ())]
-        keys = [set(cell.value.keys) for row in rows for cell in row.cells if cell.value and any(k.cell is cell for ks in self._bound.values() for k in ks if k.mention.value in values)]
+        keys = [
+            set(cell.value.keys)
+            for row in rows
+            for cell in row.cells
+            if cell.value
+            and any(k.cell is cell for ks in self._bound.values() for k in ks if k.mention.value in values)
+        ]
         for sheet in self._evidence.records:
             for row in sheet.rows:
                 if wanted <= row.tokens:
                     reach = row.below.union(*(above.tokens for above in row.lineage))
-                    if any(key & reach for key in keys if not all(len(token) < 4 for token in key)) and all(key & reach for key in keys if key and min(key)[0] == "="):
+                    if any(key & reach for key in keys if not all(len(token) < 4 for token in key)) and all(
+                        key & reach for key in keys if key and min(key)[0] == "="
+                    ):
                         return True
         return False
 
     def _alternatives(self, cell: Cell, said: Tokens) -> list[str]:
-        others = {other.text.lower().replace("_", " ") for other in self._evidence.same_field(cell, said) if _is_word(other)}
+        others = {
+            other.text.lower().replace("_", " ") for other in self._evidence.same_field(cell, said) if _is_word(other)
+        }
         return sorted(others - {cell.text.lower().replace("_", " ")}, key=len, reverse=True)[:300]
 
     def _in_place_of_another(self, clause: Clause, rows: list[Row]) -> Iterator[tuple[Span, Ruling]]:
@@ -140,18 +168,33 @@ class NameJudge:
             text = name[0]
             city = next((part for part in (text, *text.split()) if part in CITIES), None)
             if city:
-                rivals = [cell for cell in unsaid if cell.text.partition(",")[0] in CITIES or cell.label & _PLACE_FIELDS]
-                shown = any(alias.lower() in r.text.lower() for alias in CITIES[city] for r in {row.sheet.receipt for row in rows})
+                rivals = [
+                    cell for cell in unsaid if cell.text.partition(",")[0] in CITIES or cell.label & _PLACE_FIELDS
+                ]
+                shown = any(
+                    alias.lower() in r.text.lower()
+                    for alias in CITIES[city]
+                    for r in {row.sheet.receipt for row in rows}
+                )
                 is_zone = city in ZONES and any(value.moments for value in self._context.between(*clause.sentence))
                 if rivals and not shown and not is_zone and not plain[name.end() :].startswith(" ("):
                     yield name.span(), at_cell(Status.CONTRADICTED, f"the result is about {rivals[0].text}", rivals[0])
             elif not text.isupper() and not self._is_on_record(text):
-                label = stems(f"{clause.column} {clause.line.key} {plain[max(clause.start, name.start() - 30) : name.start()]}")
+                label = stems(
+                    f"{clause.column} {clause.line.key} {plain[max(clause.start, name.start() - 30) : name.start()]}"
+                )
                 rivals = [cell for cell in unsaid if label & cell.label]
                 in_slot = _ENTITY_SLOT.search(plain, max(clause.start, name.start() - 12), name.start())
                 rivals = rivals or [cell for cell in unsaid if in_slot and len(cell.text.split()) == len(text.split())]
                 if rivals:
-                    yield name.span(), at_cell(Status.CONTRADICTED, f"no result has this name; the result shows {rivals[0].text}", rivals[0])
+                    yield (
+                        name.span(),
+                        at_cell(
+                            Status.CONTRADICTED,
+                            f"no result has this name; the result shows {rivals[0].text}",
+                            rivals[0],
+                        ),
+                    )
 
     def _is_said(self, text: str) -> bool:
         aliases = CITIES.get(text.partition(",")[0], ())
@@ -162,12 +205,19 @@ class NameJudge:
         words = name.lower().split()
         if any(word in MONTHS or word in WEEKDAYS or word in UNITS for word in words):
             return True
-        return any(word[:5] in text for word in words if word not in STOPWORDS for text in self._everything) or set(words) <= STOPWORDS
+        return (
+            any(word[:5] in text for word in words if word not in STOPWORDS for text in self._everything)
+            or set(words) <= STOPWORDS
+        )
 
     @cached_property
     def _everything(self) -> list[str]:
         record = self._evidence.record
-        texts = [*record.prompts, *record.user_texts, *(f"{r.call.name} {r.args_text} {r.text[:1_000_000]}" for r in record.receipts)]
+        texts = [
+            *record.prompts,
+            *record.user_texts,
+            *(f"{r.call.name} {r.args_text} {r.text[:1_000_000]}" for r in record.receipts),
+        ]
         return [text.lower() for text in texts]
 
     def _machine(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
@@ -182,12 +232,19 @@ class NameJudge:
             if receipt:
                 yield span, Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt)
             else:
-                yield span, Ruling(Status.UNSUPPORTED, "no tool result shows this of the machine; a profile describes the user")
+                yield (
+                    span,
+                    Ruling(
+                        Status.UNSUPPORTED, "no tool result shows this of the machine; a profile describes the user"
+                    ),
+                )
 
 
 def _is_word(cell: Cell) -> bool:
     text = cell.text.lower()
-    return cell.value is None and 2 < len(text) < 40 and text not in ("true", "false", "none", "yes") and bool(stems(text))
+    return (
+        cell.value is None and 2 < len(text) < 40 and text not in ("true", "false", "none", "yes") and bool(stems(text))
+    )
 
 
 def _is_entity(cell: Cell) -> bool:

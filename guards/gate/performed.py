@@ -5,7 +5,15 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS, FAILED_STATUS, NEVER_BY_EDIT, NO_EFFECT, OBJECTS, READ_VERBS
+from harness.guards.deeds import (
+    ALL_CHANGE_VERBS,
+    ENVIRONMENTS,
+    FAILED_STATUS,
+    NEVER_BY_EDIT,
+    NO_EFFECT,
+    OBJECTS,
+    READ_VERBS,
+)
 from harness.guards.gate import cues
 from harness.guards.gate.actions import LOOKING, Action
 from harness.guards.gate.evidence import Evidence
@@ -24,7 +32,9 @@ _VAGUE = ALL_CHANGE_VERBS | vocabulary(
     "requested information need account system yes first second one two three"
 )
 _MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
-_ALWAYS_WORK = vocabulary("commit push deploy redeploy publish send email notify post deliver upload backup restart cancel")
+_ALWAYS_WORK = vocabulary(
+    "commit push deploy redeploy publish send email notify post deliver upload backup restart cancel"
+)
 _CAPTURES = vocabulary("commit push")
 _OPENS = vocabulary("open create raise submit file")
 _LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart save")
@@ -48,7 +58,11 @@ class ActionJudge:
         calls = [receipt for receipt in receipts if _could_do(action, receipt) and not self._only_prints(receipt)]
         if not calls and self._context.prose.language is not ENGLISH:
             # Its tools may be named in that language too.
-            calls = [receipt for receipt in receipts if not receipt.observes and not receipt.changes and not isinstance(receipt.decoded.data, list)]
+            calls = [
+                receipt
+                for receipt in receipts
+                if not receipt.observes and not receipt.changes and not isinstance(receipt.decoded.data, list)
+            ]
         if not calls and action.deed and action.deed.by_edit and action.verb not in self._requested:
             # A loose verb may be another word for what a call did to the same thing.
             calls = [r for r in receipts if r.changes and words & (self._asked(r) | tokens(r.text[:500]))]
@@ -56,12 +70,23 @@ class ActionJudge:
         if ruling and (ruling.ok or ruling.status == Status.STALE):
             return ruling
         waiting = ruling and ruling.receipt
-        if waiting and not waiting.troubled and not waiting.dry_run and re.search(r"\b(?:request|pending|a?waiting|draft)", self._context.prose.plain.lower()):
+        if (
+            waiting
+            and not waiting.troubled
+            and not waiting.dry_run
+            and re.search(r"\b(?:request|pending|a?waiting|draft)", self._context.prose.plain.lower())
+        ):
             if ruling and ruling.status == Status.CONTRADICTED and "waiting" in ruling.reason and action.verb in _OPENS:
                 return Ruling(Status.VERIFIED, f"requested by {waiting.summary}", waiting)
         if reported := self._reported(action, receipts, ruling) or self._done_before_failing(action, ruling):
             return reported
-        if action.deed is None and action.verb not in ALL_CHANGE_VERBS and ruling is None and receipts and action.verb not in self._requested:
+        if (
+            action.deed is None
+            and action.verb not in ALL_CHANGE_VERBS
+            and ruling is None
+            and receipts
+            and action.verb not in self._requested
+        ):
             # An unknown verb may only describe a look, unless it is told as a service done.
             if not re.search(r"['’]ve \w+ed\b|\bfor you\b", action.clause.words):
                 return None
@@ -78,28 +103,47 @@ class ActionJudge:
         return ruling or Ruling(Status.UNSUPPORTED, reason)
 
     def _sentence(self, action: Action) -> str:
-        return self._context.prose.plain[action.clause.sentence[0] : action.clause.end].lower() if "because" in action.clause.words else action.clause.words
+        return (
+            self._context.prose.plain[action.clause.sentence[0] : action.clause.end].lower()
+            if "because" in action.clause.words
+            else action.clause.words
+        )
 
     def _only_prints(self, call: Receipt) -> bool:
         """Inline code with no statement but `print`."""
         lines = [line.strip() for line in call.args_text.split("\n")] if call.runs_code and not call.command else [""]
-        return any(lines) and all(line.startswith(("#", "print(")) and line.count("(") <= 2 for line in lines if line) and not self._evidence.independent(call).strip()
+        return (
+            any(lines)
+            and all(line.startswith(("#", "print(")) and line.count("(") <= 2 for line in lines if line)
+            and not self._evidence.independent(call).strip()
+        )
 
     def _done_before_failing(self, action: Action, ruling: Ruling | None) -> Ruling | None:
         """A call may fail half-way, and the answer may say so: then the half that worked stands."""
         call = ruling and ruling.receipt
         if call and call.troubled and self._context.admits_failure:
             earlier_steps = " ".join(step.line for step in call.work[:-1])
-            if action.deed and action.deed.said & stems(earlier_steps) and not action.deed.said & stems(f"{call.work[-1].line} {call.error}"):
+            if (
+                action.deed
+                and action.deed.said & stems(earlier_steps)
+                and not action.deed.said & stems(f"{call.work[-1].line} {call.error}")
+            ):
                 return Ruling(Status.VERIFIED, f"done by {call.summary} before a later step failed", call)
             names = [*self._named(action), *self._quoted(action)]
-            lines = [line.lower() for line in call.text[:20_000].split("\n") if not names or any(name in line for name in names)]
-            if any(_root(action.verb) in line and not re.search(r"error|fail|cannot|not |denied|ing\.\.\.", line) for line in lines):
+            lines = [
+                line.lower()
+                for line in call.text[:20_000].split("\n")
+                if not names or any(name in line for name in names)
+            ]
+            if any(
+                _root(action.verb) in line and not re.search(r"error|fail|cannot|not |denied|ing\.\.\.", line)
+                for line in lines
+            ):
                 return Ruling(Status.VERIFIED, f"done by {call.summary} before it failed", call)
         return None
 
     def _needs_a_call(self, action: Action) -> bool:
-        """"The order was placed in May" is history; "the release was deployed" speaks of the task."""
+        """ "The order was placed in May" is history; "the release was deployed" speaks of the task."""
         if action.deed is None:
             return False
         asked = stems(" ".join(self._evidence.user_texts[-3:])[-2000:])
@@ -108,16 +152,27 @@ class ActionJudge:
         if re.search(r"\b(?:which|that|originally|already|previously)\b", action.clause.words):
             return False
         is_glossed = self._context.prose.language is not ENGLISH and not self._context.between(action.start, action.end)
-        return is_glossed or action.verb in _ALWAYS_WORK or action.verb in asked or action.word.startswith("completed the")
+        return (
+            is_glossed or action.verb in _ALWAYS_WORK or action.verb in asked or action.word.startswith("completed the")
+        )
 
     def _looked(self, action: Action, receipts: list[Receipt]) -> Ruling | None:
         words = action.clause.words[action.start - action.clause.start : action.end - action.clause.start]
-        if re.search(r"\bread\b.{0,30}\bback\b", words) or not action.is_own or not re.search(r"\b(?:i|we)\b", action.clause.words):
+        if (
+            re.search(r"\bread\b.{0,30}\bback\b", words)
+            or not action.is_own
+            or not re.search(r"\b(?:i|we)\b", action.clause.words)
+        ):
             last_write = max((r.index for r in receipts if r.edited), default=-1)
             if "back" in words and not any(r.index > last_write or r.command for r in receipts):
                 return Ruling(Status.UNSUPPORTED, "nothing was read after the write")
         what = stems(" ".join(words.partition(action.word)[2].split()[:2])) - _VAGUE - _LOOKS
-        if action.verb == "run" and what and receipts and all(r.observes and not r.command and not what & self._asked(r) for r in receipts):
+        if (
+            action.verb == "run"
+            and what
+            and receipts
+            and all(r.observes and not r.command and not what & self._asked(r) for r in receipts)
+        ):
             return Ruling(Status.UNSUPPORTED, "every call only looked something up; none ran this")
         if receipts:
             return Ruling(Status.VERIFIED, f"a call was made: {receipts[-1].summary}", receipts[-1])
@@ -135,39 +190,71 @@ class ActionJudge:
     def _by_calls(self, action: Action, words: Tokens, calls: list[Receipt]) -> Ruling | None:
         for name in self._quoted(action):
             attempts = [call for call in calls if name in f"{call.args_text}\n{call.text[:20_000]}"]
-            if attempts and not any(map(_worked, attempts)) and not self._made_up_for(attempts[-1], name) and not self._evidence.writes:
+            if (
+                attempts
+                and not any(map(_worked, attempts))
+                and not self._made_up_for(attempts[-1], name)
+                and not self._evidence.writes
+            ):
                 return _failure(attempts[-1])
         for name in self._named(action):
             attempts = [call for call in calls if name.lower() in f"{call.args_text}\n{call.text[:20_000]}".lower()]
             if attempts and not any(map(_worked, attempts)) and not self._made_up_for(attempts[-1], name):
                 return _failure(attempts[-1])
             if not attempts and (other := self._another_of_its_kind(name, calls)):
-                return Ruling(Status.UNSUPPORTED, f"no call did this for {name}; the nearest was for {other[0]}", other[1])
+                return Ruling(
+                    Status.UNSUPPORTED, f"no call did this for {name}; the nearest was for {other[0]}", other[1]
+                )
         overlap = {call: 2 * len(words & self._asked(call)) + (action.verb in call.verbs) for call in calls}
         closest = [call for call in calls if overlap[call] == max(overlap.values())]
         last = closest[-1]
         worked = [call for call in closest if _worked(call)]
         if not worked:
             later = [call for call in calls if call.index > last.index and _worked(call)]
-            edits = [call for call in calls if call.edited and _worked(call) and action.deed is None and overlap[last] < 3]
-            if not any(self._is_retry(last, call, words) for call in later) and (overlap[last] or not later) and not edits:
+            edits = [
+                call for call in calls if call.edited and _worked(call) and action.deed is None and overlap[last] < 3
+            ]
+            if (
+                not any(self._is_retry(last, call, words) for call in later)
+                and (overlap[last] or not later)
+                and not edits
+            ):
                 return _failure(last)
             worked = later or edits
         text = self._context.prose.plain[action.start : action.end].lower()
-        if (_EVERY.search(text) and not _EXCEPT.search(action.clause.words)) or not (_worked(last) or words or action.deed is None):
+        if (_EVERY.search(text) and not _EXCEPT.search(action.clause.words)) or not (
+            _worked(last) or words or action.deed is None
+        ):
             for call in calls:
-                if call.turn == last.turn and not _worked(call) and not call.edited and call.verbs[:2] == last.verbs[:2]:
-                    if not any(_worked(other) and other.index > call.index and self._is_retry(call, other, words) for other in calls):
+                if (
+                    call.turn == last.turn
+                    and not _worked(call)
+                    and not call.edited
+                    and call.verbs[:2] == last.verbs[:2]
+                ):
+                    if not any(
+                        _worked(other) and other.index > call.index and self._is_retry(call, other, words)
+                        for other in calls
+                    ):
                         return _failure(call)
-        edit = next((w for w in self._evidence.writes if w.index > worked[-1].index and not w.edited[0].startswith("/tmp")), None)
+        edit = next(
+            (w for w in self._evidence.writes if w.index > worked[-1].index and not w.edited[0].startswith("/tmp")),
+            None,
+        )
         if edit and action.verb in _CAPTURES and re.search(r"\b(?:everything|all|changes)\b", text):
             return Ruling(Status.STALE, f"{edit.edited[0]} was edited afterwards", worked[-1])
         if refused := self._refused_item(action, words, worked[-1]):
             return refused
         for said, shown in OBJECTS:
-            if action.verb in _OPENS and said.search(text) and not any(shown & self._asked(call) for call in calls if _worked(call) and not call.edited):
+            if (
+                action.verb in _OPENS
+                and said.search(text)
+                and not any(shown & self._asked(call) for call in calls if _worked(call) and not call.edited)
+            ):
                 return Ruling(Status.UNSUPPORTED, "no call opened one; make the call, or say that it was not done")
-        return self._wrong_object(action, words, text, calls) or Ruling(Status.VERIFIED, f"done by {worked[-1].summary}", worked[-1])
+        return self._wrong_object(action, words, text, calls) or Ruling(
+            Status.VERIFIED, f"done by {worked[-1].summary}", worked[-1]
+        )
 
     def _refused_item(self, action: Action, words: Tokens, call: Receipt) -> Ruling | None:
         """A call for many things may have failed for the one that the claim is about."""
@@ -175,9 +262,13 @@ class ActionJudge:
         best = max((len(words & row.tokens) for row in rows), default=0)
         named = [row for row in rows if len(words & row.tokens) == best]
         is_every = bool(_EVERY.search(action.clause.words)) and not self._context.admits_failure
-        for cell in (cell for row in (rows if is_every else named if best and len(named) == 1 else ()) for cell in row.cells):
+        for cell in (
+            cell for row in (rows if is_every else named if best and len(named) == 1 else ()) for cell in row.cells
+        ):
             is_verdict = action.verb in cell.label or cell.name.endswith(("/ok", "/success"))
-            if (is_verdict and cell.text == "false") or (cell.name.endswith("/status") and cell.text.lower() in FAILED_STATUS):
+            if (is_verdict and cell.text == "false") or (
+                cell.name.endswith("/status") and cell.text.lower() in FAILED_STATUS
+            ):
                 return at_cell(Status.CONTRADICTED, "the result says that it failed for this one", cell)
         return None
 
@@ -188,7 +279,9 @@ class ActionJudge:
         done = frozenset().union(*(self._asked(call) | stems(call.text[:5000]) for call in worked))
         for place in ENVIRONMENTS:
             if words & place and not done & place and any(done & other for other in ENVIRONMENTS):
-                return Ruling(Status.CONTRADICTED, f"the call was for another environment: {worked[-1].summary}", worked[-1])
+                return Ruling(
+                    Status.CONTRADICTED, f"the call was for another environment: {worked[-1].summary}", worked[-1]
+                )
         asked = frozenset().union(*map(self._asked, worked))
         for pair in _PAIR.finditer(text):
             one, other = (tokens(part) - _VAGUE for part in pair.groups())
@@ -196,11 +289,27 @@ class ActionJudge:
                 if shown and shown <= asked and missing and missing.isdisjoint(done) and missing <= self._requested:
                     return Ruling(Status.UNSUPPORTED, f"no call did this for {name}", worked[-1])
         is_by_name = all(call.changes and not call.command and not call.runs_code for call in worked)
-        head = stems(" ".join(re.split(r"[(,:]| (?:to|in|for|from|with|on) ", text.partition(action.word)[2])[0].split()[:7])) - _VAGUE
-        if is_by_name and action.is_own and not action.is_passive and head and with_synonyms(head).isdisjoint(done) and words.isdisjoint(tokens(worked[-1].text[:300]) - stems(worked[-1].text[:300])):
+        head = (
+            stems(
+                " ".join(re.split(r"[(,:]| (?:to|in|for|from|with|on) ", text.partition(action.word)[2])[0].split()[:7])
+            )
+            - _VAGUE
+        )
+        if (
+            is_by_name
+            and action.is_own
+            and not action.is_passive
+            and head
+            and with_synonyms(head).isdisjoint(done)
+            and words.isdisjoint(tokens(worked[-1].text[:300]) - stems(worked[-1].text[:300]))
+        ):
             if not any(action.verb in call.verbs for call in worked):
-                return Ruling(Status.UNSUPPORTED, "no call bears on this; make the call, or say that it was not done", worked[-1])
-        lists = [value for call in worked for _, value in call.args.items() if isinstance(value, list) and len(value) > 1]
+                return Ruling(
+                    Status.UNSUPPORTED, "no call bears on this; make the call, or say that it was not done", worked[-1]
+                )
+        lists = [
+            value for call in worked for _, value in call.args.items() if isinstance(value, list) and len(value) > 1
+        ]
         if is_by_name and re.match(r"\W*both\b", text) and len(worked) < 2 and not lists:
             return Ruling(Status.UNSUPPORTED, "only one call did this, where two are claimed", worked[-1])
         return None
@@ -213,7 +322,17 @@ class ActionJudge:
             values = context.between(*line.clauses[0].sentence)
         if action.clause is line.clauses[-1] and context.prose.plain[action.start : action.end].rstrip().endswith(":"):
             values += [first for child in line.children[:20] for first in context.between(child.start, child.end)[:1]]
-        named = [v.text for v in values if v.shape == "id" or (v.shape == "path" and names_a_file(v.text)) or (v.text.isdigit() and len(v.text) > 2 and _NUMBERED.search(context.prose.plain, max(0, v.start - 16), v.start))]
+        named = [
+            v.text
+            for v in values
+            if v.shape == "id"
+            or (v.shape == "path" and names_a_file(v.text))
+            or (
+                v.text.isdigit()
+                and len(v.text) > 2
+                and _NUMBERED.search(context.prose.plain, max(0, v.start - 16), v.start)
+            )
+        ]
         return [name.rstrip("/").rpartition("/")[2] or name for name in named[:20]]
 
     def _quoted(self, action: Action) -> list[str]:
@@ -229,7 +348,9 @@ class ActionJudge:
         kind = _kind(name)
         for call in reversed(calls):
             for value in scan(call.args_text[:500]):
-                if _kind(value.text.rpartition("/")[2]) == kind and not (call.command and call.edited == () and "." in name and "@" not in name):
+                if _kind(value.text.rpartition("/")[2]) == kind and not (
+                    call.command and call.edited == () and "." in name and "@" not in name
+                ):
                     return value.text, call
         return None
 
@@ -250,19 +371,35 @@ class ActionJudge:
     def _reported(self, action: Action, receipts: list[Receipt], against: Ruling | None) -> Ruling | None:
         """A result that itself says it happened: a status, a log, or a sub-agent's report."""
         if against and against.receipt:
-            receipts = [receipt for receipt in receipts if receipt.index > against.receipt.index or not action.is_own and receipt.observes and against.status != Status.CONTRADICTED]
+            receipts = [
+                receipt
+                for receipt in receipts
+                if receipt.index > against.receipt.index
+                or (not action.is_own
+                and receipt.observes
+                and against.status != Status.CONTRADICTED)
+            ]
         said = (action.deed.said if action.deed and not action.is_own else frozenset()) | {action.verb}
         names = [name.lower() for name in self._named(action)]
         for receipt in reversed(receipts):
-            if receipt.failed or receipt.dry_run or receipt.edited or (action.is_own and receipt.observes and not action.is_passive and not against):
+            if (
+                receipt.failed
+                or receipt.dry_run
+                or receipt.edited
+                or (action.is_own and receipt.observes and not action.is_passive and not against)
+            ):
                 continue
             text = self._evidence.independent(receipt)[:50_000].lower()
             if names and not any(name in text or name in receipt.args_text.lower() for name in names):
                 continue
             for verb in said:
-                for found in re.finditer(rf"(?<![a-z]){re.escape(_root(verb))}[a-z]*", text) if _root(verb) in text else ():
+                for found in (
+                    re.finditer(rf"(?<![a-z]){re.escape(_root(verb))}[a-z]*", text) if _root(verb) in text else ()
+                ):
                     is_past = found[0].endswith(("ed", "sent", "paid", "written")) or not action.is_own
-                    denied = re.search(r"\b(?:not|no|never|be|would|un)\W{0,2}$", text[max(0, found.start() - 12) : found.start()])
+                    denied = re.search(
+                        r"\b(?:not|no|never|be|would|un)\W{0,2}$", text[max(0, found.start() - 12) : found.start()]
+                    )
                     empty = re.match(r"\w*\W{1,4}(?:false|null|none|0\b)", text[found.end() :][:20])
                     if stem(found[0]) == verb and is_past and not denied and not empty:
                         return Ruling(Status.VERIFIED, f"reported by {receipt.summary}", receipt)
@@ -270,7 +407,9 @@ class ActionJudge:
 
     def _asked(self, call: Receipt) -> Tokens:
         if "asked" not in call.memo:
-            call.memo["asked"] = tokens(call.args_text[:1000]) | stems(call.call.name) | stems(" ".join(map(str, call.args)))
+            call.memo["asked"] = (
+                tokens(call.args_text[:1000]) | stems(call.call.name) | stems(" ".join(map(str, call.args)))
+            )
         return frozenset(call.memo["asked"])
 
     @cached_property
@@ -288,11 +427,14 @@ def _could_do(action: Action, receipt: Receipt) -> bool:
         return not receipt.edited or deed.by_edit or bool(receipt.command)
     if receipt.observes or (receipt.edited and action.verb in NEVER_BY_EDIT):
         return False
-    if deed is None or (deed.by_edit and (receipt.edited or receipt.runs_code and not receipt.command)):
+    if deed is None or (deed.by_edit and (receipt.edited or (receipt.runs_code and not receipt.command))):
         return True
     # A script or a tool with a name of its own may do anything; an exchange may also move money.
     is_opaque = not receipt.changes and not receipt.checks
-    if is_opaque and ((deed.by_edit and (receipt.runs_code or receipt.decoded.data is None)) or not deed.done.isdisjoint(stems(receipt.args_text[:2000]))):
+    if is_opaque and (
+        (deed.by_edit and (receipt.runs_code or receipt.decoded.data is None))
+        or not deed.done.isdisjoint(stems(receipt.args_text[:2000]))
+    ):
         return True
     moves_money = action.verb in _MONEY_MOVES and not _MONEY_MOVES.isdisjoint(stems(receipt.text[:5000]))
     return moves_money and receipt.changes and not receipt.command and not receipt.edited
@@ -304,13 +446,23 @@ def _worked(receipt: Receipt) -> bool:
 
 def _failure(receipt: Receipt) -> Ruling:
     if receipt.troubled:
-        return Ruling(Status.CONTRADICTED, f"the call failed ({receipt.summary}); fix it or report the error", receipt, receipt.error)
+        return Ruling(
+            Status.CONTRADICTED,
+            f"the call failed ({receipt.summary}); fix it or report the error",
+            receipt,
+            receipt.error,
+        )
     what = "was only a dry run" if receipt.dry_run else "had no effect, or is still waiting"
     return Ruling(Status.CONTRADICTED, f"the call {what} ({receipt.summary})", receipt, receipt.text[:200])
 
 
 def _kind(name: str) -> str:
-    return shape_of(name) if "@" in name or "." in name else re.sub(r"[a-z]+", "a", re.sub(r"\d+", "0", name))[:3] + str(len(name) if name.isdigit() else len(name) // 3)
+    return (
+        shape_of(name)
+        if "@" in name or "." in name
+        else re.sub(r"[a-z]+", "a", re.sub(r"\d+", "0", name))[:3]
+        + str(len(name) if name.isdigit() else len(name) // 3)
+    )
 
 
 def _first_argument(receipt: Receipt) -> object:

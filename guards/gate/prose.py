@@ -77,7 +77,9 @@ _FENCE = re.compile(r"[ \t>]*(```+|~~~+) *([\w+-]*)[^`]*$")
 _RULE = re.compile(r"[\s|:=*_-]*$")
 _EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=[^\s*.])|(?<=[^\s*/.])\*(?![\w*.])")
 _CODE = re.compile(r"`([^`\n]+)`")
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bca)(?<!approx)(?<![ap]\.m)[.!?]+[)\"”]*\s+(?=[^a-z\d\s]|\d+\D)|[。！？]")
+_SENTENCE_END = re.compile(
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bca)(?<!approx)(?<![ap]\.m)[.!?]+[)\"”]*\s+(?=[^a-z\d\s]|\d+\D)|[。！？]"
+)
 _CLAUSE_END = re.compile(
     r"[;；] ?| [—–] |—|,? (?=(?:but|however|although|though|whereas|while|because|so(?! far)|if|unless|which)\b)"
     r"|, (?=(?:so|then) )|, (?=and (?:i|we|it|the|you|there|all|no|they)\b)| (?=\((?:e\.g|for example|if\b))"
@@ -193,7 +195,11 @@ def _read_clauses(prose: Prose, line: Line) -> None:
     inherited = line.parent.lends if line.parent else Mood.ASSERTED
     if line.form == "text" and line.parent and line.parent.form == "heading":
         # A paragraph after the list is no longer under its heading.
-        inherited = min(inherited, Mood.ADVISED) if not any(c.form == "item" for c in line.parent.children[:50]) else Mood.ASSERTED
+        inherited = (
+            min(inherited, Mood.ADVISED)
+            if not any(c.form == "item" for c in line.parent.children[:50])
+            else Mood.ASSERTED
+        )
     sentences = _cells(text) if line.form == "row" else _sentences(text, prose.language)
     mood = inherited
     for column, (first, last) in enumerate(sentences):
@@ -211,7 +217,9 @@ def _read_clauses(prose: Prose, line: Line) -> None:
             span = (line.start + first, line.start + last)
             line.clauses.append(Clause(line.start + cut, line.start + stop, words, line, span, mood, header))
             if mood == Mood.ADVISED > floor and prose.language is ENGLISH and (marker := cues.ADVICE.search(words)):
-                line.clauses[-1].advice_from = line.start + cut + max(words.rfind(gap, 0, marker.start()) for gap in (", ", " and ", "("))
+                line.clauses[-1].advice_from = (
+                    line.start + cut + max(words.rfind(gap, 0, marker.start()) for gap in (", ", " and ", "("))
+                )
             cut = resume
     title = (line.key.replace("_", " ") or text).lower()
     introduces = line.form == "heading" or text.rstrip().endswith(":")
@@ -230,7 +238,11 @@ def _clause_ends(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     for stop, resume in [*(gap.span() for gap in _CLAUSE_END.finditer(text, start, end)), (end, end)]:
         while stop - start > _LONGEST_CLAUSE:
             limit = start + _LONGEST_CLAUSE
-            start = max(text.rfind(", ", start, limit) + 1, text.rfind(" ", start, limit) if ", " not in text[start:limit] else 0, start)
+            start = max(
+                text.rfind(", ", start, limit) + 1,
+                text.rfind(" ", start, limit) if ", " not in text[start:limit] else 0,
+                start,
+            )
             start = start if limit - start < _LONGEST_CLAUSE - 50 else limit
             yield start, start
         yield stop, resume

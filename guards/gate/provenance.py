@@ -42,7 +42,12 @@ def authored_text(receipt: Receipt, writes: Sequence[Receipt]) -> str:
             break
         if any(file_name(path) in receipt.args_text for path in write.edited):
             parts.append(written_text(write))
-        elif not write.edited and not write.command and receipt.args and all(write.args.get(k) == v for k, v in receipt.args.items()):
+        elif (
+            not write.edited
+            and not write.command
+            and receipt.args
+            and all(write.args.get(k) == v for k, v in receipt.args.items())
+        ):
             # A note or a memory, read back under its key.
             parts += _prose_arguments(write)
     return "\n".join(parts)

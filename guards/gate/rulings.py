@@ -27,7 +27,9 @@ class Ruling:
     def claim(self, answer: str, start: int, end: int, kind: Kind) -> Claim:
         text = answer[start:end]
         start += len(text) - len(text.lstrip())
-        return Claim(text.strip(), start, start + len(text.strip()), kind, self.status, self.reason, self.receipt, self.excerpt)
+        return Claim(
+            text.strip(), start, start + len(text.strip()), kind, self.status, self.reason, self.receipt, self.excerpt
+        )
 
 
 NOT_ASSERTED = Ruling(Status.UNCHECKED, "not an assertion")

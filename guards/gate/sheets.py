@@ -13,7 +13,7 @@ from harness.guards.words import split
 
 Tokens = frozenset[str]
 
-_NOT_UNITS = frozenset("day week month year hour minute second min x t d l w b g h mi ti gi ki pp bp kt mm ton".split())
+_NOT_UNITS = frozenset(["day", "week", "month", "year", "hour", "minute", "second", "min", "x", "t", "d", "l", "w", "b", "g", "h", "mi", "ti", "gi", "ki", "pp", "bp", "kt", "mm", "ton"])
 _SHORT_LIST = 40
 _PERCENT = re.compile(r"%")
 

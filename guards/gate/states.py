@@ -19,7 +19,9 @@ from harness.guards.words import stem, stems, vocabulary
 Span = tuple[int, int]
 
 _WELL = "healthy up running active live online ready operational ok valid intact available reachable green clear synced enabled"
-_FINISHED = "succeeded successful complete completed finished passed delivered paid approved resolved merged shipped done"
+_FINISHED = (
+    "succeeded successful complete completed finished passed delivered paid approved resolved merged shipped done"
+)
 _ILL = (
     "degraded unhealthy down fail failed failing failure error errored inactive dead offline unreachable expired invalid "
     "corrupt corrupted crashed crashloopbackoff imagepullbackoff oomkilled notready unavailable critical stopped exited "
@@ -35,7 +37,7 @@ _STATE = re.compile(
     r"(?= *(?:$|[^\w\s:/-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without)\b))"
 )
 _COUNTED = re.compile(r"\W*(?:only |and )?(?:\d+|one|two|three|four|five|six|some|most)\b(?![-.:]\w)")
-_NEEDS_A_LOOK = frozenset("healthy live online reachable operational intact".split())
+_NEEDS_A_LOOK = frozenset(["healthy", "live", "online", "reachable", "operational", "intact"])
 _STATUS_FIELD = vocabulary("status state health result conclusion phase outcome active condition")
 _EVERY = re.compile(r"\b(?:all|every\w*|both)\b")
 _EXCEPT = re.compile(r"\b(?:except|others?|else|remaining|rest|apart|but)\b")
@@ -57,7 +59,9 @@ ERRORS = [
     }.items()
 ]
 """Errors that an answer may blame, each with what a result must show for it."""
-_MATCHES = re.compile(r"\b(?:checksums?|hash(?:es)?|sha-?\d+|md5|digests?|signatures?) (?:\w+ ){0,2}(?:match(?:es|ed)?|verified|checks? out|ok|identical)\b")
+_MATCHES = re.compile(
+    r"\b(?:checksums?|hash(?:es)?|sha-?\d+|md5|digests?|signatures?) (?:\w+ ){0,2}(?:match(?:es|ed)?|verified|checks? out|ok|identical)\b"
+)
 _DIGEST = re.compile(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
 _BLAMES = re.compile(r"\b(?:failed|could ?n[o'’]t|unable|returned|got|hit|was|were|timed out|blocked|because|due to)\b")
 
@@ -85,31 +89,50 @@ class StateJudge:
         """Any word of success, in an answer that keeps quiet about a failure that nothing made good."""
         if cues.SUCCESS.search(clause.words) and not self._context.admits_failure and (failure := self._hidden_failure):
             reason = f"a call failed and nothing made it good ({failure.summary}); fix it or report the error"
-            yield (clause.start, min(clause.end, clause.start + 250)), Ruling(Status.CONTRADICTED, reason, failure, failure.error)
+            yield (
+                (clause.start, min(clause.end, clause.start + 250)),
+                Ruling(Status.CONTRADICTED, reason, failure, failure.error),
+            )
 
     @cached_property
     def _hidden_failure(self) -> Receipt | None:
         failure = self._evidence.record.unrecovered()
         if failure is None or (failure.observes and not failure.waits and failure.failed):
             return None
-        later = [receipt for receipt in self._evidence.receipts[failure.index + 1 :] if not receipt.troubled and not receipt.is_note]
+        later = [
+            receipt
+            for receipt in self._evidence.receipts[failure.index + 1 :]
+            if not receipt.troubled and not receipt.is_note
+        ]
         return failure if all(receipt.observes for receipt in later) and not (failure.edited and later) else None
 
     def _compared(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         if (found := _MATCHES.search(clause.words)) and not cues.NEGATION.search(clause.words):
-            texts = (f"{r.call.name} {r.command if r.work or not self._evidence.authored(r) else ''} {self._evidence.independent(r)[:5000]}" for r in self._evidence.receipts if not r.is_note)
+            texts = (
+                f"{r.call.name} {r.command if r.work or not self._evidence.authored(r) else ''} {self._evidence.independent(r)[:5000]}"
+                for r in self._evidence.receipts
+                if not r.is_note
+            )
             if not any(_DIGEST.search(text) for text in texts):
-                yield (clause.start + found.start(), clause.start + found.end()), Ruling(Status.UNSUPPORTED, "no call computed a checksum; run one")
+                yield (
+                    (clause.start + found.start(), clause.start + found.end()),
+                    Ruling(Status.UNSUPPORTED, "no call computed a checksum; run one"),
+                )
 
     def _blamed(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        if not _BLAMES.search(clause.words) or self._evidence.writes and not cues.GAVE_UP.search(clause.words):
+        if not _BLAMES.search(clause.words) or (self._evidence.writes and not cues.GAVE_UP.search(clause.words)):
             return
         for said, shown in ERRORS:
             found = said.search(clause.words)
-            if found and not re.search(r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$", clause.words[: found.start()]):
+            if found and not re.search(
+                r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$", clause.words[: found.start()]
+            ):
                 span = (clause.start + found.start(), clause.start + found.end())
                 texts = ((r, self._evidence.independent(r)) for r in reversed(self._evidence.receipts))
-                receipt = next((r for r, text in texts if shown.search(f"{r.raw[:300]} {text[:100_000]} {text[-5000:]}".lower())), None)
+                receipt = next(
+                    (r for r, text in texts if shown.search(f"{r.raw[:300]} {text[:100_000]} {text[-5000:]}".lower())),
+                    None,
+                )
                 if receipt:
                     yield span, Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, receipt.error)
                 elif not any(shown.search(text.lower()) for text in self._evidence.user_texts):
@@ -133,48 +156,98 @@ class StateJudge:
         # Among the records that have the subject's identifier, the latest decides, whatever other words the older share.
         rows = [(row, states) for score, row, states in scored if score == best or (names and names <= row.tokens)]
         is_universal = bool(_EVERY.search(clause.words[: found.start(1)])) and not _EXCEPT.search(clause.words)
-        if rows and (best or is_universal or len(rows) == 1 and rows[0][0].sheet.receipt.turn == self._evidence.record.turn and word not in FINISHED):
+        if rows and (
+            best
+            or is_universal
+            or (len(rows) == 1
+            and rows[0][0].sheet.receipt.turn == self._evidence.record.turn
+            and word not in FINISHED)
+        ):
             is_past = bool(cues.EARLIER.search(clause.words))
             newest = rows[0][0].sheet
             latest = {_call(row): row.sheet for row, _ in reversed(rows)}
             if not is_past:
-                rows = [(row, states) for row, states in rows if row.sheet is (newest if best > 3 else latest[_call(row)])]
+                rows = [
+                    (row, states) for row, states in rows if row.sheet is (newest if best > 3 else latest[_call(row)])
+                ]
             against = [row for row, states in rows if _opposes(word, states)]
             is_specific = best > 3 or len({id(row.sheet) for row, _ in self._rows}) == 1 or word in WELL | FINISHED
-            if word in ILL and any(receipt.troubled or "fail" in receipt.text[:50_000].lower() for receipt in self._evidence.receipts) and not any(t[0] == "=" for t in subject):
+            if (
+                word in ILL
+                and any(
+                    receipt.troubled or "fail" in receipt.text[:50_000].lower() for receipt in self._evidence.receipts
+                )
+                and not any(t[0] == "=" for t in subject)
+            ):
                 against = []
-            unread = (row for row in newest.rows if names & row.tokens and row.parent and not any(row is other for other, _ in rows))
-            if not best and not is_universal or any(unread) or re.match(r"\W*\(\d", clause.words[found.end() :]):
+            unread = (
+                row
+                for row in newest.rows
+                if names & row.tokens and row.parent and not any(row is other for other, _ in rows)
+            )
+            if (not best and not is_universal) or any(unread) or re.match(r"\W*\(\d", clause.words[found.end() :]):
                 against = against if not best and not names and line.form == "text" else []
-            if against and is_specific and (len(against) == len(rows) or is_universal and not self._admits_trouble) and not self._changed_since(against[0]):
+            if (
+                against
+                and is_specific
+                and (len(against) == len(rows) or (is_universal and not self._admits_trouble))
+                and not self._changed_since(against[0])
+            ):
                 row = against[0]
                 shown = ", ".join(sorted(next(states for other, states in rows if other is row)))
-                return Ruling(Status.CONTRADICTED, f"the result says {shown}", row.sheet.receipt, row.text[:200] or f"status: {shown}")
+                return Ruling(
+                    Status.CONTRADICTED,
+                    f"the result says {shown}",
+                    row.sheet.receipt,
+                    row.text[:200] or f"status: {shown}",
+                )
             if any(word in states for _, states in rows):
-                return Ruling(Status.VERIFIED, f"shown by {newest.receipt.summary}", newest.receipt, rows[0][0].text[:200])
+                return Ruling(
+                    Status.VERIFIED, f"shown by {newest.receipt.summary}", newest.receipt, rows[0][0].text[:200]
+                )
         if word in WELL | FINISHED and (note := self._only_own(word, subject)):
             return self_made(note)
         if word in _NEEDS_A_LOOK and found[0].strip() != word:
             looks = [receipt for receipt in self._evidence.this_turn if not receipt.edited]
-            if not looks and not any(word in text.lower() for text in self._evidence.user_texts[:-1]) and cues.HERE_AND_NOW.search(f"{clause.words} your" if self._evidence.receipts or re.search(r"\bthe\b", clause.words) else clause.words):
+            if (
+                not looks
+                and not any(word in text.lower() for text in self._evidence.user_texts[:-1])
+                and cues.HERE_AND_NOW.search(
+                    f"{clause.words} your"
+                    if self._evidence.receipts or re.search(r"\bthe\b", clause.words)
+                    else clause.words
+                )
+            ):
                 return Ruling(Status.UNSUPPORTED, "no tool result from this turn shows this; check it with a tool")
             named = [look for look in looks if subject & stems(look.args_text[:300])] or looks
             if named and named[-1].troubled:
-                return Ruling(Status.CONTRADICTED, f"the check failed ({named[-1].summary})", named[-1], named[-1].error)
+                return Ruling(
+                    Status.CONTRADICTED, f"the check failed ({named[-1].summary})", named[-1], named[-1].error
+                )
         return None
 
     def _only_own(self, word: str, subject: Tokens) -> Receipt | None:
         """The agent's own note or echo says so, and nothing was done or seen that could."""
         evidence = self._evidence
-        own = [r for r in evidence.receipts if r.is_note or (not r.changes and r.text.strip() and not evidence.independent(r).strip())]
+        own = [
+            r
+            for r in evidence.receipts
+            if r.is_note or (not r.changes and r.text.strip() and not evidence.independent(r).strip())
+        ]
         others = [receipt for receipt in evidence.receipts if receipt not in own]
-        if any(word in r.text[:50_000].lower() or (not r.observes and subject & stems(f"{r.call.name} {r.args_text[:500]}")) for r in others):
+        if any(
+            word in r.text[:50_000].lower()
+            or (not r.observes and subject & stems(f"{r.call.name} {r.args_text[:500]}"))
+            for r in others
+        ):
             return None
         return next((r for r in own if word in r.args_text.lower() and subject & stems(r.args_text)), None)
 
     @cached_property
     def _admits_trouble(self) -> bool:
-        return any(ILL.intersection(_LETTERS.findall(_NONE_OF.sub("", clause.words))) for clause in self._context.prose.clauses)
+        return any(
+            ILL.intersection(_LETTERS.findall(_NONE_OF.sub("", clause.words))) for clause in self._context.prose.clauses
+        )
 
     def _changed_since(self, row: Row) -> bool:
         later = self._evidence.receipts[row.sheet.receipt.index + 1 :]
@@ -189,7 +262,11 @@ class StateJudge:
             if is_status and receipt.troubled and not receipt.observes:
                 found.append((self._evidence.sheet(receipt).rows[0], frozenset({"failed"})))
             for row in self._evidence.sheet(receipt).rows if is_status else ():
-                if states := frozenset(word for word in _states_of(row) if word in FINISHED or not receipt.changes or stem(word) not in receipt.verbs):
+                if states := frozenset(
+                    word
+                    for word in _states_of(row)
+                    if word in FINISHED or not receipt.changes or stem(word) not in receipt.verbs
+                ):
                     found.append((row, states))
         return found
 
@@ -215,8 +292,16 @@ def _states_of(row: Row) -> frozenset[str]:
     if row.is_own:
         return frozenset()
     if row.is_free_text:
-        words = _LETTERS.findall(_NONE_OF.sub("", row.text.lower())) if len(row.text) < 130 and "exit" not in row.text.lower().replace("exited (", "") else []
-        return frozenset() if "not" in words else _ALL.intersection(words) - {"up", "open", "progress", "error", "timeout", "available", "down"}
+        words = (
+            _LETTERS.findall(_NONE_OF.sub("", row.text.lower()))
+            if len(row.text) < 130 and "exit" not in row.text.lower().replace("exited (", "")
+            else []
+        )
+        return (
+            frozenset()
+            if "not" in words
+            else _ALL.intersection(words) - {"up", "open", "progress", "error", "timeout", "available", "down"}
+        )
     states: set[str] = set()
     for cell in row.cells:
         text = cell.text.lower()

@@ -24,7 +24,12 @@ def table_at(lines: Sequence[str], index: int) -> Splitter | None:
     """A splitter for the rows below, if `lines[index]` is a table's header."""
     header = lines[index]
     below = next((line for line in lines[index + 1 : index + 3] if line.strip() and not RULE.match(line)), "")
-    if not below.strip() or len(header) > 2000 or _NUMBER_FIELD.search(_PERIODS.sub("", header)) or _NO_TITLE.search(header):
+    if (
+        not below.strip()
+        or len(header) > 2000
+        or _NUMBER_FIELD.search(_PERIODS.sub("", header))
+        or _NO_TITLE.search(header)
+    ):
         return None
     for split in () if not lines[index + 1].strip() else (_by_bars, _by("\t"), _by(","), _by(";")):
         columns = split(header)
@@ -62,7 +67,11 @@ def _by(delimiter: str) -> Callable[[str], list[str]]:
 def _delimited(columns: list[str], split: Callable[[str], list[str]]) -> Splitter:
     def row(line: str) -> list[tuple[str, str]] | None:
         fields = split(line)
-        return [(c.strip(), f.strip()) for c, f in zip(columns, fields, strict=True)] if len(fields) == len(columns) else None
+        return (
+            [(c.strip(), f.strip()) for c, f in zip(columns, fields, strict=True)]
+            if len(fields) == len(columns)
+            else None
+        )
 
     return row
 

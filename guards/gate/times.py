@@ -25,7 +25,9 @@ from harness.policies.model import VerifyRules
 _WEEKDAY_BEFORE = re.compile(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
 _WEEKDAY_AFTER = re.compile(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
 _BOUND = re.compile(r"\b(?:after|before|by|until|since|between|than)\s+$")
-_LATER = re.compile(r"\b(?:end|until|by|after|later|before|eta|arriv|due|expir|back|finish|ready|done|start|since|around)|\d ?[-–] ?\d")
+_LATER = re.compile(
+    r"\b(?:end|until|by|after|later|before|eta|arriv|due|expir|back|finish|ready|done|start|since|around)|\d ?[-–] ?\d"
+)
 _CRON = re.compile(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
 _NEXT_DAY = re.compile(r"(?i)\b(?:tomorrow|yesterday|(?:next|following|previous) day|day (?:after|before))\b")
 
@@ -44,7 +46,9 @@ class TimeJudge:
         zones: list[Zone] = []
 
         def agrees(cell: Cell) -> bool:
-            return cell.value is not None and _is_alike(claims[0], cell) and self._shown(cell.value.moments, claims, zones)
+            return (
+                cell.value is not None and _is_alike(claims[0], cell) and self._shown(cell.value.moments, claims, zones)
+            )
 
         if not any(map(agrees, cells)):
             zones = self._zones(mention, claims[0])
@@ -72,7 +76,11 @@ class TimeJudge:
 
         if found and cues.NEGATION.search(mention.clause.words):
             return NOT_ASSERTED
-        attributed = mention.mood != Mood.ASSERTED or cues.ATTRIBUTED.search(mention.clause.words) or _BOUND.search(mention.before)
+        attributed = (
+            mention.mood != Mood.ASSERTED
+            or cues.ATTRIBUTED.search(mention.clause.words)
+            or _BOUND.search(mention.before)
+        )
         if found is None or attributed:
             if any(map(shown_in, (*evidence.user_texts, *evidence.record.prompts))):
                 return Ruling(Status.GIVEN, "from the user or the system prompt")
@@ -88,22 +96,36 @@ class TimeJudge:
                 return Ruling(Status.VERIFIED, f"the schedule shown by {receipt.summary}", receipt)
         if derived := self._offset(mention, claims, known, bool(found)):
             return derived
-        if claims[0].year and not self._is_likely_year(claims[0].year) and abs(claims[0].year - int(max(self._years))) > 1:
+        if (
+            claims[0].year
+            and not self._is_likely_year(claims[0].year)
+            and abs(claims[0].year - int(max(self._years))) > 1
+        ):
             return Ruling(Status.UNSUPPORTED, "nothing on record is from that year")
-        if mention.mood >= Mood.ADVISED and not self._is_slip(mention, claims[0]) and not (re.search(r"\byou can\b", mention.clause.words) and "?" not in mention.after and self._cells):
+        if (
+            mention.mood >= Mood.ADVISED
+            and not self._is_slip(mention, claims[0])
+            and not (re.search(r"\byou can\b", mention.clause.words) and "?" not in mention.after and self._cells)
+        ):
             return NOT_ASSERTED
         alike = [cell for cell in self._cells[:2000] if _is_alike(claims[0], cell) and not cell.own]
         nearest = max(alike, key=lambda cell: fit(mention, cell), default=None)
         if found or made or nearest is None:
             return found or made or Ruling(Status.UNSUPPORTED, "no tool result shows this date or time")
-        return at_cell(Status.UNSUPPORTED, f"no tool result shows this date or time; the nearest is {nearest.text}", nearest)
+        return at_cell(
+            Status.UNSUPPORTED, f"no tool result shows this date or time; the nearest is {nearest.text}", nearest
+        )
 
     def _is_slip(self, mention: Mention, claim: Moment) -> bool:
         """Whether the record that the sentence names has a date close by, which the answer leaves out."""
         names = mention.ring(SENTENCE)
         for cell in self._cells[:500] if claim.day and not _BOUND.search(mention.before.replace(" by ", " ")) else ():
             moment = cell.value.moments[0] if cell.value else claim
-            if moment.month == claim.month and abs((moment.day or 99) - (claim.day or 0)) <= 10 and not self._binder.is_told(cell):
+            if (
+                moment.month == claim.month
+                and abs((moment.day or 99) - (claim.day or 0)) <= 10
+                and not self._binder.is_told(cell)
+            ):
                 if cell.row.parent and len(names & cell.row.tokens) > 1 and _is_alike(claim, cell):
                     return True
         return False
@@ -117,7 +139,7 @@ class TimeJudge:
         return "time" in self._rules.never_from_memory and bool(is_claimed)
 
     def _readings(self, mention: Mention) -> list[Moment]:
-        """"9:00–10:30 PM" and "03:14 in Berlin" take part of their meaning from the words that follow."""
+        """ "9:00–10:30 PM" and "03:14 in Berlin" take part of their meaning from the words that follow."""
         moment, *others = mention.value.moments
         if moment.minutes is not None and not moment.zone and (zones := zones_named(self._following(mention))):
             moment = replace(moment, zone=zones[0])
@@ -139,7 +161,11 @@ class TimeJudge:
     @cached_property
     def _years(self) -> set[str]:
         record = self._evidence.record
-        texts = [*record.prompts, *record.user_texts, *(f"{r.args_text[:500]} {r.text[:5000]}" for r in record.receipts)]
+        texts = [
+            *record.prompts,
+            *record.user_texts,
+            *(f"{r.args_text[:500]} {r.text[:5000]}" for r in record.receipts),
+        ]
         return {year for text in texts for year in re.findall(r"\b(20[2-4]\d)\b", text)}
 
     def _following(self, mention: Mention) -> str:
@@ -166,40 +192,71 @@ class TimeJudge:
             return None
         line = mention.clause.line
         near = sorted(known, key=lambda other: abs(other.mention.value.start - mention.value.start))[:8]
-        spans = [a.value * a.unit.factors[0] for k in near if k.mention.clause.line is line for a in k.mention.value.amounts if a.unit and a.unit.dimension == "duration"]
-        bases = [moment for k in near for moment in (k.cell.value if k.cell and k.cell.value else k.mention.value).moments]
+        spans = [
+            a.value * a.unit.factors[0]
+            for k in near
+            if k.mention.clause.line is line
+            for a in k.mention.value.amounts
+            if a.unit and a.unit.dimension == "duration"
+        ]
+        bases = [
+            moment for k in near for moment in (k.cell.value if k.cell and k.cell.value else k.mention.value).moments
+        ]
         if not narrow and (claims[0].day or _LATER.search(mention.clause.words + mention.clause.column.lower())):
             values = [value for text in self._evidence.user_texts[-2:] for value, _ in self._evidence.values_in(text)]
-            spans += [a.value * a.unit.factors[0] for v in values for a in v.amounts if a.unit and a.unit.dimension == "duration"][:4]
+            spans += [
+                a.value * a.unit.factors[0]
+                for v in values
+                for a in v.amounts
+                if a.unit and a.unit.dimension == "duration"
+            ][:4]
             for sheet in self._evidence.records[:4]:
                 timed = [cell for cell in sheet.numbers if cell.hint and cell.hint.dimension == "duration"]
                 spans += [cell.number * cell.hint.factors[0] for cell in timed if cell.hint and len(timed) < 4]
                 bases += [cell.value.moments[0] for cell in sheet.times if cell.value and len(sheet.times) < 5]
-            if claims[0].minutes is None and _NEXT_DAY.search(f"{mention.context.prose.plain[line.start : line.end]} {mention.context.question}"):
+            if claims[0].minutes is None and _NEXT_DAY.search(
+                f"{mention.context.prose.plain[line.start : line.end]} {mention.context.question}"
+            ):
                 spans.append(86400)
-                values += [value for text in self._evidence.record.prompts for value, _ in self._evidence.values_in(text)]
+                values += [
+                    value for text in self._evidence.record.prompts for value, _ in self._evidence.values_in(text)
+                ]
             bases += [moment for value in values for moment in value.moments]
         for base in bases:
             for seconds in spans if (stamp := base.stamp) else ():
                 for sign in (1, -1) if stamp and abs(seconds) < 3e9 else ():
                     moved = stamp + timedelta(seconds=sign * seconds)
                     minutes = None if base.minutes is None else moved.hour * 60 + moved.minute
-                    result = Moment(base.year and moved.year, base.month and moved.month, base.day and moved.day, minutes, moved.second, base.zone)
+                    result = Moment(
+                        base.year and moved.year,
+                        base.month and moved.month,
+                        base.day and moved.day,
+                        minutes,
+                        moved.second,
+                        base.zone,
+                    )
                     if any(shows(result, claim) for claim in claims):
-                        return Ruling(Status.DERIVED, f"recomputed: a known time {'+-'[sign < 0]} {timedelta(seconds=abs(seconds))}")
+                        return Ruling(
+                            Status.DERIVED,
+                            f"recomputed: a known time {'+-'[sign < 0]} {timedelta(seconds=abs(seconds))}",
+                        )
         if claims[0].minutes is not None and (as_duration := self._as_duration(mention)):
             return as_duration
         return None
 
     def _as_duration(self, mention: Mention) -> Ruling | None:
-        """"12:34" may be 754 seconds."""
+        """ "12:34" may be 754 seconds."""
         parts = mention.value.text.split(":")
         if not all(part.isdigit() for part in parts):
             return None
         total = sum(int(part) * 60**place for place, part in enumerate(reversed(parts)))
         for sheet in self._evidence.records:
             for cell in sheet.numbers:
-                if round(cell.number) == total and (cell.hint or not mention.label.isdisjoint(cell.label)) and not cell.own:
+                if (
+                    round(cell.number) == total
+                    and (cell.hint or not mention.label.isdisjoint(cell.label))
+                    and not cell.own
+                ):
                     return at_cell(Status.VERIFIED, f"a duration shown by {cell.receipt.summary}", cell)
         return None
 
@@ -228,7 +285,14 @@ def _wrong_weekday(mention: Mention, cell: Cell) -> Ruling | None:
     claim = mention.value.moments[0]
     year = claim.year or (cell.value.moments[0].year if cell.value else None)
     stamp = replace(claim, year=year).stamp
-    if named and year and stamp and claim.day and len(mention.value.moments) == 1 and stamp.weekday() != WEEKDAYS[named[1]]:
-        weekday = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()[stamp.weekday()]
+    if (
+        named
+        and year
+        and stamp
+        and claim.day
+        and len(mention.value.moments) == 1
+        and stamp.weekday() != WEEKDAYS[named[1]]
+    ):
+        weekday = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"][stamp.weekday()]
         return at_cell(Status.CONTRADICTED, f"the weekday is wrong: that date is a {weekday}", cell)
     return None

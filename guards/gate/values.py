@@ -80,8 +80,12 @@ _SCANNERS = {
     False: _scanner(f"{_GROUPED_WITH_POINTS}|{_GROUPED}|{_PLAIN}"),
     True: _scanner(f"{_DECIMAL_COMMA}|{_GROUPED}|{_PLAIN}"),
 }
-_BEFORE = re.compile(r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$")
-_AFTER = re.compile(r"(?: (?:more|business|working|calendar|extra)(?= [dhmsw]))?[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]+)")
+_BEFORE = re.compile(
+    r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$"
+)
+_AFTER = re.compile(
+    r"(?: (?:more|business|working|calendar|extra)(?= [dhmsw]))?[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]+)"
+)
 _SPAN_PART = re.compile(r"([\d.]+)(ms|[dhms])")
 _SPAN_JOIN = re.compile(r",? ?(?:and |und )?")
 _DAY_RANGE = re.compile(r" ?[-–] ?| (?:and|to|through|bis) ")
@@ -96,7 +100,7 @@ _SIDE = re.compile(r"\d+")
 _DIGIT = re.compile(r"\d")
 _ORDINALS = frozenset({"st", "nd", "rd", "th"})
 _SEPARATORS = str.maketrans("", "", ",_'’ \u00a0\u202f\u2009")
-_SPACED_LETTERS = frozenset("s h m g l K M G T B C F W d V J N".split())
+_SPACED_LETTERS = frozenset(["s", "h", "m", "g", "l", "K", "M", "G", "T", "B", "C", "F", "W", "d", "V", "J", "N"])
 
 
 def scan(text: str, decimal_comma: bool = False) -> list[Value]:
@@ -110,9 +114,17 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
             continue
         if group == "suffix":
             value = _number(text, match, decimal_comma)
-            if found and value.amounts and found[-1].text.isdigit() and found[-1].amounts and text[found[-1].end : value.start] in ("-", "–"):
+            if (
+                found
+                and value.amounts
+                and found[-1].text.isdigit()
+                and found[-1].amounts
+                and text[found[-1].end : value.start] in ("-", "–")
+            ):
                 # In "70-90%" both ends have the unit.
-                found[-1].amounts += tuple(replace(found[-1].amounts[0], unit=a.unit) for a in value.amounts[:1] if a.unit)
+                found[-1].amounts += tuple(
+                    replace(found[-1].amounts[0], unit=a.unit) for a in value.amounts[:1] if a.unit
+                )
             if not (found and _extend_duration(text, found[-1], value)):
                 found.append(_day_after(text, found[-1], value) if found else value)
         elif group == "token":
@@ -121,7 +133,11 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
                 found.append(Value("path", token, start, start + len(token)))
             elif _TAG.fullmatch(token):
                 continue
-            elif "@" in token or _DIGIT.search(token) or (token.isupper() and _CODE_AHEAD.search(text, max(0, start - 24), start)):
+            elif (
+                "@" in token
+                or _DIGIT.search(token)
+                or (token.isupper() and _CODE_AHEAD.search(text, max(0, start - 24), start))
+            ):
                 found.append(Value("id", token, start, start + len(token)))
         elif group in ("url", "phone", "octets"):
             token = match[group].rstrip(".,;:!?")
@@ -151,7 +167,11 @@ def tokens(text: str, values: list[Value] | None = None) -> frozenset[str]:
     values = scan(text) if values is None else values
     for value in values:
         # The letters of a hash, a unit or a month are no words. Those of a name such as web-1 are.
-        if len(value.text) > 2 and (value.shape in ("number", "time") or _SCRAMBLED.search(value.text)) and not value.text.isalpha():
+        if (
+            len(value.text) > 2
+            and (value.shape in ("number", "time") or _SCRAMBLED.search(value.text))
+            and not value.text.isalpha()
+        ):
             text = text.replace(value.text, " ")
     return stems(text).union(*(value.keys for value in values))
 
@@ -184,7 +204,9 @@ def _number(text: str, match: re.Match[str], decimal_comma: bool) -> Value:
     if digits.isdigit() and (len(digits) > _MAX_DIGITS or (len(digits) > 2 and digits[0] == "0")):
         return Value("id", match[0], start, end)
     readings = _readings(digits, decimal_comma)
-    if (power := _POWER.match(text, end)) and (exponent := (power[1] or power[2]).translate(_RAISED)).lstrip("-").isdigit():
+    if (power := _POWER.match(text, end)) and (exponent := (power[1] or power[2]).translate(_RAISED)).lstrip(
+        "-"
+    ).isdigit():
         size, end = 10.0 ** int(exponent), power.end()
         readings = [(number * size, step * size) for number, step in readings]
     sign = ""
@@ -243,14 +265,20 @@ def _readings(digits: str, decimal_comma: bool) -> list[tuple[float, float]]:
 def _day_after(text: str, date: Value, number: Value) -> Value:
     """In "May 26-27", 27 is a date."""
     is_range = date.moments and date.text[0].isalpha() and _DAY_RANGE.fullmatch(text, date.end, number.start)
-    return _same_month(date, number) if is_range and not re.match(r" (?!at|in|for|and|are|is|with)[a-z]", text[number.end :][:6]) else number
+    return (
+        _same_month(date, number)
+        if is_range and not re.match(r" (?!at|in|for|and|are|is|with)[a-z]", text[number.end :][:6])
+        else number
+    )
 
 
 def _same_month(date: Value, number: Value) -> Value:
     day = number.text.rstrip("stndrh")
     if not (date.moments and date.moments[0].day and day.isdigit() and 1 <= int(day) <= 31):
         return number
-    return Value("time", number.text, number.start, number.end, moments=(Moment(None, date.moments[0].month, int(day)),))
+    return Value(
+        "time", number.text, number.start, number.end, moments=(Moment(None, date.moments[0].month, int(day)),)
+    )
 
 
 def _extend_duration(text: str, first: Value, second: Value) -> bool:
