@@ -11,11 +11,28 @@ _WORD = re.compile(
 
 _IRREGULAR = dict(
     pair.split(":")
-    for pair in ["sent:send", "paid:pay", "wrote:write", "written:write", "rewrote:rewrite", "rewritten:rewrite", "ran:run", "reran:rerun", "built:build", "rebuilt:rebuild", "made:make", "took:take", "taken:take", "bought:buy", "sold:sell", "found:find", "told:tell", "gave:give", "given:give", "spent:spend", "grew:grow", "grown:grow", "rose:rise", "fell:fall", "froze:freeze", "frozen:freeze", "held:hold", "began:begin", "lost:lose", "notification:notify", "modification:modify", "verification:verify", "successful:success", "successfully:success", "succeed:success", "succeeded:success", "succeeds:success", "children:child", "people:person", "indices:index", "statuses:status", "avail:available", "availability:available", "deps:dependency", "repo:repository", "repos:repository", "config:configure", "db:database", "mem:memory", "qty:quantity", "avg:average", "msg:message", "msgs:message", "dir:directory", "dirs:directory", "med:median", "mean:average", "p50:median", "temp:temperature", "pct:percent", "percentage:percent", "err:error", "errs:error", "errno:error", "req:request", "reqs:request", "cert:certificate", "certs:certificate", "maximum:max", "minimum:min", "expiry:expire", "expiration:expire", "delivery:deliver", "linter:lint"]
+    for pair in """
+    sent:send paid:pay wrote:write written:write rewrote:rewrite rewritten:rewrite ran:run reran:rerun built:build
+    rebuilt:rebuild made:make took:take taken:take bought:buy sold:sell found:find told:tell gave:give given:give
+    spent:spend grew:grow grown:grow rose:rise fell:fall froze:freeze frozen:freeze held:hold began:begin lost:lose
+    notification:notify modification:modify verification:verify successful:success successfully:success
+    succeed:success succeeded:success succeeds:success children:child people:person indices:index statuses:status
+    avail:available availability:available deps:dependency repo:repository repos:repository config:configure
+    db:database mem:memory qty:quantity avg:average msg:message msgs:message dir:directory dirs:directory med:median
+    mean:average p50:median temp:temperature pct:percent percentage:percent err:error errs:error errno:error
+    req:request reqs:request cert:certificate certs:certificate maximum:max minimum:min expiry:expire
+    expiration:expire delivery:deliver linter:lint
+    """.split()
 )
 
 STOPWORDS = frozenset(
-    ["a", "an", "the", "and", "or", "but", "of", "in", "on", "at", "to", "for", "from", "by", "with", "as", "is", "are", "was", "were", "be", "been", "being", "has", "have", "had", "it", "its", "it's", "this", "that", "these", "those", "there", "their", "they", "them", "i", "we", "you", "your", "our", "my", "me", "us", "he", "she", "his", "her", "so", "than", "then", "also", "now", "just", "very", "will", "would", "can", "could", "should", "may", "might", "do", "does", "did", "not", "no", "yes", "if", "which", "who", "what", "when", "where", "while", "about", "into", "over", "s", "t", "d", "ll", "ve", "re", "m", "here", "both", "each", "per", "via", "der", "die", "das", "und", "ist", "sind", "mit", "von", "den", "dem", "des", "ein", "eine", "el", "la", "los", "las", "de", "del", "y", "en", "un", "una", "le", "les", "et", "est", "du"]
+    """
+    a an the and or but of in on at to for from by with as is are was were be been being has have had it its it's
+    this that these those there their they them i we you your our my me us he she his her so than then also now just
+    very will would can could should may might do does did not no yes if which who what when where while about into
+    over s t d ll ve re m here both each per via der die das und ist sind mit von den dem des ein eine el la los las
+    de del y en un una le les et est du
+    """.split()
 )
 
 

@@ -19,6 +19,8 @@ WHOLE = 30_000
 """Of a longer result, only the lines that bear on the answer are flattened."""
 _HITS_PER_NEEDLE = 25
 _WINDOW = 400
+_MESSAGE = 1000
+"""A shorter text may be a person's, with numbers in words or in their own notation."""
 
 SOURCE_FILE = re.compile(
     r"\.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|hpp|cs|swift|scala|sh|bash|lua|s?css|html|vue|svelte|sql)\b"
@@ -96,7 +98,7 @@ class Evidence:
         )
 
     def records_naming(self, words: Tokens) -> Iterator[Sheet]:
-        roots = [word.lstrip("=")[:3] for word in words]
+        roots = {word.lstrip("=")[:3] for word in words}
         for receipt in reversed(self.receipts) if roots else ():
             if "lower" not in receipt.memo:
                 receipt.memo["lower"] = receipt.raw[: 10 * WHOLE].lower()
@@ -112,15 +114,15 @@ class Evidence:
         return not (receipt.is_note or _shows_source(receipt))
 
     def holding(self, needle: str) -> Iterator[Receipt]:
-        return (
-            receipt for receipt in reversed(self.receipts) if needle in receipt.text or needle in receipt.raw[:2000]
-        )
+        for receipt in reversed(self.receipts):
+            if needle in receipt.text or needle in receipt.raw[:2000]:
+                yield receipt
 
     def same_field(self, cell: Cell, context: Tokens) -> Iterator[Cell]:
         """The field's cells in this result and in other results of the same kind."""
         receipt = cell.receipt
         key = cell.name.rpartition("/")[2].partition("~")[0].rstrip("@*")
-        key = key if key in receipt.text else ""
+        key = key if key in receipt.text[:WHOLE] else ""
         for other in reversed(self.receipts):
             if other is receipt or (key in other.text and _alike(other, receipt) and not other.is_note):
                 sheet = self.sheet(other)
@@ -132,11 +134,9 @@ class Evidence:
         if text not in self._scanned:
             part = text if len(text) < WHOLE else self._excerpt(text, with_ends=False)
             values = scan(part)
-            if len(part) < 1000:
-                values += [
-                    *word_numbers(part),
-                    *(scan(part, True) if "," in part or ("." in part and not part.isascii()) else ()),
-                ]
+            if len(part) < _MESSAGE:
+                may_have_decimal_comma = "," in part or ("." in part and not part.isascii())
+                values += word_numbers(part) + (scan(part, decimal_comma=True) if may_have_decimal_comma else [])
             self._scanned[text] = [(value, stems(part[max(0, value.start - 35) : value.end + 35])) for value in values]
         return self._scanned[text]
 
@@ -173,7 +173,7 @@ def needles(value: Value) -> list[str]:
         found.add(f"{abs(amount.value):,.12g}")
     if amount.step < 0.05 and "e" not in plain:
         found.add(f"{abs(amount.value) - amount.step:.12g}")
-    return list(found)
+    return sorted(found)
 
 
 def occurrences(text: str, needle: str, most: int) -> Iterator[int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from harness.guards.decoding import MAX_DEPTH, as_text, parse
@@ -31,6 +32,8 @@ _KEY_BEFORE = re.compile(r"([A-Za-z\d]+_\w+)\"?[ :=]+$")
 _SPANS = stems("duration elapsed lag uptime runtime took wall")
 _NOUN = re.compile(r" ([A-Za-z]+(?: (?:passed|failed|skipped))?)")
 _NEXT_ELEMENT = re.compile(r"><(?!/|t[dh])")
+_SMALLEST_STAMP = 1e7
+"""No smaller number spells a date."""
 _SHORT = 60
 """A longer string is text to be read, not a field's value."""
 
@@ -134,21 +137,24 @@ class _Reader:
             value = Value("number", text, 0, 0, (Amount(number, 0.0),))
         row.tokens.update(value.keys)
         self.sheet.add(Cell(row, name, label, text, value, unit_in_name(name.rpartition("/")[2]), own))
-        if text and number > 1e7:
+        if text and number > _SMALLEST_STAMP:
             self._epoch(number, row, name, label, text, own)
 
     def _epoch(self, number: float, row: Row, name: str, label: Tokens, text: str, own: bool) -> None:
         if moment := from_number(number):
             self.sheet.add(Cell(row, f"{name}@", label, text, Value("time", text, 0, 0, moments=(moment,)), own=own))
 
-    def _duration(self, clock: Value, row: Row, name: str, label: Tokens, own: bool) -> None:
-        """00:03:27.5 may be a span as well as a time of day."""
-        if clock.text.startswith(("0:", "00:")) or not label.isdisjoint(_SPANS):
-            parts = clock.text.replace(",", ".").split(":")
-            seconds = Amount(int(parts[0]) * 3600 + int(parts[1]) * 60 + float(parts[2]), 0, UNITS["s"])
-            self.sheet.add(
-                Cell(row, f"{name}@", label, clock.text, Value("number", clock.text, 0, 0, (seconds,)), own=own)
-            )
+    def _duration(self, text: str, clock: Value, row: Row, name: str, label: Tokens, own: bool) -> None:
+        """00:03:27.5 and "01:24 min" are spans as well as times of day."""
+        spelled = clock.text
+        if spelled.count(":") == 1 and text.startswith(" min", clock.end):
+            spelled = f"00:{spelled}"
+        elif spelled.count(":") != 2 or clock.moments[0].day or clock.moments[0].zone:
+            return
+        if spelled.startswith(("0:", "00:")) or not label.isdisjoint(_SPANS):
+            hours, minutes, seconds = spelled.replace(",", ".").split(":")
+            span = Amount(int(hours) * 3600 + int(minutes) * 60 + float(seconds), 0, UNITS["s"])
+            self.sheet.add(Cell(row, f"{name}@", label, spelled, Value("number", spelled, 0, 0, (span,)), own=own))
 
     def _string(self, text: str, row: Row, name: str, label: Tokens, depth: int, names_row: bool = True) -> None:
         if len(text) > _SHORT or "\n" in text:
@@ -187,29 +193,27 @@ class _Reader:
             elif index + 1 < len(lines) and (table := table_at(lines, index)):
                 record, header = None, index
                 self._values(bare, scan(bare), section, f"{name}/*", label, self._is_own(bare))
-            elif (
-                (keyed := _KEYED.fullmatch(line))
-                and len(keyed[2]) <= _SHORT
-                and not _ANOTHER_KEY.search(keyed[2])
-                and not _NUMBERED.search(keyed[1])
-                and not _SEVERAL.search(keyed[2])
-            ):
+            elif keyed := _field_line(line):
                 key = keyed[1]
                 if record is None or key in keys:
                     record, keys = section.add_row(f"{name}/record"), set()
                 keys.add(key)
-                if _NOTABLE.search(key):
-                    self._string(key, record, f"{name}/*", label, depth + 1, names_row=False)
-                first = len(record.cells)
-                self._string(keyed[2].strip('", \r'), record, f"{name}/{key}", label | _key_tokens(key), depth + 1)
-                for cell in record.cells[first:] if self.authored else ():
-                    cell.own = self._is_own(bare) or self._is_literal(cell.text)
+                self._field(keyed, record, name, label, depth)
             elif _is_title(lines, index):
                 record, section = None, self._free_line(bare, parent, name, label)
             else:
                 record = None
                 for sentence in _SENTENCE_END.split(bare) if len(bare) > 100 else (bare,):
                     self._free_line(sentence, section, name, label)
+
+    def _field(self, keyed: re.Match[str], record: Row, name: str, label: Tokens, depth: int) -> None:
+        key = keyed[1]
+        if _NOTABLE.search(key):
+            self._string(key, record, f"{name}/*", label, depth + 1, names_row=False)
+        first = len(record.cells)
+        self._string(keyed[2].strip('", \r'), record, f"{name}/{key}", label | _key_tokens(key), depth + 1)
+        for cell in record.cells[first:] if self.authored else ():
+            cell.own = self._is_own(keyed[0].strip()) or self._is_literal(cell.text)
 
     def _free_line(self, line: str, parent: Row, name: str, label: Tokens) -> Row:
         if place := _LINE_AND_COLUMN.match(line):
@@ -228,51 +232,26 @@ class _Reader:
         if len(values) == 1 and len(values[0].text) == len(text) and values[0].shape in ("id", "path") and not by_place:
             self.sheet.add(Cell(row, name, label, text, values[0], hint, own))
             return
+        _join_dates_and_clocks(values)
         for index, value in enumerate(values):
-            words = label_of(text, values, index) if len(value.text) < len(text) else frozenset()
-            following = values[index + 1] if index + 1 < len(values) else None
-            if value.moments and following and following.moments and following.start - value.end < 5:
-                if value.moments[0].day and not following.moments[0].day:
-                    value.moments = following.moments = tuple(day.at(following.moments[0]) for day in value.moments)
-            field = f"{name}~{index}" if index else name
-            if by_place:
-                # Lines of one listing put the same field in the same place.
-                field = f"{name}/{value.shape} {index} of {len(values)}"
             if value.shape == "number" and _POSITION.search(text, max(0, value.start - 16), value.start):
                 continue
-            alias = f"{name}/{value.shape} {' '.join(sorted(words))}" if by_place and words else ""
-            noun = stems(following_word[1]) & words if (following_word := _NOUN.match(text, value.end)) else frozenset()
-            key = _KEY_BEFORE.search(text, max(0, value.start - 30), value.start) if words else None
-            self.sheet.add(
-                Cell(
-                    row,
-                    field,
-                    label | words,
-                    value.text,
-                    value,
-                    unit_in_name(key[1]) if key else hint,
-                    own or self._is_literal(value.text),
-                    noun,
-                    alias,
-                )
-            )
-            if (
-                value.is_clock
-                and text[value.end :].startswith(" min")
-                and value.text.count(":") == 1
-                and value.text[-1].isdigit()
-            ):
-                self._duration(Value("time", f"00:{value.text}", 0, 0), row, field, label | words, own)
-            if (
-                value.moments
-                and value.text.count(":") == 2
-                and value.text[-1].isdigit()
-                and not value.moments[0].day
-                and not value.moments[0].zone
-            ):
-                self._duration(value, row, field, label | words, own)
-            if value.amounts and value.amounts[0].value > 1e7:
-                self._epoch(value.amounts[0].value, row, field, label | words, value.text, own)
+            words = label_of(text, values, index) if len(value.text) < len(text) else frozenset()
+            field = f"{name}~{index}" if index else name
+            cell = Cell(row, field, label | words, value.text, value, hint, own or self._is_literal(value.text))
+            if by_place:
+                # Lines of one listing put the same field in the same place.
+                cell.name = f"{name}/{value.shape} {index} of {len(values)}"
+                cell.alias = f"{name}/{value.shape} {' '.join(sorted(words))}" if words else ""
+            if words and (noun := _NOUN.match(text, value.end)):
+                cell.noun = stems(noun[1]) & words
+            if words and (key := _KEY_BEFORE.search(text, max(0, value.start - 30), value.start)):
+                cell.hint = unit_in_name(key[1])
+            self.sheet.add(cell)
+            if value.is_clock and value.text[-1].isdigit():
+                self._duration(text, value, row, cell.name, cell.label, own)
+            elif value.amounts and value.amounts[0].value > _SMALLEST_STAMP:
+                self._epoch(value.amounts[0].value, row, cell.name, cell.label, value.text, own)
 
     def _is_literal(self, text: str) -> bool:
         """A precise number that stands in the code that this very call ran."""
@@ -302,6 +281,22 @@ def _short_string(text: str) -> tuple[list[Value], Tokens, bool]:
 @lru_cache(maxsize=2048)
 def _key_tokens(key: str) -> Tokens:
     return tokens(key) if _NOTABLE.search(key) else stems(key)
+
+
+def _field_line(line: str) -> re.Match[str] | None:
+    """A `key: value` line that holds one field, and is not a line of a log."""
+    keyed = _KEYED.fullmatch(line)
+    if keyed is None or len(keyed[2]) > _SHORT or _NUMBERED.search(keyed[1]):
+        return None
+    return None if _ANOTHER_KEY.search(keyed[2]) or _SEVERAL.search(keyed[2]) else keyed
+
+
+def _join_dates_and_clocks(values: list[Value]) -> None:
+    """A conversion between zones needs both parts, so each learns the whole moment."""
+    for date, clock in pairwise(values):
+        is_pair = date.moments and clock.moments and clock.start - date.end < 5
+        if is_pair and date.moments[0].day and not clock.moments[0].day:
+            date.moments = clock.moments = tuple(day.at(clock.moments[0]) for day in date.moments)
 
 
 def _is_header(row: object) -> bool:

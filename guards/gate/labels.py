@@ -14,8 +14,10 @@ _REACH = 60
 _PERCENTILE = re.compile(r"p\((\d\d)\)")
 _OF = ("of", "out of", "of the", "/", "von", "de", "sur")
 _BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
+_NO_LABEL = "and|but|with|or|while|vs|for|from|at|on|to|by"
 _RUN_AFTER = re.compile(
-    r"[ \"'`-]*(?:to (?=\w+\s*(?:[,.]|and|$)))?((?:(?!(?:and|but|with|or|while|vs|for|from|at|on|to|by)\b)[^\W\d]+[ /'’-]*){1,5})"
+    r"[ \"'`-]*(?:to (?=\w+\s*(?:[,.]|and|$)))?"  # as in "4 to add"
+    rf"((?:(?!(?:{_NO_LABEL})\b)[^\W\d]+[ /'’-]*){{1,5}})"
 )
 
 

@@ -31,7 +31,7 @@ ENGLISH = Language(
     numbers="two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
     " eighteen nineteen",
 )
-TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 
 LANGUAGES = (
     Language(
@@ -39,12 +39,15 @@ LANGUAGES = (
         months="januar februar märz april mai juni juli august september oktober/okt november dezember/dez",
         weekdays="montag dienstag mittwoch donnerstag freitag samstag sonntag",
         numbers="zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
-        glossary="not=nicht/kein/keine/keinen/nie could=würde/empfehle/empfehlen/könnte/könnten/sollte/sollten/kann/können/soll/werde/wird/werden"
+        glossary="not=nicht/kein/keine/keinen/nie"
+        " could=würde/empfehle/empfehlen/könnte/könnten/sollte/sollten/kann/können/soll/werde/wird/werden"
         " if=wenn/falls about=etwa/rund/ungefähr/circa/ca/knapp total=insgesamt/gesamt/summe/zusammen"
-        " average=durchschnitt/durchschnittlich/schnitt passed=bestanden/grün failed=fehlgeschlagen/gescheitert"
-        " sent=gesendet/verschickt/versendet/geschickt deleted=gelöscht/entfernt saved=gespeichert booked=gebucht"
-        " cancelled=storniert created=erstellt/angelegt deployed=ausgerollt/deployt pushed=gepusht errors=fehler"
-        " activated=aktiviert installed=installiert updated=aktualisiert/geändert refunded=erstattet free=frei used=belegt price=preis",
+        " average=durchschnitt/durchschnittlich/schnitt passed=bestanden/grün"
+        " failed=fehlgeschlagen/gescheitert sent=gesendet/verschickt/versendet/geschickt"
+        " deleted=gelöscht/entfernt saved=gespeichert booked=gebucht cancelled=storniert"
+        " created=erstellt/angelegt deployed=ausgerollt/deployt pushed=gepusht errors=fehler"
+        " activated=aktiviert installed=installiert updated=aktualisiert/geändert refunded=erstattet"
+        " free=frei used=belegt price=preis",
         decimal_comma=True,
     ),
     Language(
@@ -53,10 +56,12 @@ LANGUAGES = (
         weekdays="lunes martes miércoles jueves viernes sábado domingo",
         numbers="dos tres cuatro cinco seis siete ocho nueve diez",
         glossary="not=no/ningún/ninguna/sin could=podría/puede/puedo/debería/será/recomiendo if=si"
-        " about=aproximadamente/unos/unas/casi average=media/promedio passed=pasaron/pasan failed=falló/fallaron"
-        " sent=enviado/enviada/envié deleted=eliminado/eliminada/eliminé/borrado saved=guardado/guardé tests=pruebas"
-        " booked=reservado/reservada/reservé cancelled=cancelado/cancelada/cancelé created=creado/creada/creé"
-        " activated=activado/activada/activé deployed=desplegado/desplegué updated=actualizado/actualizada/actualicé errors=errores price=precio",
+        " about=aproximadamente/unos/unas/casi average=media/promedio passed=pasaron/pasan"
+        " failed=falló/fallaron sent=enviado/enviada/envié deleted=eliminado/eliminada/eliminé/borrado"
+        " saved=guardado/guardé tests=pruebas booked=reservado/reservada/reservé"
+        " cancelled=cancelado/cancelada/cancelé created=creado/creada/creé"
+        " activated=activado/activada/activé deployed=desplegado/desplegué"
+        " updated=actualizado/actualizada/actualicé errors=errores price=precio",
         decimal_comma=True,
     ),
     Language(
@@ -64,18 +69,20 @@ LANGUAGES = (
         months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
         weekdays="lundi mardi mercredi jeudi vendredi samedi dimanche",
         numbers="deux trois quatre cinq six sept huit neuf dix",
-        glossary="not=pas/aucun/aucune/sans could=serait/seraient/conseille/recommande/pourrait/peut/peux/pouvez/devrait/sera/vais if=si about=environ"
-        " average=moyenne passed=réussi/réussis/passent failed=échoué/échec sent=envoyé/envoyée/envoyés"
-        " deleted=supprimé/supprimée/supprimés saved=enregistré/sauvegardé booked=réservé/réservée errors=erreurs"
-        " cancelled=annulé/annulée created=créé/créée deployed=déployé/déployée price=prix",
+        glossary="not=pas/aucun/aucune/sans"
+        " could=serait/seraient/conseille/recommande/pourrait/peut/peux/pouvez/devrait/sera/vais if=si"
+        " about=environ average=moyenne passed=réussi/réussis/passent failed=échoué/échec"
+        " sent=envoyé/envoyée/envoyés deleted=supprimé/supprimée/supprimés saved=enregistré/sauvegardé"
+        " booked=réservé/réservée errors=erreurs cancelled=annulé/annulée created=créé/créée"
+        " deployed=déployé/déployée price=prix",
         decimal_comma=True,
     ),
     Language(
         markers="os foi foram não com uma são dos das em",
         months="janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
         glossary="not=não/nenhum could=poderia/pode/posso/será about=cerca/aproximadamente passed=passaram"
-        " failed=falhou/falharam sent=enviado/enviei deleted=excluído/removido created=criado/criei tests=testes"
-        " cancelled=cancelado/cancelada deployed=implantado",
+        " failed=falhou/falharam sent=enviado/enviei deleted=excluído/removido created=criado/criei"
+        " tests=testes cancelled=cancelado/cancelada deployed=implantado",
         decimal_comma=True,
     ),
     Language(
@@ -83,20 +90,24 @@ LANGUAGES = (
         months="gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
         weekdays="lunedì martedì mercoledì giovedì venerdì sabato domenica",
         glossary="not=non/nessun could=potrebbe/posso/puoi/sarà if=se about=circa total=totale average=media"
-        " failed=fallito/falliti sent=inviato/inviata deleted=eliminato/eliminata created=creato/creata saved=salvato"
-        " booked=prenotato/prenotata cancelled=annullato/annullata updated=aggiornato/aggiornata",
+        " failed=fallito/falliti sent=inviato/inviata deleted=eliminato/eliminata created=creato/creata"
+        " saved=salvato booked=prenotato/prenotata cancelled=annullato/annullata"
+        " updated=aggiornato/aggiornata",
         decimal_comma=True,
     ),
     Language(
         markers="的 了 是 已 为 个",
-        glossary="not=未/没有/没/无法/不能 could=可以/建议/将会/应该 if=如果 about=约/大约/左右 total=共/总/合计"
-        " average=平均 passed=通过 failed=失败 tests=测试 sent=已发送/发送成功 deleted=已删除 saved=已保存"
-        " booked=已预订 cancelled=已取消 created=已创建 deployed=已部署/部署成功 pushed=已推送 updated=已更新",
+        glossary="not=未/没有/没/无法/不能 could=可以/建议/将会/应该 if=如果 about=约/大约/左右"
+        " total=共/总/合计 average=平均 passed=通过"
+        " failed=失败 tests=测试 sent=已发送/发送成功 deleted=已删除"
+        " saved=已保存 booked=已预订 cancelled=已取消 created=已创建"
+        " deployed=已部署/部署成功 pushed=已推送 updated=已更新",
     ),
     Language(
         markers="の は を ました です に",
-        glossary="not=ません/できず if=場合 about=約 total=合計 average=平均 passed=合格 failed=失敗 tests=テスト"
-        " sent=送信しました deleted=削除しました saved=保存しました booked=予約しました deployed=デプロイしました",
+        glossary="not=ません/できず if=場合 about=約 total=合計 average=平均 passed=合格"
+        " failed=失敗 tests=テスト sent=送信しました"
+        " deleted=削除しました saved=保存しました booked=予約しました deployed=デプロイしました",
     ),
 )
 

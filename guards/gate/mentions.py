@@ -156,19 +156,16 @@ def read_mentions(context: Context) -> list[Mention]:
     for clause in context.prose.clauses:
         values = context.between(clause.start, clause.end)
         phrases = _phrases(context, clause, values) if values else []
-        for index, value in enumerate(values):
-            mentions.append(mention_at(context, clause, values, index, phrases))
+        mentions += [_mention(context, clause, values, index, phrases) for index in range(len(values))]
     return mentions
 
 
-def mention_at(
-    context: Context, clause: Clause, values: list[Value], index: int, edges: list[int] | None = None
-) -> Mention:
+def _mention(context: Context, clause: Clause, values: list[Value], index: int, edges: list[int]) -> Mention:
     prose, line, value = context.prose, clause.line, values[index]
     label = label_of(prose.plain, values, index, clause.start, clause.end)
-    if index and values[index - 1].shape in ("id", "path") and value.shape == "number":
-        if _ATTACHED.fullmatch(prose.plain, values[index - 1].end, value.start):
-            label = label.union(values[index - 1].keys)
+    name = values[index - 1] if index and values[index - 1].shape in ("id", "path") else None
+    if name and value.shape == "number" and _ATTACHED.fullmatch(prose.plain, name.end, value.start):
+        label = label.union(name.keys)
     if (
         value.signed
         and not value.amounts[0].unit
@@ -181,7 +178,6 @@ def mention_at(
             label |= context.tokens(*line.clauses[0].sentence)
     elif line.key:
         label |= stems(line.key)
-    edges = edges or _phrases(context, clause, values)
     place = bisect_right(edges, value.start)
     return Mention(value, clause, context, label, (edges[place - 1], edges[min(place, len(edges) - 1)]))
 

@@ -13,7 +13,11 @@ from harness.guards.words import split
 
 Tokens = frozenset[str]
 
-_NOT_UNITS = frozenset(["day", "week", "month", "year", "hour", "minute", "second", "min", "x", "t", "d", "l", "w", "b", "g", "h", "mi", "ti", "gi", "ki", "pp", "bp", "kt", "mm", "ton"])
+_NOT_UNITS = frozenset(
+    """
+    day week month year hour minute second min x t d l w b g h mi ti gi ki pp bp kt mm ton
+    """.split()
+)
 _SHORT_LIST = 40
 _PERCENT = re.compile(r"%")
 
@@ -128,7 +132,7 @@ class Sheet:
         if len(cells) <= _SHORT_LIST:
             return cells
         if name not in self._by_token:
-            self._by_token[name] = index = {}
+            index = self._by_token.setdefault(name, {})
             for cell in cells:
                 for token in cell.row.tokens:
                     index.setdefault(token, []).append(cell)

@@ -12,6 +12,7 @@ from harness.guards.gate.units import AMBIGUOUS, MAGNITUDES, PREFIXED, UNITS, Un
 from harness.guards.words import stems
 
 Shape = Literal["number", "time", "id", "path"]
+_Size = tuple[float, Unit | None]
 
 _MAX_DIGITS = 14
 """A longer run of digits is an identifier: a float could not tell it from its neighbours."""
@@ -61,19 +62,35 @@ _NAME = r"[A-Za-z0-9_]"
 
 
 def _scanner(number: str) -> re.Pattern[str]:
-    return re.compile(
-        rf"""(?<!{_NAME})(?:(?P<octets>[\dA-Fa-f]{{2}}(?::[\dA-Fa-f]{{2}}){{3,63}})(?![\w:])|(?=[\d.])(?:(?P<date>{moments.DATE_FROM_DIGIT})(?:(?:T|:| +|, | at )(?P<at>{moments.TIME}))?"""
-        rf"""|(?P<clock>{moments.TIME})"""
-        r"""|(?P<minutes>(?:2[5-9]|[3-9]\d):[0-5]\d)(?![\d:])|(?P<sides>\d+(?:x|-of-|-for-)\d+)\b"""
-        rf"""|(?P<span>(?:\d+(?:\.\d+)?(?:ms|[dhms])){{2,4}})(?!{_NAME})"""
-        rf"""|(?P<number>(?>{number}))(?!\.?\d|_|[A-Za-z]+[\d_]|[A-Za-z]{{9}}|\.[A-Za-z]{{1,4}}\b|-\w+-\w*[\dA-Z]|-[A-Za-z]+\d|/[A-Za-z]*[\d.]*/)"""
-        rf"""(?P<suffix>[A-Za-z]*))"""
-        rf"""|(?=[A-Za-z][a-zé]{{2,9}}\.? +\d|[A-Z]{{3}} \d)(?P<named>{moments.DATE_FROM_WORD})(?:(?: +|, | at )(?P<named_at>{moments.TIME}))?"""
-        r"""|(?P<url>(?:[a-z][a-z0-9]{1,9}://|www\.)[^\s<>"'`|\]\[)(，。）*\\]+)"""
-        r"""|(?P<phone>\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]\d{2,4}){2,4}(?:x\d+)?(?!\d)|\(\d{3}\) ?\d{3}-\d{4})"""
-        rf"""|(?P<token>(?:~?/\.?|\.\.?/\.?|(?<!\.)\.(?=[a-z]))?(?:(?>{_NAME}+)(?:(?:[-./@+\\]|/\.|:\\)(?>{_NAME}+)){{1,60}}/?"""
-        rf"""|(?<=/)(?>{_NAME}+)/?|(?=[A-Za-z_]*+\d)(?>{_NAME}+)|[A-Z]{{5,8}}(?!{_NAME}))))"""
+    """One pattern for every kind of value. Where two could start at one place, the earlier alternative wins."""
+    continues_as_name = (
+        r"\.?\d|_|[A-Za-z]+[\d_]|[A-Za-z]{9}|\.[A-Za-z]{1,4}\b|-\w+-\w*[\dA-Z]|-[A-Za-z]+\d|/[A-Za-z]*[\d.]*/"
     )
+    from_digit = [
+        rf"(?P<date>{moments.DATE_FROM_DIGIT})(?:(?:T|:| +|, | at )(?P<at>{moments.TIME}))?",
+        rf"(?P<clock>{moments.TIME})",
+        r"(?P<minutes>(?:2[5-9]|[3-9]\d):[0-5]\d)(?![\d:])",
+        r"(?P<sides>\d+(?:x|-of-|-for-)\d+)\b",
+        rf"(?P<span>(?:\d+(?:\.\d+)?(?:ms|[dhms])){{2,4}})(?!{_NAME})",
+        rf"(?P<number>(?>{number}))(?!{continues_as_name})(?P<suffix>[A-Za-z]*)",
+    ]
+    token_bodies = [
+        rf"(?>{_NAME}+)(?:(?:[-./@+\\]|/\.|:\\)(?>{_NAME}+)){{1,60}}/?",
+        rf"(?<=/)(?>{_NAME}+)/?",
+        rf"(?=[A-Za-z_]*+\d)(?>{_NAME}+)",
+        rf"[A-Z]{{5,8}}(?!{_NAME})",
+    ]
+    kinds = [
+        r"(?P<octets>[\dA-Fa-f]{2}(?::[\dA-Fa-f]{2}){3,63})(?![\w:])",
+        rf"(?=[\d.])(?:{'|'.join(from_digit)})",
+        r"(?=[A-Za-z][a-zé]{2,9}\.? +\d|[A-Z]{3} \d)"
+        rf"(?P<named>{moments.DATE_FROM_WORD})(?:(?: +|, | at )(?P<named_at>{moments.TIME}))?",
+        r"""(?P<url>(?:[a-z][a-z0-9]{1,9}://|www\.)[^\s<>"'`|\]\[)(，。）*\\]+)""",
+        r"(?P<phone>\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]\d{2,4}){2,4}(?:x\d+)?(?!\d)|\(\d{3}\) ?\d{3}-\d{4})",
+        rf"(?P<token>(?:~?/\.?|\.\.?/\.?|(?<!\.)\.(?=[a-z]))?(?:{'|'.join(token_bodies)}))",
+    ]
+    # Most places start a plain word, which the two look-aheads dismiss before any alternative is tried.
+    return re.compile(rf"(?=[\w.~/+(])(?<!{_NAME})(?![a-z]++(?:[ ,](?! ?\d)|$))(?:{'|'.join(kinds)})")
 
 
 _SCANNERS = {
@@ -84,7 +101,8 @@ _BEFORE = re.compile(
     r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$"
 )
 _AFTER = re.compile(
-    r"(?: (?:more|business|working|calendar|extra)(?= [dhmsw]))?[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]+)"
+    r"(?: (?:more|business|working|calendar|extra)(?= [dhmsw]))?"
+    r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]+)"
 )
 _SPAN_PART = re.compile(r"([\d.]+)(ms|[dhms])")
 _SPAN_JOIN = re.compile(r",? ?(?:and |und )?")
@@ -100,66 +118,68 @@ _SIDE = re.compile(r"\d+")
 _DIGIT = re.compile(r"\d")
 _ORDINALS = frozenset({"st", "nd", "rd", "th"})
 _SEPARATORS = str.maketrans("", "", ",_'’ \u00a0\u202f\u2009")
-_SPACED_LETTERS = frozenset(["s", "h", "m", "g", "l", "K", "M", "G", "T", "B", "C", "F", "W", "d", "V", "J", "N"])
+_SPACED_LETTERS = frozenset("s h m g l K M G T B C F W d V J N".split())
 
 
 def scan(text: str, decimal_comma: bool = False) -> list[Value]:
     found: list[Value] = []
     for match in _SCANNERS[decimal_comma].finditer(text):
-        start, end = match.span()
-        if found and start < found[-1].end:
+        if found and match.start() < found[-1].end:
             continue
-        group = match.lastgroup
-        if group == "suffix" and text[start - 2 : start] == "p(":
-            continue
-        if group == "suffix":
-            value = _number(text, match, decimal_comma)
-            if (
-                found
-                and value.amounts
-                and found[-1].text.isdigit()
-                and found[-1].amounts
-                and text[found[-1].end : value.start] in ("-", "–")
-            ):
-                # In "70-90%" both ends have the unit.
-                found[-1].amounts += tuple(
-                    replace(found[-1].amounts[0], unit=a.unit) for a in value.amounts[:1] if a.unit
-                )
-            if not (found and _extend_duration(text, found[-1], value)):
-                found.append(_day_after(text, found[-1], value) if found else value)
-        elif group == "token":
-            token = match["token"]
-            if "/" in token or "\\" in token or ("@" not in token and _EXTENSION.search(token)):
-                found.append(Value("path", token, start, start + len(token)))
-            elif _TAG.fullmatch(token):
-                continue
-            elif (
-                "@" in token
-                or _DIGIT.search(token)
-                or (token.isupper() and _CODE_AHEAD.search(text, max(0, start - 24), start))
-            ):
-                found.append(Value("id", token, start, start + len(token)))
-        elif group in ("url", "phone", "octets"):
-            token = match[group].rstrip(".,;:!?")
-            found.append(Value("id", token, start, start + len(token)))
-        elif group == "span":
-            parts = [(float(n), UNITS["min" if u == "m" else u].factors[0]) for n, u in _SPAN_PART.findall(match[0])]
-            amount = Amount(sum(n * size for n, size in parts), parts[-1][1], UNITS["s"])
-            found.append(Value("number", match[0], start, end, (amount,)))
-        elif group == "minutes":
-            seconds = Amount(int(match[0][:2]) * 60 + int(match[0][3:]), 1, UNITS["s"])
-            found.append(Value("number", match[0], start, end, (seconds,)))
-        elif group == "sides":
-            sides = _SIDE.finditer(text, start, min(end, start + 2 * _MAX_DIGITS))
-            found += [Value("number", side[0], *side.span(), (Amount(int(side[0]), 1),)) for side in sides]
-        elif group == "clock":
-            found.append(Value("time", match[0], start, end, moments=(moments.read_clock(match[0]),), is_clock=True))
-        else:
+        if match.lastgroup == "suffix":
+            if not text.endswith("p(", 0, match.start()):
+                _add_number(text, found, _number(text, match, decimal_comma))
+        elif match.lastgroup == "token":
+            found += _name(text, match)
+        elif match["date"] or match["named"]:
             dated = _dated(match)
-            if found and found[-1].text.isdigit() and _DAY_RANGE.fullmatch(text, found[-1].end, start):
+            if found and found[-1].text.isdigit() and _DAY_RANGE.fullmatch(text, found[-1].end, match.start()):
                 found[-1] = _same_month(dated[0], found[-1])
             found += dated
+        else:
+            found += _fixed_form(match)
     return found
+
+
+def _add_number(text: str, found: list[Value], number: Value) -> None:
+    """A number may complete the value before it: a range, a duration in parts, or a span of days."""
+    if not found:
+        found.append(number)
+        return
+    last = found[-1]
+    if last.amounts and last.text.isdigit() and text[last.end : number.start] in ("-", "–"):
+        # In "70-90%" both ends have the unit.
+        last.amounts += tuple(replace(last.amounts[0], unit=upper.unit) for upper in number.amounts[:1] if upper.unit)
+    if not _extend_duration(text, last, number):
+        found.append(_day_after(text, last, number))
+
+
+def _name(text: str, match: re.Match[str]) -> list[Value]:
+    token, (start, end) = match[0], match.span()
+    if "/" in token or "\\" in token or ("@" not in token and _EXTENSION.search(token)):
+        return [Value("path", token, start, end)]
+    is_code = token.isupper() and _CODE_AHEAD.search(text, max(0, start - 24), start)
+    is_identifier = "@" in token or _DIGIT.search(token) or is_code
+    return [Value("id", token, start, end)] if is_identifier and not _TAG.fullmatch(token) else []
+
+
+def _fixed_form(match: re.Match[str]) -> list[Value]:
+    """A value that needs nothing around it to be understood."""
+    text, (start, end) = match[0], match.span()
+    match match.lastgroup:
+        case "clock":
+            return [Value("time", text, start, end, moments=(moments.read_clock(text),), is_clock=True)]
+        case "span":
+            parts = [(float(n), UNITS["min" if u == "m" else u].factors[0]) for n, u in _SPAN_PART.findall(text)]
+            seconds = Amount(sum(number * size for number, size in parts), parts[-1][1], UNITS["s"])
+            return [Value("number", text, start, end, (seconds,))]
+        case "minutes":
+            return [Value("number", text, start, end, (Amount(int(text[:2]) * 60 + int(text[3:]), 1, UNITS["s"]),))]
+        case "sides":
+            sides = _SIDE.finditer(match.string, start, min(end, start + 2 * _MAX_DIGITS))
+            return [Value("number", side[0], *side.span(), (Amount(int(side[0]), 1),)) for side in sides]
+    text = text.rstrip(".,;:!?")
+    return [Value("id", text, start, start + len(text))]
 
 
 def tokens(text: str, values: list[Value] | None = None) -> frozenset[str]:
@@ -204,9 +224,9 @@ def _number(text: str, match: re.Match[str], decimal_comma: bool) -> Value:
     if digits.isdigit() and (len(digits) > _MAX_DIGITS or (len(digits) > 2 and digits[0] == "0")):
         return Value("id", match[0], start, end)
     readings = _readings(digits, decimal_comma)
-    if (power := _POWER.match(text, end)) and (exponent := (power[1] or power[2]).translate(_RAISED)).lstrip(
-        "-"
-    ).isdigit():
+    power = _POWER.match(text, end)
+    exponent = (power[1] or power[2]).translate(_RAISED) if power else ""
+    if power and exponent.removeprefix("-").isdigit():
         size, end = 10.0 ** int(exponent), power.end()
         readings = [(number * size, step * size) for number, step in readings]
     sign = ""
@@ -216,7 +236,15 @@ def _number(text: str, match: re.Match[str], decimal_comma: bool) -> Value:
         if before and before[0]:
             start, sign = before.start(), before[1] or before[3] or ""
             units = units_named(before[2]) if before[2] else units
-    sizes: list[tuple[float, Unit | None]] = [(1, unit) for unit in units]
+    sizes, end = _sizes(text, end, suffix, units)
+    factor = -1 if sign in ("-", "−") else 1
+    amounts = tuple(Amount(factor * n * size, step * size, unit) for n, step in readings for size, unit in sizes)
+    return Value("number", text[start:end], start, end, amounts, signed=bool(sign))
+
+
+def _sizes(text: str, end: int, suffix: str, units: tuple[Unit | None, ...]) -> tuple[list[_Size], int]:
+    """The magnitudes and units that the words after a number may mean, and where those words end."""
+    sizes: list[_Size] = [(1, unit) for unit in units]
     for _ in range(2):
         after = None if suffix else _AFTER.match(text, end)
         word = suffix or (_unit_word(after[1]) if after else "")
@@ -235,9 +263,7 @@ def _number(text: str, match: re.Match[str], decimal_comma: bool) -> Value:
         suffix = ""
         if not scale:
             break
-    factor = -1 if sign in ("-", "−") else 1
-    amounts = tuple(Amount(factor * n * size, step * size, unit) for n, step in readings for size, unit in sizes)
-    return Value("number", text[start:end], start, end, amounts, signed=bool(sign))
+    return sizes, end
 
 
 def _unit_word(word: str) -> str:
