@@ -1,0 +1,1 @@
+"""Translations from other agent frameworks onto `Harness`. No rule lives here."""
