@@ -10,8 +10,9 @@ from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts import delivers
 from harness.policies import Policy
 from harness.transcripts import TranscriptError, read_history
+from harness.transcripts.chat import Message, as_chat
 from harness.transcripts.history import is_ours
-from harness.transcripts.messages import calls_of, fields_of, role_of, text_of
+from harness.transcripts.messages import calls_of
 
 
 def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers: Sequence[Checker] = ()) -> Verdict:
@@ -19,45 +20,37 @@ def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers
 
     Raises `TranscriptError` when a message cannot be read or the last one is no answer.
     """
-    conversation, policy = _conversation(messages), policy or Policy()
-    history = read_history(conversation[:-1], policy)
-    answer = _last_answer(conversation, policy)
+    policy = policy or Policy()
+    before, answer = _split(messages, policy)
+    history = read_history(before, policy)
     return gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
 
 
 def answer_of(messages: Iterable[object], policy: Policy | None = None) -> str:
     """The text that `verify` judges, and that the offsets of its claims index."""
-    return _last_answer(_conversation(messages), policy or Policy())
+    return _split(messages, policy or Policy())[1]
 
 
-def _last_answer(conversation: Sequence[object], policy: Policy) -> str:
-    try:
-        return _answer(conversation[-1], policy)
-    except TranscriptError as error:
-        raise TranscriptError(f"message {len(conversation)}: {error}") from None
-
-
-def _conversation(messages: Iterable[object]) -> list[object]:
+def _split(messages: Iterable[object], policy: Policy) -> tuple[list[Message], str]:
     if isinstance(messages, str | bytes | Mapping):
         raise TranscriptError(f"expected a list of messages, found {type(messages).__name__}")
-    conversation = list(messages)
-    if len(conversation) > 1 and _is_our_report(conversation[-1]):
+    items = list(messages)
+    conversation = list(as_chat(items))
+    # A run that withheld its answer ends with our report, and the answer to judge is the one before it.
+    if len(conversation) > 1 and is_ours(conversation[-1]["content"]):
         conversation.pop()
     if not conversation:
         raise TranscriptError("there are no messages")
-    return conversation
+    try:
+        return conversation[:-1], _answer(conversation[-1], policy)
+    except TranscriptError as error:
+        raise TranscriptError(f"message {len(items)}: {error}") from None
 
 
-def _is_our_report(last: object) -> bool:
-    """A run that withheld its answer ends with our report, and the answer to judge is the one before it."""
-    return isinstance(last, Mapping) and isinstance(text := last.get("content"), str) and is_ours(text)
-
-
-def _answer(last: object, policy: Policy) -> str:
-    message = fields_of(last)
-    if (role := role_of(message)) != "assistant":
+def _answer(message: Message, policy: Policy) -> str:
+    if (role := message["role"]) != "assistant":
         raise TranscriptError(f"the last message must be the assistant's answer, but it is a {role} message")
-    text, calls = text_of(message.get("content")), calls_of(message)
+    text, calls = message["content"], calls_of(message)
     if delivering := [call for call in calls if delivers(call.name, policy.traits(call.name))]:
         return "\n\n".join(delivered_text(call) for call in delivering)
     if calls and not text.strip():

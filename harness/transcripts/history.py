@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from harness import reports
 from harness.guards.answers import delivered_text, without_reasoning
@@ -11,16 +10,8 @@ from harness.guards.receipts import ToolCall
 from harness.guards.record import Record
 from harness.guards.tags import OPEN, untagged
 from harness.policies import Policy
-from harness.transcripts.messages import (
-    TranscriptError,
-    call_id,
-    calls_of,
-    fields_of,
-    is_error,
-    result_of,
-    role_of,
-    text_of,
-)
+from harness.transcripts.chat import Message, as_chat
+from harness.transcripts.messages import calls_of
 
 
 class History:
@@ -31,12 +22,12 @@ class History:
         self._reply = ""
         self._open_calls: list[ToolCall] = []
 
-    def add(self, message: Mapping[str, Any]) -> None:
-        role = role_of(message)
+    def add(self, message: Message) -> None:
+        """Take one of the messages that `chat_messages` gives."""
+        role, text = message["role"], message["content"]
         if role == "tool":
             self._add_result(message)
             return
-        text = text_of(message.get("content"))
         if role == "assistant":
             self._reply = text
             # Newest first, because some providers number the calls of every reply from zero.
@@ -53,22 +44,22 @@ class History:
         else:
             self.record.add_prompt(untagged(text))
 
-    def _add_result(self, message: Mapping[str, Any]) -> None:
-        call, result = self._answered_call(message), result_of(message)
+    def _add_result(self, message: Message) -> None:
+        call, result = self._answered_call(message), message["content"]
         # Our words in place of a result mean that the call never ran. A warning follows a real, if empty, result.
-        if isinstance(result, str) and is_ours(result) and not reports.is_loop_warning(result):
+        if is_ours(result) and not reports.is_loop_warning(result):
             if reports.is_revision(result):
                 self.rejected.append(delivered_text(call))
         else:
-            self.record.add_result(call, result, True if is_error(message) else None)
+            self.record.add_result(call, result, message.get("is_error"))
 
-    def _answered_call(self, message: Mapping[str, Any]) -> ToolCall:
-        wanted, name = call_id(message.get("tool_call_id")), message.get("name") or message.get("tool_name")
+    def _answered_call(self, message: Message) -> ToolCall:
+        wanted, name = message["tool_call_id"], message.get("name")
         for position, call in enumerate(self._open_calls):
             if call.id == wanted if wanted and call.id else name in (None, call.name):
                 return self._open_calls.pop(position)
         # A trimmed history can keep a result and lose its call.
-        return ToolCall(id=wanted, name=str(name or "tool"), args={})
+        return ToolCall(id=wanted, name=name or "tool", args={})
 
 
 def is_ours(text: str) -> bool:
@@ -78,9 +69,6 @@ def is_ours(text: str) -> bool:
 
 def read_history(messages: Iterable[object], policy: Policy) -> History:
     history = History(policy)
-    for number, message in enumerate(messages, 1):
-        try:
-            history.add(fields_of(message))
-        except TranscriptError as error:
-            raise TranscriptError(f"message {number}: {error}") from None
+    for message in as_chat(messages):
+        history.add(message)
     return history

@@ -54,31 +54,19 @@ def text_of(content: object) -> str:
         return ""
     if not isinstance(content, list | tuple):
         raise TranscriptError(f"its content is {type(content).__name__}; expected text or a list of parts")
-    return "\n".join(text for part in content if (text := _part_text(part)))
+    parts = [{"text": part} if isinstance(part, str) else fields_of(part) for part in content]
+    # Anthropic cuts a sentence into blocks wherever a citation starts or ends.
+    between = "" if any(part.get("citations") and part.get("type") == "text" for part in parts) else "\n"
+    return between.join(text for part in parts if (text := _part_text(part)))
 
 
-def _part_text(part: object) -> str:
-    if isinstance(part, str):
-        return part
-    fields = fields_of(part)
-    if fields.get("type") == "tool_result":
-        # Passing over it would lose a receipt and reject an honest answer.
-        raise TranscriptError('it holds a "tool_result" block; expected each result in a message with role "tool"')
-    if fields.get("type") not in _TEXT_PARTS:
-        return ""
-    return str(fields.get("text") or fields.get("refusal") or "")
-
-
-def result_of(message: Mapping[str, Any]) -> object:
-    """A tool message's content. Only a list of text parts is unwrapped: any other list is the tool's own data."""
-    content = message.get("content")
-    if isinstance(content, list) and content and all(_is_text_part(part) for part in content):
-        return text_of(content)
-    return content
-
-
-def _is_text_part(part: object) -> bool:
-    return isinstance(part, dict) and part.get("type") in ("text", "output_text") and "text" in part
+def _part_text(part: Mapping[str, Any]) -> str:
+    match part:
+        case {"type": "document", "source": {"type": "text", "data": str(text)}}:
+            return text
+        case {"type": "search_result", "content": list(passages)}:
+            return "\n".join(str(fields_of(passage).get("text") or "") for passage in passages)
+    return str(part.get("text") or part.get("refusal") or "") if part.get("type") in _TEXT_PARTS else ""
 
 
 def is_error(message: Mapping[str, Any]) -> bool:

@@ -1,7 +1,9 @@
 import json
 
 import pytest
+from anthropic.types import TextBlock, ToolUseBlock
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+from openai.types.responses import ResponseFunctionToolCall
 
 from harness import Harness, ToolCall, TranscriptError, load_policy, run, verify
 
@@ -24,6 +26,9 @@ def result(content, id="1", **fields):
 
 PYTEST = calls(command="pytest -q")
 PARTS = [{"type": "text", "text": "12 passed"}]
+TOOL_USE = {"type": "tool_use", "id": "1", "name": "terminal", "input": {"command": "pytest -q"}}
+CALL_ITEM = {"type": "function_call", "id": "fc_9", "call_id": "1", **PYTEST["tool_calls"][0]["function"]}
+OUTPUT_ITEM = {"type": "function_call_output", "call_id": "1", "output": "12 passed"}
 SPELLINGS = {
     "plain": [USER, PYTEST, result("12 passed")],
     "parts": [
@@ -38,6 +43,18 @@ SPELLINGS = {
         {"role": "assistant", "function_call": PYTEST["tool_calls"][0]["function"]},
         {"role": "function", "name": "terminal", "content": "12 passed"},
     ],
+    "anthropic": [
+        USER,
+        {"role": "assistant", "content": [{"type": "thinking", "thinking": "47 tests"}, TOOL_USE]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": PARTS}]},
+    ],
+    "anthropic objects": [
+        USER,
+        {"role": "assistant", "content": [TextBlock(type="text", text="Running."), ToolUseBlock(**TOOL_USE)]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "12 passed"}]},
+    ],
+    "responses": [USER, {"type": "reasoning", "summary": []}, CALL_ITEM, OUTPUT_ITEM],
+    "responses objects": [USER, ResponseFunctionToolCall(**CALL_ITEM), OUTPUT_ITEM],
     "langchain": [
         SystemMessage("Be brief."),
         HumanMessage("Run the tests."),
@@ -123,7 +140,7 @@ def test_verify_judges_whatever_the_mode():
         ([USER, {"role": "critic"}, says("Hi")], "message 2: its role is 'critic'"),
         ([USER, says(7)], "message 2: its content is int"),
         ([{"role": "assistant", "tool_calls": [{"id": "1"}]}, says("Hi")], "has no name"),
-        ([{"role": "user", "content": [{"type": "tool_result"}]}, says("Hi")], '"tool_result" block'),
+        ([{"type": "function_call", "arguments": "{}"}, says("Hi")], "message 1: .* has no name"),
     ],
 )
 def test_bad_messages_are_refused_with_their_number_and_the_cause(messages, cause):

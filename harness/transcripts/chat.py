@@ -1,0 +1,198 @@
+"""Any message or item, as OpenAI chat messages: the one shape that the rest of the package reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+from harness.guards.decoding import MAX_DEPTH, as_text
+from harness.guards.receipts import ToolCall
+from harness.transcripts.messages import TranscriptError, call_id, calls_of, fields_of, is_error, role_of, text_of
+
+Message = dict[str, Any]
+
+_CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use", "server_tool_call")
+_SILENT_ITEMS = (
+    "reasoning",
+    "compaction",
+    "compaction_summary",
+    "compaction_trigger",
+    "item_reference",
+    "additional_tools",
+    "mcp_list_tools",
+    "mcp_approval_request",
+    "mcp_approval_response",
+    "tool_search_call",
+    "tool_search_output",
+)
+# Calls that the provider runs itself, each with the field of the same item that holds the result.
+_HOSTED_CALLS = {
+    "mcp_call": "output",
+    "web_search_call": "results",
+    "file_search_call": "results",
+    "code_interpreter_call": "outputs",
+    "image_generation_call": "status",
+}
+# Base64, in which any short number can be found by chance.
+_OPAQUE_FIELDS = ("encrypted_content", "encrypted_index", "encrypted_stdout", "image_url", "file_data")
+
+
+def chat_messages(item: object) -> list[Message]:
+    """An OpenAI chat, Anthropic or LangChain message or a Responses item, as none, one or several chat messages.
+
+    The item is a mapping or an SDK object. Every `content` that comes back is text, and a tool message that the host
+    marked as failed has `is_error`. Its own output passes through unchanged.
+    """
+    fields = _unwrapped(fields_of(item))
+    kind = str(fields.get("type"))
+    if not fields.get("role"):
+        if kind in _SILENT_ITEMS:
+            return []
+        if kind.endswith("_call_output"):
+            return [_item_result(fields, fields.get("output"))]
+        if kind.endswith("_call"):
+            return _call_item(fields, kind)
+    role, content = role_of(fields), fields.get("content")
+    if role == "tool":
+        name = fields.get("name") or fields.get("tool_name")
+        return [result_message(fields.get("tool_call_id"), content, failed=is_error(fields), name=name)]
+    if role == "prompt":
+        return [{"role": "system", "content": text_of(content)}]
+    return list(_turn(role, content, calls_of(fields)))
+
+
+def as_chat(items: Iterable[object]) -> Iterator[Message]:
+    """`chat_messages` for a whole conversation. An error gives the number of the item at fault."""
+    for number, item in enumerate(items, 1):
+        try:
+            yield from chat_messages(item)
+        except TranscriptError as error:
+            raise TranscriptError(f"message {number}: {error}") from None
+
+
+def reply_message(text: str, calls: Iterable[ToolCall] = ()) -> Message:
+    tool_calls = [
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": as_text(dict(call.args))}}
+        for call in calls
+    ]
+    return {"role": "assistant", "content": text, **({"tool_calls": tool_calls} if tool_calls else {})}
+
+
+def result_message(identifier: object, content: object, *, failed: bool = False, name: object = None) -> Message:
+    message: Message = {"role": "tool", "tool_call_id": call_id(identifier), "content": _result_text(content)}
+    if name:
+        message["name"] = str(name)
+    if failed:
+        message["is_error"] = True
+    return message
+
+
+def _unwrapped(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """LangChain saves a message inside a wrapper: `dumpd` in "kwargs", `messages_to_dict` in "data"."""
+    if fields.get("type") == "constructor" and isinstance(inner := fields.get("kwargs"), Mapping):
+        path = fields.get("id")
+        name = str(path[-1]) if isinstance(path, list) and path else ""
+        return {"type": name.removesuffix("Chunk").removesuffix("Message"), **inner}
+    if "content" not in fields and "role" not in fields and isinstance(inner := fields.get("data"), Mapping):
+        return {"type": fields.get("type"), **inner}
+    return fields
+
+
+def _turn(role: str, content: object, calls: list[ToolCall]) -> Iterator[Message]:
+    """Results stand among the blocks of an Anthropic message, and cut it into several chat messages."""
+    if not isinstance(content, list | tuple) or not content:
+        yield _said(role, text_of(content), calls)
+        return
+    blocks = [{"text": block} if isinstance(block, str) else fields_of(block) for block in content]
+    # LangChain lists a call both as a block and under "tool_calls", and only the latter is whole after streaming.
+    listed = {call.id for call in calls}
+    for are_results, group in groupby(blocks, lambda block: str(block.get("type")).endswith("tool_result")):
+        run = list(group)
+        if are_results:
+            yield from map(_block_result, run)
+            continue
+        own = [block for block in run if block.get("type") in _CALL_BLOCKS and call_id(block.get("id")) not in listed]
+        yield _said(role, text_of(run), [*calls_of({"tool_calls": own}), *calls])
+        calls = []
+
+
+def _said(role: str, text: str, calls: list[ToolCall]) -> Message:
+    return reply_message(text, calls) if role == "assistant" else {"role": role, "content": text}
+
+
+def _block_result(block: Mapping[str, Any]) -> Message:
+    content = _plain(block.get("content", block.get("output")))
+    failed = is_error(block) or (isinstance(content, dict) and str(content.get("type")).endswith("_result_error"))
+    return result_message(block.get("tool_use_id") or block.get("tool_call_id"), content, failed=failed)
+
+
+def _call_item(item: Mapping[str, Any], kind: str) -> list[Message]:
+    arguments = item.get("arguments") or item.get("input") or _plain(item.get("action") or item.get("operation"))
+    if kind == "shell_call" and isinstance(arguments, dict) and isinstance(arguments.get("commands"), list):
+        arguments = {"command": "\n".join(map(str, arguments["commands"]))}
+    call = {
+        "id": item.get("call_id") or item.get("id"),
+        "name": item.get("name") if kind == "function_call" else item.get("name") or kind.removesuffix("_call"),
+        "args": arguments or {key: item[key] for key in ("code", "queries") if item.get(key)},
+    }
+    messages = [reply_message("", calls_of({"tool_calls": [call]}))]
+    if kind in _HOSTED_CALLS:
+        messages.append(_item_result(item, item.get("error") or item.get(_HOSTED_CALLS[kind])))
+    return messages
+
+
+def _item_result(item: Mapping[str, Any], output: object) -> Message:
+    output = _plain(output)
+    if item.get("type") == "shell_call_output" and isinstance(output, list):
+        output = _shell_output([fields_of(chunk) for chunk in output])
+    failed = item.get("status") == "failed" or bool(item.get("error"))
+    return result_message(item.get("call_id") or item.get("id"), output, failed=failed)
+
+
+def _shell_output(chunks: list[Mapping[str, Any]]) -> dict[str, object]:
+    outcomes = [fields_of(chunk.get("outcome") or {}) for chunk in chunks]
+    text = "\n".join(str(chunk[stream]) for chunk in chunks for stream in ("stdout", "stderr") if chunk.get(stream))
+    if any(outcome.get("type") == "timeout" for outcome in outcomes):
+        return {"output": text, "error": "timed out"}
+    return {"output": text, "exit_code": next(filter(None, (outcome.get("exit_code") for outcome in outcomes)), 0)}
+
+
+def _result_text(content: object) -> str:
+    """Only a list of text and media parts is unwrapped: any other list is the tool's own data."""
+    if not isinstance(content, list | tuple) or not content:
+        return as_text(content)
+    parts = [_plain(part) if hasattr(part, "model_dump") else part for part in content]
+    texts = [_part_text(part) for part in parts]
+    return as_text(parts) if None in texts else "\n".join(filter(None, texts))
+
+
+def _part_text(part: object) -> str | None:
+    match part:
+        case {"type": "text" | "input_text" | "output_text", "text": text} | {"type": "logs", "logs": text}:
+            return as_text(text)
+        case {"type": "image" | "input_image" | "image_url"} if part.keys() & {"source", "data", "base64", "image_url"}:
+            return "[image]"
+    return None
+
+
+def _plain(value: object, depth: int = 0) -> Any:
+    """An SDK's object as JSON data, without its encoded payloads."""
+    if isinstance(value, str | int | float | None) or depth > MAX_DEPTH:
+        return value
+    if isinstance(value, list | tuple):
+        return [_plain(item, depth + 1) for item in value]
+    if isinstance(value, Mapping):
+        fields = value
+    elif hasattr(value, "model_dump"):
+        fields = value.model_dump(exclude_none=True)
+    else:
+        return value
+    if "type" not in fields:
+        return {key: _plain(item, depth + 1) for key, item in fields.items()}
+    opaque = ("data",) if fields["type"] == "base64" else _OPAQUE_FIELDS if _is_providers(fields["type"]) else ()
+    return {key: "" if key in opaque else _plain(item, depth + 1) for key, item in fields.items()}
+
+
+def _is_providers(kind: object) -> bool:
+    return str(kind).endswith(("_result", "input_image", "input_file", "computer_screenshot"))
