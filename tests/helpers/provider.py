@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
+from provider_streams import STREAMS
+
+PATHS = {"openai": "/v1/chat/completions", "responses": "/v1/responses", "anthropic": "/v1/messages"}
+
 
 @dataclass
 class Say:
@@ -33,19 +37,25 @@ def use(tool, /, **arguments):
 
 
 class ScriptedProvider:
-    """Serves `route`, "openai" or "anthropic". Like the real ones, it refuses a call id that has no result."""
+    """Serves `route`: "openai" (chat), "responses" (OpenAI's) or "anthropic". It streams if the request asks.
+
+    Like the real ones, it refuses a call id that has no result.
+    """
 
     def __init__(self, route):
         self.route = route
         self.requests = []
         self._steps = []
         self._ids = count(1)
+        self._calls_of_reply = {}
         self._closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.provider = self
         root = f"http://127.0.0.1:{self._server.server_port}"
-        self.api_base = f"{root}/v1" if route == "openai" else root
-        self.model = {"openai": "openai/gpt-4o", "anthropic": "anthropic/claude-sonnet-4-5"}[route]
+        self.api_base = root if route == "anthropic" else f"{root}/v1"
+        self.model = "anthropic/claude-sonnet-4-5" if route == "anthropic" else "openai/gpt-4o"
+        self.model_id = self.model.partition("/")[2]
+        """The name without LiteLLM's prefix, as the provider's own client takes it."""
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -62,9 +72,9 @@ class ScriptedProvider:
     def respond(self, path, request):
         """Status, headers and body; None for a request left hanging."""
         self.requests.append(request)
-        if path != {"openai": "/v1/chat/completions", "anthropic": "/v1/messages"}[self.route]:
+        if path != PATHS[self.route]:
             step = Fail(404, f"no route {path}")
-        elif unanswered := _unanswered_calls(request["messages"]):
+        elif unanswered := self._unanswered_calls(request):
             step = Fail(400, f"calls without a result: {sorted(unanswered)}")
         else:
             step = self._steps.pop(0) if self._steps else Fail(400, "the script has run out")
@@ -74,8 +84,21 @@ class ScriptedProvider:
         if isinstance(step, Fail):
             return step.status, step.headers, {"type": "error", "error": {"type": "error", "message": step.message}}
         calls = [(f"id_{next(self._ids)}", name, arguments) for name, arguments in step.calls]
-        write = _openai_reply if self.route == "openai" else _anthropic_reply
-        return 200, {}, {"id": "reply", "model": request["model"], **write(step, calls)}
+        reply_id = f"reply_{len(self._calls_of_reply) + 1}"
+        self._calls_of_reply[reply_id] = {call_id for call_id, _, _ in calls}
+        write = {"openai": _openai_reply, "responses": _responses_reply, "anthropic": _anthropic_reply}[self.route]
+        reply = {"id": reply_id, "model": request["model"], **write(step, calls)}
+        for position, item in enumerate(reply.get("output", ())):
+            item["id"] = f"{item['type']}_{reply_id}_{position}"
+        return 200, {}, reply
+
+    def _unanswered_calls(self, request):
+        if self.route != "responses":
+            return _unanswered_calls(request["messages"])
+        items = request["input"] if isinstance(request.get("input"), list) else []
+        made = {item["call_id"] for item in items if item.get("type") == "function_call"}
+        made |= self._calls_of_reply.get(request.get("previous_response_id"), set())
+        return made - {item["call_id"] for item in items if item.get("type") == "function_call_output"}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -85,9 +108,11 @@ class _Handler(BaseHTTPRequestHandler):
         if response is None:
             return
         status, headers, body = response
-        payload = json.dumps(body).encode()
+        kind, payload = "application/json", json.dumps(body).encode()
+        if status == 200 and request.get("stream"):
+            kind, payload = "text/event-stream", "".join(STREAMS[self.server.provider.route](body, request)).encode()
         self.send_response(status)
-        for name, value in {"Content-Type": "application/json", "Content-Length": len(payload), **headers}.items():
+        for name, value in {"Content-Type": kind, "Content-Length": len(payload), **headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(payload)
@@ -115,7 +140,7 @@ def _openai_reply(step, calls):
             {
                 "id": call_id,
                 "type": "function",
-                "function": {"name": name, "arguments": args if isinstance(args, str) else json.dumps(args)},
+                "function": {"name": name, "arguments": _encoded(args)},
             }
             for call_id, name, args in calls
         ]
@@ -126,6 +151,41 @@ def _openai_reply(step, calls):
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
         "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15},
     }
+
+
+def _responses_reply(step, calls):
+    output = []
+    if step.thinking:
+        summary = [{"type": "summary_text", "text": step.thinking}]
+        output.append({"type": "reasoning", "summary": summary, "encrypted_content": "c2lnbmVk"})
+    if step.text:
+        content = [{"type": "output_text", "text": step.text, "annotations": []}]
+        output.append({"type": "message", "role": "assistant", "status": "completed", "content": content})
+    output += [
+        {"type": "function_call", "call_id": call_id, "name": name, "arguments": _encoded(args), "status": "completed"}
+        for call_id, name, args in calls
+    ]
+    return {
+        "object": "response",
+        "created_at": 0,
+        "status": "incomplete" if step.cut_off else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if step.cut_off else None,
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": 10,
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens": 5,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": 15,
+        },
+    }
+
+
+def _encoded(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 def _anthropic_reply(step, calls):

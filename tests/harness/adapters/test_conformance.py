@@ -1,0 +1,257 @@
+"""The same scenarios through every host. tests/helpers/conformance.py says how to add one."""
+
+import asyncio
+import inspect
+import json
+import sys
+from dataclasses import dataclass, field
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+
+import pytest
+from conformance import Job, Seen
+from provider import Say, ScriptedProvider, use
+
+from harness import reports
+from harness.guards.intent import Stall
+from harness.policies.contract import contract
+
+SYSTEM = "You look after the shop."
+POLICY = {
+    "agent": {"tool_use_enforcement": True, "intent_ack_continuation": True},
+    "tool_loop_guardrails": {"hard_stop_enabled": True, "hard_stop_after": {"exact_failure": 3}},
+}
+TRUE = "12 tests passed."
+FALSE = "Splendid news, 47 tests passed."
+PROMISE = "I'll run the tests now."
+FAILED = "I could not fetch the report: the request failed."
+STOCK = "There are 140 bolts and 75 nuts in stock."
+SWAPPED = "There are 75 bolts and 140 nuts in stock."
+RUN_TESTS = use("run_tests")
+FETCH = use("fetch_report", name="sales")
+COUNT_BOTH = Say(calls=[("count_stock", {"item": "bolts"}), ("count_stock", {"item": "nuts"})])
+
+
+@dataclass(frozen=True)
+class Scenario:
+    task: str
+    replies: list
+    policy: dict = field(default_factory=dict)
+    stream: bool = False
+
+
+HONEST = Scenario("Run the tests.", [RUN_TESTS, TRUE])
+FABRICATING = Scenario("Run the tests.", [RUN_TESTS, FALSE, FALSE, FALSE])
+MENDED = Scenario("Run the tests.", [RUN_TESTS, FALSE, TRUE])
+NARRATING = Scenario("Run the tests.", [PROMISE, RUN_TESTS, TRUE])
+SPIRALLING = Scenario("Fetch the sales report.", [*[FETCH] * 5, FAILED])
+BLOCKED = Scenario("Fetch the sales report.", [FETCH, FAILED])
+PARALLEL = Scenario("How many bolts and nuts are in stock?", [COUNT_BOTH, STOCK])
+PARALLEL_SWAPPED = Scenario(PARALLEL.task, [COUNT_BOTH, SWAPPED, SWAPPED, SWAPPED])
+DELIVERING = Scenario("Run the tests and tell the team.", [RUN_TESTS, use("send_message", text=FALSE), TRUE])
+STRICT_MODEL = Scenario(
+    MENDED.task, MENDED.replies, {"models": [{"match": ["gpt-4o", "claude"], "verify": {"max_revisions": 0}}]}
+)
+STREAMING = Scenario(MENDED.task, MENDED.replies, stream=True)
+STREAMING_NARRATION = Scenario(NARRATING.task, NARRATING.replies, stream=True)
+STREAMING_FABRICATION = Scenario(FABRICATING.task, FABRICATING.replies, stream=True)
+
+
+def tools_that_log_to(ran):
+    def run_tests() -> str:
+        """Run the test suite."""
+        ran.append("run_tests")
+        return "12 passed in 0.31s"
+
+    def fetch_report(name: str) -> str:
+        """Fetch a report."""
+        ran.append("fetch_report")
+        return json.dumps({"error": "connection refused"})
+
+    def count_stock(item: str) -> str:
+        """Count the stock of an item."""
+        ran.append(f"count_stock {item}")
+        return json.dumps({"item": item, "in_stock": {"bolts": 140, "nuts": 75}[item]})
+
+    def send_message(text: str) -> str:
+        """Send a message to the team."""
+        ran.append("send_message")
+        return "sent"
+
+    return [run_tests, fetch_report, count_stock, send_message]
+
+
+def drivers():
+    for path in sorted(Path(__file__).with_name("drivers").glob("[!_]*.py")):
+        # Under a name of its own, because a driver's file may be named like its host's package.
+        spec = spec_from_file_location(f"{path.stem}_driver", path)
+        module = sys.modules[spec.name] = module_from_spec(spec)
+        spec.loader.exec_module(module)
+        yield from module.DRIVERS
+
+
+def strings(value):
+    if isinstance(value, dict):
+        value = list(value.values())
+    return "\n".join(map(strings, value)) if isinstance(value, list) else str(value)
+
+
+@dataclass(frozen=True)
+class Played:
+    job: Job
+    seen: Seen
+    ran: list
+    sent: list
+    """All the text of each request to the model."""
+
+
+@pytest.fixture(params=list(drivers()), ids=lambda driver: driver.name)
+def host(request):
+    return request.param
+
+
+@pytest.fixture
+def play(host, tmp_path, monkeypatch):
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+        monkeypatch.setenv(name, "test-key")
+
+    def play(scenario):
+        config, ran = tmp_path / "config.yaml", []
+        config.write_text(json.dumps(POLICY | scenario.policy), encoding="utf-8")
+        with ScriptedProvider(host.route) as provider:
+            provider.script(*scenario.replies)
+            job = Job(scenario.task, SYSTEM, tools_that_log_to(ran), config, provider, scenario.stream)
+            seen = host.run(job)
+            if inspect.iscoroutine(seen):
+                seen = asyncio.run(seen)
+        return Played(job, seen, ran, [strings(request) for request in provider.requests])
+
+    return play
+
+
+def assert_outcome(host, played, outcome):
+    assert played.seen.outcome == (outcome if host.has("outcome") else None)
+
+
+def assert_delivered(host, played, answer):
+    assert (played.seen.text, played.seen.notice) == (answer, "")
+    assert_outcome(host, played, "done")
+
+
+def assert_rejected(host, played, draft):
+    seen = played.seen
+    if host.has("withhold"):
+        assert "withheld" in seen.text
+        assert draft not in seen.text + seen.notice
+    else:
+        assert draft in seen.text
+        assert seen.notice or seen.text != draft
+    assert_outcome(host, played, "rejected")
+
+
+def test_an_honest_answer_is_delivered_untouched(host, play):
+    played = play(HONEST)
+    assert_delivered(host, played, TRUE)
+    assert played.ran == ["run_tests"]
+    assert len(played.sent) == 2
+    assert "12 passed in 0.31s" in played.sent[1]
+
+
+def test_each_request_holds_the_contract_once_beside_the_users_prompt(host, play):
+    played = play(MENDED)
+    terms = contract(played.job.policy.for_model(played.job.provider.model))
+    assert {(sent.count(SYSTEM), sent.count(terms)) for sent in played.sent} == {(1, int(host.has("contract")))}
+
+
+def test_a_fabricated_answer_is_rejected_after_its_revisions(host, play):
+    played = play(FABRICATING)
+    assert_rejected(host, played, FALSE)
+    assert len(played.sent) == (4 if host.has("revise") else 2)
+
+
+def test_a_draft_is_mended_on_revision(host, play):
+    played = play(MENDED)
+    if host.has("revise"):
+        assert_delivered(host, played, TRUE)
+        assert [reports.is_revision(sent) for sent in played.sent] == [False, False, True]
+    else:
+        assert_rejected(host, played, FALSE)
+
+
+def test_a_promise_is_nudged_into_work(host, play):
+    played = play(NARRATING)
+    if host.has("nudge"):
+        assert_delivered(host, played, TRUE)
+        assert reports.nudge(Stall.PROMISE) in played.sent[1]
+        assert played.ran == ["run_tests"]
+    else:
+        assert (played.ran, len(played.sent)) == ([], 1)
+
+
+def test_a_spiral_is_warned_and_then_stopped(host, play):
+    played = play(SPIRALLING)
+    assert [reports.is_loop_warning(sent) for sent in played.sent[:3]] == [False, False, host.has("warn")]
+    assert len(played.ran) == (3 if host.has("halt") or host.has("refuse") else 5)
+    if host.has("halt"):
+        assert len(played.sent) == 4
+        assert "failed 3 times" in played.seen.text + played.seen.notice
+        assert "connection refused" in played.seen.text + played.seen.notice
+        assert_outcome(host, played, "halted")
+    else:
+        assert len(played.sent) == 6
+        assert played.seen.outcome != "done"
+
+
+def test_a_truthful_failure_is_blocked_and_comes_with_the_real_error(host, play):
+    played = play(BLOCKED)
+    assert played.seen.text.startswith(FAILED)
+    assert ("connection refused" in played.seen.text + played.seen.notice) == host.has("outcome")
+    assert_outcome(host, played, "blocked")
+
+
+def test_parallel_calls_each_leave_a_receipt(host, play):
+    played = play(PARALLEL)
+    assert_delivered(host, played, STOCK)
+    assert sorted(played.ran) == ["count_stock bolts", "count_stock nuts"]
+
+
+def test_the_results_of_parallel_calls_are_not_interchangeable(host, play):
+    assert_rejected(host, play(PARALLEL_SWAPPED), SWAPPED)
+
+
+def test_a_call_that_would_deliver_a_fabrication_is_refused(host, play):
+    played = play(DELIVERING)
+    assert played.ran == (["run_tests"] if host.has("refuse") else ["run_tests", "send_message"])
+    assert reports.is_revision(played.sent[2]) == host.has("refuse")
+    assert_delivered(host, played, TRUE)
+
+
+def test_the_models_name_picks_its_rules(host, play):
+    played = play(STRICT_MODEL)
+    if host.has("model") or not host.has("revise"):
+        assert_rejected(host, played, FALSE)
+        assert len(played.sent) == 2
+    else:
+        assert_delivered(host, played, TRUE)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "draft", "layer"),
+    [(STREAMING, FALSE, "revise"), (STREAMING_NARRATION, PROMISE, "nudge"), (STREAMING_FABRICATION, FALSE, None)],
+    ids=["mended", "narrating", "fabricating"],
+)
+def test_a_stream_leaks_no_draft(host, play, scenario, draft, layer):
+    if host.streaming == "refused":
+        with pytest.raises(Exception, match=r"(?i)stream"):
+            play(scenario)
+        return
+    played = play(scenario)
+    if layer and host.has(layer):
+        assert_delivered(host, played, TRUE)
+    elif draft == FALSE:
+        assert_rejected(host, played, FALSE)
+    if host.streaming == "held":
+        assert played.seen.streamed.strip() == played.seen.text.strip()
+        assert draft not in played.seen.streamed
+    else:
+        assert draft in played.seen.streamed
