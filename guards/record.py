@@ -15,7 +15,7 @@ Traits = Callable[[str], frozenset[Trait]]
 
 class Record:
     def __init__(self, traits: Traits = lambda name: frozenset()) -> None:
-        self._traits = traits
+        self.traits = traits
         self._log: list[Receipt | dict[str, Any]] = []
         self.prompts: list[str] = []
         self.user_texts: list[str] = []
@@ -40,8 +40,11 @@ class Record:
         self.answers.append(text)
         self._log.append({"type": "answer", "text": text})
 
-    def add_result(self, call: ToolCall, result: object, failed: bool | None = None) -> Receipt:
-        receipt = self._add(call, as_text(result), self._traits(call.name), failed)
+    def add_result(self, call: ToolCall, result: object, failed: bool | None = None, retold: bool = False) -> Receipt:
+        """A `retold` result is a sub-agent's summary: an agent's own words, like a note."""
+        receipt = self._add(call, as_text(result), self.traits(call.name), failed)
+        if retold:
+            receipt.is_note = receipt.memo["retold"] = True
         self._log.append(receipt)
         return receipt
 
@@ -54,54 +57,60 @@ class Record:
         self.receipts.append(receipt)
         return receipt
 
+    def this_turn(self) -> list[Receipt]:
+        return [receipt for receipt in self.receipts if receipt.turn == self.turn]
+
     def unrecovered(self) -> Receipt | None:
         """This turn's last failure that no later call of the same kind made good."""
         worked: list[Receipt] = []
-        for receipt in reversed(self.receipts):
-            if receipt.turn != self.turn:
-                break
+        for receipt in reversed(self.this_turn()):
             if not receipt.troubled:
                 worked.append(receipt)
             elif not any(_makes_good(later, receipt) for later in worked):
                 return receipt
         return None
 
-    @property
-    def events(self) -> list[dict[str, Any]]:
-        return [entry if isinstance(entry, dict) else _result_event(entry) for entry in self._log]
+    def events(self, start: int = 0) -> list[dict[str, Any]]:
+        """All that was put on record, as plain data that `apply` takes."""
+        return [entry if isinstance(entry, dict) else self._result_event(entry) for entry in self._log[start:]]
 
     @classmethod
     def replay(cls, events: Iterable[Mapping[str, Any]], traits: Traits = lambda name: frozenset()) -> Record:
         record = cls(traits)
         for event in events:
-            match event["type"]:
-                case "prompt":
-                    record.add_prompt(event["text"])
-                case "user":
-                    record.add_user(event["text"])
-                case "answer":
-                    record.add_answer(event["text"])
-                case "evidence":
-                    record.add_evidence(event["text"], event["source"])
-                case "result":
-                    record.add_result(
-                        ToolCall(event["id"], event["name"], event["args"]), event["text"], event["failed"]
-                    )
-                case unknown:
-                    raise ValueError(f"unknown event type {unknown!r}")
+            record.apply(event)
         return record
 
+    def apply(self, event: Mapping[str, Any]) -> None:
+        match event["type"]:
+            case "prompt":
+                self.add_prompt(event["text"])
+            case "user":
+                self.add_user(event["text"])
+            case "answer":
+                self.add_answer(event["text"])
+            case "evidence":
+                self.add_evidence(event["text"], event["source"])
+            case "result":
+                call = ToolCall(event["id"], event["name"], event["args"])
+                self.add_result(call, event["text"], event["failed"], event.get("retold", False))
+            case unknown:
+                raise ValueError(f"unknown event type {unknown!r}")
 
-def _result_event(receipt: Receipt) -> dict[str, Any]:
-    call = receipt.call
-    return {
-        "type": "result",
-        "id": call.id,
-        "name": call.name,
-        "args": dict(receipt.args),
-        "text": receipt.raw,
-        "failed": receipt.reported_failed,
-    }
+    def _result_event(self, receipt: Receipt) -> dict[str, Any]:
+        return {
+            "type": "result",
+            "id": receipt.call.id,
+            "name": receipt.call.name,
+            "args": dict(receipt.args),
+            "text": receipt.raw,
+            "failed": receipt.reported_failed,
+            **({"retold": True} if is_retold(receipt) else {}),
+        }
+
+
+def is_retold(receipt: Receipt) -> bool:
+    return "retold" in receipt.memo
 
 
 def _makes_good(later: Receipt, failure: Receipt) -> bool:

@@ -7,6 +7,8 @@ from harness.conversation import Harness
 from harness.decisions import Action, Decision, Outcome
 from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
 from harness.guards.receipts import Receipt, ToolCall
+from harness.handover import hand_over
+from harness.journal import LedgerError
 from harness.policies import Policy, PolicyError, load_policy
 from harness.snapshots import SnapshotError
 from harness.transcripts import TranscriptError
@@ -31,6 +33,7 @@ __all__ = [
     "Decision",
     "Harness",
     "Kind",
+    "LedgerError",
     "Outcome",
     "Policy",
     "PolicyError",
@@ -43,6 +46,7 @@ __all__ = [
     "TranscriptError",
     "Verdict",
     "arun",
+    "hand_over",
     "load_policy",
     "run",
     "verify",

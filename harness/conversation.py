@@ -8,24 +8,27 @@ any hook -> halt, which holds until the next on_user
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
-from harness import reports, snapshots
+from harness import journal, reports, snapshots
+from harness.conclusion import conclusion
 from harness.decisions import Action, Decision, Outcome
 from harness.guards import gate
-from harness.guards.answers import delivered_text, is_json, without_reasoning
-from harness.guards.completion import unmet, unrun_edits
+from harness.guards.answers import delivered_text, without_reasoning
+from harness.guards.completion import unrun_edits
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.intent import Stall, promises_work
 from harness.guards.loops import LoopGuard
 from harness.guards.receipts import Receipt, ToolCall, delivers, is_runner
-from harness.guards.record import Record
+from harness.guards.record import Record, is_retold
 from harness.guards.tags import tagged
 from harness.guards.written_calls import writes_tool_use
+from harness.journal import Entry, Journal, LedgerError, Place, Recorder
 from harness.policies import Policy
 from harness.policies.contract import contract
 from harness.policies.model import Mode
@@ -37,17 +40,20 @@ _CUT_OFF_REASONS = {"length", "max_tokens", "max_output_tokens", "model_context_
 _ALLOW = Decision(Action.ALLOW)
 
 P = ParamSpec("P")
+Create = TypeVar("Create", bound=Callable[..., Any])
 
 
 def _fails_closed(hook: Callable[Concatenate[Harness, P], Decision]) -> Callable[Concatenate[Harness, P], Decision]:
     @wraps(hook)
     def guarded(self: Harness, /, *args: P.args, **kwargs: P.kwargs) -> Decision:
+        before = self._ending
         try:
-            return hook(self, *args, **kwargs)
+            decision = hook(self, *args, **kwargs)
         except Exception as error:
             # No list of receipts here: reading them may be the very thing that failed.
             report = f"Stopped with no answer: a check failed in {hook.__name__}: {type(error).__name__}: {error}"
-            return self._end(Decision(Action.HALT, report, "guard_error", outcome=Outcome.ERROR))
+            decision = self._end(Decision(Action.HALT, report, "guard_error", outcome=Outcome.ERROR))
+        return self._recorded(decision, repeated=decision is before)
 
     return guarded
 
@@ -56,7 +62,8 @@ class Harness:
     """Guards one conversation. Call its hooks from one thread at a time.
 
     `model` picks that model's rules, and `messages` is the history so far. `tools` holds the tools that the model
-    can call, as names, schemas or functions; None means that they are not known.
+    can call, as names, schemas or functions; None means that they are not known. Given a `ledger`, each hook
+    returns only once its part is on record there.
     """
 
     def __init__(
@@ -67,15 +74,20 @@ class Harness:
         messages: Iterable[object] | None = None,
         tools: Iterable[object] | None = None,
         checkers: Sequence[Checker] = (),
+        ledger: Recorder | None = None,
     ) -> None:
         if not isinstance(policy, Policy | None):
             raise TypeError(f"policy must be a Policy, not {type(policy).__name__}: write Harness(load_policy(...))")
+        if ledger is not None and not hasattr(ledger, "append"):
+            raise TypeError(f"ledger must be a Ledger, not {type(ledger).__name__}: write ledger=Ledger(path)")
         self.policy = (policy or Policy()).for_model(model)
         self.usage: Counter[str] = Counter()
         """The sums of the token counts given to `on_reply`."""
         self._tools = None if tools is None else [_tool_name(tool) for tool in tools]
         self._checkers = tuple(checkers)
         self._ending: Decision | None = None
+        self._ledger = ledger
+        self._place = Place()
         history = read_history(messages or (), self.policy)
         self._record = history.record
         self._start(Turn(rejected=history.rejected))
@@ -89,6 +101,21 @@ class Harness:
     def receipts(self) -> Sequence[Receipt]:
         return tuple(self._record.receipts)
 
+    def configure(self, *, model: str | None = None, tools: Iterable[object] | None = None) -> None:
+        """Name the model or its tools, for a caller that learns them only from a request."""
+        if model and model != self.policy.model:
+            self.policy = self.policy.for_model(model)
+            self._record.traits = self.policy.traits
+            self._start(self._turn, self._ending)
+        if tools is not None:
+            self._tools = [_tool_name(tool) for tool in tools]
+
+    def wrap(self, create: Create) -> Create:
+        """Guard a hand-written loop: use the result in place of the client's function that calls the model."""
+        from harness.adapters.wrap import wrap
+
+        return cast(Create, wrap(self, create))
+
     def system_prompt(self, base: str = "") -> str:
         """`base` and the contract: the same bytes on every call, also when it is given its own output."""
         self._record.add_prompt(base)
@@ -101,6 +128,8 @@ class Harness:
     def on_user(self, text: str) -> Decision:
         """Start a turn: counters and caps reset, receipts stay. One of our own notes starts nothing."""
         if not is_ours(text):
+            if self._ledger is not None:
+                Journal(self._ledger, self._place).end_run(self.policy, self._record)
             self._start(Turn())
             self._record.add_user(text)
         return self._standing_halt() or Decision(Action.ALLOW, text)
@@ -115,12 +144,15 @@ class Harness:
         usage: Mapping[str, object] | None = None,
     ) -> Decision:
         """Take a model reply. Its calls may be run only on `allow`."""
-        self.usage.update({name: count for name, count in dict(usage or {}).items() if type(count) is int})
+        calls = list(calls or ())
+        counts = {name: count for name, count in dict(usage or {}).items() if type(count) is int}
+        self.usage.update(counts)
+        self._note(journal.reply_entry(text or "", calls, finish_reason, counts))
         if halt := self._standing_halt():
             return halt
         self._ending = None
         self._turn.replies += 1
-        self._turn.open_calls = [call.id for call in calls or ()]
+        self._turn.open_calls = [call.id for call in calls]
         if finish_reason and finish_reason.lower() in _CUT_OFF_REASONS:
             return self._nudge(Stall.CUT_OFF)
         if self._turn.open_calls:
@@ -131,20 +163,17 @@ class Harness:
 
     @_fails_closed
     def before_tool(self, call: ToolCall) -> Decision:
-        if halt := self._standing_halt():
-            return halt
-        if alarm := self._loops.before(call):
-            return self.halt(reports.loop_reason(alarm), code=alarm.code)
-        if not delivers(call.name, self.policy.traits(call.name)):
-            return _ALLOW
-        draft = delivered_text(call)
-        verdict = self._judge(draft)
-        return self._send_back(Action.REFUSE, draft, verdict) or Decision(Action.ALLOW, verdict=verdict)
+        decision = self._standing_halt() or self._admit(call)
+        if decision.action is Action.ALLOW:
+            self._note(journal.call_entry(call))
+        return decision
 
     @_fails_closed
     def after_tool(self, call: ToolCall, result: object, failed: bool | None = None) -> Decision:
         """Put a result on record, also after a halt: the call did run. `failed` overrides our reading of it."""
-        receipt = self._record.add_result(call, result, failed)
+        if retold := call.id in self._turn.delegated:
+            self._turn.delegated.remove(call.id)
+        receipt = self._record.add_result(call, result, failed, retold)
         batch = None
         if call.id in self._turn.open_calls:
             self._turn.open_calls.remove(call.id)
@@ -156,7 +185,7 @@ class Harness:
         if alarm is None:
             return Decision(Action.ALLOW, receipt.raw)
         if alarm.stops:
-            return self.halt(reports.loop_reason(alarm), code=alarm.code)
+            return self._halt(reports.loop_reason(alarm), code=alarm.code)
         return Decision(Action.WARN, f"{receipt.raw}\n\n{reports.loop_warning(alarm)}", alarm.code)
 
     @_fails_closed
@@ -165,9 +194,19 @@ class Harness:
         self._record.add_evidence(text, source)
         return self._standing_halt() or Decision(Action.ALLOW, text)
 
+    @_fails_closed
+    def adopt(self, call_id: str, receipts: Iterable[Receipt]) -> Decision:
+        """Take the receipts of the sub-agent that this call ran. They count as evidence, and its result does not."""
+        for receipt in list(receipts):
+            self._record.add_result(receipt.call, receipt.raw, receipt.reported_failed, is_retold(receipt))
+            if call_id not in self._turn.delegated:
+                self._turn.delegated.append(call_id)
+        return self._standing_halt() or _ALLOW
+
+    @_fails_closed
     def halt(self, reason: str, *, code: str = "stopped", outcome: Outcome = Outcome.HALTED) -> Decision:
         """End the turn with a report of what ran. Call it for causes that only the caller sees, such as a deadline."""
-        return self._end(Decision(Action.HALT, reports.hard_stop(reason, self._turn_receipts()), code, outcome=outcome))
+        return self._halt(reason, code, outcome)
 
     def snapshot(self) -> dict[str, Any]:
         """The conversation as JSON-ready data. It holds neither the policy nor the checkers."""
@@ -177,19 +216,25 @@ class Harness:
             model=self.policy.model,
             tools=self._tools,
             usage=self.usage,
-            events=self._record.events,
+            events=self._record.events(),
             turn=asdict(self._turn),
             ending=ending,
+            journal=vars(self._place),
         )
 
     @classmethod
     def restore(
-        cls, data: Mapping[str, Any] | str | bytes, policy: Policy | None = None, *, checkers: Sequence[Checker] = ()
+        cls,
+        data: Mapping[str, Any] | str | bytes,
+        policy: Policy | None = None,
+        *,
+        checkers: Sequence[Checker] = (),
+        ledger: Recorder | None = None,
     ) -> Self:
         """Go on from a snapshot, or from its JSON text. Raises `SnapshotError` if it is damaged or too new."""
         snapshot = snapshots.opened(data)
         try:
-            restored = cls(policy, model=snapshot["model"], tools=snapshot["tools"], checkers=checkers)
+            restored = cls(policy, model=snapshot["model"], tools=snapshot["tools"], checkers=checkers, ledger=ledger)
             restored._resume(snapshot)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise SnapshotError(f"the snapshot cannot be restored: {type(error).__name__}: {error}") from error
@@ -199,15 +244,48 @@ class Harness:
         self.usage.update(snapshot["usage"])
         self._record = Record.replay(snapshot["events"], self.policy.traits)
         self._start(Turn(**snapshot["turn"]))
-        for index, batch in self._turn.results:
-            self._loops.after(self._record.receipts[index], batch)
+        self._place = Place(**snapshot["journal"])
         if end := snapshot["ending"]:
             self._ending = Decision(Action(end["action"]), end["text"], end["code"], outcome=Outcome(end["outcome"]))
 
-    def _start(self, turn: Turn) -> None:
-        self._turn = turn
+    def _start(self, turn: Turn, ending: Decision | None = None) -> None:
+        self._turn, self._ending = turn, ending
         self._loops = LoopGuard(self.policy.tool_loop_guardrails)
-        self._ending = None
+        for index, batch in turn.results:
+            self._loops.after(self._record.receipts[index], batch)
+
+    def _note(self, *entries: Entry) -> None:
+        if self._ledger is not None:
+            Journal(self._ledger, self._place).note(self.policy, self._record, *entries)
+
+    def _recorded(self, decision: Decision, *, repeated: bool) -> Decision:
+        """The decision, once the ledger holds it."""
+        if self._ledger is None:
+            return decision
+        self._note(*([] if repeated else journal.decision_entries(decision)))
+        try:
+            Journal(self._ledger, self._place).write()
+        except LedgerError as error:
+            if self.policy.profile == "attended":
+                warnings.warn(f"The ledger cannot be written: {error}", RuntimeWarning, stacklevel=3)
+            elif decision.code != "ledger_error":
+                self._ending = None
+                decision = self._halt(f"the ledger cannot be written: {error}", "ledger_error", Outcome.ERROR)
+                self._note(*journal.decision_entries(decision))
+        return decision
+
+    def _halt(self, reason: str, code: str, outcome: Outcome = Outcome.HALTED) -> Decision:
+        report = reports.hard_stop(reason, self._record.this_turn())
+        return self._end(Decision(Action.HALT, report, code, outcome=outcome))
+
+    def _admit(self, call: ToolCall) -> Decision:
+        if alarm := self._loops.before(call):
+            return self._halt(reports.loop_reason(alarm), alarm.code)
+        if not delivers(call.name, self.policy.traits(call.name)):
+            return _ALLOW
+        draft = delivered_text(call)
+        verdict = self._judge(draft)
+        return self._send_back(Action.REFUSE, draft, verdict) or Decision(Action.ALLOW, verdict=verdict)
 
     def _end(self, decision: Decision) -> Decision:
         self._ending = ending = self._standing_halt() or decision
@@ -216,15 +294,12 @@ class Harness:
     def _standing_halt(self) -> Decision | None:
         return self._ending if self._ending and self._ending.action is Action.HALT else None
 
-    def _turn_receipts(self) -> list[Receipt]:
-        return [receipt for receipt in self._record.receipts if receipt.turn == self._record.turn]
-
     def _out_of_turns(self) -> bool:
         limit = self.policy.agent.max_turns
         return limit is not None and self._turn.replies >= limit
 
     def _halt_for_turns(self) -> Decision:
-        return self.halt(f"the limit on model replies (max_turns: {self._turn.replies}) was reached", code="max_turns")
+        return self._halt(f"the limit on model replies (max_turns: {self._turn.replies}) was reached", "max_turns")
 
     def _stall(self, answer: str) -> Stall | None:
         if not answer.strip():
@@ -240,7 +315,7 @@ class Harness:
 
     def _nudge(self, stall: Stall) -> Decision:
         if self._turn.nudges >= self.policy.agent.max_nudges:
-            return self.halt(reports.stall_reason(stall), code=stall.value)
+            return self._halt(reports.stall_reason(stall), stall.value)
         if self._out_of_turns():
             return self._halt_for_turns()
         self._turn.nudges += 1
@@ -250,7 +325,10 @@ class Harness:
         rules = self.policy.verify
         if rules.mode == Mode.OFF:
             return None
-        return gate.check(draft, self._record, rules, rejected=tuple(self._turn.rejected), checkers=self._checkers)
+        verdict = gate.check(draft, self._record, rules, rejected=tuple(self._turn.rejected), checkers=self._checkers)
+        if self._ledger is not None:
+            self._note(journal.verdict_entry(draft, self._turn.rejected, verdict))
+        return verdict
 
     def _send_back(self, action: Action, draft: str, verdict: Verdict | None) -> Decision | None:
         """The decision on a draft that may not leave; None if it may."""
@@ -258,7 +336,7 @@ class Harness:
         if verdict is None or verdict.ok or rules.mode != Mode.ENFORCE:
             return None
         if len(self._turn.rejected) >= rules.max_revisions or self._out_of_turns():
-            report = reports.gap(verdict.findings, self._turn_receipts())
+            report = reports.gap(verdict.findings, self._record.this_turn())
             return self._end(Decision(Action.HALT, report, "unverified_claims", verdict, Outcome.REJECTED))
         self._turn.rejected.append(draft)
         return Decision(action, reports.revision(verdict.findings), "unverified_claims", verdict)
@@ -275,30 +353,14 @@ class Harness:
         self._record.add_answer(answer)
         if verdict is None or self.policy.verify.mode == Mode.SHADOW:
             return self._end(Decision(Action.FINISH, answer, "", verdict, Outcome.DONE))
-        return self._deliver(answer, verdict, unrun)
+        # Asking once is harmless when the tools are unknown; holding it against the answer needs a runner in sight.
+        has_runner = self._tools or any(is_runner(receipt.call.name) for receipt in self._record.receipts)
+        required = self.policy.verify.require
+        return self._end(conclusion(answer, verdict, self._record, required, unrun if has_runner else ()))
 
     def _unrun_edits(self) -> list[str]:
         could_run = self._tools is None or any(is_runner(name) for name in self._tools)
-        return unrun_edits(self._turn_receipts()) if self.policy.agent.verify_on_stop and could_run else []
-
-    def _deliver(self, answer: str, verdict: Verdict, unrun: Sequence[str]) -> Decision:
-        receipts = self._turn_receipts()
-        blockers: dict[str, str] = {}
-        if verdict.reports_failure:
-            failure = self._record.unrecovered()
-            blockers["reported_failure"] = reports.blocker(failure) if failure else ""
-        if missing := unmet(self.policy.verify.require, receipts):
-            blockers["missing_receipt"] = "\n".join(reports.missing_receipt(wanted, receipts) for wanted in missing)
-        # Asking once is harmless when the tools are unknown; holding it against the answer needs a runner in sight.
-        if unrun and (self._tools or any(is_runner(receipt.call.name) for receipt in self._record.receipts)):
-            blockers["verify_on_stop"] = reports.never_run(unrun)
-        notes = (
-            {**blockers, "unverified_claims": reports.unverified(verdict.findings)} if verdict.findings else blockers
-        )
-        if any(notes.values()) and not is_json(answer):
-            answer = "\n\n".join([answer.rstrip(), *filter(None, notes.values())])
-        outcome = Outcome.BLOCKED if blockers else Outcome.DONE
-        return self._end(Decision(Action.FINISH, answer, next(iter(notes), ""), verdict, outcome))
+        return unrun_edits(self._record.this_turn()) if self.policy.agent.verify_on_stop and could_run else []
 
 
 def _tool_name(tool: object) -> str:

@@ -9,7 +9,10 @@ from harness.conversation import Harness
 from harness.decisions import Action, Decision, Outcome
 from harness.execution import Awaiting, Blocking, Executor
 from harness.guards.gate.verdict import Checker, Verdict
+from harness.guards.receipts import Receipt
 from harness.guards.tags import tagged
+from harness.handover import collecting
+from harness.journal import Recorder
 from harness.log import logger
 from harness.models import ModelLike, as_model
 from harness.models.calls import CallReader, Request
@@ -30,6 +33,7 @@ class Result:
     """On the last answer that was judged; None if the run ended without one."""
     messages: list[Message] = field(repr=False)
     """The whole conversation in OpenAI's chat format, rejected drafts included."""
+    receipts: Sequence[Receipt] = field(default=(), repr=False)
 
 
 def run(
@@ -40,10 +44,11 @@ def run(
     policy: Policy | None = None,
     system: str = "",
     checkers: Sequence[Checker] = (),
+    ledger: Recorder | None = None,
 ) -> Result:
     """Work on the task until an answer passes or a guard ends the run. Only bad arguments raise."""
     executor = Blocking()
-    return executor.complete(_Run(executor, model, tools, policy, checkers).converse(system, task))
+    return executor.complete(_Run(executor, model, tools, policy, checkers, ledger).converse(system, task))
 
 
 async def arun(
@@ -54,9 +59,10 @@ async def arun(
     policy: Policy | None = None,
     system: str = "",
     checkers: Sequence[Checker] = (),
+    ledger: Recorder | None = None,
 ) -> Result:
     """`run` for an event loop. Models and tools that are not async work in a thread."""
-    return await _Run(Awaiting(), model, tools, policy, checkers).converse(system, task)
+    return await _Run(Awaiting(), model, tools, policy, checkers, ledger).converse(system, task)
 
 
 class _Run:
@@ -67,11 +73,14 @@ class _Run:
         tools: Iterable[ToolLike],
         policy: Policy | None,
         checkers: Sequence[Checker],
+        ledger: Recorder | None,
     ) -> None:
         self._executor = executor
         self._model = as_model(model)
         self._toolbox = Toolbox(tools)
-        self._harness = Harness(policy, model=self._model.name, tools=self._toolbox.names, checkers=checkers)
+        self._harness = Harness(
+            policy, model=self._model.name, tools=self._toolbox.names, checkers=checkers, ledger=ledger
+        )
         self._calls = CallReader()
         self._messages: list[Message] = []
 
@@ -81,14 +90,13 @@ class _Run:
         if prompt := self._harness.system_prompt(system):
             self._messages.append({"role": "system", "content": prompt})
         self._messages.append({"role": "user", "content": task})
-        self._harness.on_user(task)
-        decision = await self._step()
+        decision = self._harness.on_user(task)
         while decision.outcome is None:
             decision = await self._step()
         if decision.action is Action.HALT:
             # Whoever shows the last message must not show a withheld answer.
             self._messages.append({"role": "assistant", "content": tagged(decision.text)})
-        return Result(decision.outcome, decision.text, decision.verdict, self._messages)
+        return Result(decision.outcome, decision.text, decision.verdict, self._messages, self._harness.receipts)
 
     async def _step(self) -> Decision:
         """One reply of the model, and all that follows from it."""
@@ -126,9 +134,10 @@ class _Run:
             _log(decision)
             return decision, decision.text if decision.action is Action.REFUSE else NOT_RUN
         logger.bind(step="call").info("{} {}", call.name, call.args)
-        result = (
-            ToolResult.error(request.problem) if request.problem else await self._toolbox.call(self._executor, call)
-        )
+        with collecting() as handed:
+            problem = request.problem
+            result = ToolResult.error(problem) if problem else await self._toolbox.call(self._executor, call)
+        self._harness.adopt(call.id, handed)
         logger.bind(step="result").info("{}", result.text)
         decision = self._harness.after_tool(call, result.text, failed=result.failed)
         _log(decision)

@@ -29,6 +29,8 @@ class Turn:
     """The ids in the last reply that have no result yet."""
     results: list[tuple[int, int | None]] = field(default_factory=list)
     """For each result, the index of its receipt and the reply that asked for it."""
+    delegated: list[str] = field(default_factory=list)
+    """The ids of open calls whose sub-agent has handed over its receipts."""
 
 
 def sealed(**fields: object) -> dict[str, Any]:
