@@ -18,6 +18,7 @@ _NAMING = vocabulary("id zip phone sku pid")
 _NOISE = 1e-12
 _BOUND_REACH = 0.5
 """"Over 8,000" is no way to say 20,000."""
+_SLIP_REACH = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,8 @@ class Band:
 
 
 class Target:
+    """A claimed number, with the range of values that it may stand for."""
+
     def __init__(self, mention: Mention) -> None:
         before, after = mention.before[-24:], mention.after
         self.rough = bool(cues.ROUGHLY.search(before)) or "about" in mention.clause.words.split()[:3]
@@ -79,7 +82,7 @@ class Target:
         return False
 
     def fits_shifted(self, cell: Cell) -> bool:
-        """The same digits with the point elsewhere, in a unit that is not printed: millivolts, micros, a score of 0.58."""
+        """The same digits with the point elsewhere, as an unprinted unit makes them: millivolts, a score of 0.58."""
         assert cell.value, "only number cells are matched"
         unit = cell.value.amounts[0].unit or cell.hint
         if "size" in self.dimensions or self.is_bound or (unit and unit.dimension in self.dimensions):
@@ -90,12 +93,12 @@ class Target:
     def is_near(self, number: float) -> bool:
         """Whether the claim could be a slip for this number: a little off, or with a digit or two changed."""
         size, number = abs(self.amount.value), abs(number)
-        if abs(size - number) <= 0.2 * number:
+        if abs(size - number) <= _SLIP_REACH * number:
             return True
         ours, theirs = (f"{value / self.amount.step:.0f}" for value in (size, number))
-        return len(ours) == len(theirs) > 1 and (
-            sorted(ours) == sorted(theirs) or sum(map(str.__ne__, ours, theirs)) == 1 < len(ours) - 1
-        )
+        if len(ours) != len(theirs) or len(ours) < 2:
+            return False
+        return sorted(ours) == sorted(theirs) or (len(ours) > 2 and sum(map(str.__ne__, ours, theirs)) == 1)
 
     def is_exact(self, cell: Cell) -> bool:
         return math.isclose(abs(cell.number), abs(self.amount.value), rel_tol=1e-9)
