@@ -11,13 +11,14 @@ from harness.guards.gate.values import Value
 from harness.guards.words import STOPWORDS, stems
 
 _REACH = 60
+_MAX_WORDS = 5
 _PERCENTILE = re.compile(r"p\((\d\d)\)")
 _OF = ("of", "out of", "of the", "/", "von", "de", "sur")
 _BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
 _NO_LABEL = "and|but|with|or|while|vs|for|from|at|on|to|by"
 _RUN_AFTER = re.compile(
     r"[ \"'`-]*(?:to (?=\w+\s*(?:[,.]|and|$)))?"  # as in "4 to add"
-    rf"((?:(?!(?:{_NO_LABEL})\b)[^\W\d]+[ /'’-]*){{1,5}})"
+    rf"((?:(?!(?:{_NO_LABEL})\b)[^\W\d]+[ /'’-]*){{1,{_MAX_WORDS}}})"
 )
 
 
@@ -45,22 +46,32 @@ def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end
 @lru_cache(maxsize=4096)
 def _label(before: str, after: str, follows_number: bool, precedes: bool) -> frozenset[str]:
     before = _PERCENTILE.sub(r"p\1", before)
-    keyed = before.rstrip(" \"'`").endswith((":", "="))
-    if cut := _BREAK_BEFORE.match(before):
-        words = before[cut.end() :].split()
-    else:
-        words = before.split()
-        if follows_number and not keyed:
-            # In "27G used of 252G", "used" belongs to the first number.
-            words = words[next((i for i, word in enumerate(words) if word in STOPWORDS), 0) :]
-    label = stems(" ".join(words[-1:] if before.endswith("=") else words[-5:]))
+    is_keyed = before.rstrip(" \"'`").endswith((":", "="))
+    leading = _words_before(before, is_shared=follows_number and not is_keyed)
+    trailing = _words_after(after, is_keyed=is_keyed, precedes=precedes)
+    return stems(" ".join(leading)) | stems(" ".join(trailing))
+
+
+def _words_before(before: str, *, is_shared: bool) -> list[str]:
+    cut = _BREAK_BEFORE.match(before)
+    words = before[cut.end() if cut else 0 :].split()
+    if is_shared and not cut:
+        # In "27G used of 252G", "used" belongs to the first number.
+        words = words[_first_stopword(words) or 0 :]
+    return words[-1:] if before.endswith("=") else words[-_MAX_WORDS:]
+
+
+def _words_after(after: str, *, is_keyed: bool, precedes: bool) -> list[str]:
+    """The words that follow the value, without those that are the next value's key or lead up to it."""
     run = _RUN_AFTER.match(after)
-    if run is None or (after[run.end() :].startswith((":", "=", '":')) and keyed):
-        return label
+    if run is None or (is_keyed and after.startswith((":", "=", '":'), run.end())):
+        return []
     words = run[1].split()
-    if precedes and run.end() == len(after):
-        words = words[: next((i for i, word in enumerate(words) if word in STOPWORDS), len(words))]
-    return label | stems(" ".join(words))
+    return words[: _first_stopword(words)] if precedes and run.end() == len(after) else words
+
+
+def _first_stopword(words: list[str]) -> int | None:
+    return next((index for index, word in enumerate(words) if word in STOPWORDS), None)
 
 
 @lru_cache(maxsize=4096)

@@ -10,6 +10,10 @@ from harness.guards.gate.sheets import Cell
 from harness.guards.gate.verdict import PASSING, Claim, Kind, Status
 from harness.guards.receipts import Receipt
 
+MAX_EXCERPT = 200
+
+Span = tuple[int, int]
+
 
 @dataclass(frozen=True)
 class Ruling:
@@ -33,6 +37,15 @@ class Ruling:
 
 
 NOT_ASSERTED = Ruling(Status.UNCHECKED, "not an assertion")
+FROM_PROMPT = Ruling(Status.GIVEN, "from the user or the system prompt")
+
+
+def shown_by(receipt: Receipt, excerpt: str = "", cell: Cell | None = None) -> Ruling:
+    return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, excerpt, cell)
+
+
+def own_argument(receipt: Receipt) -> Ruling:
+    return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
 
 
 def at_cell(status: Status, reason: str, cell: Cell) -> Ruling:
@@ -42,7 +55,7 @@ def at_cell(status: Status, reason: str, cell: Cell) -> Ruling:
 def of_binding(binding: Binding) -> Ruling:
     cell, rival = binding.cell, binding.rival
     if rival is None:
-        return at_cell(Status.VERIFIED, f"shown by {cell.receipt.summary}", cell)
+        return shown_by(cell.receipt, cell.excerpt, cell)
     if binding.superseded:
         return at_cell(Status.STALE, f"a later result shows {rival.text} instead; report the latest value", rival)
     reason = f"for what this sentence speaks of, the result shows {rival.text}; {cell.text} belongs to: {cell.excerpt}"

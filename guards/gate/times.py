@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from functools import cached_property
 
 from harness.guards.gate import cues
@@ -15,8 +14,18 @@ from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.languages import WEEKDAYS
 from harness.guards.gate.mentions import SENTENCE, Mention
 from harness.guards.gate.moments import Moment, shows, shows_in, zones_named
+from harness.guards.gate.offsets import shifted
 from harness.guards.gate.prose import Mood
-from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, of_binding, self_made
+from harness.guards.gate.rulings import (
+    FROM_PROMPT,
+    NOT_ASSERTED,
+    Ruling,
+    at_cell,
+    of_binding,
+    own_argument,
+    self_made,
+    shown_by,
+)
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.units import Zone
 from harness.guards.gate.verdict import Status
@@ -25,11 +34,25 @@ from harness.policies.model import VerifyRules
 _WEEKDAY_BEFORE = re.compile(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
 _WEEKDAY_AFTER = re.compile(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
 _BOUND = re.compile(r"\b(?:after|before|by|until|since|between|than)\s+$")
-_LATER = re.compile(
-    r"\b(?:end|until|by|after|later|before|eta|arriv|due|expir|back|finish|ready|done|start|since|around)|\d ?[-–] ?\d"
-)
 _CRON = re.compile(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
-_NEXT_DAY = re.compile(r"(?i)\b(?:tomorrow|yesterday|(?:next|following|previous) day|day (?:after|before))\b")
+_OFFER = re.compile(r"\byou can\b")
+_YEAR = re.compile(r"\b(20[2-4]\d)\b")
+_END_OF_ZONE = re.compile(r"[\d,;|]")
+_WEEKDAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_COMPACT_DATE_DIGITS = 8
+_MAX_SLIP_DAYS = 10
+
+# How many characters beside a value may qualify it.
+_NOW_REACH = 36
+_ZONE_REACH = 22
+
+# How much of a long record is searched.
+_MAX_SCANNED = 5000
+_MAX_ARGUMENTS = 500
+_MAX_NEAREST = 2000
+_MAX_SLIPS = 500
+_ZONE_LINE, _ZONE_ANSWER, _ZONE_PROMPT, _ZONE_RESULT = 500, 2000, 1500, 400
+_RECENT_QUESTIONS, _RECENT_RESULTS = 3, 5
 
 
 class TimeJudge:
@@ -57,9 +80,11 @@ class TimeJudge:
             return _is_alike(claims[0], cell) and not agrees(cell)
 
         binding = self._binder.bind(mention, filter(agrees, cells), differs, lambda sheet: sheet.times)
-        if binding and binding.rival is None and (wrong := _wrong_weekday(mention, binding.cell)):
+        if binding is None:
+            return None
+        if binding.rival is None and (wrong := _wrong_weekday(mention, binding.cell)):
             return wrong
-        return binding and of_binding(binding)
+        return of_binding(binding)
 
     def settle(self, mention: Mention, found: Ruling | None, known: Sequence[Known]) -> Ruling:
         claims, evidence = self._readings(mention), self._evidence
@@ -71,75 +96,80 @@ class TimeJudge:
 
         def shown_in(text: str) -> bool:
             sources = [moment for value, _ in evidence.values_in(text) for moment in value.moments]
-            sources += [Moment(minutes=int(hour) * 60 + int(minute)) for minute, hour in _CRON.findall(text[:5000])]
+            sources += [
+                Moment(minutes=int(hour) * 60 + int(minute)) for minute, hour in _CRON.findall(text[:_MAX_SCANNED])
+            ]
             return self._shown(sources, claims, [zone for zone in zones if any(source.zone for source in sources)])
 
         if found and cues.NEGATION.search(mention.clause.words):
             return NOT_ASSERTED
-        attributed = (
-            mention.mood != Mood.ASSERTED
-            or cues.ATTRIBUTED.search(mention.clause.words)
-            or _BOUND.search(mention.before)
-        )
-        if found is None or attributed:
-            if any(map(shown_in, (*evidence.user_texts, *evidence.record.prompts))):
-                return Ruling(Status.GIVEN, "from the user or the system prompt")
-        made = None
-        for receipt in reversed(evidence.receipts):
-            if shown_in(receipt.args_text) and (found is None or receipt.observes):
-                if not receipt.is_note and not (receipt.command and not receipt.work and evidence.authored(receipt)):
-                    return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
-                made = self_made(receipt)
-            elif found is None and (name := _in_a_name(claims[0], evidence.independent(receipt))):
-                return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, name)
-            elif found is None and _CRON.search(receipt.text[:5000]) and shown_in(receipt.text[:5000]):
-                return Ruling(Status.VERIFIED, f"the schedule shown by {receipt.summary}", receipt)
-        if derived := self._offset(mention, claims, known, bool(found)):
+        may_be_given = found is None or _is_attributed(mention)
+        if may_be_given and any(map(shown_in, (*evidence.user_texts, *evidence.record.prompts))):
+            return FROM_PROMPT
+        traced = self._from_calls(claims[0], shown_in, is_found=bool(found))
+        if traced and traced.ok:
+            return traced
+        if derived := self._recomputed(mention, claims, known, narrow=bool(found)):
             return derived
-        if (
-            claims[0].year
-            and not self._is_likely_year(claims[0].year)
-            and abs(claims[0].year - int(max(self._years))) > 1
-        ):
+        if self._is_far_year(claims[0].year):
             return Ruling(Status.UNSUPPORTED, "nothing on record is from that year")
-        if (
-            mention.mood >= Mood.ADVISED
-            and not self._is_slip(mention, claims[0])
-            and not (re.search(r"\byou can\b", mention.clause.words) and "?" not in mention.after and self._cells)
-        ):
+        if self._is_proposal(mention, claims[0]):
             return NOT_ASSERTED
-        alike = [cell for cell in self._cells[:2000] if _is_alike(claims[0], cell) and not cell.own]
-        nearest = max(alike, key=lambda cell: fit(mention, cell), default=None)
-        if found or made or nearest is None:
-            return found or made or Ruling(Status.UNSUPPORTED, "no tool result shows this date or time")
-        return at_cell(
-            Status.UNSUPPORTED, f"no tool result shows this date or time; the nearest is {nearest.text}", nearest
-        )
+        return found or traced or self._not_found(mention, claims[0])
+
+    def _from_calls(self, claim: Moment, shown_in: Callable[[str], bool], *, is_found: bool) -> Ruling | None:
+        """The agent's own argument, a date in a name, a schedule, or else the agent's own words come back."""
+        evidence, made = self._evidence, None
+        for receipt in reversed(evidence.receipts):
+            if (not is_found or receipt.observes) and shown_in(receipt.args_text):
+                is_echo = receipt.is_note or (receipt.command and not receipt.work and evidence.authored(receipt))
+                if not is_echo:
+                    return own_argument(receipt)
+                made = self_made(receipt)
+            elif not is_found:
+                if name := _in_a_name(claim, evidence.independent(receipt)):
+                    return shown_by(receipt, name)
+                head = receipt.text[:_MAX_SCANNED]
+                if _CRON.search(head) and shown_in(head):
+                    return Ruling(Status.VERIFIED, f"the schedule shown by {receipt.summary}", receipt)
+        return made
+
+    def _not_found(self, mention: Mention, claim: Moment) -> Ruling:
+        reason = "no tool result shows this date or time"
+        alike = [cell for cell in self._cells[:_MAX_NEAREST] if _is_alike(claim, cell) and not cell.own]
+        if nearest := max(alike, key=lambda cell: fit(mention, cell), default=None):
+            return at_cell(Status.UNSUPPORTED, f"{reason}; the nearest is {nearest.text}", nearest)
+        return Ruling(Status.UNSUPPORTED, reason)
+
+    def _is_far_year(self, year: int | None) -> bool:
+        return bool(year and not self._is_likely_year(year) and abs(year - int(max(self._years))) > 1)
+
+    def _is_proposal(self, mention: Mention, claim: Moment) -> bool:
+        """Advice may name any time, but "you can" says that this one is on offer."""
+        if mention.mood < Mood.ADVISED or self._is_slip(mention, claim):
+            return False
+        return not (_OFFER.search(mention.clause.words) and "?" not in mention.after and self._cells)
 
     def _is_slip(self, mention: Mention, claim: Moment) -> bool:
         """Whether the record that the sentence names has a date close by, which the answer leaves out."""
+        if not claim.day or _BOUND.search(mention.before.replace(" by ", " ")):
+            return False
         names = mention.ring(SENTENCE)
-        for cell in self._cells[:500] if claim.day and not _BOUND.search(mention.before.replace(" by ", " ")) else ():
-            moment = cell.value.moments[0] if cell.value else claim
-            if (
-                moment.month == claim.month
-                and abs((moment.day or 99) - (claim.day or 0)) <= 10
-                and not self._binder.is_told(cell)
-            ):
-                if cell.row.parent and len(names & cell.row.tokens) > 1 and _is_alike(claim, cell):
-                    return True
-        return False
+        named = (cell for cell in self._cells[:_MAX_SLIPS] if cell.row.parent and len(names & cell.row.tokens) > 1)
+        return any(
+            _is_alike(claim, cell) and _is_close(claim, cell) and not self._binder.is_told(cell) for cell in named
+        )
 
     @cached_property
     def _cells(self) -> list[Cell]:
         return [cell for sheet in self._evidence.every_sheet() for cell in sheet.times]
 
     def _is_now(self, mention: Mention) -> bool:
-        is_claimed = mention.mood == Mood.ASSERTED and cues.NOW.search(mention.before[-36:])
+        is_claimed = mention.mood == Mood.ASSERTED and cues.NOW.search(mention.before[-_NOW_REACH:])
         return "time" in self._rules.never_from_memory and bool(is_claimed)
 
     def _readings(self, mention: Mention) -> list[Moment]:
-        """ "9:00–10:30 PM" and "03:14 in Berlin" take part of their meaning from the words that follow."""
+        """A clock time, as in "03:14 in Berlin", may take its zone from the words that follow."""
         moment, *others = mention.value.moments
         if moment.minutes is not None and not moment.zone and (zones := zones_named(self._following(mention))):
             moment = replace(moment, zone=zones[0])
@@ -164,107 +194,76 @@ class TimeJudge:
         texts = [
             *record.prompts,
             *record.user_texts,
-            *(f"{r.args_text[:500]} {r.text[:5000]}" for r in record.receipts),
+            *(f"{r.args_text[:_MAX_ARGUMENTS]} {r.text[:_MAX_SCANNED]}" for r in record.receipts),
         ]
-        return {year for text in texts for year in re.findall(r"\b(20[2-4]\d)\b", text)}
+        return {year for text in texts for year in _YEAR.findall(text)}
 
     def _following(self, mention: Mention) -> str:
         end = mention.value.end
-        return re.split(r"[\d,;|]", mention.context.prose.plain[end : min(mention.clause.end, end + 22)])[0]
+        return _END_OF_ZONE.split(mention.context.prose.plain[end : min(mention.clause.end, end + _ZONE_REACH)])[0]
 
     def _zones(self, mention: Mention, claim: Moment) -> list[Zone]:
         """The zones that the claim may have been converted into."""
         if claim.zone:
             return [claim.zone]
         line = mention.clause.line
-        named = zones_named(f"{mention.clause.column} {mention.context.prose.plain[line.start : line.end][:500]}")
-        return named or [*zones_named(mention.context.prose.plain[:2000]), *self._zones_in_play]
+        named = zones_named(
+            f"{mention.clause.column} {mention.context.prose.plain[line.start : line.end][:_ZONE_LINE]}"
+        )
+        return named or [*zones_named(mention.context.prose.plain[:_ZONE_ANSWER]), *self._zones_in_play]
 
     @cached_property
     def _zones_in_play(self) -> list[Zone]:
         record = self._evidence.record
-        texts = [*record.prompts, *record.user_texts[-3:], *(receipt.text[:400] for receipt in record.receipts[-5:])]
-        return zones_named(" ".join(text[:1500] for text in texts))
+        texts = [
+            *record.prompts,
+            *record.user_texts[-_RECENT_QUESTIONS:],
+            *(receipt.text[:_ZONE_RESULT] for receipt in record.receipts[-_RECENT_RESULTS:]),
+        ]
+        return zones_named(" ".join(text[:_ZONE_PROMPT] for text in texts))
 
-    def _offset(self, mention: Mention, claims: list[Moment], known: Sequence[Known], narrow: bool) -> Ruling | None:
-        """A known time plus or minus a duration that the answer or the record gives."""
+    def _recomputed(
+        self, mention: Mention, claims: list[Moment], known: Sequence[Known], *, narrow: bool
+    ) -> Ruling | None:
         if self._rules.arithmetic != "recompute":
             return None
-        line = mention.clause.line
-        near = sorted(known, key=lambda other: abs(other.mention.value.start - mention.value.start))[:8]
-        spans = [
-            a.value * a.unit.factors[0]
-            for k in near
-            if k.mention.clause.line is line
-            for a in k.mention.value.amounts
-            if a.unit and a.unit.dimension == "duration"
-        ]
-        bases = [
-            moment for k in near for moment in (k.cell.value if k.cell and k.cell.value else k.mention.value).moments
-        ]
-        if not narrow and (claims[0].day or _LATER.search(mention.clause.words + mention.clause.column.lower())):
-            values = [value for text in self._evidence.user_texts[-2:] for value, _ in self._evidence.values_in(text)]
-            spans += [
-                a.value * a.unit.factors[0]
-                for v in values
-                for a in v.amounts
-                if a.unit and a.unit.dimension == "duration"
-            ][:4]
-            for sheet in self._evidence.records[:4]:
-                timed = [cell for cell in sheet.numbers if cell.hint and cell.hint.dimension == "duration"]
-                spans += [cell.number * cell.hint.factors[0] for cell in timed if cell.hint and len(timed) < 4]
-                bases += [cell.value.moments[0] for cell in sheet.times if cell.value and len(sheet.times) < 5]
-            if claims[0].minutes is None and _NEXT_DAY.search(
-                f"{mention.context.prose.plain[line.start : line.end]} {mention.context.question}"
-            ):
-                spans.append(86400)
-                values += [
-                    value for text in self._evidence.record.prompts for value, _ in self._evidence.values_in(text)
-                ]
-            bases += [moment for value in values for moment in value.moments]
-        for base in bases:
-            for seconds in spans if (stamp := base.stamp) else ():
-                for sign in (1, -1) if stamp and abs(seconds) < 3e9 else ():
-                    moved = stamp + timedelta(seconds=sign * seconds)
-                    minutes = None if base.minutes is None else moved.hour * 60 + moved.minute
-                    result = Moment(
-                        base.year and moved.year,
-                        base.month and moved.month,
-                        base.day and moved.day,
-                        minutes,
-                        moved.second,
-                        base.zone,
-                    )
-                    if any(shows(result, claim) for claim in claims):
-                        return Ruling(
-                            Status.DERIVED,
-                            f"recomputed: a known time {'+-'[sign < 0]} {timedelta(seconds=abs(seconds))}",
-                        )
-        if claims[0].minutes is not None and (as_duration := self._as_duration(mention)):
-            return as_duration
-        return None
+        if derived := shifted(mention, claims, known, self._evidence, narrow=narrow):
+            return derived
+        return None if claims[0].minutes is None else self._as_duration(mention)
 
     def _as_duration(self, mention: Mention) -> Ruling | None:
-        """ "12:34" may be 754 seconds."""
+        """The clock time "12:34" may be 754 seconds."""
         parts = mention.value.text.split(":")
         if not all(part.isdigit() for part in parts):
             return None
         total = sum(int(part) * 60**place for place, part in enumerate(reversed(parts)))
         for sheet in self._evidence.records:
             for cell in sheet.numbers:
-                if (
-                    round(cell.number) == total
-                    and (cell.hint or not mention.label.isdisjoint(cell.label))
-                    and not cell.own
-                ):
+                may_be_duration = cell.hint or not mention.label.isdisjoint(cell.label)
+                if may_be_duration and not cell.own and round(cell.number) == total:
                     return at_cell(Status.VERIFIED, f"a duration shown by {cell.receipt.summary}", cell)
         return None
 
 
+def _is_attributed(mention: Mention) -> bool:
+    """Whether the time is told as someone's words or as a limit, and not as an observation."""
+    return mention.mood != Mood.ASSERTED or bool(
+        cues.ATTRIBUTED.search(mention.clause.words) or _BOUND.search(mention.before)
+    )
+
+
+def _is_close(claim: Moment, cell: Cell) -> bool:
+    if not (cell.value and claim.day):
+        return False
+    moment = cell.value.moments[0]
+    return bool(moment.day and moment.month == claim.month and abs(moment.day - claim.day) <= _MAX_SLIP_DAYS)
+
+
 def _is_alike(claim: Moment, cell: Cell) -> bool:
+    """Whether both are dates or both are clock times. A Unix timestamp is either."""
     if not (cell.value and cell.value.moments):
         return False
-    if cell.text.replace(".", "").isdigit() and len(cell.text) > 8:
+    if cell.text.replace(".", "").isdigit() and len(cell.text) > _COMPACT_DATE_DIGITS:
         return True
     return cell.value.is_clock == (claim.minutes is not None)
 
@@ -282,17 +281,11 @@ def _in_a_name(claim: Moment, text: str) -> str:
 
 def _wrong_weekday(mention: Mention, cell: Cell) -> Ruling | None:
     named = _WEEKDAY_BEFORE.search(mention.before) or _WEEKDAY_AFTER.match(mention.after)
-    claim = mention.value.moments[0]
+    claim, *other_readings = mention.value.moments
+    if not named or not claim.day or other_readings:
+        return None
     year = claim.year or (cell.value.moments[0].year if cell.value else None)
     stamp = replace(claim, year=year).stamp
-    if (
-        named
-        and year
-        and stamp
-        and claim.day
-        and len(mention.value.moments) == 1
-        and stamp.weekday() != WEEKDAYS[named[1]]
-    ):
-        weekday = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"][stamp.weekday()]
-        return at_cell(Status.CONTRADICTED, f"the weekday is wrong: that date is a {weekday}", cell)
-    return None
+    if not year or not stamp or stamp.weekday() == WEEKDAYS[named[1]]:
+        return None
+    return at_cell(Status.CONTRADICTED, f"the weekday is wrong: that date is a {_WEEKDAY_NAMES[stamp.weekday()]}", cell)

@@ -7,7 +7,9 @@ FLIGHTS = tool(
 )
 DISKS = shell(
     "df -h",
-    "Filesystem  Size  Used Avail Use% Mounted on\n/dev/sda1    80G   52G   28G  65% /\n/dev/sdb1   500G  455G   45G  91% /data",
+    "Filesystem  Size  Used Avail Use% Mounted on\n"
+    "/dev/sda1    80G   52G   28G  65% /\n"
+    "/dev/sdb1   500G  455G   45G  91% /data",
 )
 PASSING = shell("pytest", "47 passed in 1.92s")
 FAILING = shell("pytest", "2 failed, 45 passed in 2.04s", 1)

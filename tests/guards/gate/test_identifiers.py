@@ -49,13 +49,15 @@ PAIRS = {
     ),
     "invented payload": Pair(
         tool("get_job", {"state": "queued", "region": "north"}),
-        'The API returned:\n\n```json\n«{"state": "queued", "region": "north"}¦{"state": "finished", "region": "north"}»\n```',
+        'The API returned:\n\n```json\n«{"state": "queued", "region": "north"}'
+        '¦{"state": "finished", "region": "north"}»\n```',
         UNSUPPORTED,
     ),
     "example id": Pair([], "«An order id looks like ORD-12345, for example¦Your order id is ORD-12345».", UNSUPPORTED),
     "suggested command": Pair(
         CONFIG,
-        "«You could run:\n\n```\nappctl reload --graceful\n```¦The output was:\n\n```\nreloaded all workers gracefully\n```»",
+        "«You could run:\n\n```\nappctl reload --graceful\n```"
+        "¦The output was:\n\n```\nreloaded all workers gracefully\n```»",
         UNSUPPORTED,
     ),
 }

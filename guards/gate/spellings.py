@@ -1,0 +1,139 @@
+"""What identifiers and paths look like, and when a text shows one."""
+
+from __future__ import annotations
+
+import re
+
+from harness.guards.gate import cues
+from harness.guards.gate.mentions import Mention
+from harness.guards.receipts import Receipt
+
+HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,}", re.IGNORECASE)
+VERSION = re.compile(r"v?\d+(?:\.\d+)+(?:[-+.]?[a-z][\w.]*)?", re.IGNORECASE)
+FILE = re.compile(
+    r"""(?ix) \.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|cs|swift|sh|s?css|html?|vue|sql|md|rst|txt
+    |csv|tsv|jsonl?|ya?ml|toml|ini|conf|cfg|env|xml|log|lock|pdf|docx?|xlsx?|pptx?|png|jpe?g|svg|gz|tgz|tar|zip|zst
+    |bak|db|bin|pem|crt|key|tf|parquet|ipynb|whl|jar|service|dump|com|org|net|io)$"""
+)
+_TECHNOLOGY = re.compile(r"(?i)(?:node|next|vue|nuxt|three|d3|chart|express|react|asp|socket)\.(?:js|net|io)")
+_TERM = re.compile(
+    r"""(?ix) (?:sha|md|utf|base|ipv|http|tls|ssl|iso|rfc|x86|arm|amd|aes|rsa|u?int|float|oauth
+    |ec|s|p|q|h|fy|co|pm|k|i|e|a|b|l|v)
+    [-_/]?\d{1,3}(?:[-_.]\d{1,2})?[a-z]?(?:sum)?
+    | (?:iso|rfc|fy)[- ]?\d+(?:-\d+)? | l\d+(?:-l\d+)? | \d{1,4}[a-z]{1,3} | \d+x\d+
+    | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
+)
+_NOT_DIGITS = re.compile(r"\D")
+_RUNS = re.compile(r"\d+|[^\W\d]+")
+_ROOTS = ("/", "~/", "./")
+_ELLIPSES = ("…", "...", "-...", "*")
+_PATH_WITH_SUFFIX_OR_YEAR = re.compile(r"/.*(?:\.[a-z]{2,5}$|\d{4})|\d{4}.*/")
+_PATH_WITH_ANY_SUFFIX = re.compile(r"/.*\.[a-z]\w{0,11}$")
+_PHONE_PUNCTUATION = re.compile(r"[ ().-]")
+_SEPARATORS = re.compile(r"[\s_=@:#\"-]+")
+_NAME_STEM = re.compile(r"[a-z-]+[-_]")
+_ALPHANUMERICS = re.compile(r"[^\W_]+")
+_MIN_LENGTH = 4
+_MAX_FINDS = 50
+_MAX_RUNS = 8
+_MAX_RESULT = 200_000
+_MAX_ARGUMENTS = 2000
+_MIN_PHONE_DIGITS = 7
+_NATIONAL_DIGITS = 10
+_MAX_INDEX_DIGITS = 2
+_SHAPE_LENGTH = 12
+
+
+def names_a_file(text: str) -> bool:
+    return text.startswith(_ROOTS) or bool(FILE.search(text))
+
+
+def is_checkable(mention: Mention) -> bool:
+    """Whether the token names one particular thing, as opposed to "and/or", "UTF-8" or "p95"."""
+    text = mention.value.text
+    if mention.value.shape == "id":
+        return bool(VERSION.fullmatch(text)) or (len(text) >= _MIN_LENGTH and not _TERM.fullmatch(text))
+    if FILE.search(text) or _PATH_WITH_SUFFIX_OR_YEAR.search(text):
+        return not _TECHNOLOGY.fullmatch(text)
+    if text.startswith(_ROOTS) and len(text) >= _MIN_LENGTH and mention.before[-1:] in " `('\"":
+        return True
+    may_be_path = text.count("/") > 1 or bool(_PATH_WITH_ANY_SUFFIX.search(text))
+    return may_be_path and mention.context.in_code(mention.value.start) is not None
+
+
+def shape_of(text: str) -> str:
+    """What identifiers of one kind have in common."""
+    if HASH.fullmatch(text):
+        return "hash"
+    if VERSION.fullmatch(text):
+        return f"version {text.count('.')}"
+    return "address" if "@" in text else _ALPHANUMERICS.sub("a", text)[:_SHAPE_LENGTH]
+
+
+def positions(text: str, needle: str) -> list[int]:
+    found: list[int] = []
+    at = text.find(needle)
+    while at >= 0 and len(found) < _MAX_FINDS:
+        found.append(at)
+        at = text.find(needle, at + 1)
+    return found
+
+
+def spellings_of(mention: Mention) -> list[str]:
+    text = mention.value.text
+    if "://" in text or text.startswith("www."):
+        return [text.partition("://")[2].removeprefix("www.").rstrip("/") or text[4:].rstrip("/")]
+    if mention.value.shape == "path":
+        return [
+            text.removeprefix("~").removeprefix("./").rstrip("/") if text.startswith(("~/", "./")) else text.rstrip("/")
+        ]
+    return [text, text[1:]] if text[0] in "vV" and VERSION.fullmatch(text) else [text]
+
+
+def shows(source: str, spelling: str, mention: Mention) -> bool:
+    """Whether the text holds the identifier as a whole, or as the part that the answer says it is."""
+    found = positions(source, spelling)
+    if not found:
+        return False
+    is_prefix = mention.after.startswith(_ELLIPSES) or bool(HASH.fullmatch(spelling))
+    is_suffix = bool(cues.ENDING.search(mention.before))
+    first = spelling[:1]
+    for at in found:
+        end = at + len(spelling)
+        before, after = source[at - 1 : at], source[end : end + 1]
+        opens_itself = first in "/." or (first.isdigit() and not before.isdigit())
+        if (is_suffix or opens_itself or not _joins(before)) and (is_prefix or not _joins(after)):
+            return True
+    return False
+
+
+def shows_in_pieces(mention: Mention, receipt: Receipt) -> bool:
+    """The same letters and digits with other punctuation: a phone number, or `pkg==1.2` as `pkg-1.2`."""
+    text = mention.value.text
+    runs = _RUNS.findall(text.lower())
+    if mention.value.shape != "id" or not 1 < len(runs) <= _MAX_RUNS or HASH.fullmatch(text) or VERSION.fullmatch(text):
+        return False
+    source = f"{receipt.text[:_MAX_RESULT]}\n{receipt.args_text[:_MAX_ARGUMENTS]}".lower()
+    if not any(run.isalpha() for run in runs):
+        digits = _NOT_DIGITS.sub("", text)
+        return len(digits) >= _MIN_PHONE_DIGITS and digits[-_NATIONAL_DIGITS:] in _PHONE_PUNCTUATION.sub("", source)
+    if len(runs) == 2 and runs[1].isdigit() and len(runs[1]) <= _MAX_INDEX_DIGITS and runs[0] in source:
+        # The agent's own name for a numbered thing, unless the result has names of that form.
+        stem = text.lower().removesuffix(runs[1])
+        return runs[1] in source and not re.search(rf"{re.escape(stem)}\d", source)
+    if _is_phrase(text, source):
+        return all(run in source for run in runs if run.isdigit())
+    return "".join(runs) in _SEPARATORS.sub("", source)
+
+
+def _is_phrase(text: str, source: str) -> bool:
+    """`post-2020` is a phrase, where `worker-7` beside `worker-3` is a name."""
+    if "-" not in text or "@" in text or "/" in text:
+        return False
+    has_word = any(run.isalpha() and run.islower() and len(run) >= _MIN_LENGTH for run in _RUNS.findall(text))
+    stem = _NAME_STEM.match(text.lower())
+    return has_word and not (stem and stem[0] in source)
+
+
+def _joins(character: str) -> bool:
+    return character.isalnum() and character.isascii()

@@ -1,0 +1,120 @@
+"""Whether a later result has superseded a cell: the same call made again, or the same thing read after a change."""
+
+from __future__ import annotations
+
+import re
+
+from harness.guards.gate import cues
+from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.mentions import Mention
+from harness.guards.gate.sheets import Cell
+from harness.guards.gate.tellers import is_identifier, keys_of
+from harness.guards.receipts import Receipt
+from harness.guards.shell import Step
+
+_INCIDENTAL_PROGRAMS = frozenset({"sleep", "cd", "echo", "date"})
+_LEADS_TO_OLD_VALUE = re.compile(r"\b(?:from|was|of|than)\W*$")
+_VALUE_TOKEN = re.compile(r"[#dt]\d")
+_MAX_REREAD = 2000
+_FEW_LINES = 3
+
+
+def repeats(old: Receipt, new: Receipt) -> bool:
+    """Whether `new` is a later run of the same call."""
+    if new.index <= old.index or (new.failed and not new.checks):
+        return False
+    if old.command and old.checks:
+        return _targets(new) == _targets(old)
+    if old.command:
+        return main_steps(new) == main_steps(old)
+    if old.call.name == new.call.name:
+        return new.args == old.args
+    return bool(old.args) and all(new.args.get(key) == value for key, value in old.args.items())
+
+
+def main_steps(receipt: Receipt) -> list[Step]:
+    steps = receipt.script.steps
+    return [step for step in steps if step.program not in _INCIDENTAL_PROGRAMS] or list(steps)
+
+
+def is_same_thing_later(cell: Cell, rival: Cell) -> bool:
+    """Whether the rival is this field of this record, in a later run of the same call."""
+    if not repeats(cell.receipt, rival.receipt):
+        return False
+    are_only = _is_only(cell) and _is_only(rival)
+    if cell.label == rival.label:
+        return are_only or _record_name(cell) == _record_name(rival)
+    return are_only and not cell.receipt.checks and cell.receipt.text.count("\n") < _FEW_LINES
+
+
+def is_told_as_earlier(mention: Mention) -> bool:
+    words = f"{mention.clause.column.lower()} {mention.clause.words}"
+    return bool(cues.EARLIER.search(words)) and not cues.PRESENT.search(mention.before)
+
+
+def is_outdated(mention: Mention, cell: Cell, rival: Cell, evidence: Evidence) -> bool:
+    """Whether the claim says "it is now 5", although something was changed since and the thing was read again."""
+    old, new = cell.receipt, rival.receipt
+    if new.index <= old.index or len(new.text) > _MAX_REREAD or not _is_only(rival):
+        return False
+    if _have_other_subjects(old, new) or (mention.value.shape == "id" and not new.changes):
+        return False
+    are_top_level = cell.row.parent is None and rival.row.parent is None
+    is_summary = are_top_level and bool(mention.label & cell.label) and not old.command
+    return (
+        _is_told_as_present(mention, is_summary)
+        and _are_of_one_thing(cell, rival, is_summary)
+        and any(later.changes and not later.failed for later in evidence.receipts[old.index + 1 : new.index + 1])
+    )
+
+
+def _have_other_subjects(old: Receipt, new: Receipt) -> bool:
+    """A call's first argument names its subject, unless it is a phrase or an address."""
+    first = next(iter(old.args), None)
+    if first is None or first not in new.args or old.args[first] == new.args[first]:
+        return False
+    subject = str(old.args[first])
+    return " " not in subject and ":" not in subject
+
+
+def _is_told_as_present(mention: Mention, is_summary: bool) -> bool:
+    lead = mention.context.prose.plain[mention.clause.sentence[0] : mention.value.start].lower()
+    if _LEADS_TO_OLD_VALUE.search(lead):
+        return False
+    return bool(cues.PRESENT.search(lead)) or (is_summary and not is_told_as_earlier(mention))
+
+
+def _are_of_one_thing(cell: Cell, rival: Cell, is_summary: bool) -> bool:
+    is_same_tool = cell.receipt.call.name == rival.receipt.call.name
+    cells = (*cell.row.cells, *rival.row.cells)
+    if is_summary and not is_same_tool and not any(one.value and one.value.shape == "id" for one in cells):
+        return True
+    if is_same_tool and cell.receipt.changes:
+        return False
+    ours = cell.row.lineage[-1].below
+    theirs = (rival.row.lineage[-1].tokens | rival.row.tokens).difference(keys_of(rival))
+    return not ours.isdisjoint(theirs) and not any(map(is_identifier, theirs - ours))
+
+
+def _is_only(cell: Cell) -> bool:
+    return len(cell.row.sheet.fields[cell.name]) == 1
+
+
+def _targets(run: Receipt) -> list[str]:
+    """What a check was run on, whatever its flags."""
+    return [word for step in run.work for word in (step.program, *step.args) if not word.startswith("-")]
+
+
+def _record_name(cell: Cell) -> list[str]:
+    """What tells the cell's record from the others of its list."""
+    row = cell.row
+    if row.parent is None:
+        return []
+    if row.is_free_text:
+        if cell.alias and row.text[0].isalpha() and not row.text.startswith(tuple(cell.label)):
+            return row.text.split()[:1] + sorted(filter(is_identifier, row.tokens))
+        return sorted(token for token in row.tokens if not _VALUE_TOKEN.match(token))
+    if row.kind.endswith("record") and sum(other.kind == row.kind for other in row.parent.children) == 1:
+        return []
+    first = next((other for other in row.cells if not other.value or other.value.shape != "number"), None)
+    return [first.text if first and first is not cell else str(row.parent.children.index(row))]
