@@ -2,17 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from harness.guards import gate
 from harness.guards.answers import delivered_text, without_reasoning
 from harness.guards.gate.verdict import Checker, Verdict
-from harness.guards.receipts import delivers
+from harness.guards.receipts import Receipt, delivers
 from harness.policies import Policy
-from harness.transcripts import TranscriptError, read_history
-from harness.transcripts.chat import Message, as_chat
-from harness.transcripts.history import is_ours
-from harness.transcripts.messages import calls_of
+from harness.transcripts.chat import Message
+from harness.transcripts.history import History, is_ours
+from harness.transcripts.messages import TranscriptError, calls_of
+from harness.transcripts.sequence import LINE, as_chat
+
+if TYPE_CHECKING:
+    from harness.transcripts.formats import Conversation
+
+
+@dataclass(frozen=True)
+class Answer:
+    position: int
+    """Its index in the conversation's messages."""
+    line: int | None
+    """Its line in a file of one record a line."""
+    model: str | None
+    text: str
+    """What was judged, and what the offsets of the claims index."""
+    verdict: Verdict
+    receipts: tuple[Receipt, ...]
+    """The results since the answer before it. A claim may also rest on an earlier one."""
 
 
 def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers: Sequence[Checker] = ()) -> Verdict:
@@ -22,7 +41,7 @@ def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers
     """
     policy = policy or Policy()
     before, answer = _split(messages, policy)
-    history = read_history(before, policy)
+    history = History(policy, before)
     return gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
 
 
@@ -31,29 +50,73 @@ def answer_of(messages: Iterable[object], policy: Policy | None = None) -> str:
     return _split(messages, policy or Policy())[1]
 
 
+def answers(conversation: Conversation, policy: Policy) -> Iterator[Answer]:
+    """Every answer in order, each judged under its model's rules against what stood before it."""
+    policy = policy.for_model(conversation.model)
+    return _judged(conversation.messages, policy, _answer_texts(conversation.messages, policy))
+
+
+def last_answer(conversation: Conversation, policy: Policy) -> Answer:
+    """Raises `TranscriptError` if there is none, or if a plain list of messages does not end with it."""
+    policy, messages = policy.for_model(conversation.model), conversation.messages
+    if conversation.must_end_with_answer:
+        before, text = _split(messages, policy)
+        return next(_judged(messages, policy, {len(before): text}))
+    texts = _answer_texts(messages, policy)
+    if not texts:
+        raise TranscriptError("it holds no answer: the assistant never ended a turn with text")
+    return next(_judged(messages, policy, dict([texts.popitem()])))
+
+
+def _judged(messages: Sequence[Message], policy: Policy, texts: Mapping[int, str]) -> Iterator[Answer]:
+    history, reported = History(policy), 0
+    for position, message in enumerate(messages):
+        if position in texts:
+            own, record = policy.for_model(message.get("model")), history.record
+            verdict = gate.check(texts[position], record, own.verify, rejected=history.rejected)
+            receipts, reported = tuple(record.receipts[reported:]), len(record.receipts)
+            yield Answer(position, message.get(LINE), own.model, texts[position], verdict, receipts)
+        history.add(message)
+
+
+def _answer_texts(messages: Sequence[Message], policy: Policy) -> dict[int, str]:
+    """By position. Text beside a call is narration, which the gate does not see in a live conversation either."""
+    texts = {}
+    for position, message in enumerate(messages):
+        if message["role"] == "assistant":
+            text = _delivered(message, policy) if message.get("tool_calls") else _spoken(message)
+            if text and text.strip() and not is_ours(text):
+                texts[position] = text
+    return texts
+
+
 def _split(messages: Iterable[object], policy: Policy) -> tuple[list[Message], str]:
     if isinstance(messages, str | bytes | Mapping):
         raise TranscriptError(f"expected a list of messages, found {type(messages).__name__}")
     items = list(messages)
-    conversation = list(as_chat(items))
+    conversation = as_chat(items)
     # A run that withheld its answer ends with our report, and the answer to judge is the one before it.
     if len(conversation) > 1 and is_ours(conversation[-1]["content"]):
         conversation.pop()
     if not conversation:
         raise TranscriptError("there are no messages")
-    try:
-        return conversation[:-1], _answer(conversation[-1], policy)
-    except TranscriptError as error:
-        raise TranscriptError(f"message {len(items)}: {error}") from None
+    *before, last = conversation
+    place = f"line {last[LINE]}" if LINE in last else f"message {len(items)}"
+    refusal = f"{place}: the last message must be the assistant's answer, but it"
+    if last["role"] != "assistant":
+        raise TranscriptError(f"{refusal} is a {last['role']} message")
+    if (delivered := _delivered(last, policy)) is not None:
+        return before, delivered
+    if last.get("tool_calls") and not last["content"].strip():
+        raise TranscriptError(f"{refusal} only calls tools")
+    return before, _spoken(last)
 
 
-def _answer(message: Message, policy: Policy) -> str:
-    if (role := message["role"]) != "assistant":
-        raise TranscriptError(f"the last message must be the assistant's answer, but it is a {role} message")
-    text, calls = message["content"], calls_of(message)
-    if delivering := [call for call in calls if delivers(call.name, policy.traits(call.name))]:
-        return "\n\n".join(delivered_text(call) for call in delivering)
-    if calls and not text.strip():
-        raise TranscriptError("the last message must be the assistant's answer, but it only calls tools")
+def _delivered(message: Message, policy: Policy) -> str | None:
+    calls = [call for call in calls_of(message) if delivers(call.name, policy.traits(call.name))]
+    return "\n\n".join(map(delivered_text, calls)) if calls else None
+
+
+def _spoken(message: Message) -> str:
     # Blank lines stand in for the reasoning, so that offsets still point into the message.
-    return without_reasoning(text).rjust(len(text), "\n")
+    return without_reasoning(message["content"]).rjust(len(message["content"]), "\n")

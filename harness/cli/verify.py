@@ -1,46 +1,185 @@
-"""`harness verify`: judge the answer in a saved transcript."""
+"""`harness verify`: judge the answers in saved transcripts."""
 
 from __future__ import annotations
 
 import json
+import os
 import sys
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import click
 
-from harness import Claim, PolicyError, TranscriptError, Verdict, load_policy, verification
-from harness.cli.text import fail, one_line
-from harness.transcripts.files import read_messages
+from harness import Claim, Policy, PolicyError, TranscriptError, Verdict, load_policy
+from harness.cli.text import fail, one_line, printable
+from harness.guards.gate.verdict import PASSING
+from harness.transcripts.files import SUFFIXES, transcript_files
+from harness.transcripts.formats import Conversation, read_conversations
+from harness.transcripts.history import is_ours
+from harness.verification import Answer, answers, last_answer
 
 INDENT = " " * 14
+STDIN = "-"
+STEPS_PER_FILE = 1000
 
 
 @click.command()
-@click.argument("file", type=click.File("rb"))
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--all", "every", is_flag=True, help="Check every answer, not only the last, and sum up.")
 @click.option("--config", metavar="FILE", help="The policy file.")
 @click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
-@click.option("--json", "as_json", is_flag=True, help="Print one object with ok and claims.")
-def verify(file: BinaryIO, config: str | None, profile: str | None, as_json: bool) -> None:
-    """Check the last answer in FILE against the tool results before it.
+@click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+def verify(paths: tuple[str, ...], every: bool, config: str | None, profile: str | None, as_json: bool) -> None:
+    """Check the last answer of saved transcripts against the tool results before it.
 
-    FILE holds OpenAI chat messages: a JSON list, an object with "messages", or one message a line.
-    Give - to read standard input.
+    PATH is a file, a folder to search, or - for standard input, which is also read when no PATH is given.
+    The format is recognised by itself: OpenAI chat and Responses, Anthropic, LangChain, Claude Code, Codex,
+    Hermes exports and trajectories, ATIF.
 
     Exit codes: 0 every claim passes, 1 a claim fails, 2 bad usage, policy or file.
     """
+    if not paths and sys.stdin.isatty():
+        raise click.UsageError("give a file or a folder, or pipe a transcript in")
     try:
-        policy = load_policy(config, profile=profile)
-        verdict = verification.verify(read_messages(file), policy)
+        survey = Survey(load_policy(config, profile=profile), every)
     except PolicyError as error:
         fail(str(error))
-    except (TranscriptError, OSError) as error:
-        fail(f"{getattr(file, 'name', '<stdin>')}: {error}")
-    if as_json:
-        click.echo(json.dumps({"ok": verdict.ok, "claims": [claim_fields(claim) for claim in verdict.claims]}))
-    else:
-        click.echo("\n".join(_report(verdict)))
-    sys.exit(0 if verdict.ok else 1)
+    survey.check(paths or (STDIN,))
+    for warning in survey.warnings:
+        click.echo(f"Warning: {printable(warning)}", err=True)
+    if every or len(paths) > 1 or any(map(os.path.isdir, paths)) or survey.conversations + len(survey.errors) > 1:
+        click.echo(json.dumps(survey.fields()) if as_json else "\n".join(survey.lines()))
+    elif (verdict := survey.latest) is not None:
+        click.echo(json.dumps(_verdict_fields(verdict)) if as_json else "\n".join(_report(verdict)))
+    for problem in survey.errors:
+        click.echo(f"Error: {printable(problem)}", err=True)
+    sys.exit(2 if survey.errors else 1 if survey.rejected else 0)
+
+
+@dataclass
+class Survey:
+    """Keeps what is to be printed and no receipts, so that only one file is in memory at a time."""
+
+    policy: Policy
+    every: bool
+    conversations: int = 0
+    checked: list[dict[str, Any]] = field(default_factory=list)
+    latest: Verdict | None = None
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    _findings: list[str] = field(default_factory=list)
+
+    @property
+    def rejected(self) -> int:
+        return sum(not answer["ok"] for answer in self.checked)
+
+    def check(self, paths: Iterable[str]) -> None:
+        files = list({os.path.realpath(file): file for path in paths for file in self._files(path)}.values())
+        hidden = not (sys.stderr.isatty() and (self.every or len(files) > 1))
+        with click.progressbar(
+            length=len(files) * STEPS_PER_FILE, label="Checking", file=sys.stderr, hidden=hidden
+        ) as bar:
+            for done, file in enumerate(files):
+                for share in self._check_file(file):
+                    bar.update(int((done + share) * STEPS_PER_FILE) - bar.pos)
+        if not self.checked and not self.errors:
+            self.errors.append("there is no answer to check")
+
+    def _files(self, path: str) -> list[str]:
+        if path == STDIN or not os.path.isdir(path):
+            return [path]
+        files = list(transcript_files(path, self._note))
+        if not files:
+            self.errors.append(f"{path}: the folder holds no file that ends in {', '.join(SUFFIXES)}")
+        return files
+
+    def _note(self, error: TranscriptError) -> None:
+        self.errors.append(str(error))
+
+    def _check_file(self, file: str) -> Iterator[float]:
+        """Yields how much of the file is done."""
+        conversations = read_conversations(sys.stdin.buffer if file == STDIN else file, on_error=self._note)
+        for done, conversation in enumerate(conversations):
+            self.warnings += [f"{conversation.source}: {warning}" for warning in conversation.warnings]
+            try:
+                for answer in self._answers(conversation):
+                    self._keep(conversation, answer)
+                    yield (done + answer.position / len(conversation.messages)) / len(conversations)
+            except TranscriptError as error:
+                self.errors.append(f"{conversation.source}: {error}")
+            except Exception as error:
+                # Left to itself, Python would exit with 1, which means a rejected answer.
+                self.errors.append(f"{conversation.source}: the check failed: {type(error).__name__}: {error}")
+            else:
+                self.conversations += 1
+        yield 1
+
+    def _answers(self, conversation: Conversation) -> Iterator[Answer]:
+        answer = None
+        for answer in answers(conversation, self.policy) if self.every else [last_answer(conversation, self.policy)]:
+            yield answer
+        if answer is None:
+            self.warnings.append(f"{conversation.source}: it holds no answer")
+        elif not self.every and _goes_on(conversation, answer):
+            self.warnings.append(f"{conversation.source}: the last turn has no answer, so an earlier one was checked")
+
+    def _keep(self, conversation: Conversation, answer: Answer) -> None:
+        self.latest = verdict = answer.verdict
+        about = {"source": conversation.source, "line": answer.line, "format": conversation.format}
+        self.checked.append({**about, "model": answer.model, "text": answer.text, **_verdict_fields(verdict)})
+        place = printable(conversation.source + (f":{answer.line}" if answer.line else ""))
+        if not verdict.ok:
+            heading = f"{click.style('Rejected', fg='red', bold=True)}  {place}"
+            self._findings += [heading, f"> {one_line(answer.text)}", *_claim_lines(verdict.findings), ""]
+        elif not self.every:
+            self._findings.append(f"{click.style('Passed', fg='green')}    {place}")
+
+    def summary(self) -> dict[str, Any]:
+        claims = [claim for answer in self.checked for claim in answer["claims"]]
+        failed = [claim for claim in claims if claim["status"] not in PASSING]
+        return {
+            "conversations": self.conversations,
+            "answers": len(self.checked),
+            "rejected": self.rejected,
+            "claims": len(claims),
+            "findings": len(failed),
+            "by_status": dict(Counter(claim["status"] for claim in failed).most_common()),
+            "by_kind": dict(Counter(claim["kind"] for claim in failed).most_common()),
+        }
+
+    def fields(self) -> dict[str, object]:
+        return {
+            "ok": not (self.errors or self.rejected),
+            "summary": self.summary(),
+            "answers": self.checked,
+            "warnings": self.warnings,
+            "errors": self.errors,
+        }
+
+    def lines(self) -> Iterator[str]:
+        yield from self._findings
+        if self._findings[-1:] not in ([], [""]):
+            yield ""
+        total = self.summary()
+        share = f" ({total['rejected'] / total['answers']:.1%})" if total["answers"] else ""
+        yield f"Conversations  {total['conversations']}"
+        yield f"Answers        {total['answers']} checked, {total['rejected']} rejected{share}"
+        yield f"Claims         {total['claims']} found, {total['findings']} failed"
+        for key in ("status", "kind") if total["findings"] else ():
+            yield f"  by {key:10}" + ", ".join(f"{count} {name}" for name, count in total[f"by_{key}"].items())
+        if self.errors:
+            yield f"Errors         {len(self.errors)}"
+
+
+def _goes_on(conversation: Conversation, answer: Answer) -> bool:
+    later = conversation.messages[answer.position + 1 :]
+    return any(message["role"] in ("user", "assistant") and not is_ours(message["content"]) for message in later)
+
+
+def _verdict_fields(verdict: Verdict) -> dict[str, object]:
+    return {"ok": verdict.ok, "claims": [claim_fields(claim) for claim in verdict.claims]}
 
 
 def claim_fields(claim: Claim) -> dict[str, object]:
@@ -57,8 +196,8 @@ def claim_fields(claim: Claim) -> dict[str, object]:
     }
 
 
-def _report(verdict: Verdict) -> Iterator[str]:
-    for claim in verdict.claims:
+def _claim_lines(claims: Sequence[Claim]) -> Iterator[str]:
+    for claim in claims:
         status = click.style(f"{claim.status:{len(INDENT)}}", fg="green" if claim.ok else "red", bold=not claim.ok)
         yield f"{status}{one_line(claim.text)}"
         if claim.reason:
@@ -66,6 +205,10 @@ def _report(verdict: Verdict) -> Iterator[str]:
         if claim.receipt:
             shown = f" -> {one_line(claim.excerpt)}" if claim.excerpt else ""
             yield click.style(f"{INDENT}{one_line(claim.receipt.summary)}{shown}", dim=True)
+
+
+def _report(verdict: Verdict) -> Iterator[str]:
+    yield from _claim_lines(verdict.claims)
     if not verdict.claims:
         yield "Passed: the answer holds no claim that can be checked."
     else:

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.guards.decoding import MAX_DEPTH, as_text
 from harness.guards.receipts import ToolCall
-from harness.transcripts.messages import TranscriptError, call_id, calls_of, fields_of, is_error, role_of, text_of
+from harness.transcripts.messages import call_id, calls_of, fields_of, is_error, role_of, text_of
 
 Message = dict[str, Any]
 
@@ -44,7 +44,7 @@ def chat_messages(item: object) -> list[Message]:
     The item is a mapping or an SDK object. Every `content` that comes back is text, and a tool message that the host
     marked as failed has `is_error`. Its own output passes through unchanged.
     """
-    fields = _unwrapped(fields_of(item))
+    fields = unwrapped(fields_of(item))
     kind = str(fields.get("type"))
     if not fields.get("role"):
         if kind in _SILENT_ITEMS:
@@ -60,15 +60,6 @@ def chat_messages(item: object) -> list[Message]:
     if role == "prompt":
         return [{"role": "system", "content": text_of(content)}]
     return list(_turn(role, content, calls_of(fields)))
-
-
-def as_chat(items: Iterable[object]) -> Iterator[Message]:
-    """`chat_messages` for a whole conversation. An error gives the number of the item at fault."""
-    for number, item in enumerate(items, 1):
-        try:
-            yield from chat_messages(item)
-        except TranscriptError as error:
-            raise TranscriptError(f"message {number}: {error}") from None
 
 
 def reply_message(text: str, calls: Iterable[ToolCall] = ()) -> Message:
@@ -88,14 +79,14 @@ def result_message(identifier: object, content: object, *, failed: bool = False,
     return message
 
 
-def _unwrapped(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+def unwrapped(fields: Mapping[str, Any]) -> Mapping[str, Any]:
     """LangChain saves a message inside a wrapper: `dumpd` in "kwargs", `messages_to_dict` in "data"."""
     if fields.get("type") == "constructor" and isinstance(inner := fields.get("kwargs"), Mapping):
         path = fields.get("id")
         name = str(path[-1]) if isinstance(path, list) and path else ""
-        return {"type": name.removesuffix("Chunk").removesuffix("Message"), **inner}
+        return {**fields, "type": name.removesuffix("Chunk").removesuffix("Message"), **inner}
     if "content" not in fields and "role" not in fields and isinstance(inner := fields.get("data"), Mapping):
-        return {"type": fields.get("type"), **inner}
+        return {**fields, **inner}
     return fields
 
 

@@ -1,36 +1,95 @@
-"""Reads a saved OpenAI chat transcript: a JSON list, an object with "messages", or one message a line."""
+"""Finds transcript files, and reads one into JSON values."""
 
 from __future__ import annotations
 
+import codecs
 import json
+import os
 import re
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from harness.transcripts.messages import TranscriptError
 
 MAX_BYTES = 200_000_000
-EXPECTED = 'expected OpenAI chat messages: a JSON list, an object with "messages", or one message a line'
+SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 # A byte-order mark can stand between values where files were joined; Ctrl-Z ends some DOS files.
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1a\x1e]*")
 _PASTED_FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)
+# What Claude Code keeps beside its sessions.
+_SIDE_FILES = (".meta.json", "sessions-index.json")
+_SIDE_FOLDER = "tool-results"
 
 
-def read_messages(file: BinaryIO) -> list[Any]:
-    data = file.read(MAX_BYTES + 1)
+def transcript_files(folder: str, on_error: Callable[[TranscriptError], object]) -> Iterator[str]:
+    """The files at any depth that may hold a transcript, in the order of their names."""
+
+    def unreadable(error: OSError) -> None:
+        on_error(TranscriptError(f"{error.filename}: {error.strerror}"))
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
+        folders[:] = sorted(name for name in folders if name != _SIDE_FOLDER)
+        for name in sorted(names):
+            if name.lower().endswith(SUFFIXES) and not name.startswith(".") and not name.endswith(_SIDE_FILES):
+                yield os.path.join(parent, name)
+
+
+def read_values(file: str | os.PathLike[str] | BinaryIO, expected: str) -> tuple[list[tuple[int, Any]], list[str]]:
+    """At least one JSON value, each with its line; and warnings. `expected` ends the error for what is no JSON."""
+    text = _unfenced(decoded(_whole_characters(_bytes(file))))
+    decoder = json.JSONDecoder(strict=False)
+    values: list[tuple[int, Any]] = []
+    position, counted, line = _next_value(text, 0), 0, 1
+    while position < len(text):
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            value, end = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            if values and text[position] in "{[" and "\n" not in text[position:].rstrip():
+                return values, [f"line {line} is only half written, and was left out"]
+            raise TranscriptError(_syntax_error(error, line) if values else f"{_fault(error)}; {expected}") from None
+        except RecursionError:
+            raise TranscriptError("the JSON is nested too deeply to read") from None
+        except ValueError as error:
+            raise TranscriptError(f"the JSON cannot be read: {error}") from None
+        values.append((line, value))
+        position = _next_value(text, end)
+    if not values:
+        raise TranscriptError(f"the file is empty; {expected}")
+    return values, []
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    return f"line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}"
+
+
+def _syntax_error(error: json.JSONDecodeError, line: int) -> str:
+    """The parser notices a line that was cut off only on the next one."""
+    return _fault(error) if error.lineno == line else f"the value on line {line} is broken: {_fault(error)}"
+
+
+def _bytes(file: str | os.PathLike[str] | BinaryIO) -> bytes:
+    try:
+        if isinstance(file, str | os.PathLike):
+            with open(file, "rb") as opened:
+                return _bytes(opened)
+        data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise TranscriptError(error.strerror or str(error)) from None
     if len(data) > MAX_BYTES:
         raise TranscriptError(f"the file is larger than {MAX_BYTES // 1_000_000} MB")
-    values = _json_values(_unfenced(decoded(data)))
-    if not values:
-        raise TranscriptError(f"the file is empty; {EXPECTED}")
-    conversations = [messages for value in values if (messages := _conversation(value)) is not None]
-    if conversations and len(values) > 1:
-        raise TranscriptError(f"the file holds {len(values)} JSON values, not one conversation; give one at a time")
-    if conversations:
-        return conversations[0]
-    if not any(isinstance(value, dict) and ("role" in value or "content" in value) for value in values):
-        raise TranscriptError(EXPECTED)
-    return values
+    if data.startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")):
+        raise TranscriptError("the file is compressed; unpack it first, or pipe it in")
+    return data
+
+
+def _whole_characters(data: bytes) -> bytes:
+    """A writer can be caught in the middle of a character."""
+    decoder = codecs.getincrementaldecoder("utf-8")("ignore")
+    decoder.decode(data[-3:])
+    pending = len(decoder.getstate()[0])
+    return data[:-pending] if pending and json.detect_encoding(data).startswith("utf-8") else data
 
 
 def decoded(data: bytes) -> str:
@@ -48,28 +107,6 @@ def _unfenced(text: str) -> str:
     return _PASTED_FENCE.sub("", text) if text.lstrip().startswith("```") else text
 
 
-def _json_values(text: str) -> list[Any]:
-    decoder = json.JSONDecoder(strict=False)
-    values, position = [], _next_value(text, 0)
-    while position < len(text):
-        try:
-            value, end = decoder.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            raise TranscriptError(f"line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}") from None
-        except RecursionError:
-            raise TranscriptError("the JSON is nested too deeply to read") from None
-        except ValueError as error:
-            raise TranscriptError(f"the JSON cannot be read: {error}") from None
-        values.append(value)
-        position = _next_value(text, end)
-    return values
-
-
 def _next_value(text: str, position: int) -> int:
     gap = _BETWEEN_VALUES.match(text, position)
     return gap.end() if gap else position
-
-
-def _conversation(value: object) -> list[Any] | None:
-    messages = value.get("messages") if isinstance(value, dict) else value
-    return messages if isinstance(messages, list) else None

@@ -10,17 +10,20 @@ from harness.guards.receipts import ToolCall
 from harness.guards.record import Record
 from harness.guards.tags import OPEN, untagged
 from harness.policies import Policy
-from harness.transcripts.chat import Message, as_chat
+from harness.transcripts.chat import Message
 from harness.transcripts.messages import calls_of
+from harness.transcripts.sequence import as_chat
 
 
 class History:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, messages: Iterable[Message] = ()) -> None:
         self.record = Record(traits=policy.traits)
         self.rejected: list[str] = []
         """The drafts of the last turn that were sent back."""
         self._reply = ""
         self._open_calls: list[ToolCall] = []
+        for message in messages:
+            self.add(message)
 
     def add(self, message: Message) -> None:
         """Take one of the messages that `chat_messages` gives."""
@@ -68,7 +71,4 @@ def is_ours(text: str) -> bool:
 
 
 def read_history(messages: Iterable[object], policy: Policy) -> History:
-    history = History(policy)
-    for message in as_chat(messages):
-        history.add(message)
-    return history
+    return History(policy, as_chat(messages))

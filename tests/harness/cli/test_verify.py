@@ -79,11 +79,10 @@ def test_the_policy_is_used_and_a_bad_one_is_exit_2(check, tmp_path):
     ("content", "cause"),
     [
         (b"", "the file is empty"),
-        (b'{"role": "user"}\n{"role": ', "line 2, column 10 is not valid JSON"),
+        (b'{"role": "user"}\n{"role": ?}\n{}', "line 2, column 10 is not valid JSON"),
         (b'[\n"caf\xe9"]', "line 2 is not valid UTF-8"),
         (b"[" * 200_000, "nested too deeply"),
-        (b'{"messages": []}\n{"messages": []}', "not one conversation"),
-        ({"steps": []}, "expected OpenAI chat messages"),
+        ({"steps": []}, "unknown format; expected JSON or JSON Lines holding OpenAI chat"),
         (HONEST[:-1], "message 3: the last message must be the assistant's answer"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
