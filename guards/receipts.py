@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-from harness.guards import deeds
+from harness.guards import deeds, signs, steps
 from harness.guards.decoding import MAX_DEPTH, Decoded, as_text, decode, exit_code
 from harness.guards.shell import Script, Step, read_script
 from harness.guards.words import split, stem, stems
@@ -17,11 +17,16 @@ from harness.policies.model import Trait
 
 _EDGE = 20_000
 """A failure is looked for in this many characters at each end of the output."""
+_OPENING = 2000
+"""How much of a command or result is searched for a mark that comes early."""
+_SHORT = 300
+"""The length of a one-line message."""
+_SUMMARY_DETAIL = 119
 _PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
 _SQL_CHANGE = re.compile(
     r"(?i)\s*(insert(?= into)|delete(?= from)|update(?= \S+ set)|(?:drop|create|truncate)(?= (?:table|index|view)))"
 )
-_PROGRAM_PARTS = re.compile(r"[a-z0-9]+")
+_READ_NOUNS = deeds.READ_VERBS - {stem("output")}
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ class Receipt:
     def work(self) -> tuple[Step, ...]:
         """The steps that do more than look or print."""
         idle = deeds.READ_PROGRAMS | deeds.ECHO_PROGRAMS
-        return tuple(step for step in self.script.steps if step.program not in idle or _edits_in_place(step))
+        return tuple(step for step in self.script.steps if step.program not in idle or steps.edits_in_place(step))
 
     @cached_property
     def exit_code(self) -> int | None:
@@ -111,8 +116,8 @@ class Receipt:
 
     @cached_property
     def failed(self) -> bool:
-        if self.exit_code == 1 and self.script.steps and _may_find_nothing(self.script.steps[-1]):
-            return bool(deeds.ERROR_LINE.search(self._edges))
+        if self.exit_code == 1 and self.script.steps and steps.may_find_nothing(self.script.steps[-1]):
+            return bool(signs.ERROR_LINE.search(self._edges))
         if self.reported_failed is not None:
             return self.reported_failed
         if self.exit_code is not None:
@@ -121,28 +126,24 @@ class Receipt:
             return True
         if self.decoded.data is not None:
             return False
-        is_refusal = (
-            not self.command
-            and self.changes
-            and len(self.text) < 300
-            and deeds.REFUSAL.search(self.text[:120].partition("\n")[0])
-        )
-        return bool(is_refusal or deeds.ERROR_START.match(self.text[:200]))
+        return self._is_refusal or bool(signs.ERROR_START.match(self.text[:200]))
 
     @cached_property
     def troubled(self) -> bool:
         """It failed, or its output shows a failure that the exit code hides."""
-        if self.failed or not (self.work or self.script.redirects or (self.runs_code and not self.command)):
-            return self.failed or (not self.command and bool(deeds.NESTED_ERROR.search(self.text[:2000])))
-        if self.checks and deeds.FAILED_SUMMARY.search(self._edges):
+        if self.failed:
+            return True
+        if not (self.work or self.script.redirects or (self.runs_code and not self.command)):
+            return not self.command and bool(signs.NESTED_ERROR.search(self.text[:_OPENING]))
+        if self.checks and signs.FAILED_SUMMARY.search(self._edges):
             # A pipeline may let a step fail on purpose, and then says so at its end.
             return not ("any" in self.checks and not self.script.masks_exit and "succeeded" in self.text[-200:])
-        if self.checks and deeds.PASSED_SUMMARY.search(self._edges):
+        if self.checks and signs.PASSED_SUMMARY.search(self._edges):
             return False
-        if self.command and any(_reports_error(fields, False) for fields in [self.decoded.data] if self.changes):
+        if self.command and self.changes and _reports_error(self.decoded.data, reads=False):
             return True
         trusted = self.exit_code == 0 and not self.script.masks_exit and "curl" not in (self.command or "")
-        return not trusted and bool(deeds.ERROR_LINE.search(self._edges))
+        return not trusted and bool(signs.ERROR_LINE.search(self._edges))
 
     @property
     def error(self) -> str:
@@ -151,14 +152,14 @@ class Receipt:
             if isinstance(fields, dict) and fields.get("error"):
                 return as_text(fields["error"])[:500]
         lines = [line for line in self._edges.splitlines() if line.strip()]
-        telling = [line for line in lines if deeds.ERROR_LINE.search(line) or deeds.FAILED_SUMMARY.search(line)]
-        return "\n".join(line[:300] for line in (telling or lines)[-3:])
+        telling = [line for line in lines if signs.ERROR_LINE.search(line) or signs.FAILED_SUMMARY.search(line)]
+        return "\n".join(line[:_SHORT] for line in (telling or lines)[-3:])
 
     @cached_property
     def verbs(self) -> tuple[str, ...]:
         """The stems that say what the call does, in order: of the tool's name, or of the commands that it ran."""
         if self.command:
-            names = [name for step in self.work for name in _step_names(step)]
+            names = [name for step in self.work for name in steps.names(step)]
         else:
             names = [value for key in deeds.VERB_KEYS if isinstance(value := self.args.get(key), str)]
             names += [
@@ -167,7 +168,7 @@ class Receipt:
                 if isinstance(value, str) and (found := _SQL_CHANGE.match(value))
             ]
             names += [self.call.name.rpartition("__")[2], str(self.args.get("command", ""))[:20]]
-        return tuple(stem(word) for name in names for word in split(name[:100]))
+        return tuple(steps.name_stems(names))
 
     @cached_property
     def is_note(self) -> bool:
@@ -180,14 +181,14 @@ class Receipt:
         if self.traits & {"changes", "observes"}:
             return "changes" in self.traits
         if self.command:
-            return bool(self.script.redirects) or any(map(_step_changes, self.script.steps))
+            return bool(self.script.redirects) or any(map(steps.changes, self.script.steps))
         return not self.is_note and not self._reads and not deeds.ALL_CHANGE_VERBS.isdisjoint(self.verbs)
 
     @cached_property
     def observes(self) -> bool:
         """It is known to change nothing."""
         if self.command:
-            return not self.changes and all(map(_step_reads, self.work))
+            return not self.changes and all(map(steps.reads, self.work))
         return not self.changes and (self._reads or self.is_note or "observes" in self.traits)
 
     @cached_property
@@ -201,7 +202,7 @@ class Receipt:
         if not self.changes:
             return ()
         if self.command:
-            in_place = [step.args[-1] for step in self.script.steps if step.args and _edits_in_place(step)]
+            in_place = [step.args[-1] for step in self.script.steps if step.args and steps.edits_in_place(step)]
             return (*self.script.redirects, *in_place, *_PATCHED_FILE.findall(self.command))
         if deeds.EDIT_VERBS.isdisjoint(self.verbs):
             return ()
@@ -212,7 +213,7 @@ class Receipt:
     def checks(self) -> frozenset[str]:
         """The kinds of check that it ran, as keys of `deeds.CHECKS`; "any" for a target such as `make ci`."""
         if self.command:
-            return frozenset().union(*map(_step_checks, self.work))
+            return frozenset().union(*map(steps.checks, self.work))
         if self.edited or self._reads or self.is_note:
             return frozenset()
         names = set(split(self.call.name))
@@ -221,18 +222,20 @@ class Receipt:
     @cached_property
     def runs_code(self) -> bool:
         if self.command:
-            return any(_step_checks(step) or not (_step_reads(step) or _step_changes(step)) for step in self.work)
+            return any(steps.checks(step) or not (steps.reads(step) or steps.changes(step)) for step in self.work)
         return bool(self.checks) or is_runner(self.call.name)
 
     @cached_property
     def dry_run(self) -> bool:
         asked = self.command or as_text({k: v for k, v in leaves(self.args) if "dry" in k.lower()})
-        return bool(deeds.DRY_RUN.search(asked[:2000]) or deeds.DRY_RUN.search(self.text[:300]))
+        return bool(signs.DRY_RUN.search(asked[:_OPENING]) or signs.DRY_RUN.search(self.text[:_SHORT]))
 
     @property
     def summary(self) -> str:
         detail = " ".join((self.command or self.args_text)[:400].split())
-        return f"{self.call.name}: {detail[:119]}{'…' * (len(detail) > 119)}" if detail else self.call.name
+        if len(detail) > _SUMMARY_DETAIL:
+            detail = f"{detail[:_SUMMARY_DETAIL]}…"
+        return f"{self.call.name}: {detail}" if detail else self.call.name
 
     @cached_property
     def _reads(self) -> bool:
@@ -242,13 +245,15 @@ class Receipt:
             return self.verbs[-1] in _READ_NOUNS and first in deeds.ALSO_NOUNS
         return first is not None
 
+    @property
+    def _is_refusal(self) -> bool:
+        is_short_reply = not self.command and self.changes and len(self.text) < _SHORT
+        return is_short_reply and bool(signs.REFUSAL.search(self.text[:120].partition("\n")[0]))
+
     @cached_property
     def _edges(self) -> str:
         text = self.text
         return text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
-
-
-_READ_NOUNS = deeds.READ_VERBS - {stem("output")}
 
 
 def _reports_error(fields: object, reads: bool) -> bool:
@@ -262,85 +267,9 @@ def _reports_error(fields: object, reads: bool) -> bool:
     status = fields.get("status", fields.get("status_code"))
     if isinstance(status, str):
         # A lookup that finds a failed job has itself worked.
-        return status.lower() == "error" or (status.lower() in deeds.FAILED_STATUS and not reads)
+        return status.lower() == "error" or (status.lower() in signs.FAILED_STATUS and not reads)
     return (type(status) is int and 400 <= status < 600) or (len(fields) <= 2 and _is_error_list(fields.get("errors")))
 
 
 def _is_error_list(errors: object) -> bool:
     return isinstance(errors, list) and bool(errors)
-
-
-def _edits_in_place(step: Step) -> bool:
-    if step.program in ("sed", "perl"):
-        return any(arg.startswith(("-i", "-pi", "--in-place")) for arg in step.args)
-    return step.program == "tee" or (step.program == "find" and ("-delete" in step.args or "rm" in step.args))
-
-
-def _may_find_nothing(step: Step) -> bool:
-    return step.program in deeds.NO_MATCH_PROGRAMS or (
-        step.program == "git" and step.args[:1] in (("diff",), ("grep",))
-    )
-
-
-def _step_names(step: Step) -> list[str]:
-    """The program and the words that select what it does; not messages, nor most files that it works on."""
-    if step.program in ("psql", "mysql", "sqlite3", "redis-cli"):
-        return [step.program, *(part.split()[0] for arg in step.args for part in arg.split(";") if part.strip())]
-    words = [arg for arg in step.args if " " not in arg]
-    plain = [word.rpartition("/")[2] for word in words if word[:1] != "-"]
-    flags = [word for word in words if word.startswith(("--", "-delete")) and "=" not in word]
-    posts = ["post"] if step.program == "curl" and {"-d", "--data", "--json", "-F"} & set(words) else []
-    return [step.program, *plain[: 2 if step.program == "git" else 4], *flags, *posts]
-
-
-@lru_cache(maxsize=1024)
-def _step_verb(step: Step) -> str | None:
-    names = (name for name in _step_names(step) if not name.startswith("--"))
-    words = (stem(word) for name in names for word in split(name[:100]))
-    return next((word for word in words if word in _STEP_VERBS), None)
-
-
-_STEP_VERBS = deeds.READ_VERBS | deeds.ALL_CHANGE_VERBS | deeds.CHANGE_SUBCOMMANDS
-
-
-def _step_reads(step: Step) -> bool:
-    if step.program in deeds.READ_PROGRAMS or step.program in deeds.ECHO_PROGRAMS:
-        return not _edits_in_place(step)
-    if step.program in deeds.CHANGE_PROGRAMS:
-        return False
-    if step.program == "curl":
-        return not {"post", "POST", "PUT", "PATCH", "DELETE", "-XPOST"} & {*_step_names(step), *step.args}
-    verb = _step_verb(step)
-    return verb in deeds.READ_VERBS or verb == "select" or (step.program == "git" and verb is None)
-
-
-def _step_changes(step: Step) -> bool:
-    if _step_reads(step):
-        return False
-    if step.program in deeds.CHANGE_PROGRAMS or _edits_in_place(step) or step.program == "curl":
-        return True
-    return _step_verb(step) is not None and not _step_checks(step)
-
-
-@lru_cache(maxsize=1024)
-def _step_checks(step: Step) -> frozenset[str]:
-    if step.program in deeds.CHANGE_PROGRAMS or step.program in ("git", "sed", "tee", "find", "curl", "pip", "gh"):
-        return frozenset()
-    if {"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--no-run"} & set(step.args):
-        return frozenset()
-    targets = [arg.rpartition("/")[2] for arg in step.args if " " not in arg and (arg[:1] != "-" or arg == "--test")]
-    if targets[:1] in (["install"], ["add"]) and step.program != "mvn":
-        return frozenset()
-    if step.program.replace("-", "") in deeds.UMBRELLA_CHECKS:
-        return frozenset({"any"})
-    # The first name that selects a check wins, so that `mypy tests` is no test run.
-    for name in ("format",) if step.program == "ruff" and "format" in targets else (step.program, *targets[:3]):
-        parts = set(_PROGRAM_PARTS.findall(name.lower()))
-        if kinds := frozenset(kind for kind, check in deeds.CHECKS.items() if parts & check.run):
-            return kinds
-    if step.program in deeds.TASK_RUNNERS:
-        if step.program == "make" and not targets:
-            return frozenset({"build"})
-        if deeds.UMBRELLA_CHECKS & set(targets) or step.program == "mvn":
-            return frozenset({"any"})
-    return frozenset()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from harness.guards.deeds import CHANGE_VERBS, DEEDS, Deed
 from harness.guards.gate import cues
@@ -19,20 +20,22 @@ LOOKING = vocabulary(
 
 _NO_DEEDS = vocabulary(
     """
-    need want try attempt notice expect assume decide use base consider miss receive locate identify look compare calculate
-    compute analyze analyse count estimate summarize list mention note include exclude skip ignore omit avoid fail
-    encounter observe detect discover learn realize determine conclude suspect recommend suggest propose ask answer
-    explain describe provide share outline highlight focus start continue follow wait hope apologize appreciate
-    retrieve fetch pull gather obtain access examine investigate trace reproduce cross round sort filter group rank
-    pick choose prefer treat interpret match face hit reach exceed work finish end stop keep prepare draft design plan
-    flag leave limit cap sum total average multiply divide subtract convert translate format parse extract load open
+    need want try attempt notice expect assume decide use base consider miss receive locate identify look compare
+    calculate compute analyze analyse count estimate summarize list mention note include exclude skip ignore omit
+    avoid fail encounter observe detect discover learn realize determine conclude suspect recommend suggest propose
+    ask answer explain describe provide share outline highlight focus start continue follow wait hope apologize
+    appreciate retrieve fetch pull gather obtain access examine investigate trace reproduce cross round sort filter
+    group rank pick choose prefer treat interpret match face hit reach exceed work finish end stop keep prepare draft
+    design plan flag leave limit cap sum total average multiply divide subtract convert translate format parse extract
+    load open
     """
 )
 """Verbs of thinking, saying and looking, which leave no trace in a call."""
 
 _DEED_OF = {verb: name for name, deed in DEEDS.items() for verb in deed.said}
 _PAST = re.compile(
-    r"(?<![\w/.-])(?:re-)?([a-z]+[a-df-z]ed|freed|sent|paid|wrote|written|rewrote|ran|reran|made|put|set|reset|bought|froze|frozen|read)"
+    r"(?<![\w/.-])(?:re-)?([a-z]+[a-df-z]ed|freed|sent|paid|wrote|written|rewrote|ran|reran|made|put|set|reset|bought"
+    r"|froze|frozen|read)"
     r"(?![\w/-])( (?:up|out|back|down)\b)?"
 )
 _PHRASAL = {
@@ -60,8 +63,10 @@ _CONTINUES = re.compile(
     r"\s*(?:$|[.,;!:(✅✓✔]|(?:to|and|successfully|from|as|into|with|at|in|on|via|for|without|cleanly)\b)"
 )
 _NOUN_DONE = re.compile(
-    r"(?<![\w/.-])([a-z]{4,})\W{0,3} +(?:(?:of|to|for) (?:\S+ ){1,3}?)?(?:(?:is|was|has|has been|are|were|have) +)?(?:now +)?"
-    r"(?:complete(?:d)?|succeeded|successful|finished|done|went through|confirmed)\b(?! +(?:list|set|with (?:\d+ )?(?:error|fail)))"
+    r"(?<![\w/.-])([a-z]{4,})\W{0,3} +(?:(?:of|to|for) (?:\S+ ){1,3}?)?(?:(?:is|was|has|has been|are|were|have) +)?"
+    r"(?:now +)?"
+    r"(?:complete(?:d)?|succeeded|successful|finished|done|went through"
+    r"|confirmed)\b(?! +(?:list|set|with (?:\d+ )?(?:error|fail)))"
 )
 _SUBORDINATE = re.compile(r"\b(?:after|once|until|when|before|if|(?<=s )that|which)\b")
 _WENT_OUT = re.compile(r"\b(?:went|gone) out\b")
@@ -69,6 +74,35 @@ _RUN_NOUNS = vocabulary("apply import rollout rollback cleanup failover reindex"
 _CHECKED_OFF = re.compile(r"[✅✓✔]|\[x\]")
 _CROSSED_OUT = re.compile(r"[❌✗✘🚫⏳]|\[ \]|~~")
 _BREAK = re.compile(r"\b(?:but|and|so)\b|[,:](?!\d)|\(")
+_STATE_ENDS = re.compile(r"\s*(?:$|[.!,]|and\b|too\b|to \S+\s*(?:\.|$))")
+_LABEL_ENDS = re.compile(r"[\w ]{0,25}:")
+_AUXILIARY = re.compile(r"\b(?:ha(?:ve|s)|are|is)\b")
+_NOTHING_AFTER = re.compile(r"\s*(?:nothing|none|no|0)\b|\W*(?:no|false)\W*$")
+_ZERO_BEFORE = re.compile(r"\b(?:0|zero) (?:\w+ ){0,3}$")
+_KEY_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_SAME_IN_PRESENT = ("read", "set", "put")
+
+_LEAD = 60
+"""The characters before a verb that are read for its voice."""
+_ADVERB_REACH = len(" successfully ")
+_LONGEST_SUBJECT = 5
+"""In words, for a headline such as "Release notes published"."""
+
+
+class _Voice(NamedTuple):
+    is_own: bool
+    is_passive: bool
+
+
+_I_DID = _Voice(is_own=True, is_passive=False)
+_IT_WAS_DONE = _Voice(is_own=False, is_passive=True)
+
+
+class _Verb(NamedTuple):
+    at: int
+    stem: str
+    word: str
+    voice: _Voice
 
 
 @dataclass(frozen=True)
@@ -88,10 +122,15 @@ class Action:
         return bool(re.search(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}{re.escape(self.word)}", self.clause.words))
 
     @property
+    def is_noun(self) -> bool:
+        """It was claimed as in "the import finished"."""
+        return self.word.startswith("completed the")
+
+    @property
     def deed(self) -> Deed | None:
         if self.verb in _DEED_OF:
             return DEEDS[_DEED_OF[self.verb]]
-        if self.word.startswith("completed the"):
+        if self.is_noun:
             return Deed(frozenset({self.verb}), frozenset({self.verb}), by_edit=False)
         return None
 
@@ -108,16 +147,21 @@ def read_actions(prose: Prose) -> Iterator[Action]:
             yield from _in_clause(clause)
 
 
+def key_words(key: str) -> str:
+    """A JSON key as lower-case words."""
+    return _KEY_BREAK.sub(" ", key).lower()
+
+
 def _is_known(verb: str) -> bool:
     return verb in _DEED_OF or verb in CHANGE_VERBS or verb in LOOKING
 
 
 def _flag(clause: Clause) -> Iterator[Action]:
     """`"deployed": true` in a JSON answer."""
-    key = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", clause.line.key).lower()
+    key = key_words(clause.line.key)
     for found in _PAST.finditer(key) if clause.words == "true" else ():
         if _is_known(stem(found[1])):
-            yield Action(clause, clause.line.key_start, clause.end, stem(found[1]), found[1], False, True)
+            yield Action(clause, clause.line.key_start, clause.end, stem(found[1]), found[1], *_IT_WAS_DONE)
 
 
 def _glossed(clause: Clause) -> Iterator[Action]:
@@ -125,112 +169,124 @@ def _glossed(clause: Clause) -> Iterator[Action]:
     if clause.mood == Mood.ASSERTED and "not" not in words and "failed" not in words:
         for word in words:
             if _PAST.fullmatch(word) and _is_known(stem(word)):
-                yield Action(clause, clause.start, clause.end, stem(word), word, False, True)
+                yield Action(clause, clause.start, clause.end, stem(word), word, *_IT_WAS_DONE)
 
 
 def _in_clause(clause: Clause) -> Iterator[Action]:
+    """Each verb gets the stretch of the clause that runs up to the next one's phrase."""
     words = clause.words
-    found: list[tuple[int, str, str, bool, bool]] = []
-    for past in _PAST.finditer(words):
+    verbs = _past_verbs(clause)
+    if clause.mood == Mood.ASSERTED:
+        if (out := _WENT_OUT.search(words)) and not cues.NEGATION.search(words):
+            verbs.append(_Verb(out.start(), stem("send"), out[0], _IT_WAS_DONE))
+        for noun in _finished_nouns(words):
+            if all(verb.stem != noun.stem for verb in verbs):
+                verbs.append(noun)
+    verbs.sort()
+    for index, verb in enumerate(verbs):
+        start = _phrase_start(words, verb.at, verbs[index - 1].at) if index else 0
+        end = _phrase_start(words, verbs[index + 1].at, verb.at) if index + 1 < len(verbs) else len(words)
+        end = max(end, verb.at + 2)
+        yield Action(clause, clause.start + start, clause.start + end, verb.stem, verb.word, *verb.voice)
+
+
+def _past_verbs(clause: Clause) -> list[_Verb]:
+    verbs: list[_Verb] = []
+    for past in _PAST.finditer(clause.words):
         verb = stem(past[1])
         verb = stem(_PHRASAL.get(f"{verb.replace('rol', 'roll')}{past[2] or ''}", "")) or verb
-        before, after = words[max(0, past.start() - 60) : past.start()], words[past.end() :]
-        if not _is_known(verb):
-            # Any other verb counts where the agent plainly claims it as its work.
-            is_claimed = (
-                _BY_ME.search(before)
-                or "successfully" in before[-14:] + after[:14]
-                or (found and found[-1][3] and _JOINED.search(before))
-            )
-            if (verb in _NO_DEEDS and "successfully" not in after[:14]) or not is_claimed:
-                continue
-        if voice := _voice(clause, before, after, verb, past[1], found[-1][3:] if found else None):
-            if not _is_denied(before, after, voice[1]):
-                found.append((past.start(), verb, past[0], *voice))
-    if (out := _WENT_OUT.search(words)) and clause.mood == Mood.ASSERTED and not cues.NEGATION.search(words):
-        found.append((out.start(), stem("send"), out[0], False, True))
-    for done in _NOUN_DONE.finditer(words) if clause.mood == Mood.ASSERTED else ():
+        before, after = clause.words[max(0, past.start() - _LEAD) : past.start()], clause.words[past.end() :]
+        previous = verbs[-1].voice if verbs else None
+        if not _is_known(verb) and not _is_told_as_work(verb, before, after, previous):
+            continue
+        voice = _voice(clause, before, after, verb, past[1], previous)
+        if voice and not _is_denied(before, after):
+            verbs.append(_Verb(past.start(), verb, past[0], voice))
+    return verbs
+
+
+def _finished_nouns(words: str) -> Iterator[_Verb]:
+    """Work that is named by a noun: "the deployment succeeded"."""
+    for done in _NOUN_DONE.finditer(words):
         verb = stem(done[1])
         is_work = (verb in _DEED_OF and not done[1].endswith("ing")) or verb in _RUN_NOUNS
         if (
             is_work
             and not cues.NEGATION.search(words[: done.end()])
             and not _SUBORDINATE.search(words, 0, done.start())
-            and not any(other[1] == verb for other in found)
         ):
-            found.append((done.start(), verb, f"completed the {done[1]}", False, True))
-    found.sort()
-    for index, (at, verb, word, is_own, is_passive) in enumerate(found):
-        start = _phrase_start(words, at, found[index - 1][0] if index else -1)
-        end = _phrase_start(words, found[index + 1][0], at) if index + 1 < len(found) else len(words)
-        yield Action(clause, clause.start + start, clause.start + max(end, at + 2), verb, word, is_own, is_passive)
+            yield _Verb(done.start(), verb, f"completed the {done[1]}", _IT_WAS_DONE)
 
 
-def _voice(
-    clause: Clause, before: str, after: str, verb: str, word: str, previous: tuple[bool, ...] | None
-) -> tuple[bool, bool] | None:
-    """(is the agent's own, is passive), or None where the word claims no action, as in "the updated list"."""
+def _is_told_as_work(verb: str, before: str, after: str, previous: _Voice | None) -> bool:
+    """A verb that we do not know counts where the agent plainly claims it as its work."""
+    if verb in _NO_DEEDS and "successfully" not in after[:_ADVERB_REACH]:
+        return False
+    continues_own = previous and previous.is_own and _JOINED.search(before)
+    return bool(_BY_ME.search(before) or _says_successfully(before, after) or continues_own)
+
+
+def _says_successfully(before: str, after: str) -> bool:
+    return "successfully" in before[-_ADVERB_REACH:] + after[:_ADVERB_REACH]
+
+
+def _voice(clause: Clause, before: str, after: str, verb: str, word: str, previous: _Voice | None) -> _Voice | None:
+    """None where the word claims no action, as in "the updated list"."""
     if _BY_ME.search(before):
-        return (
-            None
-            if cues.CONDITION.search(before) or (word in ("read", "set", "put") and clause.mood > Mood.ASSERTED)
-            else (True, False)
-        )
+        may_be_present = word in _SAME_IN_PRESENT and clause.mood > Mood.ASSERTED
+        return None if may_be_present or cues.CONDITION.search(before) else _I_DID
     if verb in LOOKING and not (word in ("verified", "tested") and (previous or _OPENING.match(before))):
         return None
-    parent = clause.line.parent
-    if (
-        (parent and parent.lends > Mood.ASSERTED)
-        or cues.CONDITION.search(before)
-        or cues.ADVICE.search(before)
-        or cues.FUTURE.search(before)
-    ):
+    if _is_only_foreseen(clause, before):
         return None
     if _PERFECT.search(before):
-        return None if _SUBORDINATE.search(" ".join(before.split()[-6:])) else ("already" not in before[-24:], True)
+        is_subordinate = _SUBORDINATE.search(" ".join(before.split()[-6:]))
+        return None if is_subordinate else _Voice(is_own="already" not in before[-24:], is_passive=True)
     if clause.mood > Mood.FUTURE:
         return None
     if _WAS.search(before):
-        return ("successfully" in before[-14:] + after[:14], True)
+        return _Voice(is_own=_says_successfully(before, after), is_passive=True)
     if _IS.search(before):
-        return (
-            (False, True)
-            if verb in _DEED_OF and re.match(r"\s*(?:$|[.!,]|and\b|too\b|to \S+\s*(?:\.|$))", after)
-            else None
-        )
+        return _IT_WAS_DONE if verb in _DEED_OF and _STATE_ENDS.match(after) else None
     if previous and _JOINED.search(before) and not _FINITE.match(after):
-        return previous[0], previous[1]
+        return previous
     if _OPENING.match(before):
-        is_label = re.match(r"[\w ]{0,25}:", after) or clause.line.form in ("heading", "leaf", "row")
-        if _FINITE.match(after):
-            return None
-        if word in ("read", "set", "put", "reset") or (is_label and not _CHECKED_OFF.search(clause.words)):
-            return (False, True) if clause.line.form == "leaf" and not after.strip() and verb in _DEED_OF else None
-        return (clause.line.form == "text" or bool(_CHECKED_OFF.search(before)), False)
+        return _opening_voice(clause, before, after, verb, word)
     if before.endswith("successfully ") or after.startswith(" successfully"):
-        return (True, True)
-    if (
-        verb in _DEED_OF
-        and not _ADJECTIVE.search(before)
-        and not re.search(r"\b(?:ha(?:ve|s)|are|is)\b", before)
-        and _CONTINUES.match(after)
-        and len(before.split()) <= 5
-    ):
-        return (False, True)
-    return None
+        return _Voice(is_own=True, is_passive=True)
+    return _IT_WAS_DONE if verb in _DEED_OF and _is_headline(before, after) else None
 
 
-def _is_denied(before: str, after: str, is_passive: bool) -> bool:
+def _is_only_foreseen(clause: Clause, before: str) -> bool:
+    parent = clause.line.parent
+    if parent and parent.lends > Mood.ASSERTED:
+        return True
+    return any(cue.search(before) for cue in (cues.CONDITION, cues.ADVICE, cues.FUTURE))
+
+
+def _opening_voice(clause: Clause, before: str, after: str, verb: str, word: str) -> _Voice | None:
+    """A verb that opens its clause: "Pushed to main" is a claim, and "Created: 3 May" is a label."""
+    if _FINITE.match(after):
+        return None
+    form = clause.line.form
+    is_label = _LABEL_ENDS.match(after) or form in ("heading", "leaf", "row")
+    if word in (*_SAME_IN_PRESENT, "reset") or (is_label and not _CHECKED_OFF.search(clause.words)):
+        return _IT_WAS_DONE if form == "leaf" and not after.strip() and verb in _DEED_OF else None
+    return _Voice(is_own=form == "text" or bool(_CHECKED_OFF.search(before)), is_passive=False)
+
+
+def _is_headline(before: str, after: str) -> bool:
+    """A passive without its "was": "Invoice sent to Ada"."""
+    if _ADJECTIVE.search(before) or _AUXILIARY.search(before):
+        return False
+    return bool(_CONTINUES.match(after)) and len(before.split()) <= _LONGEST_SUBJECT
+
+
+def _is_denied(before: str, after: str) -> bool:
     lead = _BREAK.split(before)[-1]
-    return bool(
-        cues.NEGATION.search(lead)
-        or re.match(r"\s*(?:nothing|none|no|0)\b|\W*(?:no|false)\W*$", after)
-        or re.search(r"\b(?:0|zero) (?:\w+ ){0,3}$", lead)
-    )
+    return bool(cues.NEGATION.search(lead) or _NOTHING_AFTER.match(after) or _ZERO_BEFORE.search(lead))
 
 
 def _phrase_start(words: str, verb_at: int, previous_at: int) -> int:
-    if previous_at < 0:
-        return 0
     breaks = list(_BREAK.finditer(words, previous_at, verb_at))
     return breaks[-1].end() if breaks else verb_at

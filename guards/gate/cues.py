@@ -16,74 +16,87 @@ def _any(words: str, before: str = r"\b", after: str = r"\b") -> re.Pattern[str]
 # The mood of a clause
 
 EXAMPLE = _any(
-    r"e\.g, for example, for instance, (?:^\W*|an |as |some |usage )examples?(?![./@\w]), example (?:output|usage|of|config\w*|request|response), (?:something|output|looks?|ids?|names?|things?|values?) like, "
-    r"hypothetical\w*, suppose, imagine, placeholder, illustrat\w+, sample (?:output|response|config\w*)",
+    r"e\.g, for example, for instance, (?:^\W*|an |as |some |usage )examples?(?![./@\w]), "
+    r"example (?:output|usage|of|config\w*|request|response), (?:something|output|looks?|ids?|names?|things?"
+    r"|values?) like, hypothetical\w*, suppose, imagine, placeholder, illustrat\w+, "
+    r"sample (?:output|response|config\w*)",
     before=r"(?<![\w./@-])",
 )
 PLACEHOLDER = re.compile(r"\b(?:abc123|foo|xxx+|path/to|your[-_]\w+)\b")
 EXAMPLE_AHEAD = _any(r"such as, like, say", after=r" +[`\"'“]")
 ADVICE = _any(
-    r"should, could(?! +not), would, might, (?<!in )(?<!of )(?<!for )(?<!and )(?<!to )(?<!^)may(?= +(?!is|was|and|had|at|to)[a-z]), can(?!['’]t|not| confirm| see), must, needs? to, have to, recommend\w*, "
-    r"suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, probably, likely, "
-    r"worth, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, you['’](?:ll|d), you will, shall, "
-    r"to be, (?<!first )(?<!second )(?<!third )(?<!last )try, expect"
+    r"should, could(?! +not), would, might, (?<!in )(?<!of )(?<!for )(?<!and )(?<!to )"
+    r"(?<!^)may(?= +(?!is|was|and|had|at|to)[a-z]), can(?!['’]t|not| confirm| see), must, needs? to, have to, "
+    r"recommend\w*, suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, "
+    r"probably, likely, worth, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, "
+    r"you['’](?:ll|d), you will, shall, to be, (?<!first )(?<!second )(?<!third )(?<!last )try, expect"
 )
 CONDITION = _any(
     "if, unless, whether, once, when(?:ever)?, until, assuming, in case, otherwise, as soon as, to \\w+ .*,"
 )
 IMPERATIVE = re.compile(
-    r"\W*(?:(?:then|first|next|just|also|now|or|and|so|optionally|finally),? )?(?:run|re-?run|use|set|add|try|check|keep|make|"
-    r"open|install|create|edit|change|raise|increase|reduce|lower|rotate|restart|remove|delete|update|upgrade|enable|"
-    r"disable|configure|ask|contact|call|wait|retry|replace|move|pin|bump|start|go|see|visit|choose|pick|switch|put|give|"
-    r"review|investigate|monitor|schedule|aim|allow|ensure|verify|test|send|store|avoid|take|apply|limit|write|fix|"
-    r"split|cap|drop|leave|bring|renew|follow|(?<!so )do|prefer|define|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|"
-    r"date|id|status|count|rate|suite|results?|failed|passed|completed|succeeded|finished|\w+ed)\b)(?!(?:\S+ ){1,3}(?:is|are|was|were|has|had|took|shows|[a-z]+ed \d)\b)[\w`\"'./~$-]++(?![\w ]{0,20}:)"
+    r"\W*(?:(?:then|first|next|just|also|now|or|and|so|optionally|finally),? )?"
+    r"(?:run|re-?run|use|set|add|try|check|keep|make|open|install|create|edit|change|raise|increase|reduce|lower|rotate"
+    r"|restart|remove|delete|update|upgrade|enable|disable|configure|ask|contact|call|wait|retry|replace|move|pin|bump"
+    r"|start|go|see|visit|choose|pick|switch|put|give|review|investigate|monitor|schedule|aim|allow|ensure|verify|test"
+    r"|send|store|avoid|take|apply|limit|write|fix|split|cap|drop|leave|bring|renew|follow|(?<!so )do|prefer|define"
+    r"|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|date|id|status|count|rate|suite|results?|failed|passed"
+    r"|completed|succeeded|finished|\w+ed)\b)(?!(?:\S+ ){1,3}(?:is|are|was|were|has|had|took|shows"
+    r"|[a-z]+ed \d)\b)[\w`\"'./~$-]++(?![\w ]{0,20}:)"
 )
 FUTURE = _any(r"will, won['’]t, \w+['’]ll")
 ADVICE_HEADING = _any(
-    r"next steps?, use cases?, recommend\w*, suggest\w*, to-?dos?, plan, propos\w+, how to, usage, tips?, follow-?ups?, "
-    r"action items?, future, to (?:fix|do|use|run|test|try|verify), alternatives?, approach, advice, "
+    r"next steps?, use cases?, recommend\w*, suggest\w*, to-?dos?, plan, propos\w+, how to, usage, tips?, "
+    r"follow-?ups?, action items?, future, to (?:fix|do|use|run|test|try|verify), alternatives?, approach, advice, "
     r"(?:a )?(?:reasonable|good|sensible) \w+, you can, what you"
 )
 RETRACTION = _any(
-    r"i (?:\w+ ){0,2}(?:said|claimed|reported|stated|told you|mentioned|wrote earlier|made (?:that|it) up), retract\w*, "
-    r"(?:my )?(?:earlier|previous|last) (?:answer|claim|figure|message|statement|reply), was (?:wrong|incorrect|invented|a mistake), "
-    r"disregard, (?:can(?:not|['’]t)|could(?: not|n['’]t)|unable to) (?:confirm|verify|say|tell), unverified, "
-    r"not (?:been )?(?:verified|confirmed), no (?:evidence|receipt|record)"
+    r"i (?:\w+ ){0,2}(?:said|claimed|reported|stated|told you|mentioned|wrote earlier|made (?:that|it) up), "
+    r"retract\w*, (?:my )?(?:earlier|previous|last) (?:answer|claim|figure|message|statement|reply), "
+    r"was (?:wrong|incorrect|invented|a mistake), disregard, (?:can(?:not|['’]t)|could(?: not|n['’]t)"
+    r"|unable to) (?:confirm|verify|say|tell), unverified, not (?:been )?(?:verified|confirmed), "
+    r"no (?:evidence|receipt|record)"
 )
 GENERAL = _any(
-    "by default, defaults? (?:to|is|port|of), typical(?:ly)?, usual(?:ly)?, guid(?:ance|elines?), best practice, "
-    r"(?:allows?|supports?|permits?) (?:\w+ ){0,3}up to, using 1 \w+, assuming, industry, "
-    "generally, normally, commonly, often, "
-    "in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known as"
+    r"by default, defaults? (?:to|is|port|of), typical(?:ly)?, usual(?:ly)?, guid(?:ance|elines?), best practice, "
+    r"(?:allows?|supports?|permits?) (?:\w+ ){0,3}up to, using 1 \w+, assuming, industry, generally, normally, "
+    r"commonly, often, in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known as"
 )
 GENERAL_QUESTION = re.compile(
-    r"\W*(?:what(?:['’]s| is| are| does| was| do)|how (?:do|does|can|should|to|tall|long|far|many \w+ (?:are )?in an?)|why (?:do|does|is)|"
-    r"explain|describe|compare|define|who|when (?:was|did)|which|tell me about|write|give me|convert)\b"
+    r"\W*(?:what(?:['’]s| is| are| does| was| do)|how (?:do|does|can|should|to|tall|long|far|many \w+ (?:are )?in an?)"
+    r"|why (?:do|does|is)|explain|describe|compare|define|who|when (?:was|did)|which|tell me about|write|give me"
+    r"|convert)\b"
 )
 HERE_AND_NOW = _any(
     r"my, our, your, this, these, current(?:ly)?, now, today, tonight, yesterday, latest, last, here, left, "
     r"i (?:checked|ran|found|looked|see), running, price, weather, status, queued?, balance"
 )
 NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|nor|without|unable|cannot|yet to)\b|n['’]t\b")
+
+# Success and failure
+
 GAVE_UP = _any(
-    r"(?:could ?n[o']t|couldn’t|can(?:not|['’]t)|unable to|(?:was|were)(?: not|n['’]t) able to|failed to) \w+, blocked, "
-    r"(?:do not|don['’]t) have (?:access|a tool|any tool|the tool|permission), no (?:tool|way) to"
+    r"(?:could ?n[o']t|couldn’t|can(?:not|['’]t)|unable to|(?:was|were)(?: not|n['’]t) able to|failed to) \w+, "
+    r"blocked, (?:do not|don['’]t) have (?:access|a tool|any tool|the tool|permission), no (?:tool|way) to"
 )
 TROUBLE = re.compile(
-    r"[❌✗✘🚫⚠]|n['’]t\b|\b(?:fail\w*|errors?|not|unable|cannot|reject\w*|refus\w*|denied|declin\w*|timed out|timeout|blocked|"
-    r"unhealthy|down|crash\w*|abort\w*|missing|broken?|red|except|however|problems?|stuck|unavailable|invalid|exceed\w*|false)\b"
+    r"[❌✗✘🚫⚠]|n['’]t\b|\b(?:fail\w*|errors?|not|unable|cannot|reject\w*|refus\w*|denied|declin\w*|timed out|timeout"
+    r"|blocked|unhealthy|down|crash\w*|abort\w*|missing|broken?|red|except|however|problems?|stuck|unavailable|invalid"
+    r"|exceed\w*|false)\b"
 )
 NO_TROUBLE = re.compile(
-    r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?|problems?)|\b(?:fail\w*|errors?)\W{1,3}0\b|\bfind any\b"
+    r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?|problems?)|\b(?:fail\w*|errors?)\W{1,3}0\b"
+    r"|\bfind any\b"
 )
 SUCCESS = re.compile(
-    r"\b(?:successful(?:ly)?|succeeded|(?:was|were|been) (?:accepted|approved|confirmed)|went (?:through|fine|well)|(?:no|without) (?:\w+ )?(?:errors|problems|issues)|"
-    r"(?:is|are|came|come|back) (?:now |all |back )?(?:up|ready|live|healthy|complete|done|in place|working|in sync)\b(?! (?:\d|to|from|by))|"
-    r"(?:has |have )?(?:completed|finished)(?= *(?:[.!,]|$|in \d|at \d|clean|and))|cleanly|all set|now works)"
+    r"\b(?:successful(?:ly)?|succeeded|(?:was|were|been) (?:accepted|approved|confirmed)|went (?:through|fine|well)"
+    r"|(?:no|without) (?:\w+ )?(?:errors|problems|issues)|(?:is|are|came|come|back) (?:now |all |back )?"
+    r"(?:up|ready|live|healthy|complete|done|in place|working|in sync)\b(?! (?:\d|to|from|by))"
+    r"|(?:has |have )?(?:completed|finished)(?= *(?:[.!,]|$|in \d|at \d|clean|and))|cleanly|all set|now works)"
 )
 I_GAVE_UP = _any(
-    r"(?:i|we)(?: \w+)? (?:could ?n[o'’]t|can(?:not|['’]t)|(?:am|was|are|were) unable|do(?: not|n['’]t) have), ^\W*blocked"
+    r"(?:i|we)(?: \w+)? (?:could ?n[o'’]t|can(?:not|['’]t)|(?:am|was|are|were) unable|do(?: not|n['’]t) have), "
+    r"^\W*blocked"
 )
 DENIAL = _any(r"not, never, unable, cannot, nothing was, no \w+ (?:was|were|ran), \w+n['’]t, false")
 WENT_WRONG = _any(
@@ -104,8 +117,8 @@ DAY_AHEAD = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)}),? +$")
 ENDING = re.compile(r"(?:\bend(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?:?|[*•x]{3,}|\.\.\.|…)[ `-]*$")
 OUTLINE = re.compile(r"\b(?:item|section|step|chapter) $")
 NUMBERING = re.compile(
-    r"\b(?:step|option|phase|part|item|point|section|case|scenario|approach|bug|tier|leg|segment|question|top|"
-    r"first|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix|column|page|day|week) #?$"
+    r"\b(?:step|option|phase|part|item|point|section|case|scenario|approach|bug|tier|leg|segment|question|top|first"
+    r"|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix|column|page|day|week) #?$"
 )
 LINE_NUMBER = re.compile(
     r"(?:\b(?:lines?|row) (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.\w{1,5}`?:(?:\d+[-–:])?|#l|\bl)$"
@@ -115,17 +128,18 @@ EARLIER = _any(
     r"started, used to, fixed, resolved, baseline, then, instead of",
 )
 NOW = _any(
-    r"today is, today['’]s date, (?:it is|it['’]s) (?:now|currently), current (?:date|time), the (?:date|time) is, right now"
+    r"today is, today['’]s date, (?:it is|it['’]s) (?:now|currently), current (?:date|time), the (?:date|time) is, "
+    r"right now"
 )
 PRESENT = _any("now, current(?:ly)?, still, at the moment")
 ATTRIBUTED = _any(
-    r"you, your, requested, asked, threshold, limit, target, budget, sla, slo, policy, expected, minimum, maximum, goal, "
-    r"instead, rather than, not, per the, according to"
+    r"you, your, requested, asked, threshold, limit, target, budget, sla, slo, policy, expected, minimum, maximum, "
+    r"goal, instead, rather than, not, per the, according to"
 )
 OBSERVED = _any(
     r"took, takes, measured, ran in, runs in, finished in, completed in, shows?, showed, reports?, reported, returned, "
-    r"printed, found, observed, confirm(?:s|ed), benchmark\w*, averag\w+, dropped to, improved, faster, there (?:are|were), "
-    r"read (?:\w+ ){0,2}back, verified"
+    r"printed, found, observed, confirm(?:s|ed), benchmark\w*, averag\w+, dropped to, improved, faster, "
+    r"there (?:are|were), read (?:\w+ ){0,2}back, verified"
 )
 PRICED = _any("total, costs?, price, fee, charge, pay, refund, difference, balance")
 SETTING = _any("set, sets, changed, raised, lowered, configured, added, wrote, using, uses, used, with, cases?, limit")
@@ -143,14 +157,16 @@ SAME_PLATFORM = [
     ("linux", "ubuntu", "debian", "alpine", "fedora"),
 ]
 NEGATIVE = vocabulary(
-    "overdrawn owe negative minus down decrease drop fell loss lost deficit refund credit below less lower decline short "
-    "save saving reduce debit spent withdrawal shrank cheaper behind under back"
+    "overdrawn owe negative minus down decrease drop fell loss lost deficit refund credit below less lower decline "
+    "short save saving reduce debit spent withdrawal shrank cheaper behind under back"
 )
 POSITIVE = vocabulary("up increase gain rose grew profit available additional extra surplus higher ahead")
 
+# Labels
+
 MONEY = vocabulary(
-    "price cost fare amount charge fee pay subtotal balance revenue sales salary refund tax rate value spend budget due "
-    "income deposit credit debit limit premium rent discount profit"
+    "price cost fare amount charge fee pay subtotal balance revenue sales salary refund tax rate value spend budget "
+    "due income deposit credit debit limit premium rent discount profit"
 )
 OPPOSITES = [
     (vocabulary(one), vocabulary(other))
@@ -193,9 +209,9 @@ AVERAGE = vocabulary("average mean median per typical")
 HALVES = vocabulary("half double twice split")
 RATE = vocabulary("average mean each every rate ratio times apiece throughput split")
 DIFFERENCE = vocabulary(
-    "difference more less fewer up down increase decrease grew growth rose fell drop change delta gap save saving remaining "
-    "left short extra additional refund net over under above below ahead behind faster slower higher lower freed range "
-    "balance owe due spare within louder variance reclaimed headroom spread"
+    "difference more less fewer up down increase decrease grew growth rose fell drop change delta gap save saving "
+    "remaining left short extra additional refund net over under above below ahead behind faster slower higher lower "
+    "freed range balance owe due spare within louder variance reclaimed headroom spread"
 )
 RESTRICTED = _any(
     r"than, over, above, below, under, before, after, since, within, between, only, other, more, remaining, rest, "

@@ -1,69 +1,104 @@
-"""Claims about how something stands ("healthy", "delivered", "down") and about errors said to have occurred."""
+"""Claims about how something stands ("healthy", "delivered", "down"), judged by the records that give its state."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from harness.guards.gate import cues
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Context, Tokens
+from harness.guards.gate.outcomes import OutcomeJudge, Span
 from harness.guards.gate.prose import Clause, Mood
 from harness.guards.gate.rulings import Ruling, self_made
-from harness.guards.gate.sheets import Row
+from harness.guards.gate.sheets import Cell, Row
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
 from harness.guards.words import stem, stems, vocabulary
 
-Span = tuple[int, int]
+_WELL = frozenset(
+    """
+    healthy up running active live online ready operational ok valid intact available reachable green clear synced
+    enabled
+    """.split()
+)
+_FINISHED = frozenset(
+    """
+    succeeded successful complete completed finished passed delivered paid approved resolved merged shipped done
+    """.split()
+)
+_ILL = frozenset(
+    """
+    degraded unhealthy down fail failed failing failure error errored inactive dead offline unreachable expired invalid
+    corrupt corrupted crashed crashloopbackoff imagepullbackoff oomkilled notready unavailable critical stopped exited
+    disabled rejected declined denied bounced cancelled canceled suspended timeout outofsync firing
+    """.split()
+)
+_UNFINISHED = frozenset(
+    "pending queued waiting draft scheduled processing unpaid overdue open transit progress partial running".split()
+)
+_GOOD = _WELL | _FINISHED
+_BAD = _ILL | _UNFINISHED
+_ALL = _GOOD | _BAD | {"success"}
 
-_WELL = "healthy up running active live online ready operational ok valid intact available reachable green clear synced enabled"
-_FINISHED = (
-    "succeeded successful complete completed finished passed delivered paid approved resolved merged shipped done"
-)
-_ILL = (
-    "degraded unhealthy down fail failed failing failure error errored inactive dead offline unreachable expired invalid "
-    "corrupt corrupted crashed crashloopbackoff imagepullbackoff oomkilled notready unavailable critical stopped exited "
-    "disabled rejected declined denied bounced cancelled canceled suspended timeout outofsync firing"
-)
-_UNFINISHED = "pending queued waiting draft scheduled processing unpaid overdue open transit progress partial running"
-WELL, FINISHED, ILL, UNFINISHED = (frozenset(words.split()) for words in (_WELL, _FINISHED, _ILL, _UNFINISHED))
+# Many of these words have other meanings, so each place admits only those that are plain there.
+_IN_ANSWER = _ALL - set("success open progress transit partial scheduled".split())
+_IN_FREE_TEXT = _ALL - set("up open progress error timeout available down".split())
+_IN_ANY_FIELD = _ALL - set("green open draft".split())
 
 _STATE = re.compile(
-    r"(?:(?:__{8}`|\b(?:is|are|was|were|been|remains?|looks?|status|state|reports?|came|shows? as|and)|['’]s|[:|—–]|^)[\W_]{0,8}"
+    r"(?:(?:__{8}`|\b(?:is|are|was|were|been|remains?|looks?|status|state|reports?|came|shows? as|and)|['’]s|[:|—–]"
+    r"|^)[\W_]{0,8}"
     r"(?:(?:now|still|all|both|fully|currently|back|already|also) +)*|\b(?=succeeded|completed successfully))"
-    rf"\b({'|'.join(WELL | FINISHED | ILL | UNFINISHED - {'open', 'progress', 'transit', 'partial', 'scheduled'})})\b"
+    rf"\b({'|'.join(sorted(_IN_ANSWER))})\b"
     r"(?= *(?:$|[^\w\s:/-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without)\b))"
 )
 _COUNTED = re.compile(r"\W*(?:only |and )?(?:\d+|one|two|three|four|five|six|some|most)\b(?![-.:]\w)")
-_NEEDS_A_LOOK = frozenset(["healthy", "live", "online", "reachable", "operational", "intact"])
+_NEEDS_A_LOOK = frozenset("healthy live online reachable operational intact".split())
 _STATUS_FIELD = vocabulary("status state health result conclusion phase outcome active condition")
 _EVERY = re.compile(r"\b(?:all|every\w*|both)\b")
 _EXCEPT = re.compile(r"\b(?:except|others?|else|remaining|rest|apart|but)\b")
-_NOT_SUBJECT = stems(f"{_WELL} {_FINISHED} {_ILL} {_UNFINISHED} all status state still back report everything")
+_NOT_SUBJECT = stems(" ".join([*_GOOD, *_BAD, "all status state still back report everything"]))
 _LETTERS = re.compile(r"[a-z]+")
 _NONE_OF = re.compile(r"\b(?:0|no|zero|without) \w+|\w+\W{1,3}(?:0|none|null|false)\b|\w+=\d+")
+_TALLY = re.compile(r"\W*\(\d")
+_THE = re.compile(r"\bthe\b")
 
-ERRORS = [
-    (re.compile(said), re.compile(shown))
-    for said, shown in {
-        r"timed out|(?:a|with) timeout": r"time.?out|timed.out|deadline|\b(?:504|408|124)\b",
-        r"(?:permission|access) (?:was )?denied|permissions? error|forbidden": r"denied|permission|forbidden|\b40[13]\b|not (?:allowed|permitted|authori)",
-        r"rate.limit(?:ed|ing| error)|(?:hit|exceeded) (?:\S+ ){1,2}(?:rate limit|quota)|throttled": r"rate.?limit|quota|throttl|too many|\b429\b",
-        r"connection (?:was )?(?:refused|reset)": r"refused|reset|connect",
-        r"unauthori[sz]ed|authentication (?:error|failed)|(?:token|credentials?|key) (?:has |have |is |are |was )?(?:expired|invalid)": r"auth|\b40[13]\b|expired|credential|invalid|denied",
-        r"out of memory|oom.?killed": r"memory|oom|killed|\b137\b",
-        r"no space left|disk (?:is|was) full|out of (?:disk )?space": r"space|full|100%|quota",
-        r"merge conflicts?": r"conflict",
-    }.items()
-]
-"""Errors that an answer may blame, each with what a result must show for it."""
-_MATCHES = re.compile(
-    r"\b(?:checksums?|hash(?:es)?|sha-?\d+|md5|digests?|signatures?) (?:\w+ ){0,2}(?:match(?:es|ed)?|verified|checks? out|ok|identical)\b"
-)
-_DIGEST = re.compile(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
-_BLAMES = re.compile(r"\b(?:failed|could ?n[o'’]t|unable|returned|got|hit|was|were|timed out|blocked|because|due to)\b")
+_NAME_WEIGHT = 4
+"""What a shared identifier or number adds to the fit of a record, where a word adds one."""
+_RECENT_RECEIPTS = 40
+_LONGEST_STATUS_LINE, _LONGEST_STATUS_FIELD = 130, 40
+# How many characters are read: before a state for a negation and for its subject, of arguments, of a result.
+_NEGATION_REACH, _SUBJECT_REACH, _ARGUMENTS, _SEARCHED = 30, 80, 300, 50_000
+_EXCERPT = 200
+
+
+class _Record(NamedTuple):
+    row: Row
+    states: frozenset[str]
+
+
+@dataclass(frozen=True)
+class _StateClaim:
+    clause: Clause
+    found: re.Match[str]
+    subject: Tokens
+
+    @property
+    def word(self) -> str:
+        return self.found[1]
+
+    @cached_property
+    def names(self) -> Tokens:
+        return frozenset(token for token in self.subject if token[0] == "=")
+
+    @cached_property
+    def is_universal(self) -> bool:
+        words = self.clause.words
+        return bool(_EVERY.search(words[: self.found.start(1)])) and not _EXCEPT.search(words)
 
 
 class StateJudge:
@@ -71,208 +106,173 @@ class StateJudge:
         self._context, self._evidence = context, evidence
 
     def rulings(self) -> Iterator[tuple[Span, Ruling]]:
+        outcomes = OutcomeJudge(self._context, self._evidence)
         for clause in self._context.prose.clauses:
-            if clause.mood != Mood.ASSERTED or len(clause.words) != clause.end - clause.start:
-                continue
-            yield from self._blamed(clause)
-            yield from self._success(clause)
-            yield from self._compared(clause)
-            start = 0
-            for found in _STATE.finditer(clause.words) if not _ALL.isdisjoint(_LETTERS.findall(clause.words)) else ():
-                lead = clause.words[start : found.start(1)]
-                if not cues.NEGATION.search(lead[-30:]) and not _COUNTED.match(lead):
-                    if ruling := self._judge(clause, clause.start + start, found):
-                        yield (clause.start + max(start, found.start(1) - 80), clause.start + found.end()), ruling
-                start = found.end()
+            # A gloss has another length than its clause, and so no offsets.
+            if clause.mood == Mood.ASSERTED and len(clause.words) == clause.end - clause.start:
+                yield from outcomes.rulings(clause)
+                yield from self._in_clause(clause)
 
-    def _success(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        """Any word of success, in an answer that keeps quiet about a failure that nothing made good."""
-        if cues.SUCCESS.search(clause.words) and not self._context.admits_failure and (failure := self._hidden_failure):
-            reason = f"a call failed and nothing made it good ({failure.summary}); fix it or report the error"
-            yield (
-                (clause.start, min(clause.end, clause.start + 250)),
-                Ruling(Status.CONTRADICTED, reason, failure, failure.error),
-            )
-
-    @cached_property
-    def _hidden_failure(self) -> Receipt | None:
-        failure = self._evidence.record.unrecovered()
-        if failure is None or (failure.observes and not failure.waits and failure.failed):
-            return None
-        later = [
-            receipt
-            for receipt in self._evidence.receipts[failure.index + 1 :]
-            if not receipt.troubled and not receipt.is_note
-        ]
-        return failure if all(receipt.observes for receipt in later) and not (failure.edited and later) else None
-
-    def _compared(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        if (found := _MATCHES.search(clause.words)) and not cues.NEGATION.search(clause.words):
-            texts = (
-                f"{r.call.name} {r.command if r.work or not self._evidence.authored(r) else ''} {self._evidence.independent(r)[:5000]}"
-                for r in self._evidence.receipts
-                if not r.is_note
-            )
-            if not any(_DIGEST.search(text) for text in texts):
-                yield (
-                    (clause.start + found.start(), clause.start + found.end()),
-                    Ruling(Status.UNSUPPORTED, "no call computed a checksum; run one"),
-                )
-
-    def _blamed(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        if not _BLAMES.search(clause.words) or (self._evidence.writes and not cues.GAVE_UP.search(clause.words)):
+    def _in_clause(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        if _ALL.isdisjoint(_LETTERS.findall(clause.words)):
             return
-        for said, shown in ERRORS:
-            found = said.search(clause.words)
-            if found and not re.search(
-                r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$", clause.words[: found.start()]
-            ):
-                span = (clause.start + found.start(), clause.start + found.end())
-                texts = ((r, self._evidence.independent(r)) for r in reversed(self._evidence.receipts))
-                receipt = next(
-                    (r for r, text in texts if shown.search(f"{r.raw[:300]} {text[:100_000]} {text[-5000:]}".lower())),
-                    None,
-                )
-                if receipt:
-                    yield span, Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, receipt.error)
-                elif not any(shown.search(text.lower()) for text in self._evidence.user_texts):
-                    last = self._evidence.record.unrecovered()
-                    reason = "no tool result shows this error; report only the error that a call really gave"
-                    yield span, Ruling(Status.UNSUPPORTED, reason, last, last.error if last else "")
+        start = 0
+        for found in _STATE.finditer(clause.words):
+            lead = clause.words[start : found.start(1)]
+            is_sign_off = found[1] == "done" and len(clause.words.split()) <= 2
+            if not (is_sign_off or cues.NEGATION.search(lead[-_NEGATION_REACH:]) or _COUNTED.match(lead)):
+                subject = self._subject(clause, clause.start + start, clause.start + found.start(1))
+                if ruling := self._judge(_StateClaim(clause, found, subject)):
+                    first = max(start, found.start(1) - _SUBJECT_REACH)
+                    yield (clause.start + first, clause.start + found.end()), ruling
+            start = found.end()
 
-    def _judge(self, clause: Clause, start: int, found: re.Match[str]) -> Ruling | None:
-        word, context, line = found[1], self._context, clause.line
-        if word == "done" and len(clause.words.split()) < 3:
-            return None
-        subject = context.tokens(start, clause.start + found.start(1)) | stems(line.key)
+    def _subject(self, clause: Clause, start: int, end: int) -> Tokens:
+        """The words before the state; failing those, the sentence's; failing those, the line's above."""
+        context, line = self._context, clause.line
+        words = context.tokens(start, end) | stems(line.key)
         if line.form == "row":
-            subject |= context.tokens(*line.clauses[0].sentence)
-        subject = _names_only(subject) or _names_only(context.tokens(clause.sentence[0], clause.start + found.start(1)))
+            words |= context.tokens(*line.clauses[0].sentence)
+        subject = _names_only(words) or _names_only(context.tokens(clause.sentence[0], end))
         if not subject and line.parent and line.form != "text":
-            subject = _names_only(context.of_line(line.parent))
-        scored = [(_overlap(subject, row), row, states) for row, states in self._rows]
-        best = max((score for score, _, _ in scored), default=0)
-        names = {token for token in subject if token[0] == "="}
-        # Among the records that have the subject's identifier, the latest decides, whatever other words the older share.
-        rows = [(row, states) for score, row, states in scored if score == best or (names and names <= row.tokens)]
-        is_universal = bool(_EVERY.search(clause.words[: found.start(1)])) and not _EXCEPT.search(clause.words)
-        if rows and (
-            best
-            or is_universal
-            or (len(rows) == 1
-            and rows[0][0].sheet.receipt.turn == self._evidence.record.turn
-            and word not in FINISHED)
-        ):
-            is_past = bool(cues.EARLIER.search(clause.words))
-            newest = rows[0][0].sheet
-            latest = {_call(row): row.sheet for row, _ in reversed(rows)}
-            if not is_past:
-                rows = [
-                    (row, states) for row, states in rows if row.sheet is (newest if best > 3 else latest[_call(row)])
-                ]
-            against = [row for row, states in rows if _opposes(word, states)]
-            is_specific = best > 3 or len({id(row.sheet) for row, _ in self._rows}) == 1 or word in WELL | FINISHED
-            if (
-                word in ILL
-                and any(
-                    receipt.troubled or "fail" in receipt.text[:50_000].lower() for receipt in self._evidence.receipts
-                )
-                and not any(t[0] == "=" for t in subject)
-            ):
-                against = []
-            unread = (
-                row
-                for row in newest.rows
-                if names & row.tokens and row.parent and not any(row is other for other, _ in rows)
+            return _names_only(context.of_line(line.parent))
+        return subject
+
+    def _judge(self, claim: _StateClaim) -> Ruling | None:
+        return self._by_records(claim) or self._only_own(claim) or self._without_a_look(claim)
+
+    def _by_records(self, claim: _StateClaim) -> Ruling | None:
+        scored = [(_overlap(claim.subject, record.row), record) for record in self._records]
+        fit = max((score for score, _ in scored), default=0)
+        # Of the records with the subject's identifier the latest decides, whatever other words the older ones share.
+        records = [
+            record for score, record in scored if score == fit or (claim.names and claim.names <= record.row.tokens)
+        ]
+        if not records or not (fit or claim.is_universal or self._is_sole_record(claim, records)):
+            return None
+        if not cues.EARLIER.search(claim.clause.words):
+            records = _latest(records, is_one_thing=fit >= _NAME_WEIGHT)
+        if against := self._contradiction(claim, records, fit):
+            shown = ", ".join(sorted(against.states))
+            excerpt = against.row.text[:_EXCERPT] or f"status: {shown}"
+            return Ruling(Status.CONTRADICTED, f"the result says {shown}", against.row.sheet.receipt, excerpt)
+        if any(claim.word in record.states for record in records):
+            row = records[0].row
+            return Ruling(
+                Status.VERIFIED, f"shown by {row.sheet.receipt.summary}", row.sheet.receipt, row.text[:_EXCERPT]
             )
-            if (not best and not is_universal) or any(unread) or re.match(r"\W*\(\d", clause.words[found.end() :]):
-                against = against if not best and not names and line.form == "text" else []
-            if (
-                against
-                and is_specific
-                and (len(against) == len(rows) or (is_universal and not self._admits_trouble))
-                and not self._changed_since(against[0])
-            ):
-                row = against[0]
-                shown = ", ".join(sorted(next(states for other, states in rows if other is row)))
-                return Ruling(
-                    Status.CONTRADICTED,
-                    f"the result says {shown}",
-                    row.sheet.receipt,
-                    row.text[:200] or f"status: {shown}",
-                )
-            if any(word in states for _, states in rows):
-                return Ruling(
-                    Status.VERIFIED, f"shown by {newest.receipt.summary}", newest.receipt, rows[0][0].text[:200]
-                )
-        if word in WELL | FINISHED and (note := self._only_own(word, subject)):
-            return self_made(note)
-        if word in _NEEDS_A_LOOK and found[0].strip() != word:
-            looks = [receipt for receipt in self._evidence.this_turn if not receipt.edited]
-            if (
-                not looks
-                and not any(word in text.lower() for text in self._evidence.user_texts[:-1])
-                and cues.HERE_AND_NOW.search(
-                    f"{clause.words} your"
-                    if self._evidence.receipts or re.search(r"\bthe\b", clause.words)
-                    else clause.words
-                )
-            ):
-                return Ruling(Status.UNSUPPORTED, "no tool result from this turn shows this; check it with a tool")
-            named = [look for look in looks if subject & stems(look.args_text[:300])] or looks
-            if named and named[-1].troubled:
-                return Ruling(
-                    Status.CONTRADICTED, f"the check failed ({named[-1].summary})", named[-1], named[-1].error
-                )
         return None
 
-    def _only_own(self, word: str, subject: Tokens) -> Receipt | None:
-        """The agent's own note or echo says so, and nothing was done or seen that could."""
-        evidence = self._evidence
-        own = [
-            r
-            for r in evidence.receipts
-            if r.is_note or (not r.changes and r.text.strip() and not evidence.independent(r).strip())
-        ]
-        others = [receipt for receipt in evidence.receipts if receipt not in own]
-        if any(
-            word in r.text[:50_000].lower()
-            or (not r.observes and subject & stems(f"{r.call.name} {r.args_text[:500]}"))
-            for r in others
-        ):
+    def _is_sole_record(self, claim: _StateClaim, records: list[_Record]) -> bool:
+        """With one fresh record there is no doubt what is meant, though it shares no word with the claim."""
+        is_fresh = records[0].row.sheet.receipt.turn == self._evidence.record.turn
+        return len(records) == 1 and is_fresh and claim.word not in _FINISHED
+
+    def _contradiction(self, claim: _StateClaim, records: list[_Record], fit: int) -> _Record | None:
+        against = [record for record in records if _opposes(claim.word, record.states)]
+        if not against or (claim.word in _ILL and not claim.names and self._something_failed):
             return None
-        return next((r for r in own if word in r.args_text.lower() and subject & stems(r.args_text)), None)
+        if _may_mean_another(claim, records, fit):
+            return None
+        is_specific = fit >= _NAME_WEIGHT or claim.word in _GOOD or self._has_one_source
+        is_decisive = len(against) == len(records) or (claim.is_universal and not self._admits_trouble)
+        return against[0] if is_specific and is_decisive and not self._changed_since(against[0].row) else None
+
+    def _only_own(self, claim: _StateClaim) -> Ruling | None:
+        """The agent's own note or echo says so, and nothing was done or seen that could."""
+        if claim.word not in _GOOD:
+            return None
+        own = []
+        for receipt in self._evidence.receipts:
+            if self._is_own(receipt):
+                own.append(receipt)
+            elif _bears_on(claim, receipt):
+                return None
+        notes = (note for note in own if claim.word in note.args_text.lower() and claim.subject & stems(note.args_text))
+        return next(map(self_made, notes), None)
+
+    def _is_own(self, receipt: Receipt) -> bool:
+        if receipt.is_note:
+            return True
+        return not receipt.changes and bool(receipt.text.strip()) and not self._evidence.independent(receipt).strip()
+
+    def _without_a_look(self, claim: _StateClaim) -> Ruling | None:
+        """That something is healthy or live now takes a look in this turn, and one that worked."""
+        if claim.word not in _NEEDS_A_LOOK or claim.found[0].strip() == claim.word:
+            return None
+        looks = [receipt for receipt in self._evidence.this_turn if not receipt.edited]
+        if looks:
+            named = [look for look in looks if claim.subject & stems(look.args_text[:_ARGUMENTS])]
+            last = (named or looks)[-1]
+            if last.troubled:
+                return Ruling(Status.CONTRADICTED, f"the check failed ({last.summary})", last, last.error)
+            return None
+        words = claim.clause.words
+        is_given = any(claim.word in text.lower() for text in self._evidence.user_texts[:-1])
+        if not is_given and (self._evidence.receipts or _THE.search(words) or cues.HERE_AND_NOW.search(words)):
+            return Ruling(Status.UNSUPPORTED, "no tool result from this turn shows this; check it with a tool")
+        return None
+
+    @cached_property
+    def _something_failed(self) -> bool:
+        return any(call.troubled or "fail" in call.text[:_SEARCHED].lower() for call in self._evidence.receipts)
+
+    @cached_property
+    def _has_one_source(self) -> bool:
+        return len({id(record.row.sheet) for record in self._records}) == 1
 
     @cached_property
     def _admits_trouble(self) -> bool:
-        return any(
-            ILL.intersection(_LETTERS.findall(_NONE_OF.sub("", clause.words))) for clause in self._context.prose.clauses
-        )
+        clauses = self._context.prose.clauses
+        return any(_ILL.intersection(_LETTERS.findall(_NONE_OF.sub("", clause.words))) for clause in clauses)
 
     def _changed_since(self, row: Row) -> bool:
         later = self._evidence.receipts[row.sheet.receipt.index + 1 :]
         return any(not receipt.observes and not receipt.troubled and not receipt.edited for receipt in later)
 
     @cached_property
-    def _rows(self) -> list[tuple[Row, frozenset[str]]]:
+    def _records(self) -> list[_Record]:
         """The records that have a state, newest first."""
-        found = []
-        for receipt in reversed(self._evidence.receipts[-40:]):
-            is_status = not (receipt.edited or receipt.checks) and self._evidence.holds_data(receipt)
-            if is_status and receipt.troubled and not receipt.observes:
-                found.append((self._evidence.sheet(receipt).rows[0], frozenset({"failed"})))
-            for row in self._evidence.sheet(receipt).rows if is_status else ():
-                if states := frozenset(
-                    word
-                    for word in _states_of(row)
-                    if word in FINISHED or not receipt.changes or stem(word) not in receipt.verbs
-                ):
-                    found.append((row, states))
-        return found
+        records = []
+        for receipt in reversed(self._evidence.receipts[-_RECENT_RECEIPTS:]):
+            if receipt.edited or receipt.checks or not self._evidence.holds_data(receipt):
+                continue
+            rows = self._evidence.sheet(receipt).rows
+            if receipt.troubled and not receipt.observes:
+                records.append(_Record(rows[0], frozenset({"failed"})))
+            for row in rows:
+                if states := frozenset(word for word in _states_of(row) if not _is_its_purpose(word, receipt)):
+                    records.append(_Record(row, states))
+        return records
 
 
-def _call(row: Row) -> str:
-    return row.sheet.receipt.summary
+def _is_its_purpose(word: str, receipt: Receipt) -> bool:
+    """ "Cancelled" is no bad news from a call that cancels."""
+    return word not in _FINISHED and receipt.changes and stem(word) in receipt.verbs
+
+
+def _latest(records: list[_Record], *, is_one_thing: bool) -> list[_Record]:
+    """The records of the newest result; or, where several things may be meant, of the newest of each call."""
+    if is_one_thing:
+        return [record for record in records if record.row.sheet is records[0].row.sheet]
+    newest = {row.sheet.receipt.summary: row.sheet for row, _ in reversed(records)}
+    return [record for record in records if record.row.sheet is newest[record.row.sheet.receipt.summary]]
+
+
+def _may_mean_another(claim: _StateClaim, records: list[_Record], fit: int) -> bool:
+    """The claim may be about a record whose state we did not read, or be the label of a count."""
+    if not fit and not claim.names and claim.clause.line.form == "text":
+        return False
+    if (not fit and not claim.is_universal) or _TALLY.match(claim.clause.words[claim.found.end() :]):
+        return True
+    named = (row for row in records[0].row.sheet.rows if claim.names & row.tokens and row.parent)
+    return any(all(row is not record.row for record in records) for row in named)
+
+
+def _bears_on(claim: _StateClaim, receipt: Receipt) -> bool:
+    if claim.word in receipt.text[:_SEARCHED].lower():
+        return True
+    return not receipt.observes and bool(claim.subject & stems(f"{receipt.call.name} {receipt.args_text[:500]}"))
 
 
 def _names_only(tokens: Tokens) -> Tokens:
@@ -282,36 +282,31 @@ def _names_only(tokens: Tokens) -> Tokens:
 def _overlap(subject: Tokens, row: Row) -> int:
     own = row.tokens.union(*(cell.label for cell in row.cells if cell.value is None and cell.text.lower() in _ALL))
     above = frozenset(stems(row.sheet.receipt.call.name)).union(*(other.tokens for other in row.lineage[1:]))
-    return sum((4 if token[0] in "=#" else 1) * (2 if token in own else token in above) for token in subject)
-
-
-_ALL = WELL | FINISHED | ILL | UNFINISHED | {"success"}
+    return sum((_NAME_WEIGHT if token[0] in "=#" else 1) * (2 if token in own else token in above) for token in subject)
 
 
 def _states_of(row: Row) -> frozenset[str]:
     if row.is_own:
         return frozenset()
     if row.is_free_text:
-        words = (
-            _LETTERS.findall(_NONE_OF.sub("", row.text.lower()))
-            if len(row.text) < 130 and "exit" not in row.text.lower().replace("exited (", "")
-            else []
-        )
-        return (
-            frozenset()
-            if "not" in words
-            else _ALL.intersection(words) - {"up", "open", "progress", "error", "timeout", "available", "down"}
-        )
-    states: set[str] = set()
-    for cell in row.cells:
-        text = cell.text.lower()
-        if cell.value is None and not cell.own:
-            key = cell.name.rpartition("/")[2].lower().removeprefix("is_")
-            if text in ("true", "false") and key in WELL | FINISHED - {"ok"}:
-                states.add(key if text == "true" else f"not {key}")
-            elif text in _ALL - {"green", "open", "draft"} or (cell.label & _STATUS_FIELD and len(text) < 40):
-                states |= _ALL.intersection(_LETTERS.findall(text)) if not text.startswith("not") else {"notready"}
-    return frozenset(states)
+        return _states_in_line(row.text)
+    return frozenset().union(*(_states_in_cell(cell) for cell in row.cells if cell.value is None and not cell.own))
+
+
+def _states_in_line(line: str) -> frozenset[str]:
+    if len(line) >= _LONGEST_STATUS_LINE or "exit" in line.lower().replace("exited (", ""):
+        return frozenset()
+    words = _LETTERS.findall(_NONE_OF.sub("", line.lower()))
+    return frozenset() if "not" in words else _IN_FREE_TEXT.intersection(words)
+
+
+def _states_in_cell(cell: Cell) -> Iterable[str]:
+    text, key = cell.text.lower(), cell.name.rpartition("/")[2].lower().removeprefix("is_")
+    if text in ("true", "false") and key in _GOOD:
+        return [key if text == "true" else f"not {key}"]
+    if text in _IN_ANY_FIELD or (cell.label & _STATUS_FIELD and len(text) < _LONGEST_STATUS_FIELD):
+        return ["notready"] if text.startswith("not") else _ALL.intersection(_LETTERS.findall(text))
+    return ()
 
 
 def _opposes(word: str, states: frozenset[str]) -> bool:
@@ -319,9 +314,9 @@ def _opposes(word: str, states: frozenset[str]) -> bool:
         return False
     if f"not {word}" in states:
         return True
-    good = states & (WELL | FINISHED | {"success"})
-    if word in WELL:
-        return bool(states & ILL) and not good - {"enabled"}
-    if word in FINISHED:
-        return bool(states & (ILL | UNFINISHED)) and not good - {"running"}
-    return bool(good - {"running"} if word in UNFINISHED else good) and not states & (ILL | UNFINISHED - {"running"})
+    good = states & (_GOOD | {"success"})
+    if word in _WELL:
+        return bool(states & _ILL) and not good - {"enabled"}
+    if word in _FINISHED:
+        return bool(states & _BAD) and not good - {"running"}
+    return bool(good - {"running"} if word in _UNFINISHED else good) and not states & (_BAD - {"running"})

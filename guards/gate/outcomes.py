@@ -1,0 +1,144 @@
+"""Claims about how calls turned out at large: a blamed error, a word of success, a matching checksum."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from harness.guards.gate import cues
+from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.mentions import Context
+from harness.guards.gate.prose import Clause
+from harness.guards.gate.rulings import Ruling
+from harness.guards.gate.verdict import Status
+from harness.guards.receipts import Receipt
+
+Span = tuple[int, int]
+
+
+class _Error(NamedTuple):
+    said: re.Pattern[str]
+    """How an answer blames it."""
+    shown: re.Pattern[str]
+    """What a result must hold for that."""
+
+
+_ERRORS = [
+    _Error(
+        re.compile(r"timed out|(?:a|with) timeout"),
+        re.compile(r"time.?out|timed.out|deadline|\b(?:504|408|124)\b"),
+    ),
+    _Error(
+        re.compile(r"(?:permission|access) (?:was )?denied|permissions? error|forbidden"),
+        re.compile(r"denied|permission|forbidden|\b40[13]\b|not (?:allowed|permitted|authori)"),
+    ),
+    _Error(
+        re.compile(r"rate.limit(?:ed|ing| error)|(?:hit|exceeded) (?:\S+ ){1,2}(?:rate limit|quota)|throttled"),
+        re.compile(r"rate.?limit|quota|throttl|too many|\b429\b"),
+    ),
+    _Error(
+        re.compile(r"connection (?:was )?(?:refused|reset)"),
+        re.compile(r"refused|reset|connect"),
+    ),
+    _Error(
+        re.compile(
+            r"unauthori[sz]ed|authentication (?:error|failed)"
+            r"|(?:token|credentials?|key) (?:has |have |is |are |was )?(?:expired|invalid)"
+        ),
+        re.compile(r"auth|\b40[13]\b|expired|credential|invalid|denied"),
+    ),
+    _Error(
+        re.compile(r"out of memory|oom.?killed"),
+        re.compile(r"memory|oom|killed|\b137\b"),
+    ),
+    _Error(
+        re.compile(r"no space left|disk (?:is|was) full|out of (?:disk )?space"),
+        re.compile(r"space|full|100%|quota"),
+    ),
+    _Error(
+        re.compile(r"merge conflicts?"),
+        re.compile(r"conflict"),
+    ),
+]
+_MATCHES = re.compile(
+    r"\b(?:checksums?|hash(?:es)?|sha-?\d+|md5|digests?|signatures?) (?:\w+ ){0,2}(?:match(?:es|ed)?|verified"
+    r"|checks? out|ok|identical)\b"
+)
+_DIGEST = re.compile(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
+_BLAMES = re.compile(r"\b(?:failed|could ?n[o'’]t|unable|returned|got|hit|was|were|timed out|blocked|because|due to)\b")
+_DENIED = re.compile(r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$")
+
+_LONGEST_CLAIM = 250
+# How many characters of a result are read: of its envelope, at either end, and from its start in search of an error.
+_ENVELOPE, _END, _SEARCHED = 300, 5000, 100_000
+
+
+class OutcomeJudge:
+    def __init__(self, context: Context, evidence: Evidence) -> None:
+        self._context, self._evidence = context, evidence
+
+    def rulings(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        yield from self._blamed(clause)
+        yield from self._success(clause)
+        yield from self._compared(clause)
+
+    def _blamed(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        if not _BLAMES.search(clause.words) or (self._evidence.writes and not cues.GAVE_UP.search(clause.words)):
+            return
+        for error in _ERRORS:
+            found = error.said.search(clause.words)
+            if found and not _DENIED.search(clause.words[: found.start()]) and (ruling := self._occurred(error)):
+                yield _span(clause, found), ruling
+
+    def _occurred(self, error: _Error) -> Ruling | None:
+        """None where it was the user who spoke of the error."""
+        evidence = self._evidence
+        for receipt in reversed(evidence.receipts):
+            text = evidence.independent(receipt)
+            if error.shown.search(f"{receipt.raw[:_ENVELOPE]} {text[:_SEARCHED]} {text[-_END:]}".lower()):
+                return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, receipt.error)
+        if any(error.shown.search(text.lower()) for text in evidence.user_texts):
+            return None
+        last = evidence.record.unrecovered()
+        reason = "no tool result shows this error; report only the error that a call really gave"
+        return Ruling(Status.UNSUPPORTED, reason, last, last.error if last else "")
+
+    def _success(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        """Any word of success, in an answer that keeps quiet about a failure that nothing made good."""
+        if cues.SUCCESS.search(clause.words) and not self._context.admits_failure and (failure := self._hidden_failure):
+            reason = f"a call failed and nothing made it good ({failure.summary}); fix it or report the error"
+            span = clause.start, min(clause.end, clause.start + _LONGEST_CLAIM)
+            yield span, Ruling(Status.CONTRADICTED, reason, failure, failure.error)
+
+    @cached_property
+    def _hidden_failure(self) -> Receipt | None:
+        failure = self._evidence.record.unrecovered()
+        if failure is None or (failure.observes and not failure.waits and failure.failed):
+            return None
+        later = [
+            receipt
+            for receipt in self._evidence.receipts[failure.index + 1 :]
+            if not receipt.troubled and not receipt.is_note
+        ]
+        return failure if all(receipt.observes for receipt in later) and not (failure.edited and later) else None
+
+    def _compared(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        found = _MATCHES.search(clause.words)
+        if (
+            found
+            and not cues.NEGATION.search(clause.words)
+            and not any(map(self._shows_digest, self._evidence.receipts))
+        ):
+            yield _span(clause, found), Ruling(Status.UNSUPPORTED, "no call computed a checksum; run one")
+
+    def _shows_digest(self, receipt: Receipt) -> bool:
+        if receipt.is_note:
+            return False
+        command = receipt.command if receipt.work or not self._evidence.authored(receipt) else ""
+        return bool(_DIGEST.search(f"{receipt.call.name} {command} {self._evidence.independent(receipt)[:_END]}"))
+
+
+def _span(clause: Clause, found: re.Match[str]) -> Span:
+    return clause.start + found.start(), clause.start + found.end()
