@@ -50,6 +50,13 @@ verify:
 #   job_status: [observes, polls]
 #   "crm_update_*": changes
 
+# MCP servers whose tools the model gets in `harness run`.
+# mcp_servers:
+#   files:
+#     command: npx
+#     args: [-y, "@modelcontextprotocol/server-filesystem", .]
+#     tools: {exclude: [move_file]}
+
 # Overrides by model name; later entries win.
 # models:
 #   - match: [qwen, "deepseek*"]

@@ -14,6 +14,7 @@ import pydantic_core
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
+from referencing import Registry
 
 from harness.execution import Executor, Operation
 from harness.guards.decoding import as_text
@@ -24,7 +25,7 @@ from harness.transcripts.messages import text_of
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
-ToolLike: TypeAlias = "Callable[..., object] | BaseTool"
+ToolLike: TypeAlias = "Callable[..., object] | BaseTool | SchemaTool"
 
 PORTABLE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -38,6 +39,20 @@ class ToolResult:
     @classmethod
     def error(cls, cause: str) -> ToolResult:
         return cls(f"Error: {cause}", failed=True)
+
+
+@dataclass(frozen=True)
+class SchemaTool:
+    """A tool that brings its own JSON Schema, as an MCP server's does."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    function: Callable[[Mapping[str, Any]], ToolResult]
+
+    async def call(self, executor: Executor, call: ToolCall) -> ToolResult:
+        result = await executor.call(Operation(self.function), call.args)
+        return ToolResult(_sendable(result.text), result.failed)
 
 
 class _FunctionTool:
@@ -81,7 +96,7 @@ class _LangChainTool:
 
 class Toolbox:
     def __init__(self, tools: Iterable[ToolLike]) -> None:
-        self._tools: dict[str, _FunctionTool | _LangChainTool] = {}
+        self._tools: dict[str, SchemaTool | _FunctionTool | _LangChainTool] = {}
         for tool in map(_as_tool, tools):
             if tool.name in self._tools:
                 raise ValueError(f"Two tools are named {tool.name}.")
@@ -101,7 +116,8 @@ class Toolbox:
         if tool is None:
             return ToolResult.error(f"there is no tool named {call.name!r}. Tools: {', '.join(self.names) or 'none'}.")
         try:
-            validator = validator_for(tool.parameters, Draft202012Validator)(tool.parameters)
+            # Without a registry of its own, the validator would fetch any URL that a schema refers to.
+            validator = validator_for(tool.parameters, Draft202012Validator)(tool.parameters, registry=Registry())
             if problem := best_match(validator.iter_errors(dict(call.args))):
                 return ToolResult.error(f"bad arguments for {call.name} at {problem.json_path}: {problem.message:.300}")
             return await tool.call(executor, call)
@@ -109,7 +125,9 @@ class Toolbox:
             return ToolResult.error(_sendable(f"{type(error).__name__}: {error}"))
 
 
-def _as_tool(tool: ToolLike) -> _FunctionTool | _LangChainTool:
+def _as_tool(tool: ToolLike) -> SchemaTool | _FunctionTool | _LangChainTool:
+    if isinstance(tool, SchemaTool):
+        return tool
     if hasattr(tool, "tool_call_schema"):
         return _LangChainTool(tool)
     if callable(tool):

@@ -109,7 +109,8 @@ PHRASES: dict[KeyPath, tuple[str, dict[KeyPath, object]]] = {
 }
 """Shorthands that take one fixed value, and what that value stands for."""
 
-ALL_PATHS: tuple[KeyPath, ...] = (*READERS, *ALIASES, *PHRASES, ("tools",), ("models",), ("profiles",))
+TOP_LEVEL_ONLY: tuple[KeyPath, ...] = (("models",), ("profiles",), ("mcp_servers",))
+ALL_PATHS: tuple[KeyPath, ...] = (*READERS, *ALIASES, *PHRASES, ("tools",), *TOP_LEVEL_ONLY)
 
 
 def _sections() -> dict[KeyPath, list[str]]:

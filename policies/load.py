@@ -30,7 +30,8 @@ def load_policy(source: str | os.PathLike[str] | Mapping[str, Any] | None = None
     if name == "unattended":
         settings = _keeping_hard_stops(settings)
         models = tuple(ModelRule(rule.match, _keeping_hard_stops(rule.settings)) for rule in models)
-    return with_settings(Policy(name, models=models, ignored=tuple(file.ignored)), [*built_in, *settings, *own])
+    policy = Policy(name, models=models, mcp_servers=tuple(file.servers), ignored=tuple(file.ignored))
+    return with_settings(policy, [*built_in, *settings, *own])
 
 
 def _document(source: object) -> Node:

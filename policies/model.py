@@ -88,6 +88,21 @@ class VerifyRules:
 
 
 @dataclass(frozen=True)
+class McpServer:
+    name: str
+    command: str = ""
+    """Empty for a server that is reached by URL, and for one with a `problem`."""
+    args: tuple[str, ...] = field(default=(), repr=False)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    timeout: float = 300
+    connect_timeout: float = 60
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    problem: str = ""
+    """The mistake in its entry, with file and line."""
+
+
+@dataclass(frozen=True)
 class Setting:
     """One value for the field at `path`, and where it was written."""
 
@@ -112,6 +127,7 @@ class Policy:
     models: tuple[ModelRule, ...] = ()
     model: str | None = None
     """The name given to `for_model`."""
+    mcp_servers: tuple[McpServer, ...] = ()
     origins: Mapping[tuple[str, ...], str] = field(default_factory=dict, compare=False, repr=False)
     """Where each value that is not a default came from."""
     ignored: tuple[str, ...] = field(default=(), compare=False, repr=False)

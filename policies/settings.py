@@ -7,8 +7,19 @@ from dataclasses import dataclass, field, replace
 from harness.policies import values
 from harness.policies.document import Node
 from harness.policies.foreign import check_foreign, is_foreign_tool_entry
-from harness.policies.keys import ALIASES, PHRASES, READERS, SECTIONS, TRAITS, KeyPath, fact_classes, traits
-from harness.policies.model import BUILT_IN_PROFILES, ModelRule, Setting
+from harness.policies.keys import (
+    ALIASES,
+    PHRASES,
+    READERS,
+    SECTIONS,
+    TOP_LEVEL_ONLY,
+    TRAITS,
+    KeyPath,
+    fact_classes,
+    traits,
+)
+from harness.policies.model import BUILT_IN_PROFILES, McpServer, ModelRule, Setting
+from harness.policies.servers import read_servers
 from harness.policies.spelling import near_miss
 
 
@@ -17,6 +28,7 @@ class PolicyFile:
     settings: list[Setting] = field(default_factory=list)
     profiles: dict[str, list[Setting]] = field(default_factory=dict)
     models: list[ModelRule] = field(default_factory=list)
+    servers: list[McpServer] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
 
 
@@ -25,6 +37,7 @@ def read_settings(document: Node) -> PolicyFile:
     file = PolicyFile()
     entries = document.entries()
     profiles, models = entries.pop("profiles", Node(None)), entries.pop("models", Node(None))
+    file.servers = read_servers(entries.pop("mcp_servers", Node(None)), file.ignored)
     file.settings = list(_section(entries, (), file.ignored))
     for name, node in profiles.entries().items():
         _check_profile_name(name, node)
@@ -64,7 +77,7 @@ def _section(entries: dict[str, Node], section: KeyPath, ignored: list[str] | No
             yield from _section(node.entries(), path, ignored)
         elif path == ("tools",):
             yield from _tools(node, ignored)
-        elif path in (("models",), ("profiles",)):
+        elif path in TOP_LEVEL_ONLY:
             raise node.error("cannot be nested", f"{key} belongs at the top level.")
         else:
             check_foreign(key, node, section, shared=ignored is not None)

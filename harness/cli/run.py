@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from harness.cli.text import printable
+from harness.cli.signals import exit_on_signals
+from harness.cli.text import fail, printable
 from harness.cli.verify import claim_fields
 
 if TYPE_CHECKING:
@@ -58,10 +57,13 @@ def run(
 ) -> None:
     """Have a model do TASK, and print its answer only if the receipts support it.
 
+    The model gets the tools of --tools, and those of the policy's mcp_servers.
+
     Exit codes: 0 done, 1 rejected, 2 bad usage or policy, 3 halted, 4 blocked, 5 error.
     """
     from harness import PolicyError, load_policy, loop
     from harness import tools as built_in
+    from harness.adapters.mcp_servers import ServerError, mcp_tools
     from harness.cli.progress import progress
     from harness.models import LiteLLMModel
 
@@ -69,14 +71,17 @@ def run(
     try:
         policy = load_policy(config, profile=profile or ("attended" if attended else "unattended"))
     except PolicyError as error:
-        click.echo(f"Error: {printable(str(error))}", err=True)
-        sys.exit(2)
+        fail(str(error))
     # A library that prints must not spoil stdout, which carries only the result.
-    with progress(), _exit_on_signals(), redirect_stdout(sys.stderr):
+    with progress(), exit_on_signals(), redirect_stdout(sys.stderr), ExitStack() as servers:
+        try:
+            served = servers.enter_context(mcp_tools(policy))
+        except (ServerError, ImportError) as error:
+            fail(str(error))
         result = loop.run(
             task,
             model=LiteLLMModel(model, api_base=api_base),
-            tools=[getattr(built_in, name) for name in tools],
+            tools=[*(getattr(built_in, name) for name in tools), *served],
             policy=policy,
         )
     deliver(result, as_json=as_json)
@@ -90,19 +95,3 @@ def deliver(result: Result, *, as_json: bool = False) -> NoReturn:
     else:
         click.echo(printable(result.text))
     sys.exit(result.outcome.exit_code)
-
-
-@contextmanager
-def _exit_on_signals() -> Iterator[None]:
-    """Unwinding stops a running command, and the exit code cannot be taken for an outcome's."""
-    stops = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    previous = {
-        stop: signal.signal(stop, lambda number, frame: sys.exit(128 + number))
-        for stop in stops
-        if signal.getsignal(stop) != signal.SIG_IGN  # as under nohup
-    }
-    try:
-        yield
-    finally:
-        for stop, handler in previous.items():
-            signal.signal(stop, handler)
