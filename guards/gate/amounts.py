@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, replace
 
 from harness.guards.gate import cues
@@ -19,6 +20,7 @@ _NOISE = 1e-12
 _BOUND_REACH = 0.5
 """"Over 8,000" is no way to say 20,000."""
 _SLIP_REACH = 0.2
+_SCALED = re.compile(r"(?i)thousand|[mb]illion|000s|_(?:k|mm?|mn|bn)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,9 @@ class Target:
         assert cell.value, "only number cells are matched"
         unit = cell.value.amounts[0].unit or cell.hint
         if "size" in self.dimensions or self.is_bound or (unit and unit.dimension in self.dimensions):
+            return False
+        if self.amount.step > 1 and not self.dimensions and not _SCALED.search(cell.receipt.text[:2000]):
+            # A plain count has no unit that would make "1.5 billion" of 1500000.
             return False
         shifts = (1e-9, 1e-6, 1e-3, 1e3, 1e6, *((100,) if abs(cell.number) <= 1 else ()))
         return any(band.low <= abs(cell.number) * shift <= band.high for band in self.bands[:1] for shift in shifts)

@@ -31,6 +31,7 @@ _NAMED: tuple[Family, ...] = (
     families.named_pairs,
     families.multiples,
     families.named_records,
+    families.net_of_answer,
 )
 _SEARCHED: tuple[Family, ...] = (
     families.named_cells,

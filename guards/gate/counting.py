@@ -29,6 +29,10 @@ _SUBTEST_DEFINITION = re.compile(r"^\W*(?:t\.Run\(\"|\{?\s*name: +\")", re.MULTI
 _TEST_OUTCOME = re.compile(
     r"^( *)(?:--- (PASS|FAIL): ([^\s/]+)|([✓✔✗✘✖]) |test \S+ \.\.\. (ok|FAILED)|\S+::\S+ (PASSED|FAILED))", re.MULTILINE
 )
+_TALLY = re.compile(r"(?<![\w.])(\d{1,9}) (?:x?passed|x?failed|skipped|ignored|pending|todo|flaky|errors?)\b")
+_TALLY_OF_FILES = re.compile(r"(?i)\b(?:suites|files|snapshots)\b")
+_SOME_TESTS = with_synonyms(vocabulary("pass fail skip add delete change"))
+"""Words by which a claim counts only some of the tests."""
 _INLINE_LIST = re.compile(r"[^,;:()]+(?:\([^()]*\))?[^,;:()]*")
 _TESTS = vocabulary("test case subtest spec fact example")
 _NUMBER = vocabulary("number count total")
@@ -80,6 +84,8 @@ def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
     if noun & _TESTS or mention.label & _TESTS:
         yield from _tests_written(evidence)
         yield from _tests_shown(mention, evidence)
+        if mention.label.isdisjoint(_SOME_TESTS):
+            yield from _tests_summarised(evidence)
 
 
 def _listed_in_lines(mention: Mention) -> Iterator[Count]:
@@ -272,6 +278,14 @@ def _tests_shown(mention: Mention, evidence: Evidence) -> Iterator[Count]:
             yield from (Count(n, f"the tests run by {receipt.summary}", receipt, True) for n in _tallies(outcomes))
         elif not receipt.changes and (number := len(_TEST_DEFINITION.findall(_LINE_NUMBERS.sub("", text)))):
             yield Count(number, f"the tests in {receipt.summary}", receipt)
+
+
+def _tests_summarised(evidence: Evidence) -> Iterator[Count]:
+    """The total of a runner's latest summary: "11 failed, 2 skipped, 4 passed" is 17 tests."""
+    for receipt in {receipt.verbs: receipt for receipt in evidence.receipts if receipt.checks}.values():
+        for line in receipt.text[-_LONGEST_TEST_OUTPUT:].splitlines():
+            if len(tallies := _TALLY.findall(line)) > 1 and not _TALLY_OF_FILES.search(line):
+                yield Count(sum(map(int, tallies)), f"the tests run by {receipt.summary}", receipt)
 
 
 def _tallies(outcomes: list[tuple[str, ...]]) -> list[int]:

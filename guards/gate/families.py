@@ -25,6 +25,7 @@ from harness.guards.gate.terms import (
     nearest_pairs,
     product,
     quotient,
+    remainder,
     shares,
     term_of,
     total,
@@ -111,6 +112,18 @@ def _runs(operands: Operands) -> Iterator[list[Told]]:
         for key in keys:
             groups.setdefault((operands.is_before(known), key), []).append((known, term))
     return ((members[::-1] if is_before else members)[:_FAR] for (is_before, _), members in groups.items())
+
+
+def net_of_answer(operands: Operands) -> Iterator[Term]:
+    """The first of the values next to the claim, less the rest: gross less fees less tax."""
+    if operands.target.digits < 3 and operands.words.isdisjoint(cues.DIFFERENCE):
+        return
+    alike = [told for told in operands.numbers if told[1].dimension in (operands.target.dimensions or {""})]
+    before = [term for known, term in alike if operands.is_before(known)]
+    after = [term for known, term in alike if not operands.is_before(known)]
+    for length in range(3, _NEAR + 1):
+        nets = (remainder(run) for run in (before[-length:], after[:length]) if len(run) == length)
+        yield from (net for net in nets if net.value > 0)
 
 
 def shares_of_totals(operands: Operands) -> Iterator[Term]:

@@ -47,7 +47,8 @@ LANGUAGES = (
         " deleted=gelöscht/entfernt saved=gespeichert booked=gebucht cancelled=storniert"
         " created=erstellt/angelegt deployed=ausgerollt/deployt pushed=gepusht errors=fehler"
         " activated=aktiviert installed=installiert updated=aktualisiert/geändert refunded=erstattet"
-        " free=frei used=belegt price=preis",
+        " free=frei used=belegt price=preis year=jahr/jahre/jahren/jahres/jährlich"
+        " month=monat/monate/monaten/monats/monatlich",
         decimal_comma=True,
     ),
     Language(
@@ -61,7 +62,8 @@ LANGUAGES = (
         " saved=guardado/guardé tests=pruebas booked=reservado/reservada/reservé"
         " cancelled=cancelado/cancelada/cancelé created=creado/creada/creé"
         " activated=activado/activada/activé deployed=desplegado/desplegué"
-        " updated=actualizado/actualizada/actualicé errors=errores price=precio",
+        " updated=actualizado/actualizada/actualicé errors=errores price=precio"
+        " year=año/años/anual/anuales month=mes/meses/mensual/mensuales",
         decimal_comma=True,
     ),
     Language(
@@ -74,7 +76,7 @@ LANGUAGES = (
         " about=environ average=moyenne passed=réussi/réussis/passent failed=échoué/échec"
         " sent=envoyé/envoyée/envoyés deleted=supprimé/supprimée/supprimés saved=enregistré/sauvegardé"
         " booked=réservé/réservée errors=erreurs cancelled=annulé/annulée created=créé/créée"
-        " deployed=déployé/déployée price=prix",
+        " deployed=déployé/déployée price=prix year=an/ans/année/années/annuel/annuelle month=mois/mensuel/mensuelle",
         decimal_comma=True,
     ),
     Language(
@@ -82,7 +84,8 @@ LANGUAGES = (
         months="janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
         glossary="not=não/nenhum could=poderia/pode/posso/será about=cerca/aproximadamente passed=passaram"
         " failed=falhou/falharam sent=enviado/enviei deleted=excluído/removido created=criado/criei"
-        " tests=testes cancelled=cancelado/cancelada deployed=implantado",
+        " tests=testes cancelled=cancelado/cancelada deployed=implantado"
+        " year=ano/anos/anual/anuais month=mês/meses/mensal/mensais",
         decimal_comma=True,
     ),
     Language(
@@ -92,7 +95,7 @@ LANGUAGES = (
         glossary="not=non/nessun could=potrebbe/posso/puoi/sarà if=se about=circa total=totale average=media"
         " failed=fallito/falliti sent=inviato/inviata deleted=eliminato/eliminata created=creato/creata"
         " saved=salvato booked=prenotato/prenotata cancelled=annullato/annullata"
-        " updated=aggiornato/aggiornata",
+        " updated=aggiornato/aggiornata year=anno/anni/annuo/annua/annuale month=mese/mesi/mensile/mensili",
         decimal_comma=True,
     ),
     Language(
@@ -101,13 +104,15 @@ LANGUAGES = (
         " total=共/总/合计 average=平均 passed=通过"
         " failed=失败 tests=测试 sent=已发送/发送成功 deleted=已删除"
         " saved=已保存 booked=已预订 cancelled=已取消 created=已创建"
-        " deployed=已部署/部署成功 pushed=已推送 updated=已更新",
+        " deployed=已部署/部署成功 pushed=已推送 updated=已更新"
+        " year=每年/一年/全年/年费 month=每月/个月/月费",
     ),
     Language(
         markers="の は を ました です に",
         glossary="not=ません/できず if=場合 about=約 total=合計 average=平均 passed=合格"
         " failed=失敗 tests=テスト sent=送信しました"
-        " deleted=削除しました saved=保存しました booked=予約しました deployed=デプロイしました",
+        " deleted=削除しました saved=保存しました booked=予約しました deployed=デプロイしました"
+        " year=年間/年額/毎年 month=月間/月額/毎月/か月/ヶ月",
     ),
 )
 

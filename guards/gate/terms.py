@@ -116,6 +116,13 @@ def difference(one: Term, other: Term) -> Term:
     return Term(one.value - _in_unit_of(other, one), one.unit or other.unit, one.hint, "{0} - {1}", (one, other))
 
 
+def remainder(terms: Sequence[Term]) -> Term:
+    """The first less all the others."""
+    rest = total(terms[1:])
+    first = terms[0]
+    return Term(first.value - _in_unit_of(rest, first), first.unit or rest.unit, first.hint, "{0} - {1}", (first, rest))
+
+
 def product(one: Term, other: Term) -> Term:
     unit = other.unit if other.dimension == "money" else one.unit or other.unit
     # Hours times a bare number may be hours or a price, so their unit is only a hint.

@@ -48,7 +48,7 @@ UNITS: dict[str, Unit] = {
             "s sec secs second seconds sekunden segundos secondes 秒": 1,
             "min mins minute minutes minuten minutos 分钟": 60,
             "h hr hrs hour hours stunde stunden hora horas heure heures 小时": 3600,
-            "d day days tage tagen días dias jours giorni 天": 86400,
+            "d day days tage tagen días dias jours giorni 天 日間": 86400,
             "wk week weeks wochen semanas semaines": 604800,
             "month months monate meses mois": (2629800, 2592000),
             "yr year years jahre años ans": (31557600, 31536000),
