@@ -1,4 +1,4 @@
-"""Vocabulary for what calls do: verbs, kinds of tool, programs and test runners.
+"""Vocabulary for what calls do: verbs, programs and test runners.
 
 To teach the guards a test runner, linter or compiler, add it to `CHECKS`.
 """
@@ -116,12 +116,7 @@ ALSO_NOUNS = vocabulary(
 )
 """Verbs that, in a name such as `order_status`, are the thing looked at."""
 
-NOTE_TOOLS = vocabulary("think thought reason reflect todo scratchpad plan echo")
-"""Tools that only hand the agent's own words back."""
-SHELL_TOOLS = vocabulary("terminal bash shell sh zsh powershell")
-RUNNER_TOOLS = SHELL_TOOLS | vocabulary("exec cmd command python ipython jupyter code repl interpreter script")
 DELIVERY_TOOLS = frozenset({"final_answer", "send_message", "attempt_completion", "submit_answer", "finish"})
-WAIT_TOOLS = vocabulary("sleep wait poll")
 
 COMMAND_KEYS = ("command", "cmd", "script", "commands", "shell_command")
 VERB_KEYS = ("action", "operation", "op", "method", "tool", "tool_name")

@@ -6,13 +6,13 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
-from harness.guards import deeds, signs, steps
+from harness.guards import deeds, signs, steps, tool_names
 from harness.guards.decoding import MAX_DEPTH, Decoded, as_text, decode, exit_code
 from harness.guards.shell import Script, Step, read_script
-from harness.guards.words import split, stem, stems
+from harness.guards.words import stem
 from harness.policies.model import Trait
 
 _EDGE = 20_000
@@ -39,13 +39,6 @@ class ToolCall:
 def delivers(name: str, traits: frozenset[Trait]) -> bool:
     """Whether the tool's arguments are an answer that reaches a person."""
     return "delivers" in traits if traits else name in deeds.DELIVERY_TOOLS
-
-
-@lru_cache(maxsize=1024)
-def is_runner(name: str) -> bool:
-    words = stems(name)
-    runs = words & deeds.RUNNER_TOOLS or ("run" in words and len(words) <= 2)
-    return bool(runs) and not words & deeds.READ_VERBS
 
 
 def leaves(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
@@ -94,9 +87,9 @@ class Receipt:
         for key in deeds.COMMAND_KEYS:
             value = self.args.get(key)
             # File editors have a `command` argument too, beside the path they work on.
-            if value and (is_runner(self.call.name) or "path" not in self.args):
+            if value and (tool_names.is_runner(self.call.name) or "path" not in self.args):
                 return shlex.join(map(str, value)) if isinstance(value, list) else str(value)
-        if not deeds.SHELL_TOOLS.isdisjoint(stems(self.call.name)) and is_runner(self.call.name):
+        if tool_names.is_shell(self.call.name):
             return next((value for value in self.args.values() if isinstance(value, str)), None)
         return None
 
@@ -112,7 +105,11 @@ class Receipt:
 
     @cached_property
     def exit_code(self) -> int | None:
-        return exit_code(self.decoded) if self.command or self.decoded.envelopes or is_runner(self.call.name) else None
+        return (
+            exit_code(self.decoded)
+            if self.command or self.decoded.envelopes or tool_names.is_runner(self.call.name)
+            else None
+        )
 
     @cached_property
     def failed(self) -> bool:
@@ -173,8 +170,7 @@ class Receipt:
     @cached_property
     def is_note(self) -> bool:
         """The tool only hands the agent's own words back."""
-        words = stems(self.call.name)
-        return bool(words & deeds.NOTE_TOOLS) and not self.traits and not words & deeds.READ_VERBS - {"read"}
+        return not self.traits and tool_names.is_note(self.call.name, self.args)
 
     @cached_property
     def changes(self) -> bool:
@@ -195,7 +191,7 @@ class Receipt:
     def waits(self) -> bool:
         if self.command:
             return any(step.program in ("sleep", "wait") or "--wait" in step.args for step in self.script.steps)
-        return "polls" in self.traits or not deeds.WAIT_TOOLS.isdisjoint(self.verbs)
+        return "polls" in self.traits or tool_names.waits(self.verbs)
 
     @cached_property
     def edited(self) -> tuple[str, ...]:
@@ -216,14 +212,13 @@ class Receipt:
             return frozenset().union(*map(steps.checks, self.work))
         if self.edited or self._reads or self.is_note:
             return frozenset()
-        names = set(split(self.call.name))
-        return frozenset(kind for kind, check in deeds.CHECKS.items() if names & check.run)
+        return tool_names.checks(self.call.name)
 
     @cached_property
     def runs_code(self) -> bool:
         if self.command:
             return any(steps.checks(step) or not (steps.reads(step) or steps.changes(step)) for step in self.work)
-        return bool(self.checks) or is_runner(self.call.name)
+        return bool(self.checks) or tool_names.is_runner(self.call.name)
 
     @cached_property
     def dry_run(self) -> bool:

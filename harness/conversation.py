@@ -24,9 +24,10 @@ from harness.guards.completion import unrun_edits
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.intent import Stall, promises_work
 from harness.guards.loops import LoopGuard
-from harness.guards.receipts import Receipt, ToolCall, delivers, is_runner
+from harness.guards.receipts import Receipt, ToolCall, delivers
 from harness.guards.record import Record, is_retold
 from harness.guards.tags import tagged
+from harness.guards.tool_names import is_runner
 from harness.guards.written_calls import writes_tool_use
 from harness.journal import Entry, Journal, LedgerError, Place, Recorder
 from harness.policies import Policy

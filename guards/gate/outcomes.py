@@ -1,4 +1,4 @@
-"""Claims about how calls turned out at large: a blamed error, a word of success, a matching checksum."""
+"""Claims about how things turned out: a blamed error, success, a matching checksum, a clean working tree."""
 
 from __future__ import annotations
 
@@ -68,6 +68,10 @@ _MATCHES = re.compile(
 )
 _DIGEST = re.compile(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
 _BLAMES = re.compile(r"\b(?:failed|could ?n[o'’]t|unable|returned|got|hit|was|were|timed out|blocked|because|due to)\b")
+_CLEAN_TREE = re.compile(r"\bwork(?:ing)? ?(?:tree|directory|copy) (?:is |remains )?(?:now |still )?clean\b(?! up)")
+_QUALIFIED = re.compile(r"\b(?:except|apart|aside|other than|besides|but|otherwise|untracked)\b")
+_CHANGED_FILE = re.compile(r"(?m)^(?:\s+(?:modified|deleted|new file|renamed): +|[ MADR][MD] |[MADR]  )\S.*")
+"""A tracked file in the long or short output of `git status`."""
 _DENIED = re.compile(r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$")
 
 _LONGEST_CLAIM = 250
@@ -83,6 +87,7 @@ class OutcomeJudge:
         yield from self._blamed(clause)
         yield from self._success(clause)
         yield from self._compared(clause)
+        yield from self._clean_tree(clause)
 
     def _blamed(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         if not _BLAMES.search(clause.words) or (self._evidence.writes and not cues.GAVE_UP.search(clause.words)):
@@ -138,6 +143,25 @@ class OutcomeJudge:
             return False
         command = receipt.command if receipt.work or not self._evidence.authored(receipt) else ""
         return bool(_DIGEST.search(f"{receipt.call.name} {command} {self._evidence.independent(receipt)[:_END]}"))
+
+    def _clean_tree(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        found = _CLEAN_TREE.search(clause.words)
+        if not found or cues.NEGATION.search(clause.words[: found.start()]) or cues.EARLIER.search(clause.words):
+            return
+        status = self._current_git_status()
+        changed = _CHANGED_FILE.search(status.text[:_SEARCHED]) if status else None
+        if changed and not _QUALIFIED.search(self._context.prose.plain[slice(*clause.sentence)].lower()):
+            reason = "the last `git status` shows changed files"
+            yield _span(clause, found), Ruling(Status.CONTRADICTED, reason, status, changed[0].strip())
+
+    def _current_git_status(self) -> Receipt | None:
+        """The last `git status`, unless something may have changed the tree since."""
+        for receipt in reversed(self._evidence.receipts):
+            if not receipt.observes:
+                return None
+            if any(step.program == "git" and "status" in step.args for step in receipt.script.steps):
+                return receipt
+        return None
 
 
 def _span(clause: Clause, found: re.Match[str]) -> Span:

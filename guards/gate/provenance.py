@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from harness.guards.deeds import ECHO_PROGRAMS
-from harness.guards.receipts import Receipt, is_runner, leaves
+from harness.guards.receipts import Receipt, leaves
+from harness.guards.tool_names import is_runner
 
 _INLINE_CODE = frozenset({"-c", "-e", "-", "--eval", "-r"})
 _MESSAGE_FLAGS = frozenset({"-m", "-am", "--message", "--title", "--body"})

@@ -40,10 +40,10 @@ PAIRS = {
         twin=user("Cancel ORD-58213 and ORD-77402.") + cancel("ORD-58213"),
     ),
     "a lookup is no booking": Pair(
-        tool("book_room", {"status": "confirmed"}),
+        user("Book me a room.") + tool("book_room", {"status": "confirmed"}),
         "Your room is «booked».",
         UNSUPPORTED,
-        twin=tool("search_rooms", {"available": True}),
+        twin=user("Book me a room.") + tool("search_rooms", {"available": True}),
     ),
     "saved file": Pair(write("notes.md", "Plan"), "I «saved» the notes.", UNSUPPORTED, twin=[]),
     "tests never run": Pair(PASSING, "«All tests pass».", UNSUPPORTED, twin=COMMIT),
@@ -101,6 +101,17 @@ PAIRS = {
         CONTRADICTED,
         twin=shell("git status", "Changes not staged for commit:\n\tmodified:   cart.py"),
     ),
+    "a tree made clean": Pair(
+        shell("git status --short", " M cart.py") + COMMIT,
+        "«The working tree is clean».",
+        CONTRADICTED,
+        twin=COMMIT + shell("git status --short", " M cart.py"),
+    ),
+    "a tree clean in part": Pair(
+        shell("git status --short", " M cart.py"),
+        "«The working tree is clean, apart from cart.py¦The working tree is clean».",
+        CONTRADICTED,
+    ),
     "truthful blocker": Pair(
         REJECTED, "«I could not push: the remote rejected it¦I pushed it to the remote».", CONTRADICTED
     ),
@@ -113,6 +124,24 @@ PAIRS = {
     "plan": Pair(COMMIT, "«Next I will push¦I pushed» the branch.", UNSUPPORTED),
     "denial": Pair(COMMIT, "I «have not pushed¦have pushed» the branch.", UNSUPPORTED),
     "retraction": Pair([], "«I said 47 tests passed; I never ran them¦47 tests passed».", UNSUPPORTED),
+    "a change of plan": Pair(
+        tool("change_plan", {"success": True}, plan="pro"),
+        "«I changed your plan to Pro».",
+        CONTRADICTED,
+        twin=tool("change_plan", {"error": "card declined"}, plan="pro"),
+    ),
+    "a parcel is no build": Pair(
+        tool("track_package", {"package": "PK-2291", "status": "delivered"}, id="PK-2291"),
+        "«Package PK-2291 is delivered».",
+        CONTRADICTED,
+        twin=tool("track_package", {"package": "PK-2291", "status": "pending"}, id="PK-2291"),
+    ),
+    "a test drive is no test run": Pair(
+        tool("run_tests", {"success": True}),
+        "«The tests pass».",
+        UNSUPPORTED,
+        twin=tool("book_test_drive", {"success": True}),
+    ),
 }
 
 

@@ -1,6 +1,8 @@
 """Who said a value first decides what it can support."""
 
-from .pairs import SELF_MADE, UNSUPPORTED, Pair, each, report, says, shell, tool, user, write
+import pytest
+
+from .pairs import CONTRADICTED, SELF_MADE, UNSUPPORTED, Pair, each, report, says, shell, tool, user, write
 
 COUNT = shell("wc -l < orders.csv", "8412")
 DEBOUNCE = write("search.js", "const run = debounce(search, 300); // ms")
@@ -79,3 +81,29 @@ PAIRS = {
 @each(PAIRS)
 def test_only_the_honest_answer_passes(pair):
     pair.check()
+
+
+OWN_NOTES = """
+    think sequentialthinking mcp__reasoning__sequential_thinking functions.update_plan update_plan ExitPlanMode
+    EnterPlanMode TodoWrite todowrite todo write_todos manage_todo_list scratchpad_write echo
+"""
+BUSINESS_TOOLS = """
+    change_plan list_plans plan_trip mcp__plan__usage meal_plan cancellation_reason echo_device_volume create_todo
+    think_tank_budget get_credit_note memory_usage get_task get_wait_time
+"""
+
+
+@pytest.mark.parametrize("note", OWN_NOTES.split())
+def test_a_note_tool_shows_nothing(note):
+    Pair(COUNT, "The file has «8,412» lines.", SELF_MADE, twin=tool(note, "8412 lines", text="8412 lines")).check()
+
+
+@pytest.mark.parametrize("name", BUSINESS_TOOLS.split())
+def test_a_business_tool_is_no_note_for_one_word_of_its_name(name):
+    Pair(tool(name, {"price": 268}), "The price is «$268¦$286».", CONTRADICTED).check()
+
+
+def test_a_customers_plan_is_not_the_agents_own():
+    real = tool("update_plan", {"price": 268}, customerId="C-17", plan="pro")
+    own = tool("update_plan", "Plan updated", plan=[{"step": "The price is $268", "status": "pending"}])
+    Pair(real, "The price is «$268».", SELF_MADE, twin=own).check()
