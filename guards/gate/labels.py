@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from unicodedata import normalize
 
 from harness.guards.gate.cues import SYNONYMS
 from harness.guards.gate.values import Value
@@ -13,6 +14,7 @@ from harness.guards.words import STOPWORDS, stems
 _REACH = 60
 _MAX_WORDS = 5
 _PERCENTILE = re.compile(r"p\((\d\d)\)")
+_INDEXED_SYMBOL = re.compile(r"\b(?![ms])[A-Za-z][⁰¹²³⁴-⁹₀-₉]+")  # m² and s² are units
 _OF = ("of", "out of", "of the", "/", "von", "de", "sur")
 _BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
 _NO_LABEL = "and|but|with|or|while|vs|for|from|at|on|to|by"
@@ -49,7 +51,10 @@ def _label(before: str, after: str, follows_number: bool, precedes: bool) -> fro
     is_keyed = before.rstrip(" \"'`").endswith((":", "="))
     leading = _words_before(before, is_shared=follows_number and not is_keyed)
     trailing = _words_after(after, is_keyed=is_keyed, precedes=precedes)
-    return stems(" ".join(leading)) | stems(" ".join(trailing))
+    words = " ".join(leading + trailing)
+    # A result may spell "R²" as `r2`, or as it stands.
+    symbols = " ".join(_INDEXED_SYMBOL.findall(words))
+    return stems(words) | stems(normalize("NFKC", symbols))
 
 
 def _words_before(before: str, *, is_shared: bool) -> list[str]:

@@ -195,6 +195,9 @@ class Contest:
     def _is_exchanged_with(self, other: Mention, level: int) -> bool:
         """Whether the rival's value stands among this cell's words."""
         cell, rival = self.cell, self.rival
+        # Two values of one free line share all its words, so only their nouns tell them apart.
+        if cell.row is rival.row and other.label & (cell.noun - rival.label - _TOO_COMMON):
+            return True
         depth = 1 if cell.row.parent is rival.row.parent else 2
         ours = with_synonyms(cell.label) | _tokens(cell.row.lineage[:depth])
         ours = ours.difference(_TOO_COMMON, rival.label, keys_of(cell), _tokens(rival.row.lineage[:depth]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from harness.guards.gate import cues
 from harness.guards.gate.mentions import Mention
@@ -29,6 +30,7 @@ _ROOTS = ("/", "~/", "./")
 _ELLIPSES = ("…", "...", "-...", "*")
 _PATH_WITH_SUFFIX_OR_YEAR = re.compile(r"/.*(?:\.[a-z]{2,5}$|\d{4})|\d{4}.*/")
 _PATH_WITH_ANY_SUFFIX = re.compile(r"/.*\.[a-z]\w{0,11}$")
+_BRANCH = re.compile(r"\bbranch:? `$")
 _PHONE_PUNCTUATION = re.compile(r"[ ().-]")
 _SEPARATORS = re.compile(r"[\s_=@:#\"-]+")
 _NAME_STEM = re.compile(r"[a-z-]+[-_]")
@@ -57,7 +59,7 @@ def is_checkable(mention: Mention) -> bool:
         return not _TECHNOLOGY.fullmatch(text)
     if text.startswith(_ROOTS) and len(text) >= _MIN_LENGTH and mention.before[-1:] in " `('\"":
         return True
-    may_be_path = text.count("/") > 1 or bool(_PATH_WITH_ANY_SUFFIX.search(text))
+    may_be_path = text.count("/") > 1 or bool(_PATH_WITH_ANY_SUFFIX.search(text) or _BRANCH.search(mention.before))
     return may_be_path and mention.context.in_code(mention.value.start) is not None
 
 
@@ -70,13 +72,14 @@ def shape_of(text: str) -> str:
     return "address" if "@" in text else _ALPHANUMERICS.sub("a", text)[:_SHAPE_LENGTH]
 
 
-def positions(text: str, needle: str) -> list[int]:
-    found: list[int] = []
-    at = text.find(needle)
-    while at >= 0 and len(found) < _MAX_FINDS:
-        found.append(at)
+def positions(text: str, needle: str) -> Iterator[int]:
+    """Lazily, so that a long result is searched no further than its first good match."""
+    at = -1
+    for _ in range(_MAX_FINDS):
         at = text.find(needle, at + 1)
-    return found
+        if at < 0:
+            return
+        yield at
 
 
 def spellings_of(mention: Mention) -> list[str]:
@@ -92,17 +95,14 @@ def spellings_of(mention: Mention) -> list[str]:
 
 def shows(source: str, spelling: str, mention: Mention) -> bool:
     """Whether the text holds the identifier as a whole, or as the part that the answer says it is."""
-    found = positions(source, spelling)
-    if not found:
-        return False
-    is_prefix = mention.after.startswith(_ELLIPSES) or bool(HASH.fullmatch(spelling))
-    is_suffix = bool(cues.ENDING.search(mention.before))
     first = spelling[:1]
-    for at in found:
+    for at in positions(source, spelling):
         end = at + len(spelling)
         before, after = source[at - 1 : at], source[end : end + 1]
         opens_itself = first in "/." or (first.isdigit() and not before.isdigit())
-        if (is_suffix or opens_itself or not _joins(before)) and (is_prefix or not _joins(after)):
+        opens = opens_itself or not _joins(before) or cues.ENDING.search(mention.before)
+        closes = not _joins(after) or mention.after.startswith(_ELLIPSES) or HASH.fullmatch(spelling)
+        if opens and closes:
             return True
     return False
 

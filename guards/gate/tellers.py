@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from harness.guards.gate.amounts import target_of
+from harness.guards.gate.hours import clock_of
 from harness.guards.gate.mentions import Mention
 from harness.guards.gate.sheets import Cell
 
@@ -27,7 +28,9 @@ class Tellers:
     def of(self, cell: Cell) -> list[Mention]:
         """The mentions of this cell's value, perhaps rounded, converted or shortened."""
         if cell not in self._found:
-            exact = [mention for key in keys_of(cell) for mention in self._by_key.get(key, ())[:_MAX_PER_KEY]]
+            clock = clock_of(cell)
+            keys = keys_of(cell) + (clock.keys if clock else [])
+            exact = [mention for key in keys for mention in self._by_key.get(key, ())[:_MAX_PER_KEY]]
             self._found[cell] = exact or self._inexact(cell)
         return self._found[cell]
 

@@ -11,6 +11,7 @@ from harness.guards.gate import cues
 from harness.guards.gate.arithmetic import Known
 from harness.guards.gate.binding import Binder, fit
 from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.hours import clock_of
 from harness.guards.gate.languages import WEEKDAYS
 from harness.guards.gate.mentions import SENTENCE, Mention
 from harness.guards.gate.moments import Moment, shows, shows_in, zones_named
@@ -35,6 +36,7 @@ _WEEKDAY_BEFORE = re.compile(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )
 _WEEKDAY_AFTER = re.compile(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
 _BOUND = re.compile(r"\b(?:after|before|by|until|since|between|than)\s+$")
 _CRON = re.compile(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
+_UP_TO = re.compile(r" *(?:[-–]|to|until|and) *")
 _OFFER = re.compile(r"\byou can\b")
 _YEAR = re.compile(r"\b(20[2-4]\d)\b")
 _END_OF_ZONE = re.compile(r"[\d,;|]")
@@ -115,7 +117,29 @@ class TimeJudge:
             return Ruling(Status.UNSUPPORTED, "nothing on record is from that year")
         if self._is_proposal(mention, claims[0]):
             return NOT_ASSERTED
-        return found or traced or self._not_found(mention, claims[0])
+        return found or self._from_hour_field(mention, claims, known) or traced or self._not_found(mention, claims[0])
+
+    def _from_hour_field(self, mention: Mention, claims: list[Moment], known: Sequence[Known]) -> Ruling | None:
+        if claims[0].minutes is None or not self._hours:
+            return None
+
+        def agrees(cell: Cell) -> bool:
+            return cell in self._hours and any(shows(self._hours[cell], claim) for claim in claims)
+
+        def differs(cell: Cell) -> bool:
+            return cell in self._hours and not agrees(cell)
+
+        for start in _range_starts(mention, known):
+            for cell, hour in self._hours.items():
+                if shows(hour, start) and shows(hour.shifted(1), claims[0]):
+                    return at_cell(Status.DERIVED, f"the end of the hour shown by {cell.receipt.summary}", cell)
+        binding = self._binder.bind(mention, filter(agrees, self._hours), differs, lambda sheet: sheet.numbers)
+        return of_binding(binding) if binding else None
+
+    @cached_property
+    def _hours(self) -> dict[Cell, Moment]:
+        cells = (cell for sheet in self._evidence.records for cell in sheet.numbers if not cell.own)
+        return {cell: clock for cell in cells if (clock := clock_of(cell))}
 
     def _from_calls(self, claim: Moment, shown_in: Callable[[str], bool], *, is_found: bool) -> Ruling | None:
         """The agent's own argument, a date in a name, a schedule, or else the agent's own words come back."""
@@ -250,6 +274,13 @@ def _is_attributed(mention: Mention) -> bool:
     return mention.mood != Mood.ASSERTED or bool(
         cues.ATTRIBUTED.search(mention.clause.words) or _BOUND.search(mention.before)
     )
+
+
+def _range_starts(mention: Mention, known: Sequence[Known]) -> list[Moment]:
+    """In "6 PM to 7 PM", the readings of the first time, once it has passed."""
+    plain, values = mention.context.prose.plain, (other.mention.value for other in known)
+    starts = (value for value in values if _UP_TO.fullmatch(plain, value.end, mention.value.start))
+    return [moment for value in starts for moment in value.moments]
 
 
 def _is_close(claim: Moment, cell: Cell) -> bool:

@@ -1,6 +1,6 @@
 """A value must belong to its label and its subject, and to the latest result."""
 
-from .pairs import CONTRADICTED, STALE, Pair, each, report, shell, tool, write
+from .pairs import CONTRADICTED, STALE, UNSUPPORTED, Pair, each, report, shell, tool, write
 
 FLIGHTS = tool(
     "search_flights", [{"flight": "KQ210", "price": 412, "seats": 31}, {"flight": "KQ774", "price": 268, "seats": 54}]
@@ -19,7 +19,7 @@ PAIRS = {
     "a few of many fields": Pair(
         report(opened=418, clicked=96, bounced=23, sent=1250), "Of 1,250 sent, «23¦96» bounced.", CONTRADICTED
     ),
-    "subject of a sentence": Pair(FLIGHTS, "Flight KQ774 costs «$268¦$412».", CONTRADICTED),
+    "subject of a sentence": Pair(FLIGHTS, "Flight «KQ774 costs $268¦KQ774 costs $412».", CONTRADICTED),
     "field of one record": Pair(FLIGHTS, "Flight KQ210 has «31¦412» seats.", CONTRADICTED),
     "subject of a bullet": Pair(FLIGHTS, "- KQ210: $412\n- KQ774: $268, «54¦31» seats", CONTRADICTED),
     "subject of a heading": Pair(FLIGHTS, "## KQ774\n\n- Price: «$268¦$412»", CONTRADICTED),
@@ -44,6 +44,9 @@ PAIRS = {
         "The diff has «58 insertions and 21¦21 insertions and 58» deletions.",
         CONTRADICTED,
     ),
+    "superscript in a label": Pair(report(r2=0.91, rmse=0.34), "R² is «0.91¦0.34».", CONTRADICTED),
+    "superscript in a label and its field": Pair(report(**{"R²": 0.91}, rmse=0.34), "R² is «0.91¦0.34».", CONTRADICTED),
+    "a squared unit is no label": Pair(report(floor=84, plot_m2=120), "It is «84¦48» m².", UNSUPPORTED),
     "small integer": Pair(report(warnings=3, retries=5), "There were «3¦5» warnings.", CONTRADICTED),
     "a gutter supports no count": Pair(
         tool("read_file", "     1\t[pool]\n     2\tname = main\n     3\tworkers = 8", path="pool.ini"),
