@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from harness.guards.gate import cues
 from harness.guards.gate.actions import read_actions
-from harness.guards.gate.checks import CheckJudge, read_checks
+from harness.guards.gate.check_claims import read_checks
+from harness.guards.gate.checks import CheckJudge
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Context, read_mentions
 from harness.guards.gate.names import NameJudge
