@@ -30,7 +30,6 @@ from harness.guards.gate.spellings import (
     FILE,
     HASH,
     VERSION,
-    names_a_file,
     positions,
     shape_of,
     shows,
@@ -41,8 +40,6 @@ from harness.guards.gate.staleness import repeats
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
 from harness.policies.model import VerifyRules
-
-__all__ = ["IdentifierJudge", "names_a_file", "shape_of"]
 
 _LATEST = re.compile(r"\b(?:now|new|latest|current)\b")
 _OBSERVED = re.compile(r"\b(?:installed|running|found|detected)\b")

@@ -9,10 +9,10 @@ from functools import cached_property
 from harness.guards.deeds import ALL_CHANGE_VERBS, ENVIRONMENTS
 from harness.guards.gate.actions import Action
 from harness.guards.gate.attempts import BODY, asked
-from harness.guards.gate.identifiers import names_a_file, shape_of
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import Context, Tokens
 from harness.guards.gate.rulings import Ruling
+from harness.guards.gate.spellings import names_a_file, shape_of
 from harness.guards.gate.values import Value, scan, tokens
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
