@@ -1,0 +1,17 @@
+"""Hand-written loops on the OpenAI, Anthropic and LiteLLM clients."""
+
+from functools import partial
+
+from conformance import Driver, Seen
+from loops import CLIENTS, loop_on
+
+from harness import Harness
+
+
+async def run(client, job):
+    h = Harness(job.policy)
+    loop = loop_on(client, job.provider, h.wrap, job.schemas, job.call, job.system, job.stream)
+    return Seen(await loop.ask(job.task), h.outcome, streamed=loop.streamed)
+
+
+DRIVERS = [Driver(f"wrap-{client}", partial(run, client), route) for client, (route, _, _) in CLIENTS.items()]
