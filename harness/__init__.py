@@ -15,11 +15,12 @@ from harness.transcripts import TranscriptError
 from harness.verification import verify
 
 if TYPE_CHECKING:
+    from harness.ledger import Ledger
     from harness.loop import Result, arun, run
     from harness.scripted import ScriptedModel
 else:
     # The loop brings asyncio, tenacity and loguru, which a program with a loop of its own need not wait for.
-    _ON_FIRST_USE = {"Result": "loop", "arun": "loop", "run": "loop", "ScriptedModel": "scripted"}
+    _ON_FIRST_USE = {"Ledger": "ledger", "Result": "loop", "arun": "loop", "run": "loop", "ScriptedModel": "scripted"}
 
     def __getattr__(name: str) -> object:
         if name not in _ON_FIRST_USE:
@@ -33,6 +34,7 @@ __all__ = [
     "Decision",
     "Harness",
     "Kind",
+    "Ledger",
     "LedgerError",
     "Outcome",
     "Policy",

@@ -18,6 +18,25 @@ def no_real_providers(monkeypatch):
     monkeypatch.setenv("no_proxy", ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")])))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_real_state(tmp_path_factory):
+    """No test, and no fixture of a wider scope, reaches the developer's ledger or key."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        for name in list(os.environ):
+            if name.startswith(("HARNESS_LEDGER", "PG")):
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def state_home(no_real_state, tmp_path_factory, monkeypatch):
+    """Each test has a default ledger and a key of its own, in a folder that does not exist yet."""
+    folder = tmp_path_factory.getbasetemp() / "states" / os.urandom(8).hex()
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+    return folder
+
+
 @pytest.fixture
 def workdir(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,0 +1,75 @@
+"""The drafts that a stored run had judged, each with its verdict and the record as it then stood."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
+from harness.guards.record import Record
+from harness.journal import Entry, LedgerError
+from harness.ledger.runs import Run
+from harness.ledger.store import Ledger
+from harness.policies.export import imported
+from harness.policies.model import Policy
+
+
+@dataclass(frozen=True)
+class StoredAnswer:
+    draft: str
+    verdict: Verdict
+    """Its claims point to real receipts."""
+    rejected: tuple[str, ...]
+    """The earlier drafts of the turn."""
+    policy: Policy
+    events: tuple[Entry, ...]
+    """What the gate had before it, for `Record.replay`."""
+    complete: bool
+    """False if the start of the conversation is not in this ledger. The claims then point to no receipts."""
+
+
+def stored_answers(ledger: Ledger, run: Run) -> list[StoredAnswer]:
+    """In order: the last one is the answer that the run ended with, if it ended with one."""
+    try:
+        return list(_answers(ledger, run))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise LedgerError(f"run {run.id} cannot be read ({type(error).__name__}: {error})") from error
+
+
+def _answers(ledger: Ledger, run: Run) -> Iterator[StoredAnswer]:
+    events: list[Entry] = []
+    policy, has_policy = Policy(), False
+    for earlier in _leading_to(ledger, run):
+        for entry in ledger.entries(earlier):
+            if "event" in entry:
+                # A conversation that went back to a snapshot numbers its events from there again.
+                events[entry["event"] :] = [entry]
+            elif entry["type"] in ("start", "policy") and earlier is run:
+                policy, has_policy = _policy(json.dumps(entry["policy"])), True
+            elif entry["type"] == "verdict" and earlier is run:
+                known = tuple(events[: entry["events"]])
+                complete = has_policy and [event["event"] for event in known] == list(range(entry["events"]))
+                record = Record.replay(known, policy.traits) if complete else None
+                claims, dropped = (tuple(_claim(each, record) for each in entry[key]) for key in ("claims", "dropped"))
+                verdict = Verdict(claims, dropped, entry["reports_failure"])
+                yield StoredAnswer(entry["draft"], verdict, tuple(entry["rejected"]), policy, known, complete)
+
+
+def _leading_to(ledger: Ledger, run: Run) -> list[Run]:
+    others = {other.id: other for other in ledger.conversation(run.conversation)} if run.follows else {}
+    line = [run]
+    while earlier := others.pop(line[-1].follows or "", None):
+        line.append(earlier)
+    return line[::-1]
+
+
+@lru_cache(maxsize=64)
+def _policy(stored: str) -> Policy:
+    return imported(json.loads(stored))
+
+
+def _claim(fields: Entry, record: Record | None) -> Claim:
+    receipt = None if record is None or fields["receipt"] is None else record.receipts[fields["receipt"]]
+    return Claim(**{**fields, "kind": Kind(fields["kind"]), "status": Status(fields["status"]), "receipt": receipt})
