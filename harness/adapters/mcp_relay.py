@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 import psutil
 
 from harness.adapters.mcp_proxy import Proxy, error_response
-from harness.tools.shell import _kill_marked
+from harness.tools.shell import kill_marked
 
 PARSE_ERROR = -32700
 EXIT_SECONDS = 5
@@ -113,7 +113,7 @@ class Relay:
                     _terminate(psutil.Process(self._server.pid))
         finally:
             self._server.kill()
-            _kill_marked(self._mark)
+            kill_marked(self._mark)
 
 
 def _terminate(launcher: psutil.Process) -> None:

@@ -18,7 +18,7 @@ from harness.adapters.mcp_content import result_text
 from harness.log import logger
 from harness.policies.model import McpServer, Policy
 from harness.toolbox import PORTABLE_NAME, SchemaTool, ToolResult
-from harness.tools.shell import _kill_marked
+from harness.tools.shell import kill_marked
 
 if TYPE_CHECKING:
     from anyio.abc import TaskStatus
@@ -51,7 +51,7 @@ def mcp_tools(policy: Policy) -> Iterator[list[SchemaTool]]:
 
     mark = f"HARNESS_SERVER_{uuid.uuid4().hex}"
     with ExitStack() as stack:
-        stack.callback(_kill_marked, mark)
+        stack.callback(kill_marked, mark)
         logs = [stack.enter_context(tempfile.TemporaryFile("a+")) for _ in servers]
         portal = stack.enter_context(start_blocking_portal())
         stack.callback(portal.call, portal.stop, True)

@@ -39,6 +39,10 @@ def _report(policy: Policy) -> Iterator[str]:
     width = max(len(key) for key, _, _ in rows)
     for key, value, origin in rows:
         yield f"{key:{width}}  {value:{VALUE_WIDTH}}  # {origin}"
+    for server in policy.mcp_servers:
+        # Not its arguments or environment, which may hold a key.
+        state = server.problem or server.command or "reached by URL, so left out"
+        yield printable(f"mcp_servers.{server.name}: {state}")
     if policy.ignored:
         yield f"\nPassed over, as another program's keys: {', '.join(policy.ignored)}"
     text = contract(policy)

@@ -33,7 +33,7 @@ def terminal(command: str, timeout: float = 120) -> dict[str, object]:
         exit_code = _run(command, timeout, write_end, mark)
     finally:
         os.close(write_end)
-        _kill_marked(mark)
+        kill_marked(mark)
     if exit_code is None:
         return {"output": f"{output.text()}\n[The command timed out after {timeout:g} seconds]", "exit_code": TIMED_OUT}
     return {"output": output.text(), "exit_code": exit_code if exit_code >= 0 else 128 - exit_code}
@@ -58,7 +58,7 @@ def _run(command: str, timeout: float, output: int, mark: str) -> int | None:
         shell.wait()
 
 
-def _kill_marked(mark: str) -> None:
+def kill_marked(mark: str) -> None:
     """timeout(1), job control and daemons leave the process group, but still inherit the mark."""
     seen: set[int] = set()
     killed = True

@@ -70,3 +70,11 @@ def test_bad_input_is_exit_2_with_the_cause_on_stderr(show, content, options, ca
     result = show(content, *options)
     assert (result.exit_code, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+def test_mcp_servers_are_listed_without_their_secrets(tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text("mcp_servers:\n  files: {command: serve, args: [--key, hunter2], env: {TOKEN: hunter3}}\n")
+    output = CliRunner().invoke(main, ["policy", "--config", str(config)]).output
+    assert "mcp_servers.files: serve" in output
+    assert "hunter" not in output
