@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+HERMES := .venv/hermes
 
 .PHONY: demo test lint
 
 demo: .venv/installed
 	@$(BIN)/harness demo
 
-test: lint
+test: lint $(HERMES)/installed
 	$(BIN)/pytest
 
 lint: .venv/installed-dev
@@ -26,3 +27,11 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@ .venv/installed
+
+# Hermes Agent pins older releases of packages that the other hosts need, so it gets an environment of its own.
+# The plugin needs no LiteLLM, and pip takes minutes to find a release that fits those pins.
+$(HERMES)/installed: pyproject.toml | $(BIN)/pip
+	$(PYTHON) -m venv $(HERMES)
+	$(HERMES)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0 tree-sitter tree-sitter-bash
+	$(HERMES)/bin/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@touch $@

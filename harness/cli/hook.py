@@ -1,0 +1,69 @@
+"""`harness hook`: one command for all of Claude Code's hook events.
+
+Claude Code reads exit code 2 as an order to block the prompt or the call, so nothing here exits with it.
+"""
+
+import json
+import os
+import shlex
+import sys
+import warnings
+
+import click
+
+from harness.adapters import claude_code
+from harness.adapters.claude_code_wire import MAX_EVENT_BYTES, EventError, Reply, clipped, notice, read_event
+from harness.cli.text import printable
+from harness.policies import PolicyError, load_policy
+
+
+class NeverBlocking(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            raise click.ClickException(f"harness hook checked nothing: {error.format_message()}") from None
+
+
+@click.command(cls=NeverBlocking)
+@click.option("--config", metavar="FILE", help="The policy file. Without it, the defaults.")
+@click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
+@click.option("--settings", is_flag=True, help="Print the settings that make Claude Code run this command.")
+def hook(config: str | None, profile: str | None, settings: bool) -> None:
+    """Guard Claude Code: answer the hook event on standard input."""
+    if settings:
+        click.echo(json.dumps(_settings(config, profile), indent=2))
+    elif sys.stdin.isatty():
+        raise click.ClickException("Claude Code runs this command. To set that up, see: harness hook --settings")
+    elif reply := _reply(config, profile):
+        for key in reply.keys() & {"systemMessage", "stopReason"}:
+            reply[key] = clipped(printable(reply[key]))
+        click.echo(json.dumps(reply))
+
+
+def _reply(config: str | None, profile: str | None) -> Reply:
+    try:
+        # Claude Code hides what a hook that succeeds writes to standard error.
+        with warnings.catch_warnings(record=True) as raised:
+            event = read_event(sys.stdin.buffer.read(MAX_EVENT_BYTES + 1))
+            reply = claude_code.respond(load_policy(config, profile), event)
+    except (EventError, PolicyError, OSError) as error:
+        return notice(f"This step was not checked: {error}")
+    except Exception as error:
+        return notice(f"This step was not checked: {type(error).__name__}: {error}")
+    for warning in raised:
+        reply = notice(str(warning.message), reply)
+    return reply
+
+
+def _settings(config: str | None, profile: str | None) -> Reply:
+    try:
+        load_policy(config, profile)
+    except PolicyError as error:
+        raise click.ClickException(str(error)) from None
+    # Hooks run in the project's folder, with another PATH. -P keeps that folder's modules from replacing ours.
+    words = [sys.executable, "-P", "-m", "harness", "hook"]
+    for option, value in {"--config": config and os.path.abspath(config), "--profile": profile}.items():
+        words += [option, value] if value else []
+    handler = {"type": "command", "command": shlex.join(words)}
+    return {"hooks": {event: [{"hooks": [handler]}] for event in claude_code.EVENTS}}

@@ -1,0 +1,75 @@
+"""Times `harness hook`, process start included, at several points of a session with 2 KB results and 25 calls a turn.
+
+Run it with `python tests/benchmarks/claude_code.py`. On a busy machine, read the CPU time.
+"""
+
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from harness import Harness, ToolCall
+from harness.adapters.claude_code_store import locked
+
+SIZES = (10, 300, 1_000, 3_000)
+CALLS_A_TURN = 25
+REPEATS = 5
+OUTPUT = "".join(f"src/module_{number}.py: imports os, sys and json\n" for number in range(46))
+HOOK = [sys.executable, "-P", "-m", "harness", "hook"]
+
+
+def timed(command, data=""):
+    """Milliseconds on the clock and on the CPU."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    printed = subprocess.check_output(command, input=data, text=True)
+    after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - start
+    assert not printed, printed
+    return 1e3 * wall, 1e3 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
+def fill(session_id, size):
+    harness = Harness()
+    for number in range(size):
+        if number % CALLS_A_TURN == 0:
+            harness.on_user("Read on.")
+        harness.after_tool(ToolCall(f"old{number}", "Bash", {"command": f"cat src/{number}.py"}), f"{number}{OUTPUT}")
+    with locked(session_id) as store:
+        store.put("", "snapshot", json.dumps(harness.snapshot()).encode())
+        store.put("", "progress", b'{"has_snapshot": true}')
+        store.put("", "batches", b"seen")
+
+
+def turn(number):
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}, "tool_use_id": f"new{number}"}
+    return {
+        "PreToolUse": call,
+        "PostToolUse": {**call, "tool_response": {"stdout": "12 passed in 0.31s", "stderr": "", "interrupted": False}},
+        "PostToolBatch": {"tool_calls": [{**call, "tool_response": "12 passed in 0.31s"}]},
+        "Stop": {"last_assistant_message": "I ran pytest, and all 12 tests passed in 0.31s."},
+        "UserPromptSubmit": {"prompt": "Run the tests again."},
+    }
+
+
+def medians(times):
+    return "{:.0f}/{:.0f}".format(*map(statistics.median, zip(*times, strict=True)))
+
+
+if __name__ == "__main__":
+    print(f"Median of {REPEATS}, in ms, as clock/CPU")
+    for label, code in {"Python alone": "pass", "import harness": "import harness"}.items():
+        print(f"{label}: {medians([timed([sys.executable, '-P', '-c', code]) for _ in range(REPEATS)])}")
+    print("calls so far", *(f"{name:>17}" for name in turn(0)))
+    with tempfile.TemporaryDirectory() as state:
+        os.environ["XDG_STATE_HOME"] = state
+        for size in SIZES:
+            fill(str(size), size)
+            times = {name: [] for name in turn(0)}
+            for number in range(REPEATS):
+                for name, fields in turn(number).items():
+                    event = {"session_id": str(size), "hook_event_name": name, **fields}
+                    times[name].append(timed(HOOK, json.dumps(event)))
+            print(f"{size:12,}", *(f"{medians(each):>17}" for each in times.values()))
