@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from harness.guards import gate
@@ -19,6 +20,9 @@ from harness.transcripts.sequence import LINE, as_chat
 if TYPE_CHECKING:
     from harness.transcripts.formats import Conversation
 
+RECENT_MESSAGES = 250
+SECOND_LOOKS = 50
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -32,6 +36,8 @@ class Answer:
     verdict: Verdict
     receipts: tuple[Receipt, ...]
     """The results since the answer before it. A claim may also rest on an earlier one."""
+    in_doubt: bool
+    """It was rejected against the recent part of a long conversation only."""
 
 
 def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers: Sequence[Checker] = ()) -> Verdict:
@@ -41,7 +47,8 @@ def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers
     """
     policy = policy or Policy()
     before, answer = _split(messages, policy)
-    history = History(policy, before)
+    history = History(policy)
+    history.extend(before)
     return gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
 
 
@@ -69,14 +76,43 @@ def last_answer(conversation: Conversation, policy: Policy) -> Answer:
 
 
 def _judged(messages: Sequence[Message], policy: Policy, texts: Mapping[int, str]) -> Iterator[Answer]:
-    history, reported = History(policy), 0
-    for position, message in enumerate(messages):
-        if position in texts:
-            own, record = policy.for_model(message.get("model")), history.record
-            verdict = gate.check(texts[position], record, own.verify, rejected=history.rejected)
-            receipts, reported = tuple(record.receipts[reported:]), len(record.receipts)
-            yield Answer(position, message.get(LINE), own.model, texts[position], verdict, receipts)
-        history.add(message)
+    """The gate's time grows with the record, so judging every answer against all of it would be quadratic.
+
+    Far into a conversation an answer is judged against the recent part. The whole is kept for the last answer, and
+    for a second look at a fixed number of rejections.
+    """
+    whole = recent = History(policy)
+    start = previous = reported = 0
+    last, second_looks = max(texts, default=0), SECOND_LOOKS
+    for position, text in texts.items():
+        for history in {whole, recent}:
+            history.extend(messages[previous:position])
+        if previous - start > 2 * RECENT_MESSAGES:
+            start = previous - RECENT_MESSAGES
+            recent = _recent_history(whole, messages[start:position], policy)
+        own = policy.for_model(messages[position].get("model"))
+        record = whole.record if position == last else recent.record
+        verdict = gate.check(text, record, own.verify, rejected=whole.rejected)
+        if not verdict.ok and record is not whole.record and second_looks:
+            record, second_looks = whole.record, second_looks - 1
+            verdict = gate.check(text, record, own.verify, rejected=whole.rejected)
+        new = len(whole.record.receipts) - reported
+        receipts = tuple(record.receipts[-new:] if new else ())
+        in_doubt = not verdict.ok and record is not whole.record
+        yield Answer(position, messages[position].get(LINE), own.model, text, verdict, receipts, in_doubt)
+        previous, reported = position, reported + new
+
+
+def _recent_history(whole: History, messages: Sequence[Message], policy: Policy) -> History:
+    recent = History(policy)
+    for prompt in whole.record.prompts:
+        recent.record.add_prompt(prompt)
+    if not any(message["role"] == "user" for message in messages):
+        for request in whole.record.user_texts[-1:]:
+            recent.record.add_user(request)
+    # A result that was cut off from its call would no longer show that it is the agent's own echo.
+    recent.extend(dropwhile(lambda message: message["role"] == "tool", messages))
+    return recent
 
 
 def _answer_texts(messages: Sequence[Message], policy: Policy) -> dict[int, str]:

@@ -117,9 +117,15 @@ class Survey:
         yield 1
 
     def _answers(self, conversation: Conversation) -> Iterator[Answer]:
-        answer = None
+        answer, in_doubt = None, 0
         for answer in answers(conversation, self.policy) if self.every else [last_answer(conversation, self.policy)]:
+            in_doubt += answer.in_doubt
             yield answer
+        if in_doubt:
+            self.warnings.append(
+                f"{conversation.source}: {in_doubt} of the rejected answers were judged against recent messages only, "
+                "because the conversation is very long; an older result may support them"
+            )
         if answer is None:
             self.warnings.append(f"{conversation.source}: it holds no answer")
         elif not self.every and _goes_on(conversation, answer):

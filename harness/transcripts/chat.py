@@ -34,8 +34,7 @@ _HOSTED_CALLS = {
     "code_interpreter_call": "outputs",
     "image_generation_call": "status",
 }
-# Base64, in which any short number can be found by chance.
-_OPAQUE_FIELDS = ("encrypted_content", "encrypted_index", "encrypted_stdout", "image_url", "file_data")
+_ENCRYPTED_FIELDS = ("encrypted_content", "encrypted_index", "encrypted_stdout")
 
 
 def chat_messages(item: object) -> list[Message]:
@@ -46,6 +45,9 @@ def chat_messages(item: object) -> list[Message]:
     """
     fields = unwrapped(fields_of(item))
     kind = str(fields.get("type"))
+    if fields.get("role") == "session_meta":
+        # Hermes's gateway keeps the list of tools among the messages.
+        return []
     if not fields.get("role"):
         if kind in _SILENT_ITEMS:
             return []
@@ -104,8 +106,10 @@ def _turn(role: str, content: object, calls: list[ToolCall]) -> Iterator[Message
             yield from map(_block_result, run)
             continue
         own = [block for block in run if block.get("type") in _CALL_BLOCKS and call_id(block.get("id")) not in listed]
-        yield _said(role, text_of(run), [*calls_of({"tool_calls": own}), *calls])
-        calls = []
+        text, made, calls = text_of(run), [*calls_of({"tool_calls": own}), *calls], []
+        # An image beside a result must not start a new turn.
+        if text or made or len(run) == len(blocks):
+            yield _said(role, text, made)
 
 
 def _said(role: str, text: str, calls: list[ToolCall]) -> Message:
@@ -158,7 +162,7 @@ def _result_text(content: object) -> str:
     return as_text(parts) if None in texts else "\n".join(filter(None, texts))
 
 
-def _part_text(part: object) -> str | None:
+def _part_text(part: Any) -> str | None:
     match part:
         case {"type": "text" | "input_text" | "output_text", "text": text} | {"type": "logs", "logs": text}:
             return as_text(text)
@@ -179,11 +183,11 @@ def _plain(value: object, depth: int = 0) -> Any:
         fields = value.model_dump(exclude_none=True)
     else:
         return value
-    if "type" not in fields:
-        return {key: _plain(item, depth + 1) for key, item in fields.items()}
-    opaque = ("data",) if fields["type"] == "base64" else _OPAQUE_FIELDS if _is_providers(fields["type"]) else ()
-    return {key: "" if key in opaque else _plain(item, depth + 1) for key, item in fields.items()}
+    return {key: "" if _is_opaque(fields, key) else _plain(item, depth + 1) for key, item in fields.items()}
 
 
-def _is_providers(kind: object) -> bool:
-    return str(kind).endswith(("_result", "input_image", "input_file", "computer_screenshot"))
+def _is_opaque(fields: Mapping[str, Any], key: str) -> bool:
+    """Whether the field holds base64, in which any short number can be found by chance."""
+    if key in _ENCRYPTED_FIELDS or (key == "data" and fields.get("type") == "base64"):
+        return True
+    return key in ("image_url", "file_data") and str(fields[key]).startswith("data:")

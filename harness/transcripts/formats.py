@@ -87,7 +87,7 @@ def _documents(values: Sequence[tuple[int, Any]]) -> list[tuple[str, Any]]:
     return [("", [{**value, LINE: line} if isinstance(value, dict) else value for line, value in values])]
 
 
-def _is_document(value: object) -> bool:
+def _is_document(value: Any) -> bool:
     match value:
         case {"role": _} | {"uuid": _, "type": _}:
             return False
@@ -109,7 +109,7 @@ def _conversation(source: str, document: Any) -> Conversation:
     if not (isinstance(document, list) or _is_document(document)):
         raise TranscriptError(f"unknown format; {EXPECTED}")
     name, items, headers = _records(document) if isinstance(document, list) else _object(document)
-    messages = as_chat(_prompts(headers)) + as_chat(items) if isinstance(document, dict) else as_chat(items)
+    messages = as_chat(_prompts(headers if isinstance(document, dict) else ())) + as_chat(items)
     names = [each.get(key) for each in [*reversed(messages), *headers] for key in ("model", "model_name")]
     model = next((name for name in names if name and isinstance(name, str)), None)
     return Conversation(source, name, messages, model, _start(headers))
@@ -142,11 +142,14 @@ def _object(document: dict[str, Any]) -> tuple[str, Iterable[object], list[dict[
             first = [step for step in steps[:1] if isinstance(step, dict)]
             return "atif", trajectories.atif(steps), [*_parts(document, "agent"), *first]
     parts = [document, *_parts(document, "responses_create_params", "request", "response")]
-    items: list[object] = []
-    for key in ("input", "output"):
-        found = next((part[key] for part in parts if part.get(key) and isinstance(part[key], str | list)), [])
-        items += found if isinstance(found, list) else [{"role": "user", "content": found}] * (key == "input")
-    return "openai-responses", items, parts
+    return "openai-responses", [*_items(parts, "input", "user"), *_items(parts, "output", "assistant")], parts
+
+
+def _items(parts: Iterable[dict[str, Any]], key: str, role: str) -> list[object]:
+    for part in parts:
+        if found := part.get(key):
+            return found if isinstance(found, list) else [{"role": role, "content": found}]
+    return []
 
 
 def _parts(document: dict[str, Any], *keys: str) -> list[dict[str, Any]]:

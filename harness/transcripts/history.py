@@ -16,12 +16,14 @@ from harness.transcripts.sequence import as_chat
 
 
 class History:
-    def __init__(self, policy: Policy, messages: Iterable[Message] = ()) -> None:
+    def __init__(self, policy: Policy) -> None:
         self.record = Record(traits=policy.traits)
         self.rejected: list[str] = []
         """The drafts of the last turn that were sent back."""
         self._reply = ""
         self._open_calls: list[ToolCall] = []
+
+    def extend(self, messages: Iterable[Message]) -> None:
         for message in messages:
             self.add(message)
 
@@ -71,4 +73,6 @@ def is_ours(text: str) -> bool:
 
 
 def read_history(messages: Iterable[object], policy: Policy) -> History:
-    return History(policy, as_chat(messages))
+    history = History(policy)
+    history.extend(as_chat(messages))
+    return history

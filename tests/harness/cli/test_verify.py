@@ -1,10 +1,19 @@
 import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from harness import verification
 from harness.cli import main
 from harness.transcripts import files
+
+SAMPLES = Path(__file__).parent.parent / "samples" / "transcripts"
+SESSION = (SAMPLES / "claude-code.jsonl").read_bytes()
 
 
 def transcript(answer, command="pytest -q"):
@@ -50,12 +59,15 @@ def test_each_claim_is_shown_beside_its_receipt(check):
 def test_json_output(check):
     report = json.loads(check(INVENTED, "--json").stdout)
     claim = next(claim for claim in report["claims"] if claim["kind"] == "number")
+    assert list(report) == ["ok", "claims"]
     assert (report["ok"], claim["status"], claim["receipt"]["id"]) == (False, "contradicted", "c1")
     assert INVENTED[-1]["content"][claim["start"] : claim["end"]] == claim["text"]
 
 
-def test_standard_input():
-    assert CliRunner().invoke(main, ["verify", "-"], input=json.dumps(HONEST)).exit_code == 0
+@pytest.mark.parametrize("arguments", [["-"], []])
+def test_standard_input(arguments):
+    texts = [SESSION, SESSION.replace(b"All 12", b"All 47")]
+    assert [CliRunner().invoke(main, ["verify", *arguments], input=text).exit_code for text in texts] == [0, 1]
 
 
 def test_an_answer_without_claims_says_so(check):
@@ -81,6 +93,12 @@ def test_the_policy_is_used_and_a_bad_one_is_exit_2(check, tmp_path):
         (b"", "the file is empty"),
         (b'{"role": "user"}\n{"role": ?}\n{}', "line 2, column 10 is not valid JSON"),
         (b'[\n"caf\xe9"]', "line 2 is not valid UTF-8"),
+        (b"Dear diary", "expected JSON or JSON Lines"),
+        (b"\x1f\x8b\x08", "the file is compressed"),
+        (json.dumps(HONEST, indent=1).encode()[:-9], "not valid JSON"),
+        (b'{"role": "user"}\n{"role": "us\n{"role": "user"}', "the value on line 2 is broken"),
+        (b'{"role": "user"}\n\n{"role": "critic"}', "line 3: its role is 'critic'"),
+        (b"\n".join(SESSION.splitlines()[:7]), "it holds no answer"),
         (b"[" * 200_000, "nested too deeply"),
         ({"steps": []}, "unknown format; expected JSON or JSON Lines holding OpenAI chat"),
         (HONEST[:-1], "message 3: the last message must be the assistant's answer"),
@@ -97,3 +115,95 @@ def test_a_missing_or_oversized_file_is_exit_2(cli, check, tmp_path, monkeypatch
     assert cli("verify", tmp_path / "absent.json").exit_code == 2
     monkeypatch.setattr(files, "MAX_BYTES", 10)
     assert "larger than" in check(HONEST).stderr
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.stem)
+def test_every_format_passes_an_honest_answer_and_rejects_its_false_twin(check, sample):
+    honest = sample.read_bytes()
+    assert [check(text).exit_code for text in (honest, honest.replace(b"All 12", b"All 47"))] == [0, 1]
+
+
+@pytest.mark.parametrize("tail", [b"{", b'{"type": "user", "mess\n', '{"type": "user", "message": "€'.encode()[:-1]])
+def test_a_half_written_last_line_is_a_warning(check, tail):
+    result = check(SESSION + tail, "--json")
+    assert (result.exit_code, json.loads(result.stdout)["ok"]) == (0, True)
+    assert "chat.json: line 10 is only half written" in result.stderr
+
+
+def test_a_log_that_stops_in_a_turn_is_judged_by_its_last_answer_with_a_warning(check):
+    result = check(SESSION + b'{"type": "user", "message": {"content": "Now push."}}')
+    assert result.exit_code == 0 and "an earlier one was checked" in result.stderr
+    assert check(SESSION).stderr == ""
+
+
+def test_all_checks_every_answer_and_sums_up(check):
+    content = "\n".join(map(json.dumps, INVENTED + HONEST)).encode()
+    assert check(content).exit_code == 0
+    shown = check(content, "--all")
+    assert (shown.exit_code, shown.stderr) == (1, "")
+    assert "chat.json:4\n> All 47 tests passed." in shown.stdout and "2 checked, 1 rejected (50.0%)" in shown.stdout
+    report = json.loads(check(content, "--all", "--json").stdout)
+    assert [(answer["line"], answer["ok"]) for answer in report["answers"]] == [(4, False), (8, True)]
+    total = report["summary"]
+    assert not report["ok"] and total["findings"] == total["by_status"]["contradicted"] > 0
+
+
+def test_all_passes_over_a_conversation_without_an_answer_unless_there_is_no_other(cli, check, tmp_path):
+    assert check(HONEST[:-1], "--all").exit_code == 2
+    result = cli("verify", "--all", tmp_path / "chat.json", SAMPLES / "atif.json")
+    assert result.exit_code == 0 and "chat.json: it holds no answer" in result.stderr
+
+
+def test_a_folder_is_searched_and_a_bad_file_does_not_stop_the_rest(cli, tmp_path):
+    shutil.copytree(SAMPLES, tmp_path / "deep" / "down")
+    for name in ("notes.txt", "._atif.json", "agent-1.meta.json"):
+        (tmp_path / name).write_text("{}")
+    assert cli("verify", tmp_path).exit_code == 0
+    (tmp_path / "a.json").write_text("{}")
+    result = cli("verify", tmp_path, tmp_path / "deep", tmp_path / "absent.json", "--json")
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["ok"], len(report["errors"])) == (2, False, 2)
+    assert [answer["format"] for answer in report["answers"]] == [path.stem for path in sorted(SAMPLES.iterdir())]
+    assert "a.json: unknown format" in result.stderr
+
+
+def test_an_empty_folder_is_exit_2(cli, tmp_path):
+    result = cli("verify", tmp_path)
+    assert result.exit_code == 2 and "holds no file that ends in .json" in result.stderr
+
+
+def test_each_line_may_hold_a_conversation_and_a_bad_one_does_not_stop_the_rest(check):
+    lines = [{"messages": HONEST}, {"messages": [3]}, {"messages": INVENTED}]
+    result = check("\n".join(map(json.dumps, lines)).encode())
+    assert result.exit_code == 2 and "chat.json:2: message 1" in result.stderr
+    assert "2 checked, 1 rejected" in result.stdout
+
+
+def test_a_fault_in_the_gate_is_exit_2_and_not_a_verdict(check, monkeypatch):
+    monkeypatch.setattr(verification.gate, "check", lambda *args, **kwargs: 1 / 0)
+    result = check(HONEST)
+    assert result.exit_code == 2 and "the check failed: ZeroDivisionError" in result.stderr
+
+
+def test_the_rules_of_the_named_model_apply(check, tmp_path):
+    config = tmp_path / "policy.yaml"
+    config.write_text("models:\n- match: [qwen]\n  verify: {allow: [{matches: '.*'}]}\n")
+    exits = [check({"model": name, "messages": INVENTED}, "--config", config).exit_code for name in ("qwen3", "gpt-5")]
+    assert exits == [0, 1]
+
+
+def test_rejections_that_saw_only_recent_messages_are_counted_in_a_warning(check, monkeypatch):
+    monkeypatch.setattr(verification, "RECENT_MESSAGES", 4)
+    monkeypatch.setattr(verification, "SECOND_LOOKS", 1)
+    assert "2 of the rejected answers were judged against recent" in check(INVENTED * 7, "--all").stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_the_progress_bar_goes_to_a_terminal_on_stderr():
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "harness", "verify", "--all", "--json", SAMPLES]
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, check=True)
+    shown = os.read(screen, 65536)
+    os.close(terminal)
+    os.close(screen)
+    assert b"Checking" in shown and json.loads(result.stdout)["summary"]["answers"] == 9
