@@ -151,7 +151,9 @@ class _Step:
         """What the graph gets; None while the model is still to be asked."""
         if (report := self._guard.report) is not None:
             self._released = ModelResponse([AIMessage(report, id=str(uuid4()))])
-        return self._released and ExtendedModelResponse(self._released, Command(update=self._thread.stored()))
+        if self._released is None:
+            return None
+        return ExtendedModelResponse(self._released, Command(update=self._thread.stored()))
 
     def take(self, response: ModelResponse[Any]) -> None:
         message = next(message for message in response.result if isinstance(message, AIMessage))
@@ -236,9 +238,13 @@ def _annotated(result: ToolResult, request: ToolCallRequest, handed: Sequence[Re
         carrier = Harness()
         carrier.adopt("", handed)
         notes["handed"] = carrier.snapshot()
-    for part in (result if isinstance(result, list) else [result]) if notes else ():
+    for part in result if isinstance(result, list) else [result]:
         update = part.update if isinstance(part, Command) else {"messages": [part]}
-        if isinstance(update, dict) and isinstance(update.get("messages"), list):
+        if not isinstance(update, dict):
+            continue
+        # A tool that passes a guarded sub-agent's whole state on must not replace this agent's record.
+        update.pop(KEY, None)
+        if notes and isinstance(update.get("messages"), list):
             update["messages"] = convert_to_messages(update["messages"])
             for message in update["messages"]:
                 if isinstance(message, ToolMessage) and message.tool_call_id == call["id"]:

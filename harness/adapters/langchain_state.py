@@ -69,13 +69,9 @@ def _decision(fields: Mapping[str, Any], receipts: Sequence[Receipt]) -> Decisio
     by_index = dict(enumerate(receipts))
 
     def claims(entries: Sequence[dict[str, Any]]) -> tuple[Claim, ...]:
-        return tuple(
-            Claim(
-                **it
-                | {"kind": Kind(it["kind"]), "status": Status(it["status"]), "receipt": by_index.get(it["receipt"])}
-            )
-            for it in entries
-        )
+        for it in entries:
+            it.update(kind=Kind(it["kind"]), status=Status(it["status"]), receipt=by_index.get(it["receipt"]))
+        return tuple(Claim(**it) for it in entries)
 
     entry = fields["verdict"]
     verdict = entry and Verdict(claims(entry["claims"]), claims(entry["dropped"]), entry["reports_failure"])

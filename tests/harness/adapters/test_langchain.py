@@ -13,9 +13,10 @@ from langchain.agents.middleware import (
     ToolRetryMiddleware,
 )
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
+from langchain.tools import ToolRuntime
 from langchain_core.callbacks import UsageMetadataCallbackHandler
 from langchain_core.language_models import BaseChatModel, FakeListChatModel
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
@@ -25,9 +26,8 @@ from langgraph.types import Command, interrupt
 from provider import Fail, Say, ScriptedProvider, use
 from pydantic import BaseModel
 
-from harness import load_policy, reports
+from harness import hand_over, load_policy, reports
 from harness.adapters.langchain import ReceiptMiddleware
-from harness.handover import hand_over
 from harness.snapshots import SnapshotError
 
 TRUE, FALSE = "There are 140 bolts in stock.", "Splendid, there are 977 bolts in stock."
@@ -252,6 +252,18 @@ def test_a_value_corrupted_by_a_sub_agent_is_caught(server):
     server.script(use("ask_clerk"), COUNT, TRUE, FALSE, TRUE)
     state = build(server.api_base, [ask_clerk], checkpointer=InMemorySaver()).invoke(ASK, THREAD)
     assert state["messages"][-1].text == TRUE
+
+
+def test_a_sub_agents_state_does_not_replace_the_parents_record(server):
+    def ask_clerk(runtime: ToolRuntime) -> Command:
+        """Ask the clerk."""
+        state = build(server.api_base).invoke(ASK)
+        hand_over(GUARD.ending(state).receipts)
+        return Command(update={**state, "messages": [ToolMessage(FALSE, tool_call_id=runtime.tool_call_id)]})
+
+    server.script(use("ask_clerk"), COUNT, TRUE, FALSE, TRUE)
+    ending = GUARD.ending(build(server.api_base, [ask_clerk]).invoke(ASK))
+    assert (ending.text, [receipt.call.name for receipt in ending.receipts]) == (TRUE, ["count_stock", "ask_clerk"])
 
 
 def test_a_tool_that_returns_directly_leaves_a_receipt_and_no_outcome(server):
