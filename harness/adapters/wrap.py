@@ -39,7 +39,7 @@ def wrap(h: Harness, create: Callable[..., Any]) -> Callable[..., Any]:
             f"wrap takes the function that calls the model, not {type(create).__name__}: "
             "write h.wrap(client.chat.completions.create) or h.wrap(client.messages.create)"
         )
-    if hasattr(create, "_guarded_by"):
+    if getattr(create, "_is_guarded", None) is True:
         raise TypeError("This function is guarded already. Wrap the client's own function.")
 
     def guarded(*args: Any, **keywords: Any) -> Any:
@@ -59,7 +59,7 @@ def wrap(h: Harness, create: Callable[..., Any]) -> Callable[..., Any]:
         return await guarded(*args, **keywords)
 
     wrapper = wraps(create, updated=())(guarded_async if inspect.iscoroutinefunction(create) else guarded)
-    vars(wrapper)["_guarded_by"] = h
+    vars(wrapper)["_is_guarded"] = True
     return wrapper
 
 

@@ -5,6 +5,7 @@ import json
 import random
 from copy import deepcopy
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import anthropic
 import openai
@@ -388,3 +389,4 @@ def test_only_an_unguarded_function_can_be_wrapped():
         h.wrap(openai.OpenAI(api_key="test-key"))
     with pytest.raises(TypeError, match="already"):
         h.wrap(h.wrap(Model()))
+    assert converse(h.wrap(Mock(side_effect=Model("Hello."))), [user("Hi.")]) == "Hello."
