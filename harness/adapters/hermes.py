@@ -47,6 +47,7 @@ class Conversation:
     """How the last turn ended, with its outcome and verdict."""
     lock: threading.RLock = field(default_factory=threading.RLock, repr=False)
     _is_broken: bool = False
+    """Its policy or history could not be read. The next turn tries again."""
     _turn_id: str = ""
     _draft: str = ""
     _last_reply_had_calls: bool = False
@@ -56,13 +57,15 @@ class Conversation:
 
     def _start_turn(self, event: Event) -> None:
         self._turn_id, self.decision, self._last_reply_had_calls = event.get("turn_id", ""), None, False
+        if self._is_broken:
+            return
         self._refused.clear()
         self._warnings.clear()
         self.harness.configure(model=event.get("model"))
         text = text_of(event.get("user_message"))
         if is_late_result(text):
             after_background_task(self.harness, text, self._take_handed() if wire.is_delegation(text) else None)
-        elif not self._is_broken:
+        else:
             self.harness.on_user(text)
         if _streams_to_terminal(event) and self.harness.policy.verify.mode in (Mode.ENFORCE, Mode.WARN):
             self.harness.halt(_STREAMING, code="streaming", outcome=Outcome.ERROR)
@@ -160,7 +163,7 @@ class Plugin:
 
     def register(self, ctx: Any) -> None:
         with needs("hermes"):
-            from tools.skill_provenance import is_background_review
+            from tools.skill_provenance import is_background_review  # type: ignore[import-not-found]
 
         # Hermes's review of its own memory borrows the session's id, runs beside it, and answers to nobody.
         self._is_aside = is_background_review
@@ -238,7 +241,7 @@ def register(ctx: Any) -> None:
 
 def _configured_policy(platform: object) -> Policy:
     with needs("hermes"):
-        from hermes_constants import get_config_path
+        from hermes_constants import get_config_path  # type: ignore[import-not-found]
 
     path = get_config_path()
     return load_policy(path if path.exists() else None, "unattended" if platform == "cron" else None)

@@ -1,5 +1,7 @@
 """Times `harness hook`, process start included, at several points of a session with 2 KB results and 25 calls a turn.
 
+Every result holds the digits of the answer, so the gate reads them all: a hard case for `Stop`.
+
 Run it with `python tests/benchmarks/claude_code.py`. On a busy machine, read the CPU time.
 """
 
@@ -58,18 +60,24 @@ def medians(times):
     return "{:.0f}/{:.0f}".format(*map(statistics.median, zip(*times, strict=True)))
 
 
-if __name__ == "__main__":
+def measure():
     print(f"Median of {REPEATS}, in ms, as clock/CPU")
     for label, code in {"Python alone": "pass", "import harness": "import harness"}.items():
         print(f"{label}: {medians([timed([sys.executable, '-P', '-c', code]) for _ in range(REPEATS)])}")
     print("calls so far", *(f"{name:>17}" for name in turn(0)))
-    with tempfile.TemporaryDirectory() as state:
-        os.environ["XDG_STATE_HOME"] = state
-        for size in SIZES:
-            fill(str(size), size)
-            times = {name: [] for name in turn(0)}
-            for number in range(REPEATS):
-                for name, fields in turn(number).items():
-                    event = {"session_id": str(size), "hook_event_name": name, **fields}
-                    times[name].append(timed(HOOK, json.dumps(event)))
-            print(f"{size:12,}", *(f"{medians(each):>17}" for each in times.values()))
+    for size in SIZES:
+        fill(str(size), size)
+        times = {name: [] for name in turn(0)}
+        for number in range(REPEATS):
+            for name, fields in turn(number).items():
+                event = {"session_id": str(size), "hook_event_name": name, **fields}
+                times[name].append(timed(HOOK, json.dumps(event)))
+        print(f"{size:12,}", *(f"{medians(each):>17}" for each in times.values()))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        # An installed package has its bytecode. The first repeat writes it, and the median leaves that one out.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.update(XDG_STATE_HOME=scratch, PYTHONPYCACHEPREFIX=scratch)
+        measure()

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 PYTHON = Path(__file__).parents[2] / ".venv" / "hermes" / "bin" / "python"
 API_MODES = {"openai": "chat_completions", "responses": "codex_responses"}
+DEFAULTS = {"system": None, "history": None, "platform": None, "toolsets": [], "stream": False}
 FOLDER_PLUGIN = "from harness.adapters.hermes import plugin, register\n"
 
 
@@ -59,7 +60,8 @@ def converse(home, provider, tasks, *, config=(), source=FOLDER_PLUGIN, schemas=
         "api_base": provider.api_base,
         "api_mode": API_MODES[provider.route],
         "model": provider.model_id,
-        **{"system": None, "history": None, "platform": None, "toolsets": [], "stream": False, **options},
+        **DEFAULTS,
+        **options,
     }
     process, log = worker()
     message = job

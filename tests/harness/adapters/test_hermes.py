@@ -70,9 +70,9 @@ def test_a_resumed_session_keeps_its_receipts(hermes):
 
 
 def test_a_bad_policy_stops_the_turn_and_says_why(hermes, model):
-    [turn] = hermes(FALSE, config={"verify": {"mdoe": "warn"}})
-    assert (turn["outcome"], model.requests) == ("error", [])
-    assert "mdoe" in turn["text"]
+    turns = hermes(FALSE, tasks=[TASK, "[IMPORTANT: Background process p1 ended]"], config={"verify": {"mdoe": "warn"}})
+    assert [(turn["outcome"], "mdoe" in turn["text"]) for turn in turns] == [("error", True)] * 2
+    assert model.requests == []
 
 
 def test_a_cron_job_runs_unattended(hermes):
