@@ -1,6 +1,25 @@
 """Options that several commands share."""
 
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any, TypeVar
+
 import click
+
+from harness.cli.text import fail
+from harness.decisions import Outcome
+from harness.journal import LedgerError
+
+if TYPE_CHECKING:
+    from harness.ledger import Ledger
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 ledger_option = click.option(
     "--ledger",
@@ -8,3 +27,46 @@ ledger_option = click.option(
     help="A SQLite file or a postgresql:// URL. Default: $HARNESS_LEDGER, or else a file in your state folder.",
 )
 """Gives the command a `ledger` of type `str | None`, which `Ledger` takes as it is."""
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def moment(ctx: click.Context, param: click.Parameter, value: str | datetime | None) -> datetime | None:
+    """Reads an age such as 36h, or a date and time, which is local unless it names a zone."""
+    if not isinstance(value, str):
+        return value
+    try:
+        if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", value.strip()):
+            return datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: float(age[1])})
+        return datetime.fromisoformat(value.strip()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise click.BadParameter(
+            f"{value!r} is neither an age, such as 12h or 30d, nor a date like 2026-03-09."
+        ) from None
+
+
+def run_filters(command: Command) -> Command:
+    """Gives the command the keyword arguments of `Ledger.runs`, all but `limit`."""
+    statuses = click.Choice([*(outcome.value for outcome in Outcome), "running", "interrupted"])
+    for option in (
+        click.option("--until", metavar="WHEN", callback=moment, help="Only runs started before then."),
+        click.option("--since", metavar="WHEN", callback=moment, help="Only runs started since: 12h, 7d, 2026-03-09."),
+        click.option("--tool", metavar="NAME", help="Only runs that called this tool."),
+        click.option("--model", metavar="TEXT", help="Only models whose name holds this."),
+        click.option("--job", metavar="NAME", help="Only runs of this job."),
+        click.option("--status", "--outcome", "status", type=statuses, multiple=True, help="Only these; repeatable."),
+    ):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def reading(target: str | None) -> Iterator[Ledger]:
+    """A ledger that exists. Any trouble with it ends the command with exit code 2."""
+    from harness.ledger import Ledger
+
+    try:
+        with Ledger(target, create=False) as ledger:
+            yield ledger
+    except LedgerError as error:
+        fail(str(error))

@@ -72,7 +72,15 @@ def create_tables(database: Database, key: bytes) -> None:
     Chain(database, key, Head(os.urandom(16).hex())).save_head()
 
 
-def check_format(database: Database) -> None:
+def check_tables(database: Database, present: set[str]) -> None:
+    # A newer format may have other tables, so the version comes first.
+    if "harness_ledger" in present:
+        _check_version(database)
+    if missing := TABLES.keys() - present:
+        raise Damaged(f"{database.name}: the table {min(missing)} was removed")
+
+
+def _check_version(database: Database) -> None:
     version, _ = _setting(database, "format")
     if not (version.isascii() and version.isdigit() and int(version[:9]) > 0):
         raise Damaged(f"{database.name}: the version of its format was removed or altered")
@@ -134,7 +142,7 @@ class Chain:
         self._save("head", value, _signed(self._key, "head", value))
 
     def _load_head(self) -> Head:
-        check_format(self._database)
+        _check_version(self._database)
         value, signature = _setting(self._database, "head")
         if signature == _signed(self._key, "head", value):
             return Head(**json.loads(value))

@@ -172,7 +172,7 @@ class PostgreSQL(Database):
     def tables(self) -> set[str]:
         found = self.query("SELECT tablename FROM pg_tables WHERE schemaname = ANY(current_schemas(false))")
         # A database may serve other programs too.
-        return {name for (name,) in found if name.startswith("harness_")}
+        return {name for (name,) in found if name in ("harness_ledger", "harness_runs", "harness_records")}
 
     def create(self) -> None:
         """The database is its administrator's to make."""

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Self
 
 from harness.journal import Entry, LedgerError, plain
-from harness.ledger.chain import Chain, RunRow, check_format, create_tables, encoded, record_rows, run_rows
+from harness.ledger.chain import TABLES, Chain, RunRow, check_tables, create_tables, encoded, record_rows, run_rows
 from harness.ledger.database import database_at
 from harness.ledger.files import signing_key, state_folder
 from harness.ledger.runs import Run, Summary, this_machine
@@ -170,10 +170,10 @@ class Ledger:
     def _exists(self) -> bool:
         with self.database.transaction():
             tables = self.database.tables()
-            if "harness_ledger" in tables:
-                check_format(self.database)
-            elif tables:
-                raise LedgerError(f"{self.name} is not a ledger: it has no table harness_ledger, but has {min(tables)}")
+            if tables and not tables & TABLES.keys():
+                raise LedgerError(f"{self.name} is not a ledger: it holds other tables, such as {min(tables)}")
+            if tables:
+                check_tables(self.database, tables)
         return bool(tables)
 
     def _create(self) -> None:
