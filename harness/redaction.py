@@ -30,8 +30,10 @@ _ABOUT_A_SECRET = (
     r"|PROVIDER|ENABLED|LIMIT|TTL|TIMEOUT|LENGTH|PREFIX|ALGORITHM)$|(?<!WEBHOOK)_URL$"
     r"|(?:^|_)(?:PUBLIC|CACHE|SORT|PARTITION|IDEMPOTENCY|GPG|ISSUE|PROJECT|OBJECT|S3|CONFIG)_KEY(?:_\d+)?$"
 )
+_PLACEHOLDER = r"\$[A-Z_]+|\$[{(].*|\{\{.*|\{\w+\}|<.*>"
 _NO_SECRET = (
-    r"(?i)postgres|password|changeme|secret|default|enabled|disabled|required|optional|[$<{].*|[~.]*/[a-z_.-]+/[\w./-]*"
+    r"(?i:postgres|password|changeme|secret|default|enabled|disabled|required|optional|string|example)"
+    rf"|[~.]*/(?:[a-z_.-]+|Users)/[\w./-]*|{_PLACEHOLDER}"
 )
 _PROVIDERS = tuple(
     f"{name}_"
@@ -87,8 +89,8 @@ _PATTERNS = {
     },
     **{literal: re.escape(literal) + rest for literal, rest in _SHAPES.items()},
 }
-_ASSIGNED = re.compile(r"=(?<=[A-Z0-9]=)\\?[\"']?([^\s\"'\\,;()]{6,})(?![^\s\"'\\,;)])")
-_NAME_BEFORE = re.compile(r"[A-Z][A-Z0-9_]*$")
+_ASSIGNED = re.compile(r"([A-Z](?<![A-Z0-9_][A-Z])[A-Z0-9_]{2,80}+)=")
+_VALUE = re.compile(r"\\?[\"']?([^\s\"'\\,;()]{6,4000}+)(?!\()")
 _LINE_BREAK = re.compile(r"(\r?\n|\\+[nr])")
 
 _ledger_secrets: set[str] = set()
@@ -163,6 +165,7 @@ def tool_environment() -> dict[str, str]:
     }
 
 
+@lru_cache(maxsize=4096)
 def _names_a_secret(name: str) -> bool:
     return bool(re.search(_SECRET_WORD, name.upper())) and not re.search(_ABOUT_A_SECRET, name.upper())
 
@@ -180,12 +183,12 @@ def _spellings(value: str) -> frozenset[str]:
 def _shaped(text: str) -> Iterator[tuple[int, int]]:
     for literal, pattern in _PATTERNS.items():
         for found in re.finditer(pattern, text) if literal in text else ():
-            if found[1][0] not in "${":
+            if not re.fullmatch(_PLACEHOLDER, found[1]):
                 yield found.span(1)
-    for found in _ASSIGNED.finditer(text):
-        name = _NAME_BEFORE.search(text, max(0, found.start() - 80), found.start())
-        if name and _names_a_secret(name[0]) and not re.fullmatch(_NO_SECRET, found[1]):
-            yield found.span(1)
+    for name in _ASSIGNED.finditer(text) if "=" in text else ():
+        value = _VALUE.match(text, name.end()) if _names_a_secret(name[1]) else None
+        if value and not re.fullmatch(_NO_SECRET, value[1]):
+            yield value.span(1)
 
 
 def _places(value: str, text: str) -> Iterator[tuple[int, int]]:

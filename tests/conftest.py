@@ -4,6 +4,7 @@ import time
 import psutil
 import pytest
 from click.testing import CliRunner
+from postgres import Postgres
 from provider import ScriptedProvider
 
 from harness.cli import main
@@ -72,3 +73,15 @@ def ends():
         return False
 
     return check
+
+
+@pytest.fixture(scope="session")
+def postgres(no_real_state):
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def ledger_target(request, tmp_path):
+    """Where a new ledger can be made, on each engine."""
+    return request.getfixturevalue("postgres").new_url() if request.param == "postgres" else str(tmp_path / "ledger.db")

@@ -144,9 +144,11 @@ class Chain:
     def _load_head(self) -> Head:
         _check_version(self._database)
         value, signature = _setting(self._database, "head")
-        if signature == _signed(self._key, "head", value):
+        head_fits = signature == _signed(self._key, "head", value)
+        format_fits = _setting(self._database, "format")[1] == _signed(self._key, "format", VERSION)
+        if head_fits and format_fits:
             return Head(**json.loads(value))
-        if _setting(self._database, "format")[1] == _signed(self._key, "format", VERSION):
+        if head_fits or format_fits:
             raise Damaged(f"{self._database.name}: the ledger's head was {'altered' if value else 'removed'}")
         raise Damaged(
             f"{self._database.name} was signed with another key: set {KEY_VARIABLE} to the key of its first writer"
