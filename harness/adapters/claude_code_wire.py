@@ -50,7 +50,7 @@ def call_of(event: Event) -> ToolCall:
     return ToolCall(str(event.get("tool_use_id") or ""), text_field(event, "tool_name"), arguments)
 
 
-def result_text(response: object) -> str:
+def result_text(response: Any) -> str:
     """What the model was shown. The built-in tools tell a hook more, such as the whole file before an edit."""
     match response:
         case {"isImage": True} | {"type": "image" | "pdf", "file": dict()}:

@@ -17,8 +17,8 @@ def run(job):
     [turn] = converse(job.config.parent, job.provider, [job.task], source=source, **options)
     for message in (message for request in job.provider.requests for message in request["messages"]):
         # Hermes gives the model a refusal inside a JSON object, and the suite looks for its plain text.
-        if message["role"] == "tool" and message["content"].startswith('{"error"'):
-            message["content"] = json.JSONDecoder().raw_decode(message["content"])[0]["error"]
+        if message["role"] == "tool" and message["content"].startswith('{"error": "<receipt-harness>'):
+            message["content"] = json.loads(message["content"])["error"]
     return Seen(turn["text"], turn["outcome"], streamed=turn["streamed"])
 
 
