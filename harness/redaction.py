@@ -78,7 +78,7 @@ _SHAPES = {
     # Without an end line the key was cut off, and its lines of base64 are all there is to go by.
     "-----BEGIN ": (
         r"[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-        r"((?:(?!-----)[\w\s+/=:,.\\|→-]){16,16000}+(?=-----END)|(?:(?:\s|\\+[nr])*+[A-Za-z0-9+/=]{16,})+)"
+        r"((?:(?!-----)[\w\s+/=:,.\\|→-]){16,16000}+(?=-----END)|(?:(?:\s|\\{1,8}[nr])*+[A-Za-z0-9+/=]{16,})+)"
     ),
 }
 _PATTERNS = {
@@ -90,8 +90,8 @@ _PATTERNS = {
     **{literal: re.escape(literal) + rest for literal, rest in _SHAPES.items()},
 }
 _ASSIGNED = re.compile(r"([A-Z](?<![A-Z0-9_][A-Z])[A-Z0-9_]{2,80}+)=")
-_VALUE = re.compile(r"\\?[\"']?([^\s\"'\\,;()]{6,4000}+)(?!\()")
-_LINE_BREAK = re.compile(r"(\r?\n|\\+[nr])")
+_VALUE = re.compile(r"\\?[\"']?([^\s\"'\\,;()]{6,})")
+_LINE_BREAK = re.compile(r"(\r?\n|\\{1,8}[nr])")
 
 _ledger_secrets: set[str] = set()
 
@@ -185,10 +185,12 @@ def _shaped(text: str) -> Iterator[tuple[int, int]]:
         for found in re.finditer(pattern, text) if literal in text else ():
             if not re.fullmatch(_PLACEHOLDER, found[1]):
                 yield found.span(1)
+    done = 0
     for name in _ASSIGNED.finditer(text) if "=" in text else ():
-        value = _VALUE.match(text, name.end()) if _names_a_secret(name[1]) else None
-        if value and not re.fullmatch(_NO_SECRET, value[1]):
-            yield value.span(1)
+        if name.start() >= done and _names_a_secret(name[1]) and (value := _VALUE.match(text, name.end())):
+            done = value.end()
+            if not (text.startswith("(", done) or re.fullmatch(_NO_SECRET, value[1])):
+                yield value.span(1)
 
 
 def _places(value: str, text: str) -> Iterator[tuple[int, int]]:

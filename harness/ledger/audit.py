@@ -63,7 +63,7 @@ def run_problem(database: Database, chain: Chain, row: RunRow) -> Problem | None
         return Problem("altered", f"the summary of run {row.id} was altered", str(row.id))
     records, previous = record_rows(database, row.number), ""
     for position in range(1, row.records + 1):
-        stored, entry, signature = records[position - 1] if position <= len(records) else (None, None, None)
+        stored, entry, signature = records[position - 1] if position <= len(records) else (0, "", "")
         if stored != position or signature != chain.sign_record(row.number, position, entry, previous):
             signatures = {signature for _, _, signature in records}
             others = (entry for stored, entry, _ in records if stored != position)
