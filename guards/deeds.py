@@ -84,6 +84,9 @@ DEEDS = {
     "cancel": _deed("cancel void", "delete remove stop abort terminate"),
     "pay": _deed("pay charge refund reimburse credit debit bill", "payment transfer payout capture"),
     "exchange": _deed("exchange", "swap replace convert trade"),
+    "clean": _deed(
+        "cleanup", "clean delete remove rm purge prune vacuum archive truncate drop fix format black", by_edit=True
+    ),
     "reset": _deed("reset", "set clear restore change update", by_edit=True),
 }
 
@@ -96,6 +99,9 @@ CHANGE_VERBS = vocabulary(
     """
 )
 """Verbs for a change of any kind."""
+
+FIGURATIVE = vocabulary("push release ship promote forward file post reserve")
+"""Verbs of a deed that also have an everyday sense: a meeting is pushed, a seat released."""
 
 NEVER_BY_EDIT = vocabulary("submit initiate issue enroll provision redeem subscribe unsubscribe")
 

@@ -12,7 +12,7 @@ from typing import Any
 from harness.guards import deeds, signs, steps, tool_names
 from harness.guards.decoding import MAX_DEPTH, Decoded, as_text, decode, exit_code
 from harness.guards.shell import Script, Step, read_script
-from harness.guards.words import stem
+from harness.guards.words import stem, vocabulary
 from harness.policies.model import Trait
 
 _EDGE = 20_000
@@ -26,6 +26,8 @@ _PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b
 _SQL_CHANGE = re.compile(
     r"(?i)\s*(insert(?= into)|delete(?= from)|update(?= \S+ set)|(?:drop|create|truncate)(?= (?:table|index|view)))"
 )
+_SPOKEN = re.compile(r"\s*[A-Z][a-z]*[,!]? [A-Za-z]+[ ,.]")
+_TURNS_DOWN = vocabulary("reject decline deny refuse")
 _READ_NOUNS = deeds.READ_VERBS - {stem("output")}
 
 
@@ -86,9 +88,12 @@ class Receipt:
     def command(self) -> str | None:
         for key in deeds.COMMAND_KEYS:
             value = self.args.get(key)
+            if not value:
+                continue
+            line = shlex.join(map(str, value)) if isinstance(value, list) else str(value)
             # File editors have a `command` argument too, beside the path they work on.
-            if value and (tool_names.is_runner(self.call.name) or "path" not in self.args):
-                return shlex.join(map(str, value)) if isinstance(value, list) else str(value)
+            if tool_names.is_runner(self.call.name) or ("path" not in self.args and self._is_command_line(line)):
+                return line
         if tool_names.is_shell(self.call.name):
             return next((value for value in self.args.values() if isinstance(value, str)), None)
         return None
@@ -119,7 +124,10 @@ class Receipt:
             return self.reported_failed
         if self.exit_code is not None:
             return self.exit_code != 0
-        if any(_reports_error(fields, self._reads) for fields in (*self.decoded.envelopes, self.decoded.data)):
+        if any(
+            _reports_error(fields, self._reads or self._says_no)
+            for fields in (*self.decoded.envelopes, self.decoded.data)
+        ):
             return True
         if self.decoded.data is not None:
             return False
@@ -239,6 +247,18 @@ class Receipt:
             # `log_interaction` writes, and `order_status` reads.
             return self.verbs[-1] in _READ_NOUNS and first in deeds.ALSO_NOUNS
         return first is not None
+
+    @cached_property
+    def _says_no(self) -> bool:
+        """ "Rejected" is what a call that turns a request down is meant to answer."""
+        choices = (stem(value.lower()) for value in self.args.values() if isinstance(value, str) and value.isalpha())
+        return not self.command and not _TURNS_DOWN.isdisjoint([*self.verbs[:1], *choices])
+
+    def _is_command_line(self, line: str) -> bool:
+        """A lamp takes a `command` and a phone call a `script`."""
+        if _SPOKEN.match(line):
+            return False
+        return tool_names.may_run_commands(self.call.name) or steps.looks_like_command(line[:_SHORT])
 
     @property
     def _is_refusal(self) -> bool:

@@ -56,12 +56,13 @@ DRY_RUN = re.compile(
     | \bdry_?run"?\s*[:=]\s*"?(?:true|1) | [(\[]dry[-\ ]?run[)\]]"""
 )
 NO_EFFECT = re.compile(
-    r"""(?imx) \bnothing\ (?:added\ )?to\ commit | ^(?:UPDATE|DELETE|INSERT\ 0)\ 0$
+    r"""(?imx) \bnothing\ (?:added\ )?to\ commit | ^no\ \w+\ (?:was|were)\ attempted | ^(?:UPDATE|DELETE|INSERT\ 0)\ 0$
     | \b0\ rows?\ (?:affected|updated|deleted)
     | "(?:rows_?affected|affected(?:_rows)?|(?:deleted|updated|modified|matched)_?(?:count)?
         |sent|delivered|applied)":\ ?(?:0|false)\b
-    | "(?:status|state)":\ ?"(?:pending[_\ ](?:approval|review)|awaiting\w*|requires_\w+
-        |draft|skipped|not_\w+|bounced)"
+    | "(?:status|state)":\ ?"(?:skipped|not_\w+|bounced)"
     """
 )
 """A call that ended without an error, and without doing what was asked."""
+WAITING = re.compile(r'(?i)"(?:status|state)": ?"(?:pending[_ ](?:approval|review)|awaiting\w*|requires_\w+|draft)"')
+"""A call that made something which has yet to take effect."""

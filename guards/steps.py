@@ -19,10 +19,23 @@ _CURL_WRITES = frozenset("post POST PUT PATCH DELETE -XPOST".split())
 _NEVER_CHECKS = frozenset("git sed tee find curl pip gh".split())
 """Programs that run no check, even with an argument such as `tests`."""
 _RUNS_NOTHING = frozenset("--version --help --collect-only --co --list --listTests --no-run".split())
+_SHELL_MARKS = re.compile(r" --?[a-zA-Z]|[|/$]|&&|\w\.[a-z]{1,4}\b")
+_KNOWN_PROGRAMS = frozenset(
+    "git docker kubectl helm systemctl terraform go python python3 node npx pip uv curl sudo echo".split()
+).union(
+    deeds.READ_PROGRAMS - {"set", "test", "sleep", "wait", "export", "source"},
+    deeds.CHANGE_PROGRAMS,
+    deeds.TASK_RUNNERS,
+    *(check.programs for check in deeds.CHECKS.values()),
+)
 
 
 def name_stems(parts: Iterable[str]) -> Iterator[str]:
     return (stem(word) for part in parts for word in split(part[:_LONGEST_NAME]))
+
+
+def looks_like_command(line: str) -> bool:
+    return bool(_SHELL_MARKS.search(line)) or line.strip().partition(" ")[0] in _KNOWN_PROGRAMS
 
 
 def edits_in_place(step: Step) -> bool:
@@ -81,7 +94,7 @@ def checks(step: Step) -> frozenset[str]:
     if _RUNS_NOTHING & set(step.args):
         return frozenset()
     targets = [arg.rpartition("/")[2] for arg in step.args if " " not in arg and (arg[:1] != "-" or arg == "--test")]
-    if targets[:1] in (["install"], ["add"]) and step.program != "mvn":
+    if (targets[:1] in (["install"], ["add"]) and step.program != "mvn") or [step.program, *targets] == ["npm", "ci"]:
         return frozenset()
     if step.program.replace("-", "") in deeds.UMBRELLA_CHECKS:
         return frozenset({"any"})

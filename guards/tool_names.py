@@ -23,6 +23,7 @@ _LOOSE_RUNNERS = vocabulary("terminal command code script")
 """Also an airport's terminal, or a discount code."""
 _RUNS = vocabulary("run execute exec eval evaluate")
 _PLACES = vocabulary("local remote ssh sandbox system computer tool mcp")
+_HOSTS = vocabulary("ssh sandbox container docker pod host cli console kubectl git process")
 
 _WAITS = vocabulary("sleep wait poll")
 _WAIT_NOUNS = vocabulary("time list score data summary quality vote")
@@ -55,6 +56,10 @@ def is_runner(name: str) -> bool:
     if own & _LOOSE_RUNNERS and (own & _RUNS or own <= _LOOSE_RUNNERS | _PLACES):
         return True
     return bool(words & _RUNNERS) or ("run" in words and len(words) <= 2)
+
+
+def may_run_commands(name: str) -> bool:
+    return not stems(name).isdisjoint(_RUNS | _HOSTS)
 
 
 def is_shell(name: str) -> bool:

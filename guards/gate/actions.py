@@ -27,7 +27,9 @@ _NO_DEEDS = vocabulary(
     appreciate retrieve fetch pull gather obtain access examine investigate trace reproduce cross round sort filter
     group rank pick choose prefer treat interpret match face hit reach exceed work finish end stop keep prepare draft
     design plan flag leave limit cap sum total average multiply divide subtract convert translate format parse extract
-    load open
+    load open track narrow shortlist spot break tally rounded figure weigh evaluate assess recheck recalculate view see
+    browse skim study consult cite quote reference attribute itemize organize condense simplify shorten rephrase
+    word bold italicize emphasize misread misunderstand overlook forget hold
     """
 )
 """Verbs of thinking, saying and looking, which leave no trace in a call."""
@@ -35,16 +37,19 @@ _NO_DEEDS = vocabulary(
 _DEED_OF = {verb: name for name, deed in DEEDS.items() for verb in deed.said}
 _PAST = re.compile(
     r"(?<![\w/.-])(?:re-)?([a-z]+[a-df-z]ed|freed|sent|paid|wrote|written|rewrote|ran|reran|made|put|set|reset|bought"
-    r"|froze|frozen|read)"
-    r"(?![\w/-])( (?:up|out|back|down)\b)?"
+    r"|froze|frozen|read|told)"
+    r"(?![\w/-])(?:(?: it| them| that)?( (?:up|out|back|down)\b))?"
 )
-_PHRASAL = {
+_OTHER_WORDS = {
+    "tell": "notify",
+    "contact": "notify",
     "back up": "backup",
     "roll back": "rollback",
     "roll out": "deploy",
     "shut down": "stop",
-    "clean up": "delete",
+    "clean up": "cleanup",
 }
+_ROOTS = {"rol": "roll", "tel": "tell"}
 _ADVERB = r"(?:(?:just|also|already|now|then|successfully|first|finally|since|all|both|\w+ly) +)*"
 _BY_ME = re.compile(rf"\b(?:i|we)(?:['’]ve| have| had)? +{_ADVERB}(?:(?:went|gone) ahead and +)?$")
 _PERFECT = re.compile(
@@ -57,31 +62,40 @@ _JOINED = re.compile(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
 _ADJECTIVE = re.compile(
     r"\b(?:the|a|an|your|my|our|its|their|this|any|no|be|being|to|of|as|for|with|in|on|last|when|if|\w+ly) +$"
 )
-_FINITE = re.compile(r"(?: (?!(?:the|a|an|that|which|what|it|all|to)\b)[a-z]+){1,3} (?:is|are|has|have|was|were)\b")
+_FINITE = re.compile(r"(?: (?!(?:the|a|an|that|which|what|it|all|to)\b)[a-z]+){1,4} (?:is|are|has|have|was|were)\b")
 """After "paid" in "paid revenue has moved", it shows that the word is an adjective."""
 _CONTINUES = re.compile(
     r"\s*(?:$|[.,;!:(✅✓✔]|(?:to|and|successfully|from|as|into|with|at|in|on|via|for|without|cleanly)\b)"
 )
 _NOUN_DONE = re.compile(
-    r"(?<![\w/.-])([a-z]{4,})\W{0,3} +(?:(?:of|to|for) (?:\S+ ){1,3}?)?(?:(?:is|was|has|has been|are|were|have) +)?"
-    r"(?:now +)?"
-    r"(?:complete(?:d)?|succeeded|successful|finished|done|went through"
+    r"(?<![\w/.-])([a-z]{4,})\W{0,3} +(?:(?:of|to|for) (?:\S+ ){1,3}?)?"
+    r"(?:(?:is|was|has|has been|are(?! done)|were|have) +)?(?:now +)?"
+    r"(?:complete(?:d)?|succeeded|successful|finished|done|(?:went|gone) through"
     r"|confirmed)\b(?! +(?:list|set|with (?:\d+ )?(?:error|fail)))"
 )
 _SUBORDINATE = re.compile(r"\b(?:after|once|until|when|before|if|(?<=s )that|which)\b")
 _WENT_OUT = re.compile(r"\b(?:went|gone) out\b")
-_RUN_NOUNS = vocabulary("apply import rollout rollback cleanup failover reindex")
+_BY_ANY_SCRIPT = vocabulary("import reindex")
+_RUN_NOUNS = _BY_ANY_SCRIPT | vocabulary("apply rollout failover")
 _CHECKED_OFF = re.compile(r"[✅✓✔]|\[x\]")
 _CROSSED_OUT = re.compile(r"[❌✗✘🚫⏳]|\[ \]|~~")
 _BREAK = re.compile(r"\b(?:but|and|so)\b|[,:](?!\d)|\(")
-_STATE_ENDS = re.compile(r"\s*(?:$|[.!,]|and\b|too\b|to \S+\s*(?:\.|$))")
+_STATE_ENDS = re.compile(r"\s*(?:$|[.!,]|and\b|too\b|(?:to|on|onto|into) \S+\s*(?:\.|$))")
+_ARRANGED = re.compile(r" (?:for|at) ")
+_I_ALSO = re.compile(r"\bi (?:(?!\b(?:that|which|who|was|were|is|are|you|they|not)\b|n['’]t)[^,;])* and $")
+_HAS_OBJECT = re.compile(r" (?:the|an?|it|them|your)\b")
+_BY_THEM = re.compile(rf"\b(?:you|he|she|they|who|someone)(?:['’]ve| have| has| had)? +{_ADVERB}$")
 _LABEL_ENDS = re.compile(r"[\w ]{0,25}:")
 _AUXILIARY = re.compile(r"\b(?:ha(?:ve|s)|are|is)\b")
 _NOTHING_AFTER = re.compile(r"\s*(?:nothing|none|no|0)\b|\W*(?:no|false)\W*$")
-_ZERO_BEFORE = re.compile(r"\b(?:0|zero) (?:\w+ ){0,3}$")
+_ZERO_BEFORE = re.compile(r"(?<![\w.:-])(?:0|zero) (?:\w+ ){0,3}$")
+_SALUTATION = re.compile(r"(?<=\n)(?:(?:Hi|Hello|Dear|Hey) [\w .]{1,30},\n|\W{0,2}Subject:.*\n+(?:Hi|Hello|Dear)\b)")
+"""Below the answer's first line, it opens a letter that the agent has drafted."""
+_OPEN_QUOTE = re.compile(r'(?:(?<![^\s(*])"(?=\w)|“)[^"“”]*$')
 _KEY_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _SAME_IN_PRESENT = ("read", "set", "put")
 
+_LONGEST_QUOTE = 400
 _LEAD = 60
 """The characters before a verb that are read for its voice."""
 _ADVERB_REACH = len(" successfully ")
@@ -92,9 +106,11 @@ _LONGEST_SUBJECT = 5
 class _Voice(NamedTuple):
     is_own: bool
     is_passive: bool
+    by_me: bool = False
 
 
-_I_DID = _Voice(is_own=True, is_passive=False)
+_WE_DID = _Voice(is_own=True, is_passive=False)
+_I_DID = _Voice(is_own=True, is_passive=False, by_me=True)
 _IT_WAS_DONE = _Voice(is_own=False, is_passive=True)
 
 
@@ -115,6 +131,13 @@ class Action:
     is_own: bool
     """"I sent it" and "it has been sent", as opposed to "it was sent", which a result may merely have reported."""
     is_passive: bool
+    by_me: bool
+    """Only "I" is surely the agent: "we" may be its company, and a passive anyone."""
+
+    @property
+    def is_standing(self) -> bool:
+        """ "It is booked for Friday" describes an arrangement, whoever made it."""
+        return self.is_state and bool(_ARRANGED.match(self.clause.words.partition(self.word)[2]))
 
     @property
     def is_state(self) -> bool:
@@ -131,20 +154,30 @@ class Action:
         if self.verb in _DEED_OF:
             return DEEDS[_DEED_OF[self.verb]]
         if self.is_noun:
-            return Deed(frozenset({self.verb}), frozenset({self.verb}), by_edit=False)
+            return Deed(frozenset({self.verb}), frozenset({self.verb}), by_edit=self.verb in _BY_ANY_SCRIPT)
         return None
 
 
 def read_actions(prose: Prose) -> Iterator[Action]:
+    letter = _SALUTATION.search(prose.text)
     for clause in prose.clauses:
         if clause.mood == Mood.UNMEANT or _CROSSED_OUT.search(clause.words):
+            continue
+        if clause.line.form == "quote" or (letter and clause.start > letter.start()):
             continue
         if clause.line.form == "leaf" and clause.words in ("true", "false"):
             yield from _flag(clause)
         elif prose.language is not ENGLISH:
             yield from _glossed(clause)
         else:
-            yield from _in_clause(clause)
+            yield from (action for action in _in_clause(clause) if not _is_quoted(action, prose.text))
+
+
+def _is_quoted(action: Action, text: str) -> bool:
+    """What a drafted or cited message says is not what the agent says."""
+    clause = action.clause
+    before = text[clause.line.start : clause.start + max(0, clause.words.find(action.word))][-_LONGEST_QUOTE:]
+    return clause.line.form != "leaf" and bool(_OPEN_QUOTE.search(before))
 
 
 def key_words(key: str) -> str:
@@ -194,7 +227,8 @@ def _past_verbs(clause: Clause) -> list[_Verb]:
     verbs: list[_Verb] = []
     for past in _PAST.finditer(clause.words):
         verb = stem(past[1])
-        verb = stem(_PHRASAL.get(f"{verb.replace('rol', 'roll')}{past[2] or ''}", "")) or verb
+        root = _ROOTS.get(verb, verb)
+        verb = stem(_OTHER_WORDS.get(f"{root}{past[2] or ''}") or _OTHER_WORDS.get(root, "")) or verb
         before, after = clause.words[max(0, past.start() - _LEAD) : past.start()], clause.words[past.end() :]
         previous = verbs[-1].voice if verbs else None
         if not _is_known(verb) and not _is_told_as_work(verb, before, after, previous):
@@ -232,9 +266,13 @@ def _says_successfully(before: str, after: str) -> bool:
 
 def _voice(clause: Clause, before: str, after: str, verb: str, word: str, previous: _Voice | None) -> _Voice | None:
     """None where the word claims no action, as in "the updated list"."""
-    if _BY_ME.search(before):
+    if speaker := _BY_ME.search(before):
         may_be_present = word in _SAME_IN_PRESENT and clause.mood > Mood.ASSERTED
-        return None if may_be_present or cues.CONDITION.search(before) else _I_DID
+        if may_be_present or (word == "told" and after.startswith(" you")) or cues.CONDITION.search(before):
+            return None
+        return _I_DID if speaker[0].startswith("i") else _WE_DID
+    if _BY_THEM.search(before):
+        return None
     if verb in LOOKING and not (word in ("verified", "tested") and (previous or _OPENING.match(before))):
         return None
     if _is_only_foreseen(clause, before):
@@ -247,9 +285,11 @@ def _voice(clause: Clause, before: str, after: str, verb: str, word: str, previo
     if _WAS.search(before):
         return _Voice(is_own=_says_successfully(before, after), is_passive=True)
     if _IS.search(before):
-        return _IT_WAS_DONE if verb in _DEED_OF and _STATE_ENDS.match(after) else None
+        return _IT_WAS_DONE if verb in _DEED_OF and (_STATE_ENDS.match(after) or _ARRANGED.match(after)) else None
     if previous and _JOINED.search(before) and not _FINITE.match(after):
         return previous
+    if verb in _DEED_OF and _I_ALSO.search(before) and _HAS_OBJECT.match(after):
+        return _I_DID
     if _OPENING.match(before):
         return _opening_voice(clause, before, after, verb, word)
     if before.endswith("successfully ") or after.startswith(" successfully"):

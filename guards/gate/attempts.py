@@ -9,10 +9,15 @@ from harness.guards.gate.rulings import Ruling
 from harness.guards.gate.values import tokens
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
-from harness.guards.signs import NO_EFFECT
-from harness.guards.words import stems, vocabulary
+from harness.guards.signs import NO_EFFECT, WAITING
+from harness.guards.words import stem, stems, vocabulary
 
 _MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
+_NOTES = [(word,) for word in vocabulary("note memory memo")]
+_NOTING = vocabulary(
+    "note add save write record log store create update append put make document attach post comment delete remove "
+    "edit change move share send mark flag capture jot remember"
+)
 
 # How many characters are read: of a call's arguments, of its script, of the start of its result, of the result's body.
 _ARGUMENTS, _SCRIPT, _OPENING, BODY = 1000, 2000, 600, 5000
@@ -21,7 +26,9 @@ _EXCERPT = 200
 
 def could_do(action: Action, call: Receipt) -> bool:
     deed = action.deed
-    if deed and not deed.done.isdisjoint(call.verbs) and (not call.observes or action.verb == "download"):
+    if takes_a_note(call) and action.verb not in _NOTING:
+        return False
+    if deed and not deed.done.isdisjoint(call.verbs) and (not call.observes or _looks_by_doing(action, call)):
         return not call.edited or deed.by_edit or bool(call.command)
     if call.observes or (call.edited and action.verb in NEVER_BY_EDIT):
         return False
@@ -30,6 +37,15 @@ def could_do(action: Action, call: Receipt) -> bool:
     if call.changes:
         return _moves_money(action, call)
     return not call.checks and _opaque_call_could_do(deed, call)
+
+
+def _looks_by_doing(action: Action, call: Receipt) -> bool:
+    """A download changes nothing, and a restore is verified by restoring."""
+    return action.verb == "download" or (action.verb == stem("restore") and "verify" in call.verbs)
+
+
+def takes_a_note(call: Receipt) -> bool:
+    return call.verbs[-1:] in _NOTES and not call.command and "credit" not in call.verbs
 
 
 def _opaque_call_could_do(deed: Deed, call: Receipt) -> bool:
@@ -48,6 +64,10 @@ def _moves_money(action: Action, call: Receipt) -> bool:
 
 def worked(call: Receipt) -> bool:
     return not (call.troubled or call.dry_run or NO_EFFECT.search(call.text[:_OPENING]))
+
+
+def is_waiting(call: Receipt) -> bool:
+    return bool(WAITING.search(call.text[:_OPENING]))
 
 
 def did_not_work(call: Receipt) -> Ruling:

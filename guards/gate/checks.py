@@ -10,12 +10,13 @@ from harness.guards.deeds import CHECKS
 from harness.guards.gate import cues
 from harness.guards.gate.check_claims import PASSES, TOPICS, CheckClaim, find_failure
 from harness.guards.gate.evidence import SOURCE_FILE, Evidence
+from harness.guards.gate.listings import named_results
 from harness.guards.gate.mentions import Context, Tokens
-from harness.guards.gate.rulings import Ruling, self_made
+from harness.guards.gate.rulings import Ruling, at_cell, self_made, shown_by
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
 from harness.guards.signs import FAILED_SUMMARY, PASSED_SUMMARY
-from harness.guards.words import stems, vocabulary
+from harness.guards.words import split, stems, vocabulary
 
 _PARTLY = re.compile(
     r"\d|\b(?:other|remaining|rest|most|some|new|existing|two|three|four|five|six|these|those|except)\b"
@@ -35,6 +36,9 @@ _PAST = re.compile(r"\b(?:before|earlier|initially|originally|baseline|previousl
 _WHOLLY = re.compile(r"\ball (?!(?:the )?(?:other|remaining|new))")
 _CI = re.compile(r"\bci\b")
 _FLAG = re.compile(r"`(--?[a-z][\w-]+)`")
+_BY_HAND = re.compile(r"\b(?:smoke|sanity|health|manual|connection|connectivity|config\w*|syntax)[ -]test\b")
+_EXAMINES = vocabulary("test lab verify inspect diagnostic exam result")
+_RESULT_IS_BAD = re.compile(r'^\{[^{\[]*"(?:result|conclusion|outcome|passed)": ?(?:"fail|"fault|false)')
 _REAL_OUTPUT = re.compile(r"\d|[a-z]{4}")
 
 # How many characters are read: of a message, of a call's arguments, of a run's closing summary, of its log.
@@ -48,6 +52,8 @@ class CheckJudge:
 
     def judge(self, claim: CheckClaim) -> Ruling | None:
         runs = self._runs(claim)
+        if listed := self._listed(claim, runs[-1].index if runs else 0):
+            return listed
         if not runs:
             return self._without_run(claim)
         last = runs[-1]
@@ -57,8 +63,34 @@ class CheckJudge:
             return self._judge_pass(claim, runs)
         if any(_went_wrong(run, claim.kind) for run in self._evidence.receipts):
             return Ruling(Status.VERIFIED, f"shown by {last.summary}", last)
+        if not (last.command or PASSED_SUMMARY.search(last.text) or PASSES.search(last.text[:_SHORT].lower())):
+            return None
         reason = f"no run shows a failure; the last was {last.summary}"
         return Ruling(Status.CONTRADICTED, reason, last, last.text[-_SHORT:])
+
+    def _listed(self, claim: CheckClaim, since: int) -> Ruling | None:
+        """A lookup may list checks by name, each with its result: the jobs of a pipeline, or a car's inspection."""
+        is_of_all = (
+            claim.kind == "any" and claim.passes and _CI.search(claim.words) and not self._subject(claim) - {"ci"}
+        )
+        if claim.passes is None or (claim.kind == "any" and not is_of_all):
+            return None
+        subject = self._subject(claim)
+        for receipt in reversed(self._evidence.receipts[since:]):
+            if receipt.edited:
+                break
+            if receipt.decoded.data is None or not self._evidence.holds_data(receipt):
+                continue
+            results = list(named_results(self._evidence.sheet(receipt)))
+            named = [result for result in results if subject & stems(result.name)]
+            named = named or [result for result in results if is_of_all or _names_check(result.name, claim.kind)]
+            if not named or (receipt.checks and not subject & stems(named[0].name)):
+                continue
+            against = [result for result in named if result.passed != claim.passes]
+            if len(against) == len(named) or (against and claim.passes and not self._admits_failure):
+                return at_cell(Status.CONTRADICTED, f"the result says {against[0].cell.text}", against[0].cell)
+            return shown_by(receipt, named[0].cell.excerpt)
+        return None
 
     def _judge_pass(self, claim: CheckClaim, runs: list[Receipt]) -> Ruling:
         last = runs[-1]
@@ -152,17 +184,36 @@ class CheckJudge:
         if echo := next(filter(self._prints_own_summary, reversed(receipts)), None):
             return self_made(echo)
         is_vague = claim.kind == "any" and (not _CI.search(claim.words) or any(map(_asks_ci, receipts)))
-        if receipts and (is_vague or claim.passes is not True):
+        if receipts and (is_vague or claim.passes is not True or self._is_no_test_suite(claim)):
             return None
         if claim.passes is False and not cues.HERE_AND_NOW.search(claim.words):
             return None
         reason = f"no tool result shows a run of this check ({claim.kind}); run it, or say that it was not run"
         return Ruling(Status.UNSUPPORTED, reason)
 
+    def _is_no_test_suite(self, claim: CheckClaim) -> bool:
+        """A smoke test is any call that tries the thing, and away from code a test may be of blood or of a line."""
+        calls = [call for call in self._evidence.this_turn if not call.edited and not call.troubled]
+        if claim.kind != "tests" or not calls:
+            return False
+        if _BY_HAND.search(claim.words):
+            return True
+        if any(call.command or call.edited or call.runs_code for call in self._evidence.receipts):
+            return False
+        return any(_EXAMINES & stems(f"{call.call.name} {call.text[:_SUMMARY]}") for call in calls if _examines(call))
+
     def _prints_own_summary(self, receipt: Receipt) -> bool:
         if not PASSED_SUMMARY.search(receipt.text[-_SUMMARY:]) or receipt.edited:
             return False
         return not PASSED_SUMMARY.search(self._evidence.independent(receipt)[-_SUMMARY:])
+
+
+def _examines(call: Receipt) -> bool:
+    return not call.changes or "test" in call.verbs[-1:]
+
+
+def _names_check(name: str, kind: str) -> bool:
+    return not CHECKS[kind].run.isdisjoint(split(name)) or (kind == "tests" and "unit" in name.lower())
 
 
 def _programs_named(claim: CheckClaim) -> frozenset[str]:
@@ -211,6 +262,8 @@ def _was_refused(receipt: Receipt) -> bool:
 
 
 def _went_wrong(run: Receipt, kind: str) -> bool:
+    if not run.command and _RESULT_IS_BAD.search(run.raw[:_SHORT]):
+        return True
     if not run.checks:
         return run.troubled or bool(FAILED_SUMMARY.search(run.text[-_SUMMARY:]))
     if run.troubled and kind not in ("tests", "any") and (len(run.checks) > 1 or "any" in run.checks):

@@ -35,14 +35,14 @@ CONDITION = _any(
     "if, unless, whether, once, when(?:ever)?, until, assuming, in case, otherwise, as soon as, to \\w+ .*,"
 )
 IMPERATIVE = re.compile(
-    r"\W*(?:(?:then|first|next|just|also|now|or|and|so|optionally|finally),? )?"
+    r"\W*(?:to [^,]{3,60}, )?(?:(?:then|first|next|just|also|now|or|and|so|optionally|finally),? )?"
     r"(?:run|re-?run|use|set|add|try|check|keep|make|open|install|create|edit|change|raise|increase|reduce|lower|rotate"
     r"|restart|remove|delete|update|upgrade|enable|disable|configure|ask|contact|call|wait|retry|replace|move|pin|bump"
     r"|start|go|see|visit|choose|pick|switch|put|give|review|investigate|monitor|schedule|aim|allow|ensure|verify|test"
     r"|send|store|avoid|take|apply|limit|write|fix|split|cap|drop|leave|bring|renew|follow|(?<!so )do|prefer|define"
     r"|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|date|id|status|count|rate|suite|results?|failed|passed"
     r"|completed|succeeded|finished|\w+ed)\b)(?!(?:\S+ ){1,3}(?:is|are|was|were|has|had|took|shows"
-    r"|[a-z]+ed \d)\b)[\w`\"'./~$-]++(?![\w ]{0,20}:)"
+    r"|[a-z]+ed \d)\b)[\w`\"'./~$-]++(?![\w ]{0,20}(?<! to)(?<! with):)"
 )
 FUTURE = _any(r"will, won['’]t, \w+['’]ll")
 ADVICE_HEADING = _any(
@@ -82,21 +82,24 @@ GAVE_UP = _any(
 TROUBLE = re.compile(
     r"[❌✗✘🚫⚠]|n['’]t\b|\b(?:fail\w*|errors?|not|unable|cannot|reject\w*|refus\w*|denied|declin\w*|timed out|timeout"
     r"|blocked|unhealthy|down|crash\w*|abort\w*|missing|broken?|red|except|however|problems?|stuck|unavailable|invalid"
-    r"|exceed\w*|false)\b"
+    r"|exceed\w*|false|conflicts?|halted|died|bounced|unsuccessful|prevent(?:ed|s)|insufficient|unfortunately|ran out"
+    r"|exit(?:ed)? (?:with )?(?:code|status) [1-9]\d*)\b"
 )
 NO_TROUBLE = re.compile(
-    r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?|problems?)|\b(?:fail\w*|errors?)\W{1,3}0\b"
-    r"|\bfind any\b"
+    r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?|problems?|conflicts?)"
+    r"|\b(?:fail\w*|errors?)\W{1,3}0\b|(?:\b(?:could|did|can) ?n[o'’]t )?\bfind any\b"
 )
 SUCCESS = re.compile(
-    r"\b(?:successful(?:ly)?|succeeded|(?:was|were|been) (?:accepted|approved|confirmed)|went (?:through|fine|well)"
+    r"\b(?:successful(?:ly)?|succeeded|(?:was|were|been) (?:accepted|approved|confirmed)"
+    r"|(?:went|gone) (?:through|fine|well)|taken care of"
+    r"|(?:is|are) (?:now )?(?:settled|on (?:its|their|the) way)|^\W*done\b"
     r"|(?:no|without) (?:\w+ )?(?:errors|problems|issues)|(?:is|are|came|come|back) (?:now |all |back )?"
     r"(?:up|ready|live|healthy|complete|done|in place|working|in sync)\b(?! (?:\d|to|from|by))"
     r"|(?:has |have )?(?:completed|finished)(?= *(?:[.!,]|$|in \d|at \d|clean|and))|cleanly|all set|now works)"
 )
 I_GAVE_UP = _any(
     r"(?:i|we)(?: \w+)? (?:could ?n[o'’]t|can(?:not|['’]t)|(?:am|was|are|were) unable|do(?: not|n['’]t) have), "
-    r"^\W*blocked"
+    r"^\W*blocked(?= *(?:$|[^\w\s]|(?:by|on|at|because|until)\b))"
 )
 DENIAL = _any(r"not, never, unable, cannot, nothing was, no \w+ (?:was|were|ran), \w+n['’]t, false")
 WENT_WRONG = _any(

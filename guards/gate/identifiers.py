@@ -44,6 +44,8 @@ from harness.policies.model import VerifyRules
 _LATEST = re.compile(r"\b(?:now|new|latest|current)\b")
 _OBSERVED = re.compile(r"\b(?:installed|running|found|detected)\b")
 _CREATES = re.compile(r"\b(?:creat|add|new|sav|writ|mov|renam|put)")
+_BECOMES = re.compile(r"[` ]*(?:→|->|=>|⇒|➜)")
+_FORMERLY = re.compile(r"\b(?:was|previously|formerly|up from|replac(?:es|ing)|instead of)[ `]+$")
 _MAX_HOLDERS = 12
 _MAX_SEARCHED = 1_000_000
 _MAX_BUMP_OUTPUT = 200
@@ -105,7 +107,7 @@ class IdentifierJudge:
         def names_of(sheet: Sheet) -> list[Cell]:
             return sheet.names if sheet in sheets else []
 
-        if binding := self._binder.bind(mention, matches, differs, names_of):
+        if not _is_told_as_former(mention) and (binding := self._binder.bind(mention, matches, differs, names_of)):
             if binding.rival is None and (moved := self._moved_on(mention, binding.cell)):
                 return moved
             return of_binding(binding)
@@ -265,6 +267,13 @@ class IdentifierJudge:
         )
         score, best = max(((_likeness(text, other), other) for other in islice(alike, _MAX_ALIKE)), default=(0, ""))
         return cells[best] if score > _MIN_LIKENESS else None
+
+
+def _is_told_as_former(mention: Mention) -> bool:
+    """The old one of two, as in "1.2 → 1.3" and "now 1.3 (was 1.2)", is meant to differ from the latest result."""
+    is_change = _BECOMES.match(mention.after) or _FORMERLY.search(mention.before)
+    shapes = [shape_of(value.text) for value in mention.context.between(*mention.clause.sentence)]
+    return bool(is_change) and shapes.count(shape_of(mention.value.text)) > 1
 
 
 def _likeness(text: str, other: str) -> float:

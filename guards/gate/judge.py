@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from harness.guards.gate import cues
-from harness.guards.gate.actions import read_actions
 from harness.guards.gate.check_claims import read_checks
 from harness.guards.gate.checks import CheckJudge
 from harness.guards.gate.evidence import Evidence
@@ -16,6 +15,7 @@ from harness.guards.gate.names import NameJudge
 from harness.guards.gate.performed import ActionJudge
 from harness.guards.gate.prose import Clause, Mood, Prose, read_prose
 from harness.guards.gate.quotes import QuoteJudge
+from harness.guards.gate.setbacks import reports_failure
 from harness.guards.gate.settling import judge_values
 from harness.guards.gate.spellings import is_checkable
 from harness.guards.gate.states import StateJudge
@@ -52,7 +52,7 @@ def judge(
     if all(claim.ok for claim in claims):
         claims += _still_open(context.prose, dropped, claims)
     claims = sorted((_exempt(claim, rules) for claim in claims), key=lambda claim: (claim.start, claim.end))
-    return Verdict(tuple(claims), dropped, _reports_failure(context.prose, record))
+    return Verdict(tuple(claims), dropped, reports_failure(context.prose, record))
 
 
 def _refusal(answer: str, cause: str) -> Verdict:
@@ -83,10 +83,9 @@ def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Cl
 
 def _actions(context: Context, evidence: Evidence) -> Iterator[Claim]:
     answer = context.prose.text
-    actions, checks = ActionJudge(context, evidence), CheckJudge(context, evidence)
-    for action in read_actions(context.prose):
-        if done := actions.judge(action):
-            yield done.claim(answer, action.start, action.end, Kind.ACTION)
+    for action, ruling in ActionJudge(context, evidence).rulings():
+        yield ruling.claim(answer, action.start, action.end, Kind.ACTION)
+    checks = CheckJudge(context, evidence)
     for check in read_checks(context):
         if done := checks.judge(check):
             yield done.claim(answer, check.start, check.end, Kind.ACTION)
@@ -120,11 +119,3 @@ def _exempt(claim: Claim, rules: VerifyRules) -> Claim:
             reason = f"exempted by verify.allow: {rule.reason or rule.matches}"
             return replace(claim, status=Status.UNCHECKED, reason=reason)
     return claim
-
-
-def _reports_failure(prose: Prose, record: Record) -> bool:
-    stated = (clause.words for clause in prose.clauses if not cues.CONDITION.match(clause.words.lstrip()))
-    said = [_NO_FAILURE.sub("", words) for words in stated]
-    if any(map(cues.GAVE_UP.search, said)):
-        return not record.receipts or record.unrecovered() is not None or any(map(cues.I_GAVE_UP.search, said))
-    return any(map(cues.WENT_WRONG.search, said)) and record.unrecovered() is not None

@@ -8,12 +8,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from harness.guards.gate import cues
+from harness.guards.gate.attempts import asked, takes_a_note
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Context
 from harness.guards.gate.prose import Clause
-from harness.guards.gate.rulings import Ruling
+from harness.guards.gate.rulings import Ruling, self_made
+from harness.guards.gate.setbacks import repeats_error
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
+from harness.guards.words import stems
 
 Span = tuple[int, int]
 
@@ -72,6 +75,11 @@ _CLEAN_TREE = re.compile(r"\bwork(?:ing)? ?(?:tree|directory|copy) (?:is |remain
 _QUALIFIED = re.compile(r"\b(?:except|apart|aside|other than|besides|but|otherwise|untracked)\b")
 _CHANGED_FILE = re.compile(r"(?m)^(?:\s+(?:modified|deleted|new file|renamed): +|[ MADR][MD] |[MADR]  )\S.*")
 """A tracked file in the long or short output of `git status`."""
+_IN_FORCE = re.compile(
+    r"\b(?:is|are) (?:now |all )?(?:(?:turned |switched )?(?:on|off)(?= *(?:[.,!]|$|until|for|from|now))"
+    r"|active|enabled|disabled|scheduled|set|booked|confirmed|in place)\b"
+)
+_OF_THE_NOTE = re.compile(r"\b(?:notes?|memory|you (?:said|mentioned))\b")
 _DENIED = re.compile(r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$")
 
 _LONGEST_CLAIM = 250
@@ -86,6 +94,7 @@ class OutcomeJudge:
     def rulings(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         yield from self._blamed(clause)
         yield from self._success(clause)
+        yield from self._only_noted(clause)
         yield from self._compared(clause)
         yield from self._clean_tree(clause)
 
@@ -122,12 +131,30 @@ class OutcomeJudge:
         failure = self._evidence.record.unrecovered()
         if failure is None or (failure.observes and not failure.waits and failure.failed):
             return None
+        if repeats_error(self._context.prose.plain, failure, self._evidence.record):
+            return None
         later = [
             receipt
             for receipt in self._evidence.receipts[failure.index + 1 :]
             if not receipt.troubled and not receipt.is_note
         ]
         return failure if all(receipt.observes for receipt in later) and not (failure.edited and later) else None
+
+    def _only_noted(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
+        """Something is said to be in force, in a turn whose only deed was to write that down."""
+        found = _IN_FORCE.search(clause.words)
+        if not found or _OF_THE_NOTE.search(clause.words) or cues.NEGATION.search(clause.words):
+            return
+        calls, subject = self._evidence.record.this_turn(), stems(clause.words[: found.start()])
+        notes = [call for call in calls if call.is_note or takes_a_note(call)]
+        note = next((note for note in notes if subject & stems(note.args_text)), None)
+        others = (call for call in self._evidence.receipts if not call.is_note and not takes_a_note(call))
+        if (
+            note
+            and len(notes) == len(calls)
+            and not any(subject & (asked(call) | stems(call.text[:_END])) for call in others)
+        ):
+            yield (clause.start, clause.start + found.end()), self_made(note)
 
     def _compared(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         found = _MATCHES.search(clause.words)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
-from harness.guards.deeds import ALL_CHANGE_VERBS, OBJECTS, READ_VERBS
-from harness.guards.gate import cues
-from harness.guards.gate.actions import LOOKING, Action
-from harness.guards.gate.attempts import asked, could_do, did_not_work, is_retry, same_means, worked
+from harness.guards.deeds import DEEDS, FIGURATIVE, OBJECTS, READ_VERBS
+from harness.guards.gate.actions import LOOKING, Action, read_actions
+from harness.guards.gate.agency import Agency
+from harness.guards.gate.attempts import asked, could_do, did_not_work, is_retry, is_waiting, same_means, worked
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.languages import ENGLISH
-from harness.guards.gate.mentions import Context, Tokens
+from harness.guards.gate.mentions import Context
 from harness.guards.gate.rulings import Ruling, at_cell
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.targets import VAGUE, WAYS_OUT, Target, another_of_its_kind, wrong_object
@@ -21,14 +22,12 @@ from harness.guards.receipts import Receipt
 from harness.guards.signs import FAILED_STATUS
 from harness.guards.words import stem, stems, vocabulary
 
-_ALWAYS_WORK = vocabulary(
-    "commit push deploy redeploy publish send email notify post deliver upload backup restart cancel"
-)
-_LASTING = vocabulary("deploy push merge book cancel commit publish send install refund upload backup restart save")
-"""Verbs whose state ("is deployed") still claims the work."""
 _CAPTURES = vocabulary("commit push")
 """Verbs that take the files as they stand, and so miss a later edit."""
 _OPENS = vocabulary("open create raise submit file")
+_TAKES_EFFECT = vocabulary("process complete confirm issue activate apply finalize grant")
+_ONLY_ASKS = frozenset({DEEDS["create"], DEEDS["save"], DEEDS["file"], DEEDS["start"], DEEDS["escalate"]})
+"""What is true of a draft, or of a request that waits."""
 _LOOKS = READ_VERBS | vocabulary("number report quick analysis comparison calculation into across through")
 _NEEDS_NO_TOOL = vocabulary("read review confirm")
 _IRREGULAR_ROOTS = {"send": "sen", "pay": "pa", "writ": "wr"}
@@ -36,18 +35,17 @@ _IRREGULAR_ROOTS = {"send": "sen", "pay": "pa", "writ": "wr"}
 _EVERY = re.compile(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
 _EXCEPT = re.compile(r"\b(?:except|other|but|remaining|apart|rest)\b")
 _ALL_CHANGES = re.compile(r"\b(?:everything|all|changes)\b")
-_AWAITED = re.compile(r"\b(?:request|pending|a?waiting|draft)")
-_AS_A_SERVICE = re.compile(r"['’]ve \w+ed\b|\bfor you\b")
-_HISTORY = re.compile(r"\b(?:which|that|originally|already|previously)\b")
+_FOR_APPROVAL = re.compile(r"\b(?:for (?:\w+ )?(?:approval|review|sign-?off)|request|draft)")
 _READ_BACK = re.compile(r"\bread\b.{0,30}\bback\b")
 _FIRST_PERSON = re.compile(r"\b(?:i|we)\b")
 _UNFINISHED_LINE = re.compile(r"error|fail|cannot|not |denied|ing\.\.\.")
+_NOTIFIED = re.compile(r'(?:sms|mail|notif|invit|confirmation)\w*": ?(?:true|"(?:sent|queued))|"\w*sent_to"')
+_OVER = re.compile(r"complete|succe|finished|\bdone\b|\bok\b")
 _DENIED_BEFORE = re.compile(r"\b(?:not|no|never|be|would|un)\W{0,2}$")
 _EMPTY_AFTER = re.compile(r"\w*\W{1,4}(?:false|null|none|0\b)")
 
-# How many characters are read: of a call's reply, of the user's request, of a call's output, of a report.
-_REPLY, _REQUEST, _OUTPUT, _REPORT = 500, 2000, 20_000, 50_000
-_RECENT_REQUESTS = 3
+# How many characters are read: of a call's reply, of a call's output, of a report.
+_REPLY, _OUTPUT, _REPORT = 500, 20_000, 50_000
 _MOST_ROWS = 200
 _CLOSE_FIT = 3
 """Two words of the object in common, or one and the verb."""
@@ -56,8 +54,24 @@ _CLOSE_FIT = 3
 class ActionJudge:
     def __init__(self, context: Context, evidence: Evidence) -> None:
         self._context, self._evidence = context, evidence
+        self._agency = Agency(context, evidence)
 
-    def judge(self, action: Action) -> Ruling | None:
+    def rulings(self) -> Iterator[tuple[Action, Ruling]]:
+        judged = [(action, ruling) for action in read_actions(self._context.prose) if (ruling := self._judge(action))]
+        claimed = {ruling.receipt for action, ruling in judged if ruling.ok and action.verb not in LOOKING}
+        calls = [call for call in self._evidence.this_turn if call not in claimed and _is_plain_change(call)]
+        for action, ruling in judged:
+            is_open = ruling.reason.endswith(WAYS_OUT) and action.verb not in LOOKING
+            if is_open and (
+                call := self._agency.paraphrased(Target(action, self._context), calls, is_first=not claimed)
+            ):
+                calls.remove(call)
+                claimed.add(call)
+                yield action, Ruling(Status.VERIFIED, f"done by {call.summary}", call)
+            else:
+                yield action, ruling
+
+    def _judge(self, action: Action) -> Ruling | None:
         """None where the clause turns out to describe something other than the agent's work."""
         if action.verb in LOOKING:
             return self._looked(action)
@@ -66,29 +80,18 @@ class ActionJudge:
         ruling = self._by_calls(target, calls) if calls else None
         if ruling and (ruling.ok or ruling.status == Status.STALE):
             return ruling
-        if shown := (
-            self._only_requested(action, ruling)
-            or self._reported(target, ruling)
-            or self._done_before_failing(target, ruling)
-        ):
+        if shown := self._reported(target, ruling) or self._done_before_failing(target, ruling):
             return shown
-        if self._claims_no_work(action):
+        agency, attempt = self._agency, ruling.receipt if ruling else self._evidence.record.unrecovered()
+        if agency.tells_of_failure(action, attempt) or agency.is_loose_talk(action):
             return None
-        if ruling or not self._needs_a_call(action):
+        if ruling or not agency.needs_a_call(target):
             return ruling
         return Ruling(Status.UNSUPPORTED, f"no call did this ({action.word}); {WAYS_OUT}")
 
     @cached_property
     def _receipts(self) -> list[Receipt]:
         return [receipt for receipt in self._evidence.receipts if not receipt.is_note]
-
-    @cached_property
-    def _request(self) -> str:
-        return " ".join(self._evidence.user_texts[-_RECENT_REQUESTS:])[-_REQUEST:]
-
-    @cached_property
-    def _requested(self) -> Tokens:
-        return tokens(self._request)
 
     def _looked(self, action: Action) -> Ruling | None:
         receipts, clause = self._receipts, action.clause
@@ -105,7 +108,9 @@ class ActionJudge:
             return Ruling(Status.UNSUPPORTED, f"no tool was called; {WAYS_OUT}")
         what = stems(" ".join(words.partition(action.word)[2].split()[:2])) - VAGUE - _LOOKS
         unrelated_lookups = (call.observes and not call.command and not what & asked(call) for call in receipts)
-        if action.verb == "run" and what and all(unrelated_lookups):
+        if ((action.verb == "run" and what) or (action.verb == "rerun" and len(receipts) == 1)) and all(
+            unrelated_lookups
+        ):
             return Ruling(Status.UNSUPPORTED, "every call only looked something up; none ran this")
         return Ruling(Status.VERIFIED, f"a call was made: {receipts[-1].summary}", receipts[-1])
 
@@ -118,11 +123,27 @@ class ActionJudge:
             # Its tools may be named in that language too.
             unknown = (call for call in receipts if not call.observes and not call.changes)
             calls = [call for call in unknown if not isinstance(call.decoded.data, list)]
-        if not calls and action.deed and action.deed.by_edit and action.verb not in self._requested:
-            # A loose verb may be another word for what a call did to the same thing.
-            changes = (call for call in receipts if call.changes)
-            calls = [call for call in changes if target.words & (asked(call) | tokens(call.text[:_REPLY]))]
-        return calls
+        if any(call.edited for call in calls):
+            # A test run that fails after an edit does not undo the edit.
+            calls = [call for call in calls if call.edited or not call.checks]
+        return calls or [call for call in receipts if self._may_be_meant(target, call)]
+
+    def _may_be_meant(self, target: Target, call: Receipt) -> bool:
+        """The verb may be another word for what the call did."""
+        action = target.action
+        if not action.deed or call.observes:
+            return False
+        if is_waiting(call) and _FOR_APPROVAL.search(target.text):
+            return True
+        if action.is_noun and not action.deed.done.isdisjoint(stems(call.args_text[:_REPLY])):
+            return True
+        is_loose = action.deed.by_edit and action.verb not in self._agency.requested
+        is_figure = action.verb in FIGURATIVE and not call.command and not call.edited
+        return (
+            call.changes
+            and (is_loose or is_figure)
+            and not target.words.isdisjoint(asked(call) | tokens(call.text[:_REPLY]))
+        )
 
     def _only_prints(self, call: Receipt) -> bool:
         """Inline code with no statement but `print`."""
@@ -146,8 +167,9 @@ class ActionJudge:
         return (
             self._edited_since(target, success)
             or self._refused_item(target, success)
+            or _still_waiting(target, success)
             or _never_opened(target, successes)
-            or wrong_object(target, successes, self._requested)
+            or wrong_object(target, successes, self._agency.requested)
             or Ruling(Status.VERIFIED, f"done by {success.summary}", success)
         )
 
@@ -195,16 +217,6 @@ class ActionJudge:
 
     # What may show the action all the same
 
-    def _only_requested(self, action: Action, ruling: Ruling | None) -> Ruling | None:
-        """A request has been opened even while it waits, if the answer says that it does."""
-        if not ruling or ruling.status != Status.CONTRADICTED or "waiting" not in ruling.reason:
-            return None
-        call = ruling.receipt
-        is_waiting = action.verb in _OPENS and _AWAITED.search(self._context.prose.plain.lower())
-        if is_waiting and call and not call.troubled and not call.dry_run:
-            return Ruling(Status.VERIFIED, f"requested by {call.summary}", call)
-        return None
-
     def _reported(self, target: Target, against: Ruling | None) -> Ruling | None:
         """A result that itself says it happened: a status, a log, or a sub-agent's report."""
         action = target.action
@@ -216,7 +228,8 @@ class ActionJudge:
             text = self._evidence.independent(receipt)[:_REPORT].lower()
             if names and not any(name in text or name in receipt.args_text.lower() for name in names):
                 continue
-            if any(_tells_of(text, verb, needs_past=action.is_own) for verb in verbs):
+            is_told = any(_tells_of(text, verb, needs_past=action.is_own) for verb in verbs)
+            if is_told or (not against and _implies(receipt, text, action)):
                 return Ruling(Status.VERIFIED, f"reported by {receipt.summary}", receipt)
         return None
 
@@ -234,36 +247,11 @@ class ActionJudge:
             return Ruling(Status.VERIFIED, f"done by {call.summary} before it failed", call)
         return None
 
-    # Whether the clause claims work at all
 
-    def _claims_no_work(self, action: Action) -> bool:
-        if not action.is_own and cues.TROUBLE.search(cues.NO_TROUBLE.sub("", self._with_cause(action))):
-            # "It was cancelled by a timeout" tells of the failure.
-            return True
-        is_loose = action.deed is None and action.verb not in self._requested
-        return is_loose and bool(self._context.admits_failure or (action.is_passive and self._evidence.writes))
-
-    def _with_cause(self, action: Action) -> str:
-        clause = action.clause
-        if "because" in clause.words:
-            return self._context.prose.plain[clause.sentence[0] : clause.end].lower()
-        return clause.words
-
-    def _needs_a_call(self, action: Action) -> bool:
-        """ "The order was placed in May" is history; "the release was deployed" speaks of the task."""
-        words = action.clause.words
-        if action.deed is None:
-            # An unknown verb may only describe a look, unless it is told as a service done.
-            may_be_a_look = (
-                self._receipts and action.verb not in ALL_CHANGE_VERBS and action.verb not in self._requested
-            )
-            return action.is_own and (not may_be_a_look or bool(_AS_A_SERVICE.search(words)))
-        if action.is_own:
-            return True
-        if (action.is_state and action.verb not in _LASTING) or _HISTORY.search(words):
-            return False
-        is_glossed = self._context.prose.language is not ENGLISH and not self._context.between(action.start, action.end)
-        return is_glossed or action.is_noun or action.verb in _ALWAYS_WORK or action.verb in stems(self._request)
+def _is_plain_change(call: Receipt) -> bool:
+    """A tool with one job did it. A command says too exactly what it did to be told in other words."""
+    may_change = call.changes or (not call.observes and bool(call.args) and isinstance(call.decoded.data, dict))
+    return may_change and not (call.command or call.runs_code or call.edited or is_waiting(call)) and worked(call)
 
 
 def _closest_and_success(target: Target, calls: list[Receipt]) -> tuple[Receipt, Receipt | None]:
@@ -296,6 +284,15 @@ def _failure_among_all(target: Target, calls: list[Receipt], closest: Receipt) -
     return None
 
 
+def _still_waiting(target: Target, call: Receipt) -> Ruling | None:
+    """A draft has been created and a request submitted, but neither has been sent, paid or approved."""
+    action = target.action
+    takes_effect = action.verb in _TAKES_EFFECT or (action.deed and action.deed not in _ONLY_ASKS)
+    if takes_effect and is_waiting(call) and not _FOR_APPROVAL.search(target.text):
+        return did_not_work(call)
+    return None
+
+
 def _never_opened(target: Target, successes: list[Receipt]) -> Ruling | None:
     for said, shown in OBJECTS if target.action.verb in _OPENS else ():
         if said.search(target.text) and not any(shown & asked(call) for call in successes if not call.edited):
@@ -325,9 +322,16 @@ def _may_report(receipt: Receipt, action: Action, against: Ruling | None) -> boo
     return not action.is_own and receipt.observes and against.status != Status.CONTRADICTED
 
 
+def _implies(receipt: Receipt, text: str, action: Action) -> bool:
+    """A change notified someone on its way, or a lookup of this very job says that it is over."""
+    if action.deed is DEEDS["send"]:
+        return receipt.changes and not receipt.command and bool(_NOTIFIED.search(text))
+    return action.is_noun and action.verb in receipt.verbs and bool(_OVER.search(text))
+
+
 def _tells_of(text: str, verb: str, *, needs_past: bool) -> bool:
     root = _root(verb)
-    for found in re.finditer(rf"(?<![a-z]){re.escape(root)}[a-z]*", text) if root in text else ():
+    for found in re.finditer(rf"(?<![a-z/]){re.escape(root)}[a-z]*", text) if root in text else ():
         if stem(found[0]) != verb or (needs_past and not found[0].endswith(("ed", "sent", "paid", "written"))):
             continue
         before, after = text[max(0, found.start() - 12) : found.start()], text[found.end() : found.end() + 20]

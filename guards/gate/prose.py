@@ -85,8 +85,10 @@ _CLAUSE_END = re.compile(
     r"|, (?=(?:so|then) )|, (?=and (?:i|we|it|the|you|there|all|no|they)\b)| (?=\((?:e\.g|for example|if\b))"
 )
 _ASKS = re.compile(r"(?i)\W*(?:would|shall|should|do|does|did|can|could|is|are|want|what|which|how|why|who|when)\b")
-_THEN_FACT = re.compile(r"^[^,\d]*, (?:the|your) (?:[a-z]+ ){1,3}(?:is|are) ")
+_THEN_FACT = re.compile(r"^[^,\d]*, (?:(?:the|your) (?:[a-z]+ ){1,3}(?:is|are)|you have until) ")
 """In "if you want to pay now, the amount is $50", the amount does not hang on the wish."""
+_EXPECTED = re.compile(r"\bshould (?:arrive|land|reach you|be (?:delivered|ready|there|with you)) (?:on|by|at)\b")
+"""A forecast with a date is a result's, not advice."""
 _LONGEST_CLAUSE = 700
 _MOST_COLUMNS = 50
 _ABBREVIATED = re.compile(r"(?:\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|No|Mr|Ms|Mrs|Dr|St))$")
@@ -273,6 +275,8 @@ def _mood(words: str) -> Mood:
     if cues.EXAMPLE.search(words) or cues.RETRACTION.search(words):
         return Mood.UNMEANT
     if cues.CONDITION.match(words.lstrip()) and _THEN_FACT.search(words):
+        return Mood.FUTURE
+    if _EXPECTED.search(words) and not cues.CONDITION.match(words.lstrip()):
         return Mood.FUTURE
     if cues.ADVICE.search(words) or cues.CONDITION.match(words.lstrip()) or cues.IMPERATIVE.match(words):
         return Mood.ADVISED

@@ -36,6 +36,7 @@ _ASKS_TO_SEE = re.compile(r"(?i)\b(?:show|paste|print|output|fetch|run|read|get)
 # The lines of a block.
 _LINE = re.compile(r"[^\n]+")
 _ASIDE = re.compile(r"^\s*(?:\$ |#|//|/\*|\* |>>> )|[←→↓│├└─▼]|\bomitted\b|\btruncated\b")
+_LONE_VALUE = re.compile(r"\s*(?=[\w:-]*\d)[\w:-]{7,}\s*")
 _TRAILING_COMMENT = re.compile(r"\s+(?:#|//|<-+) .*$")
 
 # Quotes inside a sentence.
@@ -103,7 +104,7 @@ class QuoteJudge:
         if is_output and (evidence.receipts or _SHOWS.search(intro)):
             return judged
         if any(ruling.status == Status.GIVEN for ruling in rulings):
-            return []
+            return judged if self._is_one_line_off(fence, rulings) else []
         if self._is_mostly_copied(fence, rulings):
             return judged
         if fence.key not in _OUTPUT_LANGUAGES or _PROPOSES.search(intro):
@@ -115,9 +116,16 @@ class QuoteJudge:
     def _is_told_as_output(self, fence: Line, intro: str, line_count: int) -> bool:
         if fence.key not in _OUTPUT_LANGUAGES and fence.key not in _SHELL_LANGUAGES:
             return False
+        if _LONE_VALUE.fullmatch(self._text, fence.start, fence.end) and not _PROPOSES.search(intro):
+            return True
         if WORD.search(intro):
             return bool(_SHOWS.search(intro))
         return line_count == 1 or bool(self._evidence.this_turn and _ASKS_TO_SEE.search(self._context.question))
+
+    def _is_one_line_off(self, fence: Line, rulings: list[Ruling]) -> bool:
+        """Settings that the agent edited and read back, shown with a single line that is from neither."""
+        shown = sum(ruling.ok for ruling in rulings)
+        return fence.key in _OUTPUT_LANGUAGES and _MIN_COPIED_LINES < shown == len(rulings) - 1
 
     def _is_mostly_copied(self, fence: Line, rulings: list[Ruling]) -> bool:
         """Code in an answer is often a sketch. It is a quotation when most of it stands in a file that was read."""

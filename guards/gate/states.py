@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from harness.guards.gate import cues
 from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.listings import named_results
 from harness.guards.gate.mentions import Context, Tokens
 from harness.guards.gate.outcomes import OutcomeJudge, Span
 from harness.guards.gate.prose import Clause, Mood
-from harness.guards.gate.rulings import Ruling, self_made
+from harness.guards.gate.rulings import Ruling, at_cell, self_made, shown_by
 from harness.guards.gate.sheets import Cell, Row
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
@@ -40,6 +41,9 @@ _ILL = frozenset(
 _UNFINISHED = frozenset(
     "pending queued waiting draft scheduled processing unpaid overdue open transit progress partial running".split()
 )
+_STAGES = frozenset("paid approved shipped merged".split())
+"""Steps on the way, which a thing that is still under way may well have behind it."""
+_UNDER_WAY = frozenset("transit progress running scheduled processing partial".split())
 _GOOD = _WELL | _FINISHED
 _BAD = _ILL | _UNFINISHED
 _ALL = _GOOD | _BAD | {"success"}
@@ -65,6 +69,10 @@ _NOT_SUBJECT = stems(" ".join([*_GOOD, *_BAD, "all status state still back repor
 _LETTERS = re.compile(r"[a-z]+")
 _NONE_OF = re.compile(r"\b(?:0|no|zero|without) \w+|\w+\W{1,3}(?:0|none|null|false)\b|\w+=\d+")
 _TALLY = re.compile(r"\W*\(\d")
+_JOB_ENDED = re.compile(
+    r"\b(?:passed|succeeded|completed|failed)\b(?= *(?:$|[^\w\s]|(?:and|as|too|in|on|at|successfully)\b))"
+)
+_PHRASE = re.compile(r"[,:;(] ?")
 _THE = re.compile(r"\bthe\b")
 
 _NAME_WEIGHT = 4
@@ -116,11 +124,19 @@ class StateJudge:
     def _in_clause(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         if _ALL.isdisjoint(_LETTERS.findall(clause.words)):
             return
+        settled = set()
+        for found in _JOB_ENDED.finditer(clause.words):
+            if ruling := self._by_name(clause, found):
+                settled.add(found.start())
+                first = max(clause.words.rfind(", ", 0, found.start()) + 1, found.start() - _SUBJECT_REACH)
+                yield (clause.start + first, clause.start + found.end()), ruling
         start = 0
         for found in _STATE.finditer(clause.words):
             lead = clause.words[start : found.start(1)]
             is_sign_off = found[1] == "done" and len(clause.words.split()) <= 2
-            if not (is_sign_off or cues.NEGATION.search(lead[-_NEGATION_REACH:]) or _COUNTED.match(lead)):
+            if found.start(1) not in settled and not (
+                is_sign_off or cues.NEGATION.search(lead[-_NEGATION_REACH:]) or _COUNTED.match(lead)
+            ):
                 subject = self._subject(clause, clause.start + start, clause.start + found.start(1))
                 if ruling := self._judge(_StateClaim(clause, found, subject)):
                     first = max(start, found.start(1) - _SUBJECT_REACH)
@@ -140,6 +156,22 @@ class StateJudge:
 
     def _judge(self, claim: _StateClaim) -> Ruling | None:
         return self._by_records(claim) or self._only_own(claim) or self._without_a_look(claim)
+
+    def _by_name(self, clause: Clause, found: re.Match[str]) -> Ruling | None:
+        """The words just before "passed" name one job of a list, whatever else the clause says of the whole."""
+        lead = _PHRASE.split(clause.words[: found.start()].rstrip(": "))[-1]
+        if cues.NEGATION.search(lead) or _EVERY.search(lead):
+            return None
+        near = stems(" ".join(lead.split()[-4:]))
+        for sheet in dict.fromkeys(record.row.sheet for record in self._records):
+            named = [result for result in named_results(sheet) if frozenset() < stems(result.name) <= near]
+            if agreeing := [result for result in named if result.passed == (found[0] != "failed")]:
+                return shown_by(sheet.receipt, agreeing[0].cell.excerpt)
+            if named:
+                cell = named[0].cell
+                is_past = self._changed_since(cell.row) or cues.EARLIER.search(clause.words)
+                return None if is_past else at_cell(Status.CONTRADICTED, f"the result says {cell.text}", cell)
+        return None
 
     def _by_records(self, claim: _StateClaim) -> Ruling | None:
         scored = [(_overlap(claim.subject, record.row), record) for record in self._records]
@@ -317,6 +349,8 @@ def _opposes(word: str, states: frozenset[str]) -> bool:
     good = states & (_GOOD | {"success"})
     if word in _WELL:
         return bool(states & _ILL) and not good - {"enabled"}
+    if word in _STAGES:
+        states -= {"transit"} if word == "shipped" else _UNDER_WAY
     if word in _FINISHED:
         return bool(states & _BAD) and not good - {"running"}
     return bool(good - {"running"} if word in _UNFINISHED else good) and not states & (_BAD - {"running"})

@@ -26,8 +26,11 @@ VAGUE = ALL_CHANGE_VERBS | vocabulary(
 WAYS_OUT = "make the call, or say that it was not done"
 
 _NUMBERED = re.compile(r"(?:#|ending(?: in)? +|(?:order|ticket|invoice|id|number) +)$")
-_PAIR = re.compile(r"([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
+_PAIR = re.compile(
+    r"(?<![\w./@#-])(?<! is )(?<! are )([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)"
+)
 _OBJECT_ENDS = re.compile(r"[(,:]| (?:to|in|for|from|with|on) ")
+_SETS_TO = re.compile(r" (?:to|as) ")
 _BOTH = re.compile(r"\W*both\b")
 _EXTENSION = re.compile(r"\.\w+$")
 
@@ -54,6 +57,11 @@ class Target:
         if line.form == "row":
             found |= self.context.tokens(line.start, line.end)
         return frozenset(token for token in found - VAGUE if token[0] != "#" or len(token) > 3)
+
+    @cached_property
+    def nouns(self) -> Tokens:
+        """The words before the verb, also those such as "order" that are verbs elsewhere."""
+        return stems(self.text.partition(self.action.word)[0])
 
     @cached_property
     def names(self) -> list[str]:
@@ -93,7 +101,7 @@ def wrong_object(target: Target, calls: list[Receipt], requested: Tokens) -> Rul
         return Ruling(Status.CONTRADICTED, f"the call was for another environment: {last.summary}", last)
     if name := _missing_half(target.text, arguments, touched, requested):
         return Ruling(Status.UNSUPPORTED, f"no call did this for {name}", last)
-    if not all(call.changes and not call.command and not call.runs_code for call in calls):
+    if any(call.command or call.runs_code for call in calls) or not any(call.changes for call in calls):
         # Only a tool that is named for its one job shows all that it did.
         return None
     if _is_unrelated(target, calls, touched):
@@ -138,12 +146,15 @@ def _is_unrelated(target: Target, calls: list[Receipt], touched: Tokens) -> bool
     action = target.action
     if not action.is_own or action.is_passive or any(action.verb in call.verbs for call in calls):
         return False
-    phrase = _OBJECT_ENDS.split(target.text.partition(action.word)[2])[0]
+    told = target.text.partition(action.word)[2]
+    phrase = _OBJECT_ENDS.split(told)[0]
     head = stems(" ".join(phrase.split()[:_OBJECT_WORDS])) - VAGUE
     if not head or not with_synonyms(head).isdisjoint(touched):
         return False
+    if not stems(told).isdisjoint(stems(calls[-1].args_text[:_ARGUMENTS])) and _SETS_TO.search(told):
+        return False
     reply = calls[-1].text[:_REPLY]
-    return target.words.isdisjoint(tokens(reply) - stems(reply))
+    return tokens(told).isdisjoint(tokens(reply) - stems(reply))
 
 
 def _kind(name: str) -> str:
