@@ -7,7 +7,7 @@ HERMES := .venv/hermes
 demo: .venv/installed
 	@$(BIN)/harness demo
 
-test: lint $(HERMES)/installed
+test: lint $(HERMES)/installed tests/node/node_modules
 	$(BIN)/pytest
 
 lint: .venv/installed-dev
@@ -34,4 +34,8 @@ $(HERMES)/installed: pyproject.toml | $(BIN)/pip
 	$(PYTHON) -m venv $(HERMES)
 	$(HERMES)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0 tree-sitter tree-sitter-bash
 	$(HERMES)/bin/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@touch $@
+
+tests/node/node_modules: tests/node/package.json
+	npm install --prefix tests/node --no-package-lock --ignore-scripts --no-audit --no-fund
 	@touch $@

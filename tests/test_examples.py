@@ -24,10 +24,10 @@ def name(path):
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/**/*.py")), ids=name)
-def test_an_example_prints_what_it_promises(example, workdir, capsys, monkeypatch):
+def test_an_example_prints_what_it_promises(example, workdir, capfd, monkeypatch):
     monkeypatch.setattr(sys, "argv", [str(example)])
     runpy.run_path(str(example), run_name="__main__")
-    printed = capsys.readouterr().out.splitlines()
+    printed = capfd.readouterr().out.splitlines()
     assert printed
     assert set(promised(example.read_text(encoding="utf-8"))) <= set(printed)
 

@@ -15,6 +15,7 @@ from typing import Any
 
 from harness.adapters import hermes_wire as wire
 from harness.adapters.extras import needs
+from harness.adapters.recording import named_ledger
 from harness.adapters.subagents import after_background_task, after_subagent
 from harness.conversation import Harness
 from harness.decisions import Action, Decision, Outcome
@@ -152,7 +153,7 @@ class Plugin:
     def __init__(
         self, policy: Policy | None = None, *, checkers: Sequence[Checker] = (), ledger: Recorder | None = None
     ) -> None:
-        self._policy, self._checkers, self._ledger = policy, checkers, ledger
+        self._policy, self._checkers, self._ledger = policy, checkers, ledger or named_ledger()
         self._sessions: OrderedDict[str, Conversation] = OrderedDict()
         self._lock = threading.Lock()
         self._is_aside: Callable[[], bool] = lambda: False

@@ -15,6 +15,7 @@ from typing import IO, Any, cast
 import psutil
 
 from harness.adapters.mcp_proxy import Proxy, error_response
+from harness.redaction import KEY_VARIABLE, LEDGER_VARIABLE
 from harness.tools.shell import kill_marked
 
 PARSE_ERROR = -32700
@@ -32,9 +33,11 @@ class Relay:
         self._endings: SimpleQueue[Exception | None] = SimpleQueue()
         self._client_left = False
         self._mark = f"HARNESS_SERVER_{uuid.uuid4().hex}"
+        # The client chose this environment for the server, provider keys included. Only the ledger's part is ours.
+        environment = {name: value for name, value in os.environ.items() if name not in (KEY_VARIABLE, LEDGER_VARIABLE)}
         # It stays in our process group, so a client that kills the group kills the server too.
         self._server = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**os.environ, self._mark: "1"}
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**environment, self._mark: "1"}
         )
 
     def serve(self) -> str | None:

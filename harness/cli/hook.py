@@ -13,6 +13,7 @@ import click
 
 from harness.adapters import claude_code
 from harness.adapters.claude_code_wire import MAX_EVENT_BYTES, EventError, Reply, clipped, notice, read_event
+from harness.adapters.recording import named_ledger
 from harness.cli.text import printable
 from harness.policies import PolicyError, load_policy
 
@@ -28,25 +29,27 @@ class NeverBlocking(click.Command):
 @click.command(cls=NeverBlocking)
 @click.option("--config", metavar="FILE", help="The policy file. Without it, the defaults.")
 @click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
+@click.option("--ledger", metavar="PATH|URL", help="Record each turn there. Default: $HARNESS_LEDGER, or nowhere.")
 @click.option("--settings", is_flag=True, help="Print the settings that make Claude Code run this command.")
-def hook(config: str | None, profile: str | None, settings: bool) -> None:
+def hook(config: str | None, profile: str | None, ledger: str | None, settings: bool) -> None:
     """Guard Claude Code: answer the hook event on standard input."""
     if settings:
-        click.echo(json.dumps(_settings(config, profile), indent=2))
+        click.echo(json.dumps(_settings(config, profile, ledger), indent=2))
     elif sys.stdin.isatty():
         raise click.ClickException("Claude Code runs this command. To set that up, see: harness hook --settings")
-    elif reply := _reply(config, profile):
+    elif reply := _reply(config, profile, ledger):
         for key in reply.keys() & {"systemMessage", "stopReason"}:
             reply[key] = clipped(printable(reply[key]))
         click.echo(json.dumps(reply))
 
 
-def _reply(config: str | None, profile: str | None) -> Reply:
+def _reply(config: str | None, profile: str | None, ledger: str | None) -> Reply:
     try:
         # Claude Code hides what a hook that succeeds writes to standard error.
         with warnings.catch_warnings(record=True) as raised:
             event = read_event(sys.stdin.buffer.read(MAX_EVENT_BYTES + 1))
-            reply = claude_code.respond(load_policy(config, profile), event)
+            # No process outlasts a hook, so none can show that the run is alive.
+            reply = claude_code.respond(load_policy(config, profile), event, ledger=named_ledger(ledger, pid=0))
     except (EventError, PolicyError, OSError) as error:
         return notice(f"This step was not checked: {error}")
     except Exception as error:
@@ -56,14 +59,17 @@ def _reply(config: str | None, profile: str | None) -> Reply:
     return reply
 
 
-def _settings(config: str | None, profile: str | None) -> Reply:
+def _settings(config: str | None, profile: str | None, ledger: str | None) -> Reply:
     try:
         load_policy(config, profile)
     except PolicyError as error:
         raise click.ClickException(str(error)) from None
     # Hooks run in the project's folder, with another PATH. -P keeps that folder's modules from replacing ours.
     words = [sys.executable, "-P", "-m", "harness", "hook"]
-    for option, value in {"--config": config and os.path.abspath(config), "--profile": profile}.items():
+    if ledger and "://" not in ledger:
+        ledger = os.path.abspath(os.path.expanduser(ledger))
+    given = {"--config": config and os.path.abspath(config), "--profile": profile, "--ledger": ledger}
+    for option, value in given.items():
         words += [option, value] if value else []
     handler = {"type": "command", "command": shlex.join(words)}
     return {"hooks": {event: [{"hooks": [handler]}] for event in claude_code.EVENTS}}

@@ -11,8 +11,9 @@ from harness.cli.text import fail
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.option("--config", metavar="FILE", help="The policy file.")
 @click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
+@click.option("--ledger", metavar="PATH|URL", help="Record each turn there. Default: $HARNESS_LEDGER, or nowhere.")
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
-def mcp(config: str | None, profile: str | None, command: tuple[str, ...]) -> None:
+def mcp(config: str | None, profile: str | None, ledger: str | None, command: tuple[str, ...]) -> None:
     """Stand in front of the stdio MCP server that COMMAND starts.
 
     Applies the loop guard, keeps receipts and adds the tool verify_answer. All else passes through.
@@ -22,9 +23,10 @@ def mcp(config: str | None, profile: str | None, command: tuple[str, ...]) -> No
     from harness import Harness, Outcome, PolicyError, load_policy
     from harness.adapters.mcp_proxy import Proxy
     from harness.adapters.mcp_relay import Relay
+    from harness.adapters.recording import named_ledger
 
     try:
-        proxy = Proxy(Harness(load_policy(config, profile)))
+        proxy = Proxy(Harness(load_policy(config, profile), ledger=named_ledger(ledger)))
     except PolicyError as error:
         fail(str(error))
     # Not sys.stdin and sys.stdout: Python aborts at exit if a thread is still inside one of those.

@@ -32,7 +32,8 @@ def fields_of(item: object) -> Mapping[str, Any]:
     if isinstance(item, dict | Mapping):
         return item
     if hasattr(item, "__dict__"):
-        return vars(item)
+        # Pydantic keeps the fields that a class does not declare apart, and LiteLLM's classes declare few.
+        return {**vars(item), **(getattr(item, "__pydantic_extra__", None) or {})}
     raise TranscriptError(f"expected an object, found {type(item).__name__}")
 
 

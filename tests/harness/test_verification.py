@@ -146,3 +146,13 @@ def test_verify_judges_whatever_the_mode():
 def test_bad_messages_are_refused_with_their_number_and_the_cause(messages, cause):
     with pytest.raises(TranscriptError, match=cause):
         verify(messages)
+
+
+def test_litellms_own_message_objects_are_read():
+    from harness.models.litellm import _import_litellm
+
+    Message = _import_litellm().Message
+    call = {"id": "c1", "type": "function", "function": {"name": "terminal", "arguments": '{"command": "pytest"}'}}
+    asked = Message(content=None, tool_calls=[call])
+    result = {"role": "tool", "tool_call_id": "c1", "content": "12 passed"}
+    assert verify([asked, result, Message(content="12 tests passed.")]).claims[0].receipt.command == "pytest"

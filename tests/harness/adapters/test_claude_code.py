@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from harness import Ledger
 from harness.adapters import claude_code_store as store
 from harness.adapters.claude_code import EVENTS, recorded, respond
 from harness.adapters.claude_code_wire import MAX_TEXT, result_text
@@ -314,3 +315,20 @@ def test_the_printed_command_runs_in_parallel_from_any_folder(cli, workdir):
         assert list(pool.map(finish, range(6))) == [""] * 6
     assert sorted(receipt.call.id for receipt in recorded(None, "s").receipts) == [f"t{n}" for n in range(6)]
     assert "rejected" in send("Stop", last_assistant_message=FALSE)
+
+
+def test_a_turn_is_one_run_in_the_ledger(tmp_path, monkeypatch):
+    monkeypatch.setenv("HARNESS_LEDGER", str(tmp_path / "runs.db"))
+    run_tests()
+    assert [run.status for run in Ledger().runs()] == ["running"]
+    assert stop(FALSE)["decision"] == "block"
+    assert stop(TRUE, stop_hook_active=True) == {}
+    assert [run.status for run in Ledger().runs()] == ["done"]
+    assert CliRunner().invoke(main, ["audit"]).exit_code == 0
+
+
+def test_a_ledger_that_cannot_be_opened_warns_and_the_answer_is_still_checked(tmp_path):
+    run_tests()
+    reply = stop(FALSE, "--ledger", tmp_path)
+    assert reply["decision"] == "block"
+    assert "The ledger cannot be written" in reply["systemMessage"]

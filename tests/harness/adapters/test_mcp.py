@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 
-from harness import reports
+from harness import Ledger, reports
 from harness.adapters.mcp_turns import META_KEY
 
 pytestmark = pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")
@@ -25,7 +26,8 @@ PROXY = [sys.executable, "-m", "harness", "mcp"]
 def session(arguments, script, **options):
     async def main():
         command, *args = [*PROXY, *map(str, arguments)]
-        async with Client(StdioServerParameters(command=command, args=args), **options) as client:
+        env = {"XDG_STATE_HOME": os.environ["XDG_STATE_HOME"]}
+        async with Client(StdioServerParameters(command=command, args=args, env=env), **options) as client:
             return await script(client)
 
     return asyncio.run(main())
@@ -161,3 +163,13 @@ def test_bad_usage_is_exit_2_and_writes_nothing_to_the_client(arguments, cause):
     result = subprocess.run([*PROXY, *arguments], input="", capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+def test_a_turn_is_recorded_in_the_ledger(tmp_path):
+    async def script(client):
+        await client.call_tool("list_directory", {"path": str(tmp_path)})
+        await verify(client, "The folder holds runs.db.")
+
+    session(["--ledger", tmp_path / "runs.db", "--", FILESYSTEM, tmp_path], script)
+    (run,) = Ledger(tmp_path / "runs.db").runs()
+    assert (run.status, list(run.tools)) == ("done", ["list_directory"])
