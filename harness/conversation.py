@@ -99,6 +99,11 @@ class Harness:
         return self._ending.outcome if self._ending else None
 
     @property
+    def verdict(self) -> Verdict | None:
+        """On the answer that ended the turn; None while it goes on, or if it ended without one."""
+        return self._ending.verdict if self._ending else None
+
+    @property
     def receipts(self) -> Sequence[Receipt]:
         return tuple(self._record.receipts)
 

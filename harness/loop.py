@@ -19,9 +19,8 @@ from harness.models.calls import CallReader, Request
 from harness.models.reply import Message
 from harness.models.retry import ask_with_retries
 from harness.policies.model import Policy
+from harness.reports import NOT_RUN
 from harness.toolbox import Toolbox, ToolLike, ToolResult
-
-NOT_RUN = tagged("This call was not run.")
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from harness.policies.model import Requirement
 
 MAX_LISTED = 20
 MAX_QUOTED = 240
+NOT_RUN = tagged("This call was not run.")
 
 # A saved transcript is read back by these openings, so old transcripts depend on their wording.
 _REVISION_OPENING = "Not delivered:"

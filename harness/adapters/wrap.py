@@ -21,14 +21,13 @@ from harness.adapters.wrap_requests import Request
 from harness.adapters.wrap_streams import AsyncReplay, Replay, gathered, scattered
 from harness.decisions import Action, Decision, Outcome
 from harness.guards.receipts import ToolCall
-from harness.guards.tags import tagged
+from harness.reports import NOT_RUN
 from harness.transcripts.chat import Message
 from harness.transcripts.messages import calls_of
 
 if TYPE_CHECKING:
     from harness.conversation import Harness
 
-NOT_RUN = tagged("This call was not run.")
 _ASK_AGAIN = object()
 _FIRST_USE = Lock()
 

@@ -286,3 +286,13 @@ def test_misuse_is_named():
         Harness("config.yaml")
     with pytest.raises(TypeError, match="has no name"):
         Harness(tools=[3])
+
+
+def test_the_verdict_is_that_of_the_answer_which_ended_the_turn():
+    h = Harness()
+    h.on_user("Run the tests.")
+    assert h.on_reply("All 47 tests passed.").verdict and h.verdict is None
+    ending = h.on_reply("I did not run the tests.")
+    assert h.verdict is ending.verdict and h.verdict.ok
+    h.on_user("Thanks.")
+    assert h.verdict is None
