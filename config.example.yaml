@@ -17,6 +17,12 @@ agent:
   verify_on_stop: auto
   # Model replies for one user message, or unlimited.
   max_turns: 90
+  # Tokens, and US dollars, for one user message.
+  max_tokens: unlimited
+  max_cost: unlimited
+  # Dollars for a million tokens, where max_cost needs a price that the provider does not give.
+  # input_price: 1.25
+  # output_price: 10
 
 tool_loop_guardrails:
   warnings_enabled: true
@@ -41,6 +47,7 @@ verify:
   # general_knowledge: allow
   never_from_memory: [time, hashes, system_state, file_bytes, git, live_facts]
   # Successful calls that a run must hold, such as {tool: terminal, matches: 'git push'}
+  # or {matches: pytest, after_last_edit: true}
   require: []
   # Claims that may pass without a receipt, such as {matches: '24/7', reason: our slogan}
   allow: []

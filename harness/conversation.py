@@ -11,33 +11,32 @@ from __future__ import annotations
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
-from harness import journal, reports, snapshots
+from harness import journal, limits, reports, snapshots
 from harness.conclusion import conclusion
 from harness.decisions import Action, Decision, Outcome
 from harness.guards import gate
 from harness.guards.answers import delivered_text, without_reasoning
 from harness.guards.completion import unrun_edits
 from harness.guards.gate.verdict import Checker, Verdict
-from harness.guards.intent import Stall, promises_work
+from harness.guards.intent import Stall
 from harness.guards.loops import LoopGuard
 from harness.guards.receipts import Receipt, ToolCall, delivers
 from harness.guards.record import Record, is_retold
+from harness.guards.repeats import repeat
+from harness.guards.sameness import call_key
 from harness.guards.tags import tagged
 from harness.guards.tool_names import is_runner
-from harness.guards.written_calls import writes_tool_use
 from harness.journal import Entry, Journal, LedgerError, Place, Recorder
 from harness.policies import Policy
 from harness.policies.contract import contract
 from harness.policies.model import Mode
 from harness.snapshots import SnapshotError, Turn
+from harness.stalls import is_cut_off, names_of, stall_in
 from harness.transcripts.history import is_ours, read_history
-from harness.transcripts.messages import fields_of
 
-_CUT_OFF_REASONS = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "content_filter"}
 _ALLOW = Decision(Action.ALLOW)
 
 P = ParamSpec("P")
@@ -84,14 +83,14 @@ class Harness:
         self.policy = (policy or Policy()).for_model(model)
         self.usage: Counter[str] = Counter()
         """The sums of the token counts given to `on_reply`."""
-        self._tools = None if tools is None else [_tool_name(tool) for tool in tools]
+        self._tools = None if tools is None else names_of(tools)
         self._checkers = tuple(checkers)
         self._ending: Decision | None = None
         self._ledger = ledger
         self._place = Place()
         history = read_history(messages or (), self.policy)
         self._record = history.record
-        self._start(Turn(rejected=history.rejected))
+        self._start(Turn(rejected=history.rejected, sent_back_at=len(self.receipts) if history.rejected else 0))
 
     @property
     def outcome(self) -> Outcome | None:
@@ -114,7 +113,7 @@ class Harness:
             self._record.traits = self.policy.traits
             self._start(self._turn, self._ending)
         if tools is not None:
-            self._tools = [_tool_name(tool) for tool in tools]
+            self._tools = names_of(tools)
 
     def wrap(self, create: Create) -> Create:
         """Guard a hand-written loop: use the result in place of the client's function that calls the model."""
@@ -158,13 +157,14 @@ class Harness:
             return halt
         self._ending = None
         self._turn.replies += 1
+        limits.charge(self._turn, dict(usage or {}), self.policy.agent)
         self._turn.open_calls = [call.id for call in calls]
-        if finish_reason and finish_reason.lower() in _CUT_OFF_REASONS:
+        if is_cut_off(finish_reason):
             return self._nudge(Stall.CUT_OFF)
         if self._turn.open_calls:
-            return self._halt_for_turns() if self._out_of_turns() else _ALLOW
+            return self._halt_at_limit() or _ALLOW
         answer = without_reasoning(text or "")
-        stall = self._stall(answer)
+        stall = stall_in(answer, self._record, self.policy, self._tools, after_tools=bool(self._turn.results))
         return self._nudge(stall) if stall else self._conclude(answer)
 
     @_fails_closed
@@ -223,7 +223,7 @@ class Harness:
             tools=self._tools,
             usage=self.usage,
             events=self._record.events(),
-            turn=asdict(self._turn),
+            turn=self._turn.stored(),
             ending=ending,
             journal=vars(self._place),
         )
@@ -287,11 +287,31 @@ class Harness:
     def _admit(self, call: ToolCall) -> Decision:
         if alarm := self._loops.before(call):
             return self._halt(reports.loop_reason(alarm), alarm.code)
+        if refusal := self._refuse_repeat(call):
+            return refusal
         if not delivers(call.name, self.policy.traits(call.name)):
             return _ALLOW
         draft = delivered_text(call)
         verdict = self._judge(draft)
         return self._send_back(Action.REFUSE, draft, verdict) or Decision(Action.ALLOW, verdict=verdict)
+
+    def _refuse_repeat(self, call: ToolCall) -> Decision | None:
+        turn = self._turn
+        asked = Receipt(call, "", traits=self.policy.traits(call.name))
+        if not turn.sent_back_at or not (found := repeat(asked, self._record.this_turn(), turn.sent_back_at)):
+            return None
+        refusals = turn.repeats.count(key := call_key(call))
+        if refusals and not found.certain:
+            turn.repeats = [other for other in turn.repeats if other != key]
+            return None
+        if refusals >= self.policy.tool_loop_guardrails.hard_stop_after.exact_failure:
+            return self._halt(f"the model kept repeating a {call.name} call that had succeeded", "repeated_effect")
+        turn.repeats.append(key)
+        return Decision(Action.REFUSE, reports.repeat_refusal(found), "repeated_effect")
+
+    def _ask_again(self, decision: Decision) -> Decision:
+        self._turn.sent_back_at = len(self._record.receipts)
+        return decision
 
     def _end(self, decision: Decision) -> Decision:
         self._ending = ending = self._standing_halt() or decision
@@ -300,32 +320,17 @@ class Harness:
     def _standing_halt(self) -> Decision | None:
         return self._ending if self._ending and self._ending.action is Action.HALT else None
 
-    def _out_of_turns(self) -> bool:
-        limit = self.policy.agent.max_turns
-        return limit is not None and self._turn.replies >= limit
-
-    def _halt_for_turns(self) -> Decision:
-        return self._halt(f"the limit on model replies (max_turns: {self._turn.replies}) was reached", "max_turns")
-
-    def _stall(self, answer: str) -> Stall | None:
-        if not answer.strip():
-            return Stall.EMPTY
-        if self._tools == []:
-            return None
-        if writes_tool_use(answer, self._tools):
-            return Stall.WRITTEN_CALL
-        if not self.policy.nudges_intent:
-            return None
-        request = "".join(self._record.user_texts[-1:])
-        return Stall.PROMISE if promises_work(answer, request, after_tools=bool(self._turn.results)) else None
+    def _halt_at_limit(self) -> Decision | None:
+        limit = limits.reached(self._turn, self.policy)
+        return limit and self._halt(limit.reason, limit.code, limit.outcome)
 
     def _nudge(self, stall: Stall) -> Decision:
         if self._turn.nudges >= self.policy.agent.max_nudges:
             return self._halt(reports.stall_reason(stall), stall.value)
-        if self._out_of_turns():
-            return self._halt_for_turns()
+        if halt := self._halt_at_limit():
+            return halt
         self._turn.nudges += 1
-        return Decision(Action.NUDGE, reports.nudge(stall), stall.value)
+        return self._ask_again(Decision(Action.NUDGE, reports.nudge(stall), stall.value))
 
     def _judge(self, draft: str) -> Verdict | None:
         rules = self.policy.verify
@@ -341,11 +346,14 @@ class Harness:
         rules = self.policy.verify
         if verdict is None or verdict.ok or rules.mode != Mode.ENFORCE:
             return None
-        if len(self._turn.rejected) >= rules.max_revisions or self._out_of_turns():
+        limit = limits.reached(self._turn, self.policy)
+        if limit and limit.code != "max_turns" and len(self._turn.rejected) < rules.max_revisions:
+            return self._halt(limit.reason, limit.code, limit.outcome)
+        if len(self._turn.rejected) >= rules.max_revisions or limit:
             report = reports.gap(verdict.findings, self._record.this_turn())
             return self._end(Decision(Action.HALT, report, "unverified_claims", verdict, Outcome.REJECTED))
         self._turn.rejected.append(draft)
-        return Decision(action, reports.revision(verdict.findings), "unverified_claims", verdict)
+        return self._ask_again(Decision(action, reports.revision(verdict.findings), "unverified_claims", verdict))
 
     def _conclude(self, answer: str) -> Decision:
         verdict = self._judge(answer)
@@ -353,9 +361,9 @@ class Harness:
             return decision
         unrun = self._unrun_edits()
         admits_failure = verdict is not None and verdict.reports_failure
-        if unrun and not (admits_failure or self._turn.asked_to_run or self._out_of_turns()):
+        if unrun and not (admits_failure or self._turn.asked_to_run or limits.reached(self._turn, self.policy)):
             self._turn.asked_to_run = True
-            return Decision(Action.NUDGE, reports.run_it_first(unrun), "verify_on_stop", verdict)
+            return self._ask_again(Decision(Action.NUDGE, reports.run_it_first(unrun), "verify_on_stop", verdict))
         self._record.add_answer(answer)
         if verdict is None or self.policy.verify.mode == Mode.SHADOW:
             return self._end(Decision(Action.FINISH, answer, "", verdict, Outcome.DONE))
@@ -367,15 +375,3 @@ class Harness:
     def _unrun_edits(self) -> list[str]:
         could_run = self._tools is None or any(is_runner(name) for name in self._tools)
         return unrun_edits(self._record.this_turn()) if self.policy.agent.verify_on_stop and could_run else []
-
-
-def _tool_name(tool: object) -> str:
-    if isinstance(tool, str):
-        return tool
-    if isinstance(tool, Mapping):
-        name = fields_of(tool.get("function", tool)).get("name") or tool.get("type")
-    else:
-        name = getattr(tool, "name", None) or getattr(tool, "__name__", None)
-    if not isinstance(name, str):
-        raise TypeError(f"tools must hold names, schemas or functions, but {tool!r} has no name")
-    return name

@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import asyncio
+import contextvars
 import inspect
+import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
+from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar, cast
 
+from harness.deadline import POLL_SECONDS, Deadline, Stopped, current
+
 T = TypeVar("T")
+
+GRACE_SECONDS = 1
+"""Time for a tool that heeds the deadline to stop its processes and hand in its output."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,96 @@ class Blocking:
             return result
         self._runner_used = True
         return _outside_event_loop(lambda: self._runner.run(result))
+
+
+class Worker:
+    """One thread for the calls of a run. Python cannot end a thread, so one that hangs is left behind, as a daemon."""
+
+    def __init__(self, deadline: Deadline) -> None:
+        self.deadline = deadline
+        self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        threading.Thread(target=self._serve, name="harness-worker", daemon=True).start()
+
+    def submit(self, function: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        context = contextvars.copy_context()
+        context.run(current.set, self.deadline)
+
+        def work() -> None:
+            try:
+                future.set_result(context.run(function))
+            except BaseException as error:
+                future.set_exception(error)
+
+        self._queue.put(work)
+        return future
+
+    def result(self, function: Callable[[], T]) -> T:
+        """Raises `Stopped` if the function has not returned by the deadline."""
+        if self.deadline.passed:
+            raise Stopped
+        future = self.submit(function)
+        while not wait([future], POLL_SECONDS).done:
+            if self.deadline.passed_by(GRACE_SECONDS):
+                raise Stopped
+        return future.result()
+
+    def close(self) -> None:
+        self._queue.put(None)
+
+    def _serve(self) -> None:
+        while work := self._queue.get():
+            work()
+
+
+class BlockingUntil(Blocking):
+    """Calls in a worker, so that the caller's thread is free to give up."""
+
+    def __init__(self, worker: Worker) -> None:
+        super().__init__()
+        self._worker = worker
+
+    def complete(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        try:
+            return super().complete(coroutine)
+        finally:
+            self._worker.submit(self._runner.close)
+
+    async def call(self, operation: Operation, /, *args: Any, **kwargs: Any) -> Any:
+        def work() -> Any:
+            result = operation.function(*args, **kwargs)
+            if not inspect.iscoroutine(result):
+                return result
+            return self._runner.run(_until(self._worker.deadline, result), context=contextvars.copy_context())
+
+        return self._worker.result(work)
+
+
+class AwaitingUntil:
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+
+    async def call(self, operation: Operation, /, *args: Any, **kwargs: Any) -> Any:
+        function, deadline = operation.twin or operation.function, self._worker.deadline
+        if deadline.passed:
+            raise Stopped
+        if inspect.iscoroutinefunction(function):
+            return await _until(deadline, function(*args, **kwargs))
+        # Not in asyncio's own pool, whose threads are waited for when the program ends.
+        future = self._worker.submit(partial(function, *args, **kwargs))
+        result = await _until(deadline, asyncio.shield(asyncio.wrap_future(future)), GRACE_SECONDS)
+        return await _until(deadline, result) if inspect.isawaitable(result) else result
+
+
+async def _until(deadline: Deadline, awaitable: Awaitable[T], grace: float = 0) -> T:
+    task = asyncio.ensure_future(awaitable)
+    try:
+        while not (await asyncio.wait([task], timeout=POLL_SECONDS))[0]:
+            if deadline.passed_by(grace):
+                raise Stopped
+        return task.result()
+    finally:
+        task.cancel()
 
 
 def _outside_event_loop(function: Callable[[], T]) -> T:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 from harness.conversation import Harness
+from harness.deadline import Deadline, Stopped
 from harness.decisions import Action, Decision, Outcome
-from harness.execution import Awaiting, Blocking, Executor
+from harness.execution import Awaiting, AwaitingUntil, Blocking, BlockingUntil, Executor, Worker
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts import Receipt
 from harness.guards.tags import tagged
@@ -44,10 +46,16 @@ def run(
     system: str = "",
     checkers: Sequence[Checker] = (),
     ledger: Recorder | None = None,
+    deadline: float | Deadline | None = None,
 ) -> Result:
-    """Work on the task until an answer passes or a guard ends the run. Only bad arguments raise."""
-    executor = Blocking()
-    return executor.complete(_Run(executor, model, tools, policy, checkers, ledger).converse(system, task))
+    """Work on the task until an answer passes or a guard ends the run. Only bad arguments raise.
+
+    With a `deadline`, in seconds from now, the model and the tools are called in one other thread.
+    """
+    with _worker(deadline) as worker:
+        executor = BlockingUntil(worker) if worker else Blocking()
+        limit = worker.deadline if worker else Deadline()
+        return executor.complete(_Run(executor, model, tools, policy, checkers, ledger, limit).converse(system, task))
 
 
 async def arun(
@@ -59,9 +67,26 @@ async def arun(
     system: str = "",
     checkers: Sequence[Checker] = (),
     ledger: Recorder | None = None,
+    deadline: float | Deadline | None = None,
 ) -> Result:
     """`run` for an event loop. Models and tools that are not async work in a thread."""
-    return await _Run(Awaiting(), model, tools, policy, checkers, ledger).converse(system, task)
+    with _worker(deadline) as worker:
+        executor = AwaitingUntil(worker) if worker else Awaiting()
+        limit = worker.deadline if worker else Deadline()
+        return await _Run(executor, model, tools, policy, checkers, ledger, limit).converse(system, task)
+
+
+@contextmanager
+def _worker(deadline: float | Deadline | None) -> Iterator[Worker | None]:
+    if deadline is None:
+        yield None
+        return
+    with closing(Worker(deadline if isinstance(deadline, Deadline) else Deadline(deadline))) as worker:
+        try:
+            yield worker
+        except BaseException:
+            worker.deadline.cut_short("the run was interrupted")
+            raise
 
 
 class _Run:
@@ -73,7 +98,9 @@ class _Run:
         policy: Policy | None,
         checkers: Sequence[Checker],
         ledger: Recorder | None,
+        deadline: Deadline,
     ) -> None:
+        self._deadline = deadline
         self._executor = executor
         self._model = as_model(model)
         self._toolbox = Toolbox(tools)
@@ -103,6 +130,8 @@ class _Run:
             reply = await ask_with_retries(self._model, self._executor, self._messages, self._toolbox.schemas)
             message, requests = self._calls.read(reply.message)
             text = reply.text
+        except Stopped:
+            return self._stop()
         except Exception as error:
             cause = f"the model call failed with {type(error).__name__}: {error}"
             return self._harness.halt(cause, code="model_error", outcome=Outcome.ERROR)
@@ -125,17 +154,25 @@ class _Run:
             self._messages.append({"role": "user", "content": decision.text})
         return decision
 
+    def _stop(self) -> Decision:
+        return self._harness.halt(self._deadline.reason, code=self._deadline.code)
+
     async def _use_tool(self, request: Request) -> tuple[Decision, str]:
         """The decision, and the call's result as the model is to see it."""
         call = request.call
-        decision = self._harness.before_tool(call)
+        decision = self._stop() if self._deadline.passed else self._harness.before_tool(call)
         if decision.action is not Action.ALLOW:
             _log(decision)
             return decision, decision.text if decision.action is Action.REFUSE else NOT_RUN
         logger.bind(step="call").info("{} {}", call.name, call.args)
         with collecting() as handed:
             problem = request.problem
-            result = ToolResult.error(problem) if problem else await self._toolbox.call(self._executor, call)
+            try:
+                result = ToolResult.error(problem) if problem else await self._toolbox.call(self._executor, call)
+            except Stopped:
+                result = ToolResult.error(
+                    "the call had not returned when the run was stopped. It may have had effects."
+                )
         self._harness.adopt(call.id, handed)
         logger.bind(step="result").info("{}", result.text)
         decision = self._harness.after_tool(call, result.text, failed=result.failed)

@@ -1,7 +1,7 @@
 """All that we write: notes for the model, which are tagged, and reports for the user.
 
 A report is built from receipts alone. It never repeats a claim that failed, since a reader, or a program that
-scans the report, could take the claim for the result. The verdict has the claims.
+scans the report, could take the claim for the result. The verdict has the claims. Secrets are covered.
 """
 
 from __future__ import annotations
@@ -9,13 +9,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from harness.guards.completion import fits
+from harness.guards.completion import fits, hides_exit
 from harness.guards.gate.verdict import Claim, Kind, Status
 from harness.guards.intent import Stall
 from harness.guards.loops import Alarm, Rule
 from harness.guards.receipts import Receipt
+from harness.guards.repeats import Repeat
 from harness.guards.tags import OPEN, tagged
 from harness.policies.model import Requirement
+from harness.redaction import Redactor, redact, secrets_in
 
 MAX_LISTED = 20
 MAX_QUOTED = 240
@@ -105,6 +107,11 @@ def is_revision(text: str) -> bool:
     return f"{OPEN}\n{_REVISION_OPENING}" in text
 
 
+def repeat_refusal(repeat: Repeat) -> str:
+    advice = "Use that result." if repeat.certain else "Only if it must happen a second time, make the call again."
+    return tagged(f"Not run: this already succeeded in this turn. {_call_and_result(repeat.earlier)}\n{advice}")
+
+
 def stall_reason(stall: Stall) -> str:
     return _STALLS[stall]
 
@@ -114,7 +121,7 @@ def loop_reason(alarm: Alarm) -> str:
 
 
 def hard_stop(reason: str, receipts: Sequence[Receipt]) -> str:
-    return f"Stopped before the work was finished: {reason.rstrip('.')}.\n\n{_work_done(receipts)}"
+    return f"Stopped before the work was finished: {redact(reason).rstrip('.')}.\n\n{_work_done(receipts)}"
 
 
 def gap(findings: Sequence[Claim], receipts: Sequence[Receipt]) -> str:
@@ -138,8 +145,12 @@ def missing_receipt(requirement: Requirement, receipts: Sequence[Receipt]) -> st
     wanted = f"{requirement.tool or 'tool'} call"
     if requirement.matches:
         wanted += f' matching "{requirement.matches}"'
+    if requirement.after_last_edit:
+        wanted += " after the last edit"
     attempts = [receipt for receipt in receipts if fits(requirement, receipt)]
     last_attempt = f" Last attempt: {_call_and_result(attempts[-1])}" if attempts else ""
+    if attempts and hides_exit(requirement, attempts[-1]):
+        last_attempt += " (a later step hid its exit code)"
     return f"Required, but not on record: a successful {wanted}.{last_attempt}"
 
 
@@ -148,7 +159,7 @@ def never_run(paths: Sequence[str]) -> str:
 
 
 def _finding(claim: Claim) -> str:
-    reason = f": {claim.reason.rstrip('.')}" if claim.reason else ""
+    reason = f": {redact(claim.reason).rstrip('.')}" if claim.reason else ""
     return f'"{_clipped(claim.text)}" ({claim.status}){reason}.{_nearest(claim)}'
 
 
@@ -161,7 +172,7 @@ def _gap(claim: Claim) -> str:
 def _nearest(claim: Claim) -> str:
     if claim.receipt is None:
         return ""
-    return f" See {claim.receipt.summary} -> {_clipped(claim.excerpt) or _result(claim.receipt)}"
+    return f" See {_call(claim.receipt)} -> {_clipped(claim.excerpt) or _result(claim.receipt)}"
 
 
 def _work_done(receipts: Sequence[Receipt]) -> str:
@@ -184,7 +195,11 @@ def _is_change(receipt: Receipt) -> bool:
 
 
 def _call_and_result(receipt: Receipt) -> str:
-    return f"{receipt.summary} -> {_result(receipt)}"
+    return f"{_call(receipt)} -> {_result(receipt)}"
+
+
+def _call(receipt: Receipt) -> str:
+    return Redactor(secrets_in(receipt.args_text[:2000])).with_pieces(receipt.summary)
 
 
 def _result(receipt: Receipt) -> str:
@@ -196,7 +211,7 @@ def _result(receipt: Receipt) -> str:
 
 def _clipped(text: str) -> str:
     """One line that keeps both ends, since a command's summary comes last."""
-    text = text.strip()
+    text = redact(text.strip())
     if len(text) > MAX_QUOTED:
         text = f"{text[: MAX_QUOTED // 2]} [...] {text[-MAX_QUOTED // 2 :]}"
     return " ".join(text.split())

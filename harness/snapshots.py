@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 VERSION = 1
+_STORED_ONCE_SET = ("tokens", "cost", "unmetered", "sent_back_at", "repeats")
 
 
 class SnapshotError(ValueError):
@@ -31,6 +32,17 @@ class Turn:
     """For each result, the index of its receipt and the reply that asked for it."""
     delegated: list[str] = field(default_factory=list)
     """The ids of open calls whose sub-agent has handed over its receipts."""
+    tokens: int = 0
+    cost: float = 0
+    unmetered: str = ""
+    """Why the last reply could not be counted against a limit."""
+    sent_back_at: int = 0
+    """How many receipts there were when a reply was last nudged or sent back for revision."""
+    repeats: list[str] = field(default_factory=list)
+    """The calls that were refused for repeating an effect."""
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value or name not in _STORED_ONCE_SET}
 
 
 def sealed(**fields: object) -> dict[str, Any]:

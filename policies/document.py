@@ -82,7 +82,7 @@ def read_file(file: str) -> Node:
         cause = error.strerror if isinstance(error, OSError) else error
         raise PolicyError(f"cannot read the file: {cause}", "Give the path of a YAML file.", file) from None
     if len(data) > MAX_SIZE:
-        raise PolicyError(f"the file is larger than {MAX_SIZE:,} bytes", "Check that it is the policy.", file)
+        raise PolicyError(f"the file is larger than {MAX_SIZE:,} bytes", "Check that it is the right file.", file)
     return parse(decode(data), file)
 
 

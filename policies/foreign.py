@@ -9,7 +9,7 @@ from harness.policies.keys import SECTIONS, TRAITS, KeyPath
 from harness.policies.spelling import near_miss, suggestion
 
 SHARED_SECTIONS = ("agent", "tool_loop_guardrails")
-COMMON_WORDS = {"mode", "max_turns", "allow", "tools", "models", "profiles"}
+COMMON_WORDS = {"mode", "max_turns", "max_tokens", "allow", "tools", "models", "profiles"}
 """Keys of ours that other programs have too, in sections of their own."""
 HOMES = {key: section for section, keys in SECTIONS.items() for key in keys}
 COMPOUND_KEYS = [key for key in HOMES if "_" in key]

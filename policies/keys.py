@@ -38,12 +38,13 @@ def fact_classes(node: Node) -> tuple[str, ...]:
 
 
 def _requirement(node: Node) -> Requirement:
-    given = fields(node, ("tool", "matches")) if isinstance(node.value, dict) else {}
-    if not given:
+    given = fields(node, ("tool", "matches", "after_last_edit")) if isinstance(node.value, dict) else {}
+    if not given.keys() & {"tool", "matches"}:
         raise node.error("needs tool, matches or both", "Write, for example, {tool: terminal, matches: 'git push'}.")
     return Requirement(
         tool=values.name(given["tool"]) if "tool" in given else None,
         matches=values.pattern(given["matches"]) if "matches" in given else None,
+        after_last_edit="after_last_edit" in given and values.boolean(given["after_last_edit"]),
     )
 
 
@@ -66,6 +67,10 @@ READERS: dict[KeyPath, Callable[[Node], object]] = {
     ("agent", "max_nudges"): values.count,
     ("agent", "verify_on_stop"): partial(values.boolean, fix="Write true, false or auto."),
     ("agent", "max_turns"): values.turn_limit,
+    ("agent", "max_tokens"): values.token_limit,
+    ("agent", "max_cost"): values.cost_limit,
+    ("agent", "input_price"): values.dollars,
+    ("agent", "output_price"): values.dollars,
     ("tool_loop_guardrails", "warnings_enabled"): values.boolean,
     ("tool_loop_guardrails", "hard_stop_enabled"): values.boolean,
     ("tool_loop_guardrails", "warn_after", "exact_failure"): values.threshold,

@@ -19,7 +19,10 @@ def load_policy(source: str | os.PathLike[str] | Mapping[str, Any] | None = None
 
     Raises `PolicyError` for anything that cannot be read with certainty.
     """
-    document = _document(source)
+    return read_policy(_document(source), profile)
+
+
+def read_policy(document: Node, profile: str | None) -> Policy:
     file = read_settings(document)
     name = "attended" if profile is None else profile
     if name not in (known := {**BUILT_IN_PROFILES, **file.profiles}):

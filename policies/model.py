@@ -42,6 +42,11 @@ class AgentRules:
     intent_ack_continuation: ModelSwitch = "auto"
     finish_the_job: str | None = None
     """Replaces the contract's completion block."""
+    max_tokens: int | None = None
+    max_cost: float | None = None
+    input_price: float | None = None
+    output_price: float | None = None
+    """Cost is in US dollars, and prices in dollars for a million tokens."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,7 @@ class Requirement:
 
     tool: str | None = None
     matches: str | None = None
+    after_last_edit: bool = False
 
 
 @dataclass(frozen=True)

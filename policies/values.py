@@ -16,6 +16,7 @@ UNLIMITED = ("unlimited", "none", "infinite", "infinity", "inf", ".inf", "∞", 
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 WHOLE_NUMBER = re.compile(r"\+?(\d{1,9}|\d{1,3}(?:_\d{3}){1,2})(?:\.0{1,2})?")
+DOLLARS = re.compile(r"\$?((?:\d{1,9}\.?\d{0,20}|\.\d{1,20})(?:e-\d{1,2})?)(?: ?usd)?")
 CURLY_QUOTED = re.compile(r"[“‘„].*[”’“]")
 
 
@@ -83,6 +84,25 @@ def threshold(node: Node) -> int:
 
 def turn_limit(node: Node) -> int | None:
     return None if node.value is None or word(node) in UNLIMITED else count(node, 1, ", or unlimited")
+
+
+def token_limit(node: Node) -> int | None:
+    # Zero could mean none at all or no limit, and the wrong guess costs money.
+    return None if word(node) == "unlimited" else count(node, 1, ", or unlimited")
+
+
+def dollars(node: Node) -> float:
+    if not (amount := DOLLARS.fullmatch(word(node))):
+        raise node.error(f"cannot be {node.describe()}", "Write US dollars with a decimal point, such as 2.50.")
+    return float(amount[1])
+
+
+def cost_limit(node: Node) -> float | None:
+    if word(node) == "unlimited":
+        return None
+    if not (amount := dollars(node)):
+        raise node.error(f"cannot be {node.describe()}", "Write an amount above 0, or unlimited.")
+    return amount
 
 
 def pattern(node: Node) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -43,7 +44,11 @@ class LiteLLMModel:
         request["messages"] = deepcopy(list(messages))
         if tools:
             request["tools"] = deepcopy(list(tools))
-        return read_reply(await executor.call(Operation(litellm.completion, litellm.acompletion), **request))
+        response = await executor.call(Operation(litellm.completion, litellm.acompletion), **request)
+        reply = read_reply(response)
+        # None or 0 for a model that is not in LiteLLM's price list.
+        cost = getattr(response, "_hidden_params", {}).get("response_cost")
+        return replace(reply, usage={**reply.usage, "cost": cost}) if cost and reply.usage else reply
 
 
 @cache

@@ -7,11 +7,15 @@ import shutil
 import signal
 import subprocess
 import threading
+import time
 import uuid
 from contextlib import suppress
 from typing import IO
 
 import psutil
+
+from harness import deadline
+from harness.redaction import tool_environment
 
 LONGEST_TIMEOUT_SECONDS = 600
 OUTPUT_LIMIT_BYTES = 50_000
@@ -35,7 +39,8 @@ def terminal(command: str, timeout: float = 120) -> dict[str, object]:
         os.close(write_end)
         kill_marked(mark)
     if exit_code is None:
-        return {"output": f"{output.text()}\n[The command timed out after {timeout:g} seconds]", "exit_code": TIMED_OUT}
+        cause = "was stopped with the run" if _run_is_over() else f"timed out after {timeout:g} seconds"
+        return {"output": f"{output.text()}\n[The command {cause}]", "exit_code": TIMED_OUT}
     return {"output": output.text(), "exit_code": exit_code if exit_code >= 0 else 128 - exit_code}
 
 
@@ -45,17 +50,24 @@ def _run(command: str, timeout: float, output: int, mark: str) -> int | None:
         stdin=subprocess.DEVNULL,
         stdout=output,
         stderr=output,
-        env={**os.environ, mark: "1"},
+        env={**tool_environment(), mark: "1"},
         start_new_session=True,
     )
+    end = time.monotonic() + timeout
     try:
-        return shell.wait(timeout)
-    except subprocess.TimeoutExpired:
-        return None
+        while time.monotonic() < end and not _run_is_over():
+            with suppress(subprocess.TimeoutExpired):
+                return shell.wait(deadline.POLL_SECONDS)
+        return shell.poll()
     finally:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(shell.pid, signal.SIGKILL)
         shell.wait()
+
+
+def _run_is_over() -> bool:
+    limit = deadline.current.get()
+    return limit is not None and limit.passed
 
 
 def kill_marked(mark: str) -> None:
