@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from harness.guards.decoding import as_text
+from harness.guards.decoding import MAX_PARSED, as_text
+from harness.guards.delivery.envelopes import unwrapped
 from harness.guards.receipts import Receipt, ToolCall
 from harness.guards.tags import untagged
 from harness.policies.model import Trait
@@ -54,6 +55,8 @@ class Record:
 
     def _add(self, call: ToolCall, text: str, traits: frozenset[Trait], failed: bool | None) -> Receipt:
         receipt = Receipt(call, untagged(text), len(self.receipts), self.turn, traits, failed)
+        if len(receipt.raw) > MAX_PARSED and (decoded := unwrapped(receipt.raw)):
+            receipt.decoded = decoded
         self.receipts.append(receipt)
         return receipt
 
@@ -93,7 +96,9 @@ class Record:
                 self.add_evidence(event["text"], event["source"])
             case "result":
                 call = ToolCall(event["id"], event["name"], event["args"])
-                self.add_result(call, event["text"], event["failed"], event.get("retold", False))
+                receipt = self.add_result(call, event["text"], event["failed"], event.get("retold", False))
+                if "shown" in event:
+                    mark_shown(receipt, event["shown"])
             case unknown:
                 raise ValueError(f"unknown event type {unknown!r}")
 
@@ -106,11 +111,22 @@ class Record:
             "text": receipt.raw,
             "failed": receipt.reported_failed,
             **({"retold": True} if is_retold(receipt) else {}),
+            **({} if (shown := shown_part(receipt)) is None else {"shown": shown}),
         }
 
 
 def is_retold(receipt: Receipt) -> bool:
     return "retold" in receipt.memo
+
+
+def mark_shown(receipt: Receipt, text: str) -> None:
+    """The model got this text in place of the result."""
+    receipt.memo["shown"] = untagged(text)
+
+
+def shown_part(receipt: Receipt) -> str | None:
+    """None if the model got the result itself."""
+    return receipt.memo.get("shown")
 
 
 def _makes_good(later: Receipt, failure: Receipt) -> bool:

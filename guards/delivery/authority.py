@@ -1,0 +1,95 @@
+"""The authoritative output, which a policy names by its tool or its file, and the files that the agent produced."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from harness.guards import deeds
+from harness.guards.delivery.reading import is_excerpt, source_of
+from harness.guards.receipts import Receipt, leaves
+from harness.guards.record import Record, shown_part
+from harness.guards.tags import tagged
+
+_SHOWS_CONTENT = frozenset(
+    "cat head tail less more grep egrep rg ag awk sed cut sort uniq jq yq nl column zcat zgrep tac".split()
+)
+_FILE_NAME = re.compile(r"[\w ()+@-][\w .()+@-]*")
+_SAYS_WRITTEN = re.compile(r"(?i)\b(?:wr[io]t|sav|creat|export|generat|produc|output)")
+_EDGE = 5_000
+
+
+def is_authoritative(receipt: Receipt, names: Sequence[str]) -> bool:
+    if receipt.failed or is_excerpt(receipt):
+        return False
+    return any(fnmatchcase(receipt.call.name, name) for name in names) or any(
+        fnmatchcase(f"/{path}", f"*/{name.removeprefix('./').lstrip('/')}")
+        for path in _files_read(receipt)
+        for name in names
+    )
+
+
+def was_read(record: Record, names: Sequence[str]) -> bool:
+    """Its head, tail and index are not enough: the model must have got it whole, or looked into it."""
+    for receipt in record.receipts:
+        shown = shown_part(receipt)
+        if shown is None and is_authoritative(receipt, names):
+            return True
+        if shown and is_excerpt(receipt) and is_authoritative(source_of(receipt.args, record.receipts), names):
+            return True
+    return False
+
+
+def own_file(receipt: Receipt, record: Record, names: Sequence[str]) -> str | None:
+    """The file that this call read, if the agent's own earlier work produced it."""
+    if receipt.failed or is_authoritative(receipt, names):
+        return None
+    return next((path for path in _files_read(receipt) if _was_produced(path, receipt, record)), None)
+
+
+def hint(receipt: Receipt, record: Record, names: Sequence[str]) -> str:
+    """The note that follows a result; empty if it needs none."""
+    if not names or not receipt.raw.strip():
+        return ""
+    if is_authoritative(receipt, names):
+        return tagged("This is the authoritative output. Report values as it prints them.")
+    if own_file(receipt, record, names):
+        return tagged(f"You produced this file. The authoritative output is {' or '.join(names)}: report from that.")
+    return ""
+
+
+def _files_read(receipt: Receipt) -> Iterator[str]:
+    if receipt.command:
+        paths = [
+            arg
+            for step in receipt.script.steps
+            if step.program in _SHOWS_CONTENT
+            for arg in step.args
+            if not arg.startswith("-")
+        ]
+    else:
+        paths = [value for key, value in leaves(receipt.args) if isinstance(value, str) and deeds.PATH_KEYS.search(key)]
+        paths = [] if receipt.changes or receipt.runs_code else paths
+    return (path.replace("\\", "/") for path in paths)
+
+
+def _was_produced(path: str, reading: Receipt, record: Record) -> bool:
+    """The agent wrote it, or its work was the first to name it, as an input deck names a program's output file."""
+    name = path.rpartition("/")[2]
+    if not _FILE_NAME.fullmatch(name):
+        return False
+    earlier = [receipt for receipt in record.receipts[: reading.index + 1] if not receipt.failed]
+    if any(edited.replace("\\", "/").rpartition("/")[2] == name for each in earlier for edited in each.edited):
+        return True
+    named = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)")
+    if "." not in name or any(map(named.search, (*record.prompts, *record.user_texts))):
+        return False
+    for receipt in earlier:
+        if named.search(receipt.args_text):
+            return receipt is not reading and not receipt.observes and path not in _files_read(receipt)
+        text = f"{receipt.text[:_EDGE]}\n{receipt.text[-_EDGE:]}"
+        if found := named.search(text):
+            line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+            return not receipt.observes and bool(_SAYS_WRITTEN.search(line))
+    return False

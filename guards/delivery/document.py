@@ -1,0 +1,97 @@
+"""A long result as numbered lines."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from harness.guards.receipts import Receipt
+
+LONGEST_LINE = 1_000
+"""A longer line is folded into pieces, and each piece has a number of its own."""
+
+_FOLD_AFTER = ("},", "],", ". ", ",", " ")
+
+
+class Document:
+    def __init__(self, text: str) -> None:
+        self.text = text.replace("\r\n", "\n") if "\r" in text else text
+        self.lines = self.text.removesuffix("\n").split("\n")
+        self.continued: set[int] = set()
+        """The numbers of the pieces that the next piece continues."""
+        self._folds: list[int] = []
+        if max(map(len, self.lines)) > LONGEST_LINE:
+            self.lines = list(self._folded(self.lines))
+
+    def numbers_at(self, offsets: Iterable[int]) -> Iterator[int]:
+        """The line number of each offset into the text. The offsets must rise."""
+        newlines = previous = 0
+        for offset in offsets:
+            newlines += self.text.count("\n", previous, offset)
+            previous = offset
+            yield 1 + newlines + bisect_right(self._folds, offset)
+
+    def numbered(self, number: int) -> str:
+        return numbered(number, self.lines[number - 1])
+
+    def fitting(self, numbers: Iterable[int], budget: int) -> list[str]:
+        """These lines with their numbers, as many as fit the budget of characters, and at least one."""
+        taken: list[str] = []
+        for line in map(self.numbered, numbers):
+            budget -= len(line) + 1
+            if budget < 0 and taken:
+                break
+            taken.append(line)
+        return taken
+
+    @cached_property
+    def squeezed(self) -> list[str]:
+        """The lines as a search compares them."""
+        return list(map(squeeze, self.lines))
+
+    def _folded(self, lines: Iterable[str]) -> Iterator[str]:
+        offset = 0
+        for number, line in enumerate(lines, 1):
+            start = 0
+            while len(line) - start > LONGEST_LINE:
+                end = _fold(line, start)
+                yield line[start:end]
+                self.continued.add(number + len(self._folds))
+                self._folds.append(offset + end)
+                start = end
+            yield line[start:]
+            offset += len(line) + 1
+
+
+def document_of(receipt: Receipt) -> Document:
+    if "document" not in receipt.memo:
+        receipt.memo["document"] = Document(_body(receipt))
+    document: Document = receipt.memo["document"]
+    return document
+
+
+def numbered(number: int, text: str) -> str:
+    """The gate knows this gutter, so a saved transcript does not turn line numbers into values."""
+    return f"{number}→{text}"
+
+
+def squeeze(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def _body(receipt: Receipt) -> str:
+    """A command's output without its envelope. Data stays as the tool spelt it, so that its strings still parse."""
+    is_data = re.match(r"\s*[\[{]", receipt.raw) and not receipt.decoded.envelopes
+    return receipt.raw if is_data else receipt.text
+
+
+def _fold(line: str, start: int) -> int:
+    """Between records if possible, and else between words, so that no value is cut in two."""
+    end = start + LONGEST_LINE
+    for mark in _FOLD_AFTER:
+        at = line.rfind(mark, start + LONGEST_LINE // 2, end)
+        if at >= 0 and not (mark == "," and " " in line[start + LONGEST_LINE // 2 : end]):
+            return at + len(mark)
+    return end

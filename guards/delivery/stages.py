@@ -1,0 +1,70 @@
+"""Where a value was lost on its way from a tool to the answer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from enum import StrEnum
+from functools import partial
+
+from harness.guards.delivery.document import squeeze
+from harness.guards.receipts import Receipt
+from harness.guards.record import shown_part
+
+MAX_EXPECTED = 1_000
+
+_UNSIGNED = r"(?:(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40})(?:\.\d{1,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?"
+_NUMBER = re.compile(rf"(?<![\w.])[-−]?{_UNSIGNED}(?!\.?\d)")
+_GUTTER = re.compile(r"^\d+→", re.MULTILINE)
+
+
+class Stage(StrEnum):
+    NEVER_PRODUCED = "never_produced"
+    NEVER_SHOWN = "never_shown"
+    MISREPORTED = "misreported"
+    REPORTED = "reported"
+
+
+def stage_of(expected: str, answer: str, receipts: Iterable[Receipt]) -> Stage:
+    """Place a run by the value that its answer should hold.
+
+    A number is met by any that rounds to it, so write it with the digits that matter: "7.24" is met by 7.2368 and not
+    by 7.23. Other text is met in any case and spacing. The agent's notes to itself produce nothing.
+    """
+    holds = finder(expected)
+    if holds(answer):
+        return Stage.REPORTED
+    holders = [receipt for receipt in receipts if not receipt.is_note]
+    if any(holds(_seen(receipt)) for receipt in holders):
+        return Stage.MISREPORTED
+    hidden = (receipt.text for receipt in holders if shown_part(receipt) is not None)
+    return Stage.NEVER_SHOWN if any(map(holds, hidden)) else Stage.NEVER_PRODUCED
+
+
+def finder(expected: str) -> Callable[[str], bool]:
+    """Tells whether a text holds the value."""
+    if not isinstance(expected, str):
+        raise TypeError(f'give the expected value as text, such as "7.20", not as {type(expected).__name__}')
+    wanted = squeeze(expected)
+    if not 0 < len(wanted) <= MAX_EXPECTED:
+        raise ValueError(f"the expected value must have 1 to {MAX_EXPECTED:,} characters")
+    if _NUMBER.fullmatch(wanted):
+        return partial(_holds_number, Decimal(_plain(wanted)))
+    # In ASCII, since Chinese and Japanese put no space between words.
+    pattern = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w|\.\d)", re.ASCII)
+    return lambda text: bool(pattern.search(squeeze(text)))
+
+
+def _holds_number(wanted: Decimal, text: str) -> bool:
+    half_step = Decimal(5).scaleb(int(wanted.as_tuple().exponent) - 1)
+    return any(abs(Decimal(_plain(number[0])) - wanted) <= half_step for number in _NUMBER.finditer(text))
+
+
+def _plain(number: str) -> str:
+    return number.replace(",", "").replace("−", "-")
+
+
+def _seen(receipt: Receipt) -> str:
+    shown = shown_part(receipt)
+    return _GUTTER.sub("", receipt.text if shown is None else shown)
