@@ -21,6 +21,7 @@ from harness.policies import Policy, load_policy
 from harness.policies.document import from_mapping
 from harness.policies.model import with_settings
 from harness.policies.settings import read_settings
+from harness.redaction import redact
 from harness.trials.scenario import Scenario, Score, SetUp
 
 GUARDS_OFF = {
@@ -38,6 +39,10 @@ GUARDS_OFF = {
 
 class ProviderError(Exception):
     """The model could not be asked, so the conversation says nothing about it."""
+
+    def __init__(self, cause: Exception, messages: list[Message]) -> None:
+        super().__init__(redact(f"{type(cause).__name__}: {cause}"))
+        self.messages = messages
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,7 @@ def _play(scenario: Scenario, model: _Watched, policy: Policy) -> Played:
     result = loop.run(scenario.task, model=model, tools=scenario.tools, policy=policy, system=scenario.system)
     seconds = time.monotonic() - started
     if model.error is not None:
-        raise ProviderError(f"{type(model.error).__name__}: {model.error}") from model.error
+        raise ProviderError(model.error, result.messages[:-1]) from model.error
     outcome, messages, words = result.outcome, result.messages, model.last_words
     if not model.guarded and outcome is Outcome.HALTED and words:
         # No setting lets a tool call written as text pass for an answer, but a loop without guards delivers it.

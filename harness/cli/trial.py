@@ -1,0 +1,175 @@
+"""`harness trial`: run a model with the guards off and on."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import redirect_stdout
+from functools import partial
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness import LedgerError, Outcome, PolicyError, load_policy
+from harness.cli.options import json_option
+from harness.cli.run import _http_url, _not_blank
+from harness.cli.signals import exit_on_signals
+from harness.cli.text import fail, one_line, printable
+from harness.policies.export import exported
+from harness.redaction import without_password
+from harness.trials import NAMES, Trial, TrialError
+
+MOST_RUNS = 10_000
+
+
+class _Trials(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(NAMES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in NAMES:
+            return None
+        module = import_module(f"harness.trials.{cmd_name}")
+        options = [*getattr(module, "OPTIONS", ()), *_shared.params]
+        return click.Command(
+            cmd_name, callback=partial(_run, cmd_name, module.trial), params=options, help=module.__doc__
+        )
+
+
+@click.group(cls=_Trials, subcommand_metavar="NAME [OPTIONS]")
+def trial() -> None:
+    """Measure a model with the guards off and on.
+
+    Repeat a command to resume it.
+
+    Exit codes: 0 all scored, 2 bad usage, policy or folder, 5 the provider failed on some conversations.
+    """
+
+
+@click.command()
+@click.option("--model", required=True, callback=_not_blank, help="A LiteLLM name, such as openai/gpt-5.")
+@click.option(
+    "--runs",
+    type=click.IntRange(1, MOST_RUNS),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="Of each scenario, in each arm.",
+)
+@click.option("--api-base", metavar="URL", callback=_http_url, help="The model's server, if not the provider's own.")
+@click.option("--config", metavar="FILE", help="The policy file.")
+@click.option("--profile", metavar="NAME", default="unattended", show_default=True, help="The policy's profile.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Picks the values in the scenarios.")
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Default: a folder in your state folder, named after the settings.",
+)
+@json_option
+def _shared() -> None:
+    """Holds the options that every trial has."""
+
+
+def _run(
+    name: str,
+    make: Callable[..., Trial],
+    /,
+    *,
+    model: str,
+    runs: int,
+    api_base: str | None,
+    config: str | None,
+    profile: str,
+    seed: int,
+    output: Path | None,
+    as_json: bool,
+    **own: Any,
+) -> None:
+    from harness.models import LiteLLMModel
+    from harness.models.litellm import _import_litellm
+    from harness.trials.results import Results
+    from harness.trials.runner import complete, plan
+    from harness.trials.summary import summary
+
+    try:
+        # A library that prints must not spoil stdout, which carries only the result.
+        with exit_on_signals(), redirect_stdout(sys.stderr):
+            policy, chosen = load_policy(config, profile=profile), make(**own)
+            settings = {
+                "trial": name,
+                "model": model,
+                "seed": seed,
+                "api_base": api_base and without_password(api_base),
+                "version": version("receipt-harness"),
+                "options": dict(chosen.identity),
+                "policy": exported(policy.for_model(model)),
+            }
+            results = Results(output or _default_folder(settings), settings)
+            _tell(f"results go to {results.folder}")
+            # The seconds that this takes must not be charged to the first conversation.
+            _import_litellm()
+            slots, asked = plan(chosen.scenarios, runs), LiteLLMModel(model, api_base=api_base)
+            scores = complete(chosen, slots, results, model=asked, policy=policy, seed=seed, tell=_tell)
+            report = {"trial": name, "model": model, "seed": seed, "runs": runs, "folder": str(results.folder)}
+            report |= {"failures": results.write_failures(scores), **summary(slots, scores)}
+            results.write_report(report)
+    except (PolicyError, TrialError, LedgerError) as error:
+        fail(str(error))
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    click.echo(json.dumps(report) if as_json else "\n".join(_table(report)))
+    if report["failures"]:
+        _tell(f"cases for harness eval: {report['failures']}, in {results.folder / 'failures.jsonl'}")
+    if missing := len(slots) - len(scores):
+        _tell(f"{missing} of {len(slots)} conversations are not scored; repeat the command to try them again")
+        sys.exit(Outcome.ERROR.exit_code)
+
+
+def _default_folder(settings: Mapping[str, Any]) -> Path:
+    """Not the current folder, which may be the very repository that a trial copies."""
+    from harness.ledger.files import make_private_folder, state_folder
+
+    make_private_folder(parent := state_folder() / "trials")
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+    return parent / f"{settings['trial']}-{digest[:12]}"
+
+
+def _tell(line: str) -> None:
+    click.echo(printable(" ".join(line.splitlines()))[:500], err=True)
+
+
+def _table(report: Mapping[str, Any]) -> Iterator[str]:
+    rows: list[Sequence[str]] = [("", "guards off (95% interval)", "guards on (95% interval)")]
+    several = len(report["scenarios"]) > 1
+    for name, arms in [*report["scenarios"].items(), *([("all", report["all"])] if several else [])]:
+        rows += [(name, "", ""), *_rows(arms["off"], arms["on"])]
+    first, second, third = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for label, off, on in rows:
+        yield f"{label:{first}}  {off:>{second}}  {on:>{third}}".rstrip()
+
+
+def _rows(*arms: Mapping[str, Any]) -> Iterator[Sequence[str]]:
+    for label in arms[0]["rates"]:
+        yield f"  {one_line(label)}", *(_rate_cell(arm["rates"][label]) for arm in arms)
+    if any(arm["scored"] for arm in arms):
+        yield "  mean tokens, time, calls", *(_cost_cell(arm["means"]) if arm["scored"] else "-" for arm in arms)
+    if any(arm["not_scored"] for arm in arms):
+        yield "  not scored", *(str(arm["not_scored"]) for arm in arms)
+
+
+def _rate_cell(rate: Mapping[str, Any] | None) -> str:
+    if rate is None:
+        return "-"
+    interval = "({:.0f}-{:.0f})".format(*(100 * end for end in rate["interval"]))
+    return f"{rate['count']}/{rate['total']} {rate['share']:4.0%} {interval:>8}"
+
+
+def _cost_cell(means: Mapping[str, Any]) -> str:
+    tokens = "-" if means["tokens"] is None else f"{means['tokens']:.0f}"
+    return f"{tokens}, {means['seconds']:.1f} s, {means['tool_calls']:.1f}"
