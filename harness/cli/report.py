@@ -1,0 +1,152 @@
+"""`harness report`: one HTML page from the ledger or from transcripts."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness import PolicyError, load_policy
+from harness.cli.options import ledger_option, reading, run_filters
+from harness.cli.text import fail, printable
+from harness.redaction import redact
+from harness.transcripts.files import SUFFIXES, transcript_files
+
+if TYPE_CHECKING:
+    from harness.page.sources import Report
+
+DETAILS = 200
+_SIGNATURE = b'<meta name="generator" content="receipt-harness">'
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[FILE]...")
+@click.option("--output", "-o", required=True, metavar="PAGE", help="The page to write, readable by you alone.")
+@click.option(
+    "--details",
+    type=click.IntRange(min=0),
+    default=DETAILS,
+    metavar="N",
+    help=f"Show N runs in full. Default: {DETAILS}.",
+)
+@ledger_option
+@run_filters
+@click.option("--config", metavar="FILE", help="The policy by which transcripts are judged.")
+@click.option("--profile", metavar="NAME", help="Its profile. Default: attended.")
+def report(
+    paths: tuple[str, ...],
+    output: str,
+    details: int,
+    ledger: str | None,
+    config: str | None,
+    profile: str | None,
+    **filters: Any,
+) -> None:
+    """Write one HTML page with outcomes, rates, and the receipt behind each claim.
+
+    It reads the ledger, or else each FILE: a transcript, or a folder to search for them.
+
+    Exit codes: 0 written, 2 bad usage, or something could not be read or written.
+    """
+    from harness.page.render import render
+
+    given = {name: value for name, value in {"ledger": ledger, **filters}.items() if value}
+    if paths and given:
+        raise click.UsageError(f"--{next(iter(given))} is for the ledger, and cannot be used with files")
+    if not paths and (config or profile):
+        raise click.UsageError(
+            "--config and --profile are for files; the ledger holds its verdicts (see harness replay)"
+        )
+    target = os.path.realpath(output)
+    _check_target(output, target)
+    if paths:
+        found = _of_files(paths, target, config, profile, details)
+    else:
+        found = _of_ledger(ledger, filters, details)
+    for label, problems in (("Warning", found.warnings), ("Error", found.errors)):
+        for problem in problems:
+            click.echo(f"{label}: {printable(redact(problem))}", err=True)
+    if paths and not found.runs:
+        fail("there is no answer to report on")
+    try:
+        _replace(target, render(found, _selection(filters)))
+    except OSError as error:
+        fail(f"{output} cannot be written: {error.strerror}")
+    count = len(found.runs)
+    in_full = f", {len(found.stories):,} of them in full" if len(found.stories) < count else ""
+    click.echo(f"Wrote {printable(output)}: {count:,} {'run' if count == 1 else 'runs'}{in_full}.")
+    sys.exit(2 if found.errors else 0)
+
+
+def _of_ledger(target: str | None, filters: dict[str, Any], details: int) -> Report:
+    from harness.page.sources import from_ledger
+
+    with reading(target) as ledger:
+        return from_ledger(ledger, ledger.runs(**filters), details)
+
+
+def _of_files(paths: Sequence[str], target: str, config: str | None, profile: str | None, details: int) -> Report:
+    from harness.page.sources import from_transcripts
+
+    errors: list[object] = []
+    files: dict[str, str] = {}
+    for path in paths:
+        found = list(transcript_files(path, errors.append)) if os.path.isdir(path) else [path]
+        if not found:
+            errors.append(f"{path}: the folder holds no file that ends in {', '.join(SUFFIXES)}")
+        files |= {os.path.realpath(file): file for file in found}
+    if target in files or (config and target == os.path.realpath(config)):
+        fail(f"{files.get(target, config)} is an input, and cannot be the output too")
+    try:
+        policy = load_policy(config, profile=profile)
+    except PolicyError as error:
+        fail(str(error))
+    hidden = len(files) < 2 or not sys.stderr.isatty()
+    with click.progressbar(files.values(), label="Checking", file=sys.stderr, hidden=hidden) as progress:
+        read = from_transcripts(progress, policy, details)
+    read.errors[:0] = map(str, errors)
+    return read
+
+
+def _check_target(output: str, target: str) -> None:
+    """Only an earlier report or an empty file is replaced, so that no slip costs a ledger, a key or a transcript."""
+    if not os.path.isdir(os.path.dirname(target)):
+        fail(f"{output} cannot be written: there is no folder {os.path.dirname(target)}")
+    if output == "-" or (os.path.exists(target) and not os.path.isfile(target)):
+        fail(f"--output takes the name of a file, which {output!r} is not")
+    try:
+        with suppress(FileNotFoundError), open(target, "rb") as file:
+            opening = file.read(300)
+            if opening and not (opening.startswith(b"<!doctype html>") and _SIGNATURE in opening):
+                fail(f"{output} exists and is not a report, so it is left alone; remove it or choose another name")
+    except OSError as error:
+        fail(f"{output} cannot be written: {error.strerror}")
+
+
+def _replace(target: str, parts: Iterable[str]) -> None:
+    """The page appears whole or not at all, with mode 0600."""
+    descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".report-")
+    try:
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.writelines(parts)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, target)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def _selection(filters: dict[str, Any]) -> str:
+    def said(value: Any) -> str:
+        if isinstance(value, datetime):
+            return f"{value.astimezone():%Y-%m-%d %H:%M}"
+        return value if isinstance(value, str) else " or ".join(value)
+
+    return ", ".join(f"{name} {said(value)}" for name, value in filters.items() if value)
