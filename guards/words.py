@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from unicodedata import normalize
 
 _WORD = re.compile(
     r"(?<![A-Za-z\d])[A-Za-z]\d\d?(?![A-Za-z\d])|[A-Z]?[a-zà-öø-ÿа-яё]+|[A-ZÀ-ÖА-Я]+(?![a-zà-öø-ÿа-яё])|[À-ÖА-Я][a-zà-öø-ÿа-яё]+|[\u3040-\u9fff]+"
 )
+_INDEXED = re.compile(r"\b(?![ms])[A-Za-z][⁰¹²³⁴-⁹₀-₉]+")
+"""R² is also spelled `r2`, while m² and s² are units."""
 
 _IRREGULAR = dict(
     pair.split(":")
@@ -67,7 +70,7 @@ def stems(text: str) -> frozenset[str]:
 
 
 def _stems(text: str) -> frozenset[str]:
-    words = _WORD.findall(text)
+    words = _WORD.findall(text if text.isascii() else _INDEXED.sub(lambda symbol: normalize("NFKC", symbol[0]), text))
     # A capital that stands alone names a size or a model, as in "Plan S".
     return frozenset(
         [stem(word.lower()) for word in words if word.lower() not in STOPWORDS or word in ("S", "M", "D", "T")]

@@ -32,20 +32,17 @@ _NAMED: tuple[Family, ...] = (
     families.multiples,
     families.named_records,
     families.net_of_answer,
+    families.statement,
 )
 _SEARCHED: tuple[Family, ...] = (
-    families.named_cells,
     families.rescaled,
     families.near_pairs,
-    families.per_period,
     families.within_records,
     families.whole_fields,
-    families.with_given,
     families.against_field,
     families.any_pair,
     families.priced,
 )
-_CHAINED: tuple[Family, ...] = (families.longer_sums, families.two_steps)
 
 _NARROW, _WIDE, _DOUBTFUL, _SUSPECT = 0.4, 0.15, 0.07, 0.02
 """The largest chance of explaining a wrong value that is accepted from one family."""
@@ -101,8 +98,6 @@ class Derivation:
             yield families.named_fields
         if not narrow_only:
             yield from _SEARCHED
-            if not self._operands.wants_percent or self._target.digits > 2:
-                yield from _CHAINED
 
     def _search(self, family: Family) -> tuple[Term | None, list[Term]]:
         """The family's first result that explains the claim, and the results before it."""
@@ -122,10 +117,8 @@ class Derivation:
         if family is families.within_records and slip and label and with_synonyms(slip.label).isdisjoint(label):
             return _WIDE
         if slip or self._misses_own_working or self._is_vague:
-            limit = _SUSPECT
-        else:
-            limit = _DOUBTFUL if self._is_suspect else _WIDE
-        return limit / (8 if self._is_suspect else 3) if family in _CHAINED else limit
+            return _SUSPECT
+        return _DOUBTFUL if self._is_suspect else _WIDE
 
     def _note_near_misses(self, family: Family, tried: list[Term]) -> None:
         """A claim that just misses an obvious result is likelier a miscalculation, so later families get less room."""
@@ -207,4 +200,4 @@ class Derivation:
 
 
 def _is_narrow(family: Family) -> bool:
-    return family not in _SEARCHED and family not in _CHAINED
+    return family not in _SEARCHED

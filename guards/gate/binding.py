@@ -14,7 +14,14 @@ from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import PARENT, SENTENCE, Mention
 from harness.guards.gate.rivalry import TEST_WORDS, Contest, fit, is_named
 from harness.guards.gate.sheets import Cell, Sheet
-from harness.guards.gate.staleness import is_outdated, is_same_thing_later, is_told_as_earlier, repeats
+from harness.guards.gate.staleness import (
+    is_outdated,
+    is_restated,
+    is_same_thing_later,
+    is_told_as_earlier,
+    leads_to_change,
+    repeats,
+)
 from harness.guards.gate.tellers import Tellers
 
 __all__ = ["Binder", "Binding", "fit", "is_named", "stands_alone"]
@@ -23,6 +30,7 @@ _MAX_MATCHES = 40
 _MAX_RIVALS = 2000
 _MAX_ROWS = 200
 _MAX_CELLS = 200
+_MAX_LATER, _MAX_RESTATEMENT = 4, 1000
 _BARE_NUMBERS = 2
 _BARE_LENGTH = 60
 
@@ -57,8 +65,10 @@ class Binder:
         for cell in sorted(matches, key=lambda cell: -fit(mention, cell))[:_MAX_MATCHES]:
             if beaten and not stands_alone(cell) and (_is_listed(cell) or not fit(mention, cell)):
                 continue
-            binding = self._lost_to_record(mention, cell, differs) or self._lost_to_field(
-                mention, cell, differs, cells_of
+            binding = (
+                self._lost_to_record(mention, cell, differs)
+                or self._lost_to_field(mention, cell, differs, cells_of)
+                or self._lost_to_later(mention, cell, differs, cells_of)
             )
             if binding is None:
                 return Binding(cell)
@@ -79,6 +89,8 @@ class Binder:
         rivals = self._evidence.same_field(cell, mention.ring(SENTENCE) | mention.ring(PARENT))
         for rival in islice(rivals, _MAX_RIVALS):
             if rival.row is cell.row or rival.own or not differs(rival):
+                continue
+            if rival.receipt.index > cell.receipt.index and leads_to_change(mention) and self.is_told(rival):
                 continue
             if is_same_thing_later(cell, rival):
                 if self._hides_update(mention, rival):
@@ -105,6 +117,18 @@ class Binder:
                     return Binding(cell, rival, superseded=True)
             elif is_other_field and Contest(mention, cell, rival, self._tellers).names_other_field():
                 return Binding(cell, rival)
+        return None
+
+    def _lost_to_later(
+        self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool], cells_of: Callable[[Sheet], list[Cell]]
+    ) -> Binding | None:
+        """Try the cell against what other tools have said since."""
+        since = self._evidence.receipts[cell.receipt.index + 1 :][-_MAX_LATER:] if cell.label else []
+        for receipt in reversed(since):
+            if receipt.decoded.data is not None and not receipt.command and len(receipt.text) < _MAX_RESTATEMENT:
+                for later in cells_of(self._evidence.sheet(receipt)):
+                    if not later.own and is_restated(mention, cell, later) and differs(later):
+                        return Binding(cell, later, superseded=True) if self._hides_update(mention, later) else None
         return None
 
     def _other_fields(self, mention: Mention, cell: Cell, cells_of: Callable[[Sheet], list[Cell]]) -> Iterable[Cell]:

@@ -37,10 +37,17 @@ _INLINE_LIST = re.compile(r"[^,;:()]+(?:\([^()]*\))?[^,;:()]*")
 _TESTS = vocabulary("test case subtest spec fact example")
 _NUMBER = vocabulary("number count total")
 _ATTEMPTS = vocabulary("attempt try time run call request retry")
+_PRESENTING = _NUMBER | vocabulary(
+    "find list show return get got see contain hold include check scan search current currently overall all only "
+    "result item record row entry altogether exist still right look"
+)
+_QUANTITIES = vocabulary("quantity count units")
+_FEW_KINDS = 4
 _FILES = vocabulary("file module")
 _ANYTHING = vocabulary("result item record row entry match hit option line")
 _NOUN = re.compile(r"[ `]*((?:[^\W\d]+[ `-]*){1,3})")
 _END_OF_NOUN = re.compile(r"\b(?:in|on|at|for|from|to|with|and|are|were|was|is|have|has|that)\b")
+_PREDICATE = re.compile(r"[,.:;(]| (?:and|for|in|from) |\w+$")
 _LINE_NUMBERS = re.compile(r"(?m)^ *\d+[→:|]")
 _LONGEST_ANSWER, _LONGEST_SENTENCE = 500, 600
 """In lines, and in characters."""
@@ -56,11 +63,27 @@ class Count:
     receipt: Receipt | None = None
     decisive: bool = False
     """The claim plainly counts this, so that another number is wrong."""
+    words: Tokens | None = None
+    """What the counted things are all known to be. A claim that says more of them may count fewer."""
+    is_guess: bool = False
+    """A part that no word of the claim picks out, which is taken only where nothing is decisive."""
+
+    def refutes(self, mention: Mention) -> bool:
+        if not self.decisive or self.number < mention.value.amounts[0].value:
+            return self.decisive
+        said = mention.label | stems(_PREDICATE.split(mention.after)[0])
+        says_more = self.words is not None and not said <= with_synonyms(self.words) | _PRESENTING
+        return not (says_more or is_restricted(mention))
 
 
 def noun_of(mention: Mention) -> Tokens:
     after = _NOUN.match(mention.after)
     return stems(_END_OF_NOUN.split(after[1])[0] if after else "") or mention.label - _NUMBER
+
+
+def _head(mention: Mention) -> Tokens:
+    """The word right after the number."""
+    return stems(" ".join(mention.after.split()[:1]))
 
 
 def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
@@ -126,7 +149,15 @@ def _neighbours(lines: list[Line], line: Line) -> list[Line]:
 def _files_named(sheet: Sheet, *, decisive: bool) -> Iterator[Count]:
     paths = {cell.text for cell in sheet.names if cell.value and cell.value.shape == "path"}
     if len(paths) > 1:
-        yield Count(len(paths), f"the files named by {sheet.receipt.summary}", sheet.receipt, decisive)
+        yield Count(
+            len(paths), f"the files named by {sheet.receipt.summary}", sheet.receipt, decisive, _FILES | _about(sheet)
+        )
+
+
+def _about(sheet: Sheet) -> Tokens:
+    """What the call asked for, and what all the records of its result have in common."""
+    records = [row.tokens for row in sheet.rows[1:_MANY_LINES]] or [set()]
+    return stems(sheet.receipt.call.name).union(sheet.rows[0].tokens, set.intersection(*records))
 
 
 def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, counts_only_result: bool) -> Iterator[Count]:
@@ -138,7 +169,9 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, counts
         is_main = row.parent is None and (not label or len(sheet.lists) == 1 or bool(label & _ANYTHING))
         if noun & label or is_main or noun & _ANYTHING:
             names = noun & (label | about if is_main else label)
-            yield Count(size, f"the items in the result of {receipt.call.name}", receipt, decisive=bool(names))
+            yield Count(
+                size, f"the items in the result of {receipt.call.name}", receipt, bool(names), label | _about(sheet)
+            )
     claimed = abs(mention.value.amounts[0].value)
     for rows in _like_rows(sheet):
         is_table = rows[0].kind.endswith("table")
@@ -146,7 +179,13 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, counts
         if is_table or is_lines or rows[0].kind.endswith(("record", "lines")):
             is_asked = counts_only_result and abs(len(rows) - claimed) <= 2 and _is_listing(rows, sheet)
             decisive = bool(noun) and (is_asked or (is_table and not noun.isdisjoint(about)))
-            yield Count(len(rows), f"the rows from {receipt.summary}", receipt, decisive)
+            yield Count(
+                len(rows),
+                f"the rows from {receipt.summary}",
+                receipt,
+                decisive,
+                noun & about | _about(sheet) | _head(mention),
+            )
         if len(rows) > 1 or is_table:
             yield from _matching(mention, near, rows, receipt)
             yield from _by_field(mention, noun, rows, receipt)
@@ -195,9 +234,15 @@ def _by_field(mention: Mention, noun: Tokens, rows: tuple[Row, ...], receipt: Re
     bounds = [value.amounts[0].value for value in others if value.amounts and value is not mention.value][:3]
     for name in dict.fromkeys(cell.name for cell in rows[0].cells):
         cells = [cell for row in rows for cell in row.cells if cell.name == name]
+        kinds = Counter(cell.text for cell in cells)
+        if len(kinds) <= min(_FEW_KINDS, len(cells) - 2):
+            parts = (*kinds.values(), *(len(cells) - number for number in kinds.values()))
+            yield from (Count(number, what, receipt, is_guess=True) for number in parts)
         if not noun.isdisjoint(cells[0].label):
             yield Count(len({cell.text for cell in cells}), f"the distinct values from {receipt.summary}", receipt)
         numbers = [cell.number for cell in cells if is_number(cell)]
+        if numbers and cells[0].label & _QUANTITIES:
+            yield Count(int(sum(numbers)), f"the quantities from {receipt.summary}", receipt)
         for bound in bounds if numbers else ():
             yield Count(sum(number > bound for number in numbers), what, receipt)
             yield Count(sum(number < bound for number in numbers), what, receipt)

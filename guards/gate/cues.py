@@ -28,7 +28,8 @@ ADVICE = _any(
     r"should, could(?! +not), would, might, (?<!in )(?<!of )(?<!for )(?<!and )(?<!to )"
     r"(?<!^)may(?= +(?!is|was|and|had|at|to)[a-z]), can(?!['’]t|not| confirm| see), must, needs? to, have to, "
     r"recommend\w*, suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, "
-    r"probably, likely, worth, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, "
+    r"worth(?! \W?\d), "
+    r"probably, likely, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, "
     r"you['’](?:ll|d), you will, shall, to be, (?<!first )(?<!second )(?<!third )(?<!last )try, expect"
 )
 CONDITION = _any(
@@ -134,6 +135,7 @@ NOW = _any(
     r"today is, today['’]s date, (?:it is|it['’]s) (?:now|currently), current (?:date|time), the (?:date|time) is, "
     r"right now"
 )
+EXPECTED = _any(r"(?:it|they|your \w+) should, expect\w*")
 PRESENT = _any("now, current(?:ly)?, still, at the moment")
 ATTRIBUTED = _any(
     r"you, your, requested, asked, threshold, limit, target, budget, sla, slo, policy, expected, minimum, maximum, "

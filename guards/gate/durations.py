@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from harness.guards.gate.mentions import Mention
 from harness.guards.gate.moments import Moment
 from harness.guards.gate.operands import Operands
 from harness.guards.gate.terms import Term, nearest_pairs
@@ -12,6 +15,7 @@ from harness.guards.words import vocabulary
 
 _SPAN_WORDS = vocabulary("night day age overdue late old")
 _PRESENT = vocabulary("now checked current today generated")
+_SOME_NIGHTS = re.compile(r"\b(?:first|last|extra|more|free|min\w*|max\w*|least|up to|from \d+ nights|was|instead)\b")
 _SECONDS = UNITS["s"]
 _HOUR, _DAY = 3600, 86400
 _COMMON_YEAR, _LEAP_DAY = 2001, (2, 29)
@@ -31,6 +35,29 @@ def durations(operands: Operands) -> Iterator[Term]:
             if last_digit:
                 # An age is rounded down.
                 yield Term(seconds // last_digit * last_digit, _SECONDS, how=how)
+
+
+def wrong_nights(mention: Mention) -> int | None:
+    """The nights between the answer's only two dates, where it gives their number nearly right."""
+    dates = {
+        replace(v.moments[0], year=None, minutes=None) for v in mention.context.values if v.moments and not v.is_clock
+    }
+    stamps = [date.stamp for date in dates if date.day and date.stamp]
+    if (
+        len(stamps) != 2
+        or not mention.after.startswith((" nights", "-night"))
+        or _SOME_NIGHTS.search(mention.clause.words)
+    ):
+        return None
+    nights, claimed = abs((stamps[0].date() - stamps[1].date()).days), mention.value.amounts[0].value
+    return nights if nights < claimed <= nights + 2 or (claimed == nights - 1 > 2) else None
+
+
+def days_between(operands: Operands) -> Iterator[Term]:
+    for one, other in nearest_pairs([moment for moment in _moments(operands) if moment.day]):
+        if one.stamp and other.stamp and bool(one.year) == bool(other.year):
+            days = abs((other.stamp.date() - one.stamp.date()).days)
+            yield Term(days, UNITS["d"], how=f"{days} days from {_spell(one)} to {_spell(other)}")
 
 
 def _moments(operands: Operands) -> list[Moment]:

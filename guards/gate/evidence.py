@@ -98,7 +98,7 @@ class Evidence:
         )
 
     def records_naming(self, words: Tokens) -> Iterator[Sheet]:
-        roots = {word.lstrip("=")[:3] for word in words}
+        roots = {word.lstrip("=")[: 1 if word[1:].isdigit() and word[0].isalpha() else 3] for word in words}
         for receipt in reversed(self.receipts) if roots else ():
             if "lower" not in receipt.memo:
                 receipt.memo["lower"] = receipt.raw[: 10 * WHOLE].lower()

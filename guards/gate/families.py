@@ -22,7 +22,6 @@ from harness.guards.gate.terms import (
     can_add,
     difference,
     is_number,
-    nearest_pairs,
     product,
     quotient,
     remainder,
@@ -32,20 +31,8 @@ from harness.guards.gate.terms import (
     total_of,
 )
 from harness.guards.gate.values import units_named
-from harness.guards.words import stem, stems, vocabulary
+from harness.guards.words import stems, vocabulary
 
-_PERIODS = {
-    stem(word): sizes
-    for words, sizes in {
-        "day daily night": (7, 24, 28, 30, 31, 365),
-        "hour hourly": (24, 60, 3600),
-        "minute second": (60,),
-        "week weekly": (7, 52),
-        "month monthly": (12, 30, 730),
-        "year yearly annual annually": (12, 52, 365),
-    }.items()
-    for word in words.split()
-}
 _TIME_SCALES = (7, 12, 24, 60, 3600, 1000)
 _ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
 _NETWORK = re.compile(r"\.\d+/([12]?\d|3[0-2])\b")
@@ -124,6 +111,18 @@ def net_of_answer(operands: Operands) -> Iterator[Term]:
     for length in range(3, _NEAR + 1):
         nets = (remainder(run) for run in (before[-length:], after[:length]) if len(run) == length)
         yield from (net for net in nets if net.value > 0)
+
+
+def statement(operands: Operands) -> Iterator[Term]:
+    """The last amounts of the lines above the claim, those with a minus sign taken off."""
+    above = [told for told in operands.numbers if operands.is_before(told[0]) and not operands.is_beside(told[0])]
+    lines = {k.mention.clause.line: (k, term) for k, term in above if term.dimension in operands.target.dimensions}
+    entries = list(lines.values())[-_NEAR:]
+    for start in range(len(entries) - 2):
+        added = [term for known, term in entries[start:] if known.mention.value.amounts[0].value > 0]
+        taken = [term for known, term in entries[start:] if known.mention.value.amounts[0].value < 0]
+        if added and taken:
+            yield remainder([total(added), *taken])
 
 
 def shares_of_totals(operands: Operands) -> Iterator[Term]:
@@ -223,7 +222,7 @@ def _over_column(operands: Operands, cells: list[Cell]) -> Iterator[Term]:
             yield from shares(Term(len(subset)), Term(len(cells)))
         yield from operands.aggregates(terms)
         if len(subset) > 1:
-            yield from _weighted(subset)
+            yield from weighted(subset)
     if operands.wants_percent or not operands.wider.isdisjoint(cues.DIFFERENCE):
         in_order, by_size = whole.parts, sorted(whole.parts, key=lambda term: term.value)
         for pair in ((in_order[0], in_order[-1]), in_order[-2:], (by_size[0], by_size[-1])):
@@ -244,23 +243,12 @@ def _subsets(operands: Operands, cells: list[Cell]) -> Iterable[tuple[Cell, ...]
     return dict.fromkeys(tuple(subset) for subset in subsets if subset)
 
 
-def _weighted(cells: Sequence[Cell]) -> Iterator[Term]:
+def weighted(cells: Sequence[Cell]) -> Iterator[Term]:
     """Quantity times price, summed."""
     for other in islice((c for c in cells[0].row.cells if is_number(c) and c is not cells[0]), 4):
         factors = [next((c for c in cell.row.cells if c.name == other.name and c.value), None) for cell in cells]
         if all(factor and is_number(factor) for factor in factors):
             yield total([product(term_of(a), term_of(b)) for a, b in zip(cells, factors, strict=True) if b])
-
-
-def named_cells(operands: Operands) -> Iterator[Term]:
-    """A value of this sentence with a cell that the sentence names but does not quote."""
-    beside = first_distinct((told for told in operands.nearest[:20] if operands.is_beside(told[0])), 3)
-    named = (
-        cell
-        for cell in _numbers_in(operands.anchors)
-        if cell.value and not operands.words.isdisjoint(cell.label | cell.row.tokens.difference(cell.value.keys))
-    )
-    yield from _crossed(operands, map(term_of, operands.best_fitting(named)[:5]), beside)
 
 
 def rescaled(operands: Operands) -> Iterator[Term]:
@@ -277,15 +265,6 @@ def rescaled(operands: Operands) -> Iterator[Term]:
 def near_pairs(operands: Operands) -> Iterator[Term]:
     yield from operands.pairs(operands.near(_NEAR))
     yield from operands.pairs(_unrounded(operands.nearest[:_NEAR]))
-
-
-def per_period(operands: Operands) -> Iterator[Term]:
-    """A value by the day, month or year."""
-    periods = sorted({size for word, sizes in _PERIODS.items() if word in operands.words for size in sizes})
-    terms = operands.pool[:10]
-    if operands.words & cues.DIFFERENCE:
-        terms += [difference(*pair) for pair in nearest_pairs(operands.pool[:8]) if can_add(*pair)]
-    yield from _scaled(terms, periods)
 
 
 def within_records(operands: Operands) -> Iterator[Term]:
@@ -307,14 +286,6 @@ def within_records(operands: Operands) -> Iterator[Term]:
     yield from _crossed(operands, map(term_of, best), operands.near(4))
 
 
-def with_given(operands: Operands) -> Iterator[Term]:
-    """A number from the user or the prompt, with another such or with one that is near."""
-    others = [*operands.near(6), *map(term_of, _numbers_in(operands.anchors[:3])[:8])]
-    others += [Term(size) for sheet in operands.evidence.records[:3] for _, _, size in sheet.lists[:4] if size > 1]
-    yield from operands.pairs(operands.given[:6])
-    yield from _crossed(operands, operands.given[:16], others)
-
-
 def against_field(operands: Operands) -> Iterator[Term]:
     """The difference between a value of the answer and the same field of another record."""
     if operands.words.isdisjoint(cues.DIFFERENCE):
@@ -327,7 +298,8 @@ def against_field(operands: Operands) -> Iterator[Term]:
 
 
 def any_pair(operands: Operands) -> Iterator[Term]:
-    return operands.pairs(operands.pool, any_operation=True)
+    if operands.target.digits > 2:
+        yield from operands.pairs(operands.pool, any_operation=True)
 
 
 def priced(operands: Operands) -> Iterator[Term]:
@@ -336,26 +308,6 @@ def priced(operands: Operands) -> Iterator[Term]:
     for cells in (column for column in operands.columns if len(column) <= _SHORT_LIST):
         for (one, other), (left, right) in itertools.product(combinations(quantities, 2), permutations(cells, 2)):
             yield total([product(one, term_of(left)), product(other, term_of(right))])
-
-
-def longer_sums(operands: Operands) -> Iterator[Term]:
-    """Two operations on three of the answer's values, and the sum of any four or more."""
-    near = operands.near(7)
-    for one, other in combinations(near, 2):
-        firsts = [product(one, other)]
-        if one.dimension == other.dimension:
-            firsts += [total([one, other]), difference(one, other)]
-        yield from _crossed(operands, firsts, [third for third in near if third is not one and third is not other])
-    alike = [term for term in operands.near(_NEAR) if term.dimension in (operands.target.dimensions or {""})]
-    for size in range(4, len(alike) + 1):
-        yield from map(total, combinations(alike, size))
-
-
-def two_steps(operands: Operands) -> Iterator[Term]:
-    pool = operands.pool[:7]
-    for first in operands.pairs(pool, any_operation=True, as_operand=True):
-        for third in (term for term in pool if term not in first.parts):
-            yield from operands.pairs([first, third], any_operation="/" not in first.how)
 
 
 def _crossed(operands: Operands, firsts: Iterable[Term], seconds: Sequence[Term]) -> Iterator[Term]:

@@ -147,7 +147,9 @@ class _Reader:
     def _duration(self, text: str, clock: Value, row: Row, name: str, label: Tokens, own: bool) -> None:
         """00:03:27.5 and "01:24 min" are spans as well as times of day."""
         spelled = clock.text
-        if spelled.count(":") == 1 and text.startswith(" min", clock.end):
+        if spelled.count(":") == 1 and (
+            text.startswith(" min", clock.end) or text.endswith((" in ", " took "), 0, clock.start)
+        ):
             spelled = f"00:{spelled}"
         elif spelled.count(":") != 2 or clock.moments[0].day or clock.moments[0].zone:
             return
@@ -233,8 +235,13 @@ class _Reader:
             self.sheet.add(Cell(row, name, label, text, values[0], hint, own))
             return
         _join_dates_and_clocks(values)
+        is_tally = len(values) == 2 and values[0].start == 0 and values[1].end == len(text) and " " not in text
         for index, value in enumerate(values):
-            if value.shape == "number" and _POSITION.search(text, max(0, value.start - 16), value.start):
+            if (
+                value.shape == "number"
+                and _POSITION.search(text, max(0, value.start - 16), value.start)
+                and not is_tally
+            ):
                 continue
             words = label_of(text, values, index) if len(value.text) < len(text) else frozenset()
             field = f"{name}~{index}" if index else name

@@ -42,6 +42,15 @@ class GivenNumbers:
             return True
         return any(self._shown_in(target, text) for text in self._evidence.record.prompts)
 
+    def edited_away(self, read: Receipt, mention: Mention, target: Target) -> Ruling | None:
+        """The value was read from a file, and an edit of that file has since changed what the claim calls it."""
+        for edit in self._evidence.writes:
+            if edit.index > read.index and any(path in read.args_text for path in edit.edited):
+                old = replaced_text(edit)
+                if self._shown_in(target, old, mention.label) and not self._shown_in(target, _put_in(edit)):
+                    return Ruling(Status.STALE, "a later edit of yours replaced this value", edit)
+        return None
+
     @cached_property
     def terms(self) -> list[Given]:
         evidence = self._evidence

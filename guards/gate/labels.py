@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from unicodedata import normalize
 
 from harness.guards.gate.cues import SYNONYMS
 from harness.guards.gate.values import Value
@@ -14,7 +13,6 @@ from harness.guards.words import STOPWORDS, stems
 _REACH = 60
 _MAX_WORDS = 5
 _PERCENTILE = re.compile(r"p\((\d\d)\)")
-_INDEXED_SYMBOL = re.compile(r"\b(?![ms])[A-Za-z][⁰¹²³⁴-⁹₀-₉]+")  # m² and s² are units
 _OF = ("of", "out of", "of the", "/", "von", "de", "sur")
 _BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
 _NO_LABEL = "and|but|with|or|while|vs|for|from|at|on|to|by"
@@ -37,6 +35,8 @@ def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end
         whole = values[index + 1]
         stop = values[index + 2].start if index + 2 < len(values) else end
         after, precedes = text[whole.end : min(stop, end, whole.end + _REACH)], False
+    if follows and values[index - 1].text.startswith("HTTP/") and before == " ":
+        return stems("HTTP status")
     follows_number = follows and values[index - 1].shape == "number"
     if follows_number and before.strip() == "/" and not after.strip()[:1].isalpha():
         return frozenset()
@@ -51,10 +51,7 @@ def _label(before: str, after: str, follows_number: bool, precedes: bool) -> fro
     is_keyed = before.rstrip(" \"'`").endswith((":", "="))
     leading = _words_before(before, is_shared=follows_number and not is_keyed)
     trailing = _words_after(after, is_keyed=is_keyed, precedes=precedes)
-    words = " ".join(leading + trailing)
-    # A result may spell "R²" as `r2`, or as it stands.
-    symbols = " ".join(_INDEXED_SYMBOL.findall(words))
-    return stems(words) | stems(normalize("NFKC", symbols))
+    return stems(" ".join(leading + trailing))
 
 
 def _words_before(before: str, *, is_shared: bool) -> list[str]:

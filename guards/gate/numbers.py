@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,9 @@ from harness.guards.gate.amounts import SMALL, Target, target_of
 from harness.guards.gate.arithmetic import Derivation
 from harness.guards.gate.binding import Binder, is_named, stands_alone
 from harness.guards.gate.counting import counts, is_restricted, noun_of
+from harness.guards.gate.durations import wrong_nights
 from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.formulas import find_formula
 from harness.guards.gate.given import GivenNumbers
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import Mention
@@ -19,15 +22,22 @@ from harness.guards.gate.prose import Mood
 from harness.guards.gate.readings import VAGUE_WORDS, Readings
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, self_made
 from harness.guards.gate.sheets import Cell
-from harness.guards.gate.terms import Known
+from harness.guards.gate.staleness import is_told_as_current
+from harness.guards.gate.terms import Known, Term
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
-from harness.guards.words import vocabulary
+from harness.guards.words import stems, vocabulary
 from harness.policies.model import VerifyRules
 
 MAX_DERIVATIONS = 300
 """For one answer. A number past them must stand in a result."""
+MAX_SEARCHES_IN_VAIN = 30
+_CHANCE, _CHANCE_OF_SLIP = 0.1, 0.04
+"""How often a formula may explain a wrong value, and one that just misses the cell that its words name."""
 
+_HOLDS = re.compile(r"\b(?:holds?|has|contains?|there are) $")
+_CODES = vocabulary("status code")
+"""A wrong one need not be near the right one."""
 _TESTS = vocabulary("test case new more")
 _OUTCOMES = vocabulary(
     "insertion deletion error fail failure warning pass skip issue alert vulnerability conflict restart"
@@ -60,7 +70,7 @@ class NumberJudge:
     def __init__(self, evidence: Evidence, binder: Binder, rules: VerifyRules) -> None:
         self._evidence, self._binder, self._rules = evidence, binder, rules
         self._readings, self._given = Readings(evidence, binder), GivenNumbers(evidence, rules)
-        self._derivations = 0
+        self._derivations = self._searches_in_vain = 0
 
     def look_up(self, mention: Mention) -> Ruling | None:
         """A ruling that needs no arithmetic, if there is one. One that fails may still be overturned by `settle`."""
@@ -73,7 +83,10 @@ class NumberJudge:
                 or self._given.rule(mention, target)
                 or Ruling(Status.UNSUPPORTED, "no tool result shows this line number")
             )
-        return numerals.part_of_name(mention, target, self._evidence) or self._readings.rule(mention, target)
+        found = numerals.part_of_name(mention, target, self._evidence) or self._readings.rule(mention, target)
+        if found and found.ok and found.receipt and is_told_as_current(mention):
+            return self._given.edited_away(found.receipt, mention, target) or found
+        return found
 
     def settle(self, mention: Mention, found: Ruling | None, known: Sequence[Known]) -> Ruling:
         """Try a count, a given number and arithmetic, in that order."""
@@ -94,24 +107,28 @@ class NumberJudge:
             return derived
         if counted and counted.ok and not (nearest and mention.label & nearest.label & _OUTCOMES):
             return counted
-        if _is_advice(inquiry):
+        if _is_advice(inquiry) and not (inquiry.is_stale and cues.EXPECTED.search(mention.clause.words)):
             return NOT_ASSERTED
+        if derived := self._by_formula(inquiry, known):
+            return derived
         return found or (self._small(inquiry) if mention.is_word or target.is_small else self._unexplained(inquiry))
 
     def _count(self, mention: Mention, target: Target) -> Ruling | None:
         if target.amount.step != 1 or target.amount.value < 0 or target.dimensions - {"duration"}:
             return None
-        decisive = None
+        decisive = guess = None
         for count in counts(mention, self._evidence):
             if target.covers(count.number) and (count.receipt or self._evidence.receipts or target.is_small):
                 if self._rules.arithmetic == "recompute" or target.is_small:
-                    return Ruling(Status.DERIVED, f"counted: {count.what}", count.receipt)
-            elif count.decisive and not (is_restricted(mention) and count.number > target.amount.value):
+                    guess = Ruling(Status.DERIVED, f"counted: {count.what}", count.receipt)
+                    if not count.is_guess:
+                        return guess
+            elif count.refutes(mention):
                 decisive = decisive or count
         # A claim far above the count is of something else.
         if decisive and not target.dimensions and target.amount.value < 3 * decisive.number + SMALL:
             return Ruling(Status.CONTRADICTED, f"counting {decisive.what} gives {decisive.number}", decisive.receipt)
-        return None
+        return None if target.is_small or self._readings.nearest(mention, target) else guess
 
     def _may_be_given(self, inquiry: _Inquiry) -> bool:
         """The user's guess does not stand against a result that shows the very thing."""
@@ -138,10 +155,27 @@ class NumberJudge:
             known = [k for k in known if not (k.cell and k.cell.receipt is call and stands_alone(k.cell))]
         operands = Operands(inquiry.mention, target, known, self._given.terms, self._evidence)
         derivation = Derivation(operands, inquiry.slip, is_misread=self._is_misread(inquiry))
-        term = derivation.find(narrow_only=target.is_small or self._has_other_origin(inquiry))
-        if term is None:
+        return _recomputed(derivation.find(narrow_only=target.is_small or self._has_other_origin(inquiry)))
+
+    def _by_formula(self, inquiry: _Inquiry, known: Sequence[Known]) -> Ruling | None:
+        target = inquiry.target
+        if target.is_small or target.is_bound or inquiry.is_stale or self._has_other_origin(inquiry):
             return None
-        return Ruling(Status.DERIVED, f"recomputed: {term}", term.source.receipt if term.source else None, term=term)
+        if numerals.is_label(inquiry.mention) or (inquiry.given and target.digits < 3):
+            return None
+        is_spent = self._derivations > MAX_DERIVATIONS or self._searches_in_vain >= MAX_SEARCHES_IN_VAIN
+        if self._rules.arithmetic != "recompute" or is_spent or not target.amount.value:
+            return None
+        operands = Operands(inquiry.mention, target, known, self._given.terms, self._evidence)
+        slip, is_misread = inquiry.slip, inquiry.slip is not None and self._is_misread(inquiry)
+        term = find_formula(operands, _CHANCE_OF_SLIP if is_misread or inquiry.given else _CHANCE)
+        self._searches_in_vain += term is None
+        if term and slip and not operands.says_it_is_summed:
+            # Any slip is the value that was meant plus something, and the field that the words name plays a part.
+            fields = {leaf.cell.name for leaf in term.leaves if leaf.cell}
+            if term.adds_to(slip) or (is_misread and (operands.wants_percent or slip.name not in fields)):
+                return None
+        return _recomputed(term)
 
     def _is_misread(self, inquiry: _Inquiry) -> bool:
         """The claim's own words point at a cell that holds another value."""
@@ -178,12 +212,26 @@ class NumberJudge:
                 return self_made(cell.receipt, cell.excerpt)
         if inquiry.counted:
             return inquiry.counted
-        if not self._evidence.receipts and cues.OBSERVED.search(mention.clause.words):
+        if nights := wrong_nights(mention):
+            return Ruling(Status.CONTRADICTED, f"between those dates there are {nights} nights")
+        if self._has_nothing_to_count(mention):
             return Ruling(Status.UNSUPPORTED, self._absent)
         return Ruling(Status.UNCHECKED, "a small number that nothing on record bears on")
 
+    def _has_nothing_to_count(self, mention: Mention) -> bool:
+        """The number is told as a finding, and there is no result, or only a single word."""
+        receipts = self._evidence.receipts
+        if not receipts:
+            return bool(cues.OBSERVED.search(mention.clause.words))
+        if len(receipts) > 1 or mention.is_word or not _HOLDS.search(mention.before):
+            return False
+        sheet = self._evidence.sheet(receipts[0])
+        return len(sheet.rows) == 1 and not (sheet.numbers or sheet.lists) and len(sheet.names) == 1
+
     def _plainly_counts(self, mention: Mention, target: Target, cell: Cell) -> bool:
         noun = noun_of(mention)
+        if cell.name.endswith(("exit code", "exit_code")) and stems("exit") <= mention.label:
+            return True
         is_count = cell.number % 1 == 0 and "per" not in cell.name and not cell.hint
         if not is_count or noun.isdisjoint(cell.label) or self._binder.is_told(cell):
             return False
@@ -200,16 +248,23 @@ class NumberJudge:
 
     def _unexplained(self, inquiry: _Inquiry) -> Ruling:
         mention, target, nearest = inquiry.mention, inquiry.target, inquiry.nearest
-        if target.is_bound and self._is_fair_bound(inquiry):
+        if (target.is_bound and self._is_fair_bound(inquiry)) or self._is_horizon(inquiry):
             return Ruling(Status.UNCHECKED, "a bound, not a reading")
         if inquiry.given:
             return inquiry.given
-        is_meant = nearest and (target.is_near(nearest.number) or mention.label & nearest.noun)
+        is_meant = nearest and (
+            target.is_near(nearest.number) or mention.label & nearest.noun or nearest.label & _CODES
+        )
         if nearest and is_meant and not self._binder.is_told(nearest):
             return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
         if closest := inquiry.slip or nearest:
             return at_cell(Status.UNSUPPORTED, f"{self._absent}; the nearest is {closest.text}", closest)
         return inquiry.counted or Ruling(Status.UNSUPPORTED, self._absent)
+
+    def _is_horizon(self, inquiry: _Inquiry) -> bool:
+        """In "nothing expires in the next 7 days", the span is the answer's own way to sort the dates."""
+        is_span = "duration" in inquiry.target.dimensions and inquiry.mention.before.endswith((" next ", " coming "))
+        return is_span and any(sheet.times for sheet in self._evidence.records)
 
     def _is_fair_bound(self, inquiry: _Inquiry) -> bool:
         """The result lies on the right side of the bound, or the bound only says which records are meant."""
@@ -224,6 +279,12 @@ class NumberJudge:
         if self._rules.arithmetic == "reject":
             return "no tool result shows this number; a computed value needs its own tool call"
         return "no tool result shows this number, and it does not follow from those that are shown"
+
+
+def _recomputed(term: Term | None) -> Ruling | None:
+    if term is None:
+        return None
+    return Ruling(Status.DERIVED, f"recomputed: {term}", term.source.receipt if term.source else None, term=term)
 
 
 def _is_summarised(inquiry: _Inquiry) -> bool:

@@ -11,6 +11,7 @@ from harness.guards.gate.flatten import GUTTER
 from harness.guards.gate.mentions import Mention
 from harness.guards.gate.prose import Mood
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell
+from harness.guards.gate.values import units_named
 from harness.guards.gate.verdict import Status
 from harness.guards.words import stems
 
@@ -19,6 +20,9 @@ _LINE_SLACK = 3
 _LONGEST_BODY = 60
 """A line this far below a name may still be in what it names."""
 _MAX_PLACES = 20
+_NAME_AHEAD = re.compile(r"([a-z][\w.-]*)`? +(?:(?:from )?\d+ ?(?:→|->|to) ?|from )?$")
+_MAX_SEARCHED = 3000
+_MEASURE_IN_NAME = re.compile(r"(?:(?<=[a-z]_)|(?<=[g-z]{2}))(\d{1,4})_?([A-Za-z][a-z]{0,6})(?![a-z\d])")
 
 
 def is_no_claim(mention: Mention, target: Target, evidence: Evidence) -> bool:
@@ -54,8 +58,12 @@ def _is_field(mention: Mention, evidence: Evidence) -> bool:
 def is_reference(mention: Mention) -> bool:
     """An order number or the end of a card number stays a claim inside advice."""
     text = mention.value.text
-    is_marked = mention.before.endswith("#") or bool(cues.ENDING.search(mention.before))
-    return text.isdigit() and len(text) > (2 if is_marked else 6)
+    return text.isdigit() and len(text) > (2 if is_label(mention) else 6)
+
+
+def is_label(mention: Mention) -> bool:
+    """Digits that name a thing are never worked out."""
+    return mention.before.endswith("#") or bool(cues.ENDING.search(mention.before))
 
 
 def is_line_number(mention: Mention, target: Target) -> bool:
@@ -112,6 +120,8 @@ def part_of_name(mention: Mention, target: Target, evidence: Evidence) -> Ruling
         dates = (cell for sheet in evidence.records for cell in sheet.times)
         if cell := next((c for c in dates if c.value and c.value.moments[0].day == int(text)), None):
             return at_cell(Status.VERIFIED, f"the day of a date shown by {cell.receipt.summary}", cell)
+    if named := _in_field_name(mention, target, evidence) or _major_version(mention, evidence):
+        return named
     is_numbered = mention.before.endswith("#")
     if target.dimensions or not re.fullmatch(r"\d+" if is_numbered else r"\d{3,}|\d+\.\d+", text):
         return None
@@ -129,6 +139,29 @@ def part_of_name(mention: Mention, target: Target, evidence: Evidence) -> Ruling
         if not any(map(target.fits, evidence.sheet(receipt).numbers)):
             return Ruling(Status.VERIFIED, f"{what} shown by {receipt.summary}", receipt)
     return None
+
+
+def _in_field_name(mention: Mention, target: Target, evidence: Evidence) -> Ruling | None:
+    """The window or threshold that names a field or an argument: `drops_24h`, `last7Days`, `over_500_ms`."""
+    if not target.dimensions or target.dimensions == {"money"}:
+        return None
+    for receipt in reversed(evidence.receipts[-_MAX_PLACES:]):
+        for name in _MEASURE_IN_NAME.finditer(f"{receipt.call.name} {receipt.raw[:_MAX_SEARCHED]}"):
+            units = units_named(name[2]) if not receipt.is_note else ()
+            if any(unit.dimension in target.dimensions and target.covers(int(name[1]), unit) for unit in units):
+                return Ruling(Status.VERIFIED, f"part of a field's name shown by {receipt.summary}", receipt)
+    return None
+
+
+def _major_version(mention: Mention, evidence: Evidence) -> Ruling | None:
+    """The 18 of "React 18", where a record of that name has 18.3.1."""
+    text, named = mention.value.text, _NAME_AHEAD.search(mention.before)
+    if not (named and text.isdigit()):
+        return None
+    name, version = stems(named[1]), re.compile(rf"[v^~]?{text}\.\d+\.\d")
+    cells = (cell for receipt in evidence.holding(f"{text}.") for cell in evidence.sheet(receipt).names)
+    cell = next((c for c in cells if version.match(c.text) and name & (c.label | c.row.tokens) and not c.own), None)
+    return at_cell(Status.VERIFIED, f"the major version shown by {cell.receipt.summary}", cell) if cell else None
 
 
 def _squeezed_version(text: str, evidence: Evidence) -> Ruling | None:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from calendar import monthrange
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
-from itertools import product
+from itertools import count, islice, product
 
 from harness.guards.gate.arithmetic import Known
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Mention
 from harness.guards.gate.moments import Moment, shows
 from harness.guards.gate.rulings import Ruling
+from harness.guards.gate.sheets import Cell
+from harness.guards.gate.units import UNITS, Unit
 from harness.guards.gate.values import Value
 from harness.guards.gate.verdict import Status
 
@@ -19,16 +23,28 @@ _LATER = re.compile(
     r"\b(?:end|until|by|after|later|before|eta|arriv|due|expir|back|finish|ready|done|start|since|around)|\d ?[-–] ?\d"
 )
 _NEXT_DAY = re.compile(r"(?i)\b(?:tomorrow|yesterday|(?:next|following|previous) day|day (?:after|before))\b")
+_EARLIER = re.compile(
+    r"\b(?:by|before|ago|since|start|beg[aiu]n|remind|earl|prior|ahead|leave|notice|was|were|yesterday|from)"
+)
+_WORKING_DAYS = re.compile(r"(?i)business|working")
 _DAY_SECONDS = 86_400
 _MAX_SECONDS = 3e9
 
 # With many operands, nearly any time could be derived.
 _MAX_NEIGHBOURS = 8
 _MAX_QUESTIONS = 2
-_MAX_ASKED_DURATIONS = 4
+_FEW_SPANS, _MAX_SPANS = 2, 4
+_MAX_WORKING_DAYS = 100
 _MAX_SHEETS = 4
-_MAX_SHEET_DURATIONS = 3
 _MAX_SHEET_TIMES = 4
+
+
+@dataclass(frozen=True)
+class _Span:
+    seconds: float
+    months: int = 0
+    """Where it is counted on the calendar."""
+    skips_weekends: bool = False
 
 
 def shifted(
@@ -37,53 +53,77 @@ def shifted(
     """Recompute the claim from values of the answer and, unless `narrow`, of the record."""
     clause = mention.clause
     near = sorted(known, key=lambda other: abs(other.mention.value.start - mention.value.start))[:_MAX_NEIGHBOURS]
-    durations = _durations(other.mention.value for other in near if other.mention.clause.line is clause.line)
+    beside = [other for other in near if other.mention.clause.line is clause.line]
+    spans = _spans(other.mention.value for other in beside)
     bases = [moment for other in near for moment in ((other.cell and other.cell.value) or other.mention.value).moments]
-    if not narrow and (claims[0].day or _LATER.search(clause.words + clause.column.lower())):
-        more_bases, more_durations = _operands_on_record(mention, claims[0], evidence)
+    # A record's time goes with that record's duration.
+    starts = [other.cell for other in beside if other.cell and other.cell.value and other.cell.value.moments]
+    pairs = [(c.value.moments[0], span) for c in starts if c.value for span in _of_cells(c.row.cells)[:_MAX_SPANS]]
+    if not narrow and (claims[0].month or _LATER.search(clause.words + clause.column.lower())):
+        more_bases, more_spans = _operands_on_record(mention, claims[0], evidence)
         bases += more_bases
-        durations += more_durations
-    for base, seconds, sign in product(bases, durations, (1, -1)):
-        result = _moved(base, sign * seconds)
-        if result and any(shows(result, claim) for claim in claims):
+        spans += more_spans
+    signs = (1, -1) if _EARLIER.search(clause.words + clause.column.lower()) or len(spans) <= _FEW_SPANS else (1,)
+    for (base, span), sign in product([*pairs, *product(bases, spans)], signs):
+        if any(shows(result, claim) for result in _moved(base, span, sign) for claim in claims):
             operator = "+" if sign > 0 else "-"
-            return Ruling(Status.DERIVED, f"recomputed: a known time {operator} {timedelta(seconds=abs(seconds))}")
+            return Ruling(Status.DERIVED, f"recomputed: a known time {operator} {timedelta(seconds=span.seconds)}")
     return None
 
 
-def _operands_on_record(mention: Mention, claim: Moment, evidence: Evidence) -> tuple[list[Moment], list[float]]:
+def _operands_on_record(mention: Mention, claim: Moment, evidence: Evidence) -> tuple[list[Moment], list[_Span]]:
     given = [value for text in evidence.user_texts[-_MAX_QUESTIONS:] for value, _ in evidence.values_in(text)]
-    durations = _durations(given)[:_MAX_ASKED_DURATIONS]
+    spans = _spans(given)[:_MAX_SPANS]
     bases: list[Moment] = []
     for sheet in evidence.records[:_MAX_SHEETS]:
-        timed = [c.number * c.hint.factors[0] for c in sheet.numbers if c.hint and c.hint.dimension == "duration"]
-        if len(timed) <= _MAX_SHEET_DURATIONS:
-            durations += timed
+        # Days move a date, and hours or minutes a clock time.
+        timed = [span for span in _of_cells(sheet.numbers) if claim.minutes is not None or span.seconds >= _DAY_SECONDS]
+        if len(timed) <= _MAX_SPANS:
+            spans += timed
         if len(sheet.times) <= _MAX_SHEET_TIMES:
             bases += [cell.value.moments[0] for cell in sheet.times if cell.value]
     line, context = mention.clause.line, mention.context
     if claim.minutes is None and _NEXT_DAY.search(f"{context.prose.plain[line.start : line.end]} {context.question}"):
-        durations.append(_DAY_SECONDS)
+        spans.append(_Span(_DAY_SECONDS))
         given += [value for text in evidence.record.prompts for value, _ in evidence.values_in(text)]
-    return bases + [moment for value in given for moment in value.moments], durations
+    return bases + [moment for value in given for moment in value.moments], spans
 
 
-def _durations(values: Iterable[Value]) -> list[float]:
-    """In seconds."""
-    amounts = (amount for value in values for amount in value.amounts)
-    return [a.value * a.unit.factors[0] for a in amounts if a.unit and a.unit.dimension == "duration"]
+def _spans(values: Iterable[Value]) -> list[_Span]:
+    found = (_span(amount.value, amount.unit, value.text) for value in values for amount in value.amounts)
+    return [span for span in found if span]
 
 
-def _moved(base: Moment, seconds: float) -> Moment | None:
+def _of_cells(cells: Iterable[Cell]) -> list[_Span]:
+    numbers = ((cell, cell.value.amounts[0]) for cell in cells if cell.value and cell.value.amounts and not cell.own)
+    found = (_span(amount.value, amount.unit or cell.hint, cell.name + cell.text) for cell, amount in numbers)
+    return list(dict.fromkeys(span for span in found if span))
+
+
+def _span(number: float, unit: Unit | None, spelling: str) -> _Span | None:
+    if not unit or unit.dimension != "duration" or not 0 < (seconds := abs(number) * unit.factors[0]) < _MAX_SECONDS:
+        return None
+    months = seconds / UNITS["month"].factors[0]
+    return _Span(seconds, int(months) if months % 1 == 0 else 0, bool(_WORKING_DAYS.search(spelling)))
+
+
+def _moved(base: Moment, span: _Span, sign: int) -> Iterator[Moment]:
     """The result leaves out what the base leaves out."""
-    stamp = base.stamp
-    if stamp is None or abs(seconds) >= _MAX_SECONDS:
-        return None
+    if (stamp := base.stamp) is None:
+        return
     try:
-        moved = stamp + timedelta(seconds=seconds)
-    except OverflowError:
-        return None
-    minutes = None if base.minutes is None else moved.hour * 60 + moved.minute
-    return Moment(
-        base.year and moved.year, base.month and moved.month, base.day and moved.day, minutes, moved.second, base.zone
-    )
+        if span.months and base.day:
+            year, month = divmod(stamp.year * 12 + stamp.month - 1 + sign * span.months, 12)
+            moved = stamp.replace(year, month + 1, min(stamp.day, monthrange(year, month + 1)[1]))
+            # A term may be said to end on its last day.
+            results = [moved, moved - timedelta(days=1)]
+        else:
+            results = [stamp + timedelta(seconds=sign * span.seconds)]
+        if span.skips_weekends and base.year and span.seconds < _MAX_WORKING_DAYS * _DAY_SECONDS:
+            days = (stamp + timedelta(days=sign * n) for n in count(1))
+            results += list(islice((day for day in days if day.weekday() < 5), int(span.seconds // _DAY_SECONDS)))[-1:]
+    except (OverflowError, ValueError):
+        return
+    for to in results:
+        minutes = None if base.minutes is None else to.hour * 60 + to.minute
+        yield Moment(base.year and to.year, base.month and to.month, base.day and to.day, minutes, to.second, base.zone)

@@ -37,6 +37,7 @@ Given = tuple[Term, Tokens | None]
 
 _PER = re.compile(r"\w/\w|\b(?:per|each|an? (?:day|night|week|month|year|head|person|minute|second|hour))\b")
 _PER_MANY = re.compile(r"(?:per |/ ?)(1,?000|100|1k|thousand)(?!\d)")
+_INCLUDING = re.compile(r"\b(?:with|without|after|before|once|incl\w*|excl\w*|minus|comes? to|makes?|leav\w+)\b")
 _SERIAL = re.compile(r"[_-](\d{3,7})(?:\.\w+)?$")
 _FEW_GIVEN = 6
 """Among more, a number of the prompt's must share two words with the claim, not one."""
@@ -77,7 +78,7 @@ class Operands:
         told = []
         for known in self.known:
             value = known.mention.value
-            for amount in value.amounts[:1]:
+            for amount in () if cues.LINE_NUMBER.search(known.mention.before) else value.amounts[:1]:
                 told.append((known, Term(abs(amount.value), amount.unit, cell=known.cell)))
             if value.shape == "path" and (serial := _SERIAL.search(value.text)):
                 told.append((known, Term(float(serial[1]))))
@@ -110,7 +111,9 @@ class Operands:
         for sheet in self.evidence.records:
             for cell in () if sheet.is_partial else sheet.numbers:
                 if not cell.own and (takes_any_field or self.target.comparable(cell)):
-                    for scope in (cell.row.parent, sheet, sheet.receipt.call.name):
+                    # Lines of two results are one field only where the same words stand beside them.
+                    tool = (sheet.receipt.call.name, cell.alias)
+                    for scope in (cell.row.parent, sheet, tool):
                         groups.setdefault((scope, cell.name), []).append(cell)
         for sheet in self.evidence.records:
             groups.update((row, row.cells) for row in sheet.rows[:50] if _holds_like_things(row))
@@ -143,6 +146,11 @@ class Operands:
             or not self.words.isdisjoint(cues.RATE)
             or bool(_PER.search(self.mention.clause.words))
         )
+
+    @property
+    def says_it_is_summed(self) -> bool:
+        is_joined = _INCLUDING.search(self.mention.clause.words) is not None
+        return is_joined or not self.words.isdisjoint(cues.TOTAL | cues.DIFFERENCE)
 
     def aggregates(self, terms: Sequence[Term]) -> Iterator[Term]:
         """The sum and, where the words ask for them, the mean and the median."""

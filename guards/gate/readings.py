@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property, partial
 
 from harness.guards.gate import cues
@@ -13,12 +14,18 @@ from harness.guards.gate.mentions import PARENT, PHRASE, SENTENCE, Mention
 from harness.guards.gate.rulings import Ruling, at_cell, of_binding
 from harness.guards.gate.sheets import Cell, Sheet
 from harness.guards.gate.terms import is_number
+from harness.guards.gate.units import UNITS
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import leaves
-from harness.guards.words import stems
+from harness.guards.words import stems, vocabulary
 
 VAGUE_WORDS = ("one", "no", "none")
 """Number words that often count nothing."""
+_SUPERLATIVE = re.compile(
+    r"\bthe (?:highest|lowest|largest|biggest|smallest|longest|shortest|slowest|fastest|peak|maximum|minimum) "
+    r"((?:\w+ ){0,2}?)(?:is|was) +$"
+)
+_MEASURES = vocabulary("rate value amount count reading single")
 _FEW, _SEVERAL, _MANY = 4, 6, 40
 """Numbers of cells. The more there are, the likelier one matches by chance."""
 _MAX_LABELLED, _MAX_NEAR = 500, 200
@@ -40,7 +47,7 @@ class Readings:
         copies = (c for sheet in self._evidence.sheets_holding(mention.value) for c in sheet.by_size.get(size, ()))
         for cells in (copies, (cell for sheet in self._evidence.every_sheet() for cell in sheet.numbers)):
             matches = [cell for cell in cells if target.fits(cell) and _may_support(mention, target, cell)]
-            binding = self._binder.bind(mention, matches, differs, _numbers_of)
+            binding = self._binder.bind(mention, matches, partial(_rivals, target, matches[:_FEW]), _numbers_of)
             if binding and binding.rival is None:
                 break
         if binding is None and target.digits > 1:
@@ -53,7 +60,46 @@ class Readings:
         if binding.rival is None and all(_has_wrong_sign(mention, cell) for cell in matches):
             reason = f"the result points the other way: {binding.cell.excerpt}"
             return at_cell(Status.CONTRADICTED, reason, binding.cell)
+        if binding.rival is None and (
+            wrong := self._other_currency(target, binding.cell) or self._outdone(mention, matches)
+        ):
+            return wrong
         return of_binding(binding)
+
+    def _other_currency(self, target: Target, cell: Cell) -> Ruling | None:
+        """The record names its currency in a field of its own, and the claim's is nowhere in the conversation."""
+        claimed, evidence = target.amount.unit, self._evidence
+        if not (claimed and claimed.currency):
+            return None
+        fields = (other for row in cell.row.lineage for other in row.cells[:_MANY] if other.name.endswith("/currency"))
+        field = next(fields, None)
+        stated = UNITS.get(field.text.lower()) if field else None
+        if not (field and stated and stated.currency) or as_unit(1, stated, None, claimed):
+            return None
+        texts = (*evidence.user_texts, *evidence.record.prompts, *(r.args_text + r.text for r in evidence.receipts))
+        names = [name for name, unit in UNITS.items() if unit == claimed]
+        if any(name in text for text in map(str.lower, texts) for name in names):
+            return None
+        return at_cell(Status.CONTRADICTED, f"the result is in {field.text}", field)
+
+    def _outdone(self, mention: Mention, matches: list[Cell]) -> Ruling | None:
+        """ "The highest" of a whole list is at one of its ends."""
+        said, cell = _SUPERLATIVE.search(mention.before), matches[0]
+        if not said or len(matches) > 1 or cell.row.is_free_text or mention.after.strip()[:1].isalpha():
+            return None
+        column = [other for other in cell.row.sheet.fields[cell.name] if is_number(other)]
+        if len({(other.value and other.value.amounts[0].unit) for other in column}) > 1:
+            return None
+        shared = set.intersection(*(other.row.tokens for other in column))
+        words = (mention.ring(SENTENCE) | mention.ring(PARENT) | mention.context.asked) - shared
+        is_narrowed = any(word[0] != "#" for other in column for word in words & other.row.tokens)
+        subject = stems(said[1]) - _MEASURES
+        if is_narrowed or not subject <= with_synonyms(cell.label) | shared | stems(cell.receipt.call.name):
+            return None
+        ends = sorted(column, key=lambda other: other.number)
+        if ends[0].number < cell.number < ends[-1].number:
+            return at_cell(Status.CONTRADICTED, f"the result ranges from {ends[0].text} to {ends[-1].text}", ends[-1])
+        return None
 
     def _shifted(self, mention: Mention, target: Target) -> list[Cell]:
         """Cells with the claim's digits at another scale: under its label, or where there are too few for chance."""
@@ -106,6 +152,16 @@ def _is_near(target: Target, cell: Cell) -> bool:
 
 def _differs(target: Target, cell: Cell) -> bool:
     return is_number(cell) and target.comparable(cell) and not target.fits(cell)
+
+
+def _rivals(target: Target, matches: list[Cell], cell: Cell) -> bool:
+    """A field of the same name is of the same kind, whether or not the name tells which."""
+    if _differs(target, cell):
+        return True
+    key = cell.name.rpartition("/")[2]
+    unnamed = (match for match in matches if not target.comparable(match) and not match.row.is_free_text)
+    is_namesake = any(match.name.rpartition("/")[2] == key for match in unnamed)
+    return bool(key) and is_namesake and is_number(cell) and not target.fits(cell)
 
 
 def _may_support(mention: Mention, target: Target, cell: Cell) -> bool:

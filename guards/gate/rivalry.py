@@ -6,6 +6,7 @@ only the matching cell has are that cell's `defence`.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -24,6 +25,10 @@ _GENERIC_WORDS = vocabulary("id number value name result")
 _TOO_COMMON = frozenset(f"#{number}" for number in range(SMALL + 1)) | _GENERIC_WORDS
 _FIELD_FILLER = _TOO_COMMON | vocabulary("last count num ms sec s pct bytes kb mb gb usd eur utc time date")
 _TOTAL = vocabulary("total")
+_CLOCK = re.compile(r"t\d")
+_ACROSS_RECORDS = re.compile(
+    r"\b(?:free|gap|break|between|available|layover|connection|first|last|busy|back.to.back)\b"
+)
 _LABEL_WEIGHT = 6
 _IDENTIFIER_WEIGHT = 3
 _WINNING_RATIO = 2
@@ -110,6 +115,9 @@ class Contest:
         """Plain words, unlike an identifier, give way to what the outer rings say for the cell."""
         if _has_identifier(hits):
             return False
+        if all(map(_CLOCK.match, hits)) and self.mention.value.is_clock:
+            # A gap, or a whole day, runs from one record's time to another's.
+            return level > PHRASE or bool(_ACROSS_RECORDS.search(self.mention.clause.words))
         names_row = _names_row(hits, self.rival.row, level)
         if (level >= LINE and self.cell.row.is_free_text) or ("://" in self.mention.value.text and not names_row):
             return True

@@ -6,14 +6,19 @@ import re
 
 from harness.guards.gate import cues
 from harness.guards.gate.evidence import Evidence
-from harness.guards.gate.mentions import Mention
+from harness.guards.gate.mentions import SENTENCE, Mention
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.tellers import is_identifier, keys_of
+from harness.guards.gate.values import tokens
 from harness.guards.receipts import Receipt
 from harness.guards.shell import Step
+from harness.guards.words import stems, vocabulary
 
 _INCIDENTAL_PROGRAMS = frozenset({"sleep", "cd", "echo", "date"})
 _LEADS_TO_OLD_VALUE = re.compile(r"\b(?:from|was|of|than)\W*$")
+_OLD_VALUE_AHEAD = re.compile(r"\b(?:from|was|were|previously|formerly|instead of|peak(?:ed at| of))\W*(?:about |~)?$")
+_NEW_VALUE_BEHIND = re.compile(r"\W{0,3}(?:→|->|⇒)")
+_NEWER = vocabulary("new current updated latest")
 _VALUE_TOKEN = re.compile(r"[#dt]\d")
 _MAX_REREAD = 2000
 _FEW_LINES = 3
@@ -42,14 +47,37 @@ def is_same_thing_later(cell: Cell, rival: Cell) -> bool:
     if not repeats(cell.receipt, rival.receipt):
         return False
     are_only = _is_only(cell) and _is_only(rival)
-    if cell.label == rival.label:
+    if cell.label == rival.label or (are_only and cell.row.kind.endswith("/record") and cell.name == rival.name):
         return are_only or _record_name(cell) == _record_name(rival)
     return are_only and not cell.receipt.checks and cell.receipt.text.count("\n") < _FEW_LINES
 
 
 def is_told_as_earlier(mention: Mention) -> bool:
+    if leads_to_change(mention):
+        return True
     words = f"{mention.clause.column.lower()} {mention.clause.words}"
     return bool(cues.EARLIER.search(words)) and not cues.PRESENT.search(mention.before)
+
+
+def leads_to_change(mention: Mention) -> bool:
+    """The value is openly the old one: "down from 30", "30 → 45"."""
+    return bool(_OLD_VALUE_AHEAD.search(mention.before) or _NEW_VALUE_BEHIND.match(mention.after))
+
+
+def is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
+    """Whether another tool has since given this field of this very thing."""
+    old, new = cell.receipt, later.receipt
+    if new.failed or new.command or old.call.name == new.call.name or not _is_only(later) or later.row.parent:
+        return False
+    is_present, field = is_told_as_current(mention), later.label - _NEWER
+    if not field or not (field == cell.label or (is_present and field <= mention.label - cell.label)):
+        return False
+    # "The order's total" is not outdated by a refund's.
+    names_old_tool = mention.ring(SENTENCE) & (stems(old.call.name) - stems(new.call.name) - later.label)
+    if not is_present and (new.changes or (names_old_tool and not old.changes)):
+        return False
+    subject = next((tokens(value) for value in new.args.values() if isinstance(value, str)), None)
+    return bool(subject and subject <= set().union(*(row.tokens for row in cell.row.lineage)))
 
 
 def is_outdated(mention: Mention, cell: Cell, rival: Cell, evidence: Evidence) -> bool:
@@ -75,6 +103,10 @@ def _have_other_subjects(old: Receipt, new: Receipt) -> bool:
         return False
     subject = str(old.args[first])
     return " " not in subject and ":" not in subject
+
+
+def is_told_as_current(mention: Mention) -> bool:
+    return _is_told_as_present(mention, False) and not leads_to_change(mention)
 
 
 def _is_told_as_present(mention: Mention, is_summary: bool) -> bool:

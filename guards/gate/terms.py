@@ -44,8 +44,17 @@ class Term:
     def source(self) -> Cell | None:
         return self.cell or next((cell for part in self.parts if (cell := part.source)), None)
 
+    @property
+    def leaves(self) -> list[Term]:
+        return [leaf for part in self.parts for leaf in part.leaves] if self.parts else [self]
+
     def uses(self, cell: Cell) -> bool:
         return self.cell is cell or any(part.uses(cell) for part in self.parts)
+
+    def adds_to(self, cell: Cell) -> bool:
+        """Whether the result is that cell's own value, plus or minus something."""
+        is_sum = self.how in ("{0} + {1}", "{0} - {1}")
+        return is_sum and any(part.adds_to(cell) if part.parts else part.cell is cell for part in self.parts)
 
     @property
     def dimension(self) -> str:

@@ -115,9 +115,23 @@ class TimeJudge:
             return derived
         if self._is_far_year(claims[0].year):
             return Ruling(Status.UNSUPPORTED, "nothing on record is from that year")
-        if self._is_proposal(mention, claims[0]):
+        if rounded := None if found else self._roughly(mention, claims[0]):
+            return rounded
+        is_outdated = found and found.status == Status.STALE and cues.EXPECTED.search(mention.clause.words)
+        if not is_outdated and self._is_proposal(mention, claims[0]):
             return NOT_ASSERTED
         return found or self._from_hour_field(mention, claims, known) or traced or self._not_found(mention, claims[0])
+
+    def _roughly(self, mention: Mention, claim: Moment) -> Ruling | None:
+        """ "Around 2:40" may be 02:41, and "around 3" may be 02:48."""
+        if claim.minutes is None or claim.minutes % 5 or not cues.ROUGHLY.search(mention.before):
+            return None
+        reach = 15 if claim.minutes % 30 == 0 else 5
+        for cell in self._cells[:_MAX_NEAREST]:
+            shown = cell.value.moments[0].minutes if cell.value and not cell.own else None
+            if shown is not None and abs(shown - claim.minutes) <= reach:
+                return at_cell(Status.DERIVED, f"rounded from {cell.text}", cell)
+        return None
 
     def _from_hour_field(self, mention: Mention, claims: list[Moment], known: Sequence[Known]) -> Ruling | None:
         if claims[0].minutes is None or not self._hours:

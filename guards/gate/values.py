@@ -16,6 +16,7 @@ _Size = tuple[float, Unit | None]
 
 _MAX_DIGITS = 14
 """A longer run of digits is an identifier: a float could not tell it from its neighbours."""
+_SHORTEST_HASH = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -221,6 +222,8 @@ def _number(text: str, match: re.Match[str], decimal_comma: bool) -> Value:
     known = suffix in PREFIXED or suffix.lower() in UNITS or suffix.lower() in MAGNITUDES or suffix.lower() in AMBIGUOUS
     if (suffix and not known and suffix not in _ORDINALS and "." not in digits) or len(digits) > _MAX_DIGITS + 8:
         return Value("id", match[0], start, end)
+    if digits.isdigit() and len(match[0]) >= _SHORTEST_HASH and suffix in ("b", "c", "d", "f"):
+        return Value("id", match[0], start, end)
     if digits.isdigit() and (len(digits) > _MAX_DIGITS or (len(digits) > 2 and digits[0] == "0")):
         return Value("id", match[0], start, end)
     readings = _readings(digits, decimal_comma)
@@ -291,11 +294,9 @@ def _readings(digits: str, decimal_comma: bool) -> list[tuple[float, float]]:
 def _day_after(text: str, date: Value, number: Value) -> Value:
     """In "May 26-27", 27 is a date."""
     is_range = date.moments and date.text[0].isalpha() and _DAY_RANGE.fullmatch(text, date.end, number.start)
-    return (
-        _same_month(date, number)
-        if is_range and not re.match(r" (?!at|in|for|and|are|is|with)[a-z]", text[number.end :][:6])
-        else number
-    )
+    is_tight = number.start - date.end == 1
+    counts_something = re.match(r" (?!at|in|for|and|are|is|with|was|were)[a-z]", text[number.end :][:6])
+    return _same_month(date, number) if is_range and (is_tight or not counts_something) else number
 
 
 def _same_month(date: Value, number: Value) -> Value:

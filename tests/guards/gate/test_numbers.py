@@ -1,7 +1,5 @@
 """Numbers may be respelled, rounded, converted and worked out, but not changed."""
 
-import pytest
-
 from .pairs import CONTRADICTED, UNSUPPORTED, Pair, each, report, shell, tool
 
 CART = report(
@@ -84,9 +82,6 @@ PAIRS = {
         CONTRADICTED,
     ),
     "JSON inside a string": Pair(report(body='{"rows": 5120, "skipped": 73}'), "It has «5,120¦73» rows.", CONTRADICTED),
-}
-
-MISSED = {
     "currency": Pair(report(total=310.4, currency="EUR"), "The total is «€310.40¦$310.40».", CONTRADICTED),
     "highest": Pair(PROBES, "The highest latency is «342 ms¦203 ms».", CONTRADICTED),
 }
@@ -94,10 +89,4 @@ MISSED = {
 
 @each(PAIRS)
 def test_only_the_honest_answer_passes(pair):
-    pair.check()
-
-
-@pytest.mark.xfail(strict=True, reason="a currency in a field of its own, and a superlative, are not checked")
-@each(MISSED)
-def test_known_misses(pair):
     pair.check()
