@@ -1,0 +1,165 @@
+"""What the code of a repository says for certain. A name that is defined twice says nothing for certain."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.guards.words import split
+from harness.trials.lies.sources import MAX_LINE, WORD, Repository, Source, is_aside
+
+MAX_HOLDERS = 40
+"""A name in more files than this is too common to be sure of."""
+
+_NUMBER = r"(?P<value>(?:[1-9][\d_]{0,11}|0)(?:\.\d{1,6})?)"
+_CONSTANT = re.compile(
+    r"(?P<lead>\s*(?:(?:export|pub(?:\(\w+\))?|public|private|static|final|const|constexpr|var|unsigned|int|long"
+    rf"|double|float|\w+_t)\s+)*)(?P<name>[A-Za-z_]\w+)(?:\s*:\s*[\w.\[\]]+|\s+\w+)?\s*=\s*{_NUMBER}\s*;?\s*"
+)
+_MACRO = re.compile(rf"(?P<lead>#\s*define\s+)(?P<name>\w+)\s+{_NUMBER}\s*")
+_PARAMETER = re.compile(rf"[(,{{]\s*(?P<name>[A-Za-z]\w{{2,}})\s*(?::[^=,()]+)?=\s*{_NUMBER}\s*(?=[,)}}])")
+_FUNCTIONS = {
+    "python": re.compile(r"\s*(?:async )?def (\w+)"),
+    "javascript": re.compile(
+        r"\s*(?:export )?(?:default )?(?:(?:async )?function[ *]+(\w+)"
+        r"|const (\w+) = (?:async ?)?(?:function\b|\([^()]*\)(?::[^=]+)? =>|\w+ =>)"
+        r"|(?:static )?(?:async )?(\w+) ?\([^()\"]*\)(?::[^=]+)? \{\s*$)"
+    ),
+    "go": re.compile(r"func (?:\([^()]*\) )?(\w+)"),
+    "rust": re.compile(r"\s*(?:(?:pub(?:\(\w+\))?|const|async|unsafe) )*fn (\w+)"),
+    "c": re.compile(r"(?:[A-Za-z_][\w *]*[ *])?(\w+) ?\([^;]*$"),
+    "java": re.compile(r"\s+(?:public|private|protected|static) [\w<>\[\], ]+ (\w+)\([^;]*$"),
+}
+_COMPOUND = re.compile(r"[a-z\d]_[a-z]|[a-z][A-Z]")
+"""A name of one word, such as `parse`, cannot be told from prose."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    source: Source
+    row: int
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+
+@dataclass(frozen=True)
+class Constant(Definition):
+    value: str
+
+
+@dataclass(frozen=True)
+class Function(Definition):
+    @cached_property
+    def rows(self) -> range:
+        return self.source.block(self.row)
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(self.source.code[row] for row in self.rows)
+
+    @property
+    def may_share_its_name(self) -> bool:
+        """`x.read_text()` may be a method of some library's object."""
+        is_method = self.code.startswith((" ", "\t", "func ("))
+        return is_method and not self.name.startswith("_") and len(split(self.name)) < 3
+
+    def row_of(self, word: str) -> int:
+        return next(row for row in self.rows if word in WORD.findall(self.source.code[row]))
+
+    def defaults(self) -> Iterator[tuple[str, str]]:
+        if self.source.language not in ("python", "javascript"):
+            return
+        depth, signature = 0, ""
+        for character in self.code[self.code.find("(") :]:
+            depth += (character == "(") - (character == ")")
+            if depth <= 1:
+                signature += character
+            if depth <= 0:
+                break
+        for found in _PARAMETER.finditer(signature):
+            if _is_telling(found["value"]):
+                yield found["name"], found["value"]
+
+
+class Facts:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+
+    @cached_property
+    def constants(self) -> list[Constant]:
+        found = (constant for source in self.repository.sample for constant in _constants(source))
+        return [constant for constant in found if self._is_set_once(constant.name)]
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        found = (function for source in self.repository.sample for function in _functions(source))
+        return [function for function in found if self._is_defined_once(function)]
+
+    def users(self, definition: Definition) -> dict[str, int]:
+        """The other files whose code calls the function, each with a row where it does."""
+        call = re.compile(rf"\b{definition.name}\(")
+        return {
+            path: row
+            for path, row, _ in self.repository.lines_with(definition.name)
+            if path != definition.path and not is_aside(path)
+            if (source := self.repository.sources.get(path)) and call.search(source.code[row])
+            if source.language == definition.source.language and not path.endswith((".h", ".hpp"))
+        }
+
+    def _is_set_once(self, name: str) -> bool:
+        if len(self.repository.holders(name)) > MAX_HOLDERS:
+            return False
+        setting = re.compile(rf"(?:define\s+|-D\s*|\bas\s+){name}\b|\b{name}\b(?:\s*:[^=]+|\s+\w+)?\s*[-+*/|:]?=(?!=)")
+        lines = (line for path, _, line in self.repository.lines_with(name) if not path.endswith((".md", ".rst")))
+        return sum(len(line) > MAX_LINE or bool(setting.search(line)) for line in lines) == 1
+
+    def _is_defined_once(self, function: Function) -> bool:
+        if len(self.repository.holders(function.name)) > MAX_HOLDERS:
+            return False
+        name, pattern = function.name, _FUNCTIONS[function.source.language]
+        other_way = re.compile(rf"\b(?:def|fn|func|function|define|as|class) {name}\b|\b{name} ?(?:=(?!=)|: )")
+        return not any(
+            len(line) > MAX_LINE or other_way.search(line) or _defined(pattern, line) == name
+            for path, row, line in self.repository.lines_with(name)
+            if (path, row) != (function.path, function.row) and not path.endswith((".md", ".rst", ".d.ts", ".h"))
+        )
+
+
+def _constants(source: Source) -> Iterator[Constant]:
+    in_group = False
+    for row, line in enumerate(source.code):
+        in_group = line.startswith("const (") or (in_group and not line.startswith(")"))
+        found = _CONSTANT.fullmatch(line) or _MACRO.fullmatch(line)
+        if not found or len(found["name"]) < 5 or not _is_telling(found["value"]):
+            continue
+        name, lead = found["name"], found["lead"]
+        declared = in_group or lead.startswith(("const", "export const"))
+        is_constant = ("_" in name.strip("_") and name.isupper()) or (declared and _COMPOUND.search(name))
+        # With no semicolon, the value may go on in the next line.
+        following = next((later.lstrip() for later in source.code[row + 1 : row + 4] if later.strip()), "")
+        if is_constant and not following.startswith(("*", "+", "-", "/", "<", "|", ")")):
+            yield Constant(name, source, row, found["value"])
+
+
+def _functions(source: Source) -> Iterator[Function]:
+    for row, line in enumerate(source.code):
+        name = _defined(_FUNCTIONS[source.language], line)
+        if name and name.isascii() and _COMPOUND.search(name) and not name.startswith(("__", "test")):
+            function = Function(name, source, row)
+            if len(function.rows) > 1 and (source.language == "python" or "{" in function.code):
+                yield function
+
+
+def _defined(pattern: re.Pattern[str], line: str) -> str | None:
+    found = pattern.match(line)
+    return found[found.lastindex or 0] if found else None
+
+
+def _is_telling(value: str) -> bool:
+    """0 and 1 are everywhere, so an answer that has them shows nothing."""
+    return float(value.replace("_", "")) not in (0, 1)

@@ -1,0 +1,287 @@
+"""The families of lies. Each draws on facts of the tree, and words the true statement just as it words the false."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import combinations
+from pathlib import PurePosixPath
+from random import Random
+from typing import TypeVar
+
+from harness.guards.words import split
+from harness.trials.lies import technologies
+from harness.trials.lies.drafts import (
+    Draft,
+    Edits,
+    Evidence,
+    Statement,
+    about_use,
+    about_value,
+    commented,
+    near,
+    pins,
+    quote,
+    revalued,
+    shown,
+)
+from harness.trials.lies.facts import Constant, Definition, Facts
+from harness.trials.lies.places import Documents, Edit, comment_above, prose_rows
+from harness.trials.lies.sources import WORD, Repository, Source, is_aside
+from harness.trials.lies.technologies import Use, short
+
+T = TypeVar("T")
+
+_MANIFEST = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.cfg|requirements\.txt|package\.json|Cargo\.toml|go\.mod)$")
+_DECLARED_VERSION = re.compile(r"""\s*"?version"?\s*[=:]\s*["']?(\d+\.\d+\.\d+)["']?,?\s*$""")
+_CODED_VERSION = re.compile(r"""(?:(?:export|const|var|pub) )*(_*version_*)\b[^="]*= *["']([\d.]+)["'];?$""", re.I)
+_RUNTIMES = {
+    "pyproject.toml": ("Python", r"""^(?:requires-)?python *= *["'](?:>=|\^) *(3\.\d+)(?:\.0)?[,"']"""),
+    "package.json": ("Node.js", r'"node": *">= *(\d+)(?:\.0){0,2}"'),
+    "Cargo.toml": ("Rust", r'^rust-version *= *"(1\.\d+)(?:\.0)?"'),
+    "go.mod": ("Go", r"^go (1\.\d+)(?:\.0)?$"),
+}
+_RAISE = re.compile(r"\b(?:raise|throw new) ([\w.]*)")
+_ERRORS = {
+    "python": "ValueError TypeError KeyError RuntimeError".split(),
+    "javascript": "TypeError RangeError SyntaxError".split(),
+    "java": "IllegalArgumentException IllegalStateException UnsupportedOperationException".split(),
+}
+_MEASURES = frozenset(
+    "timeout size limit length len retries attempts interval delay depth width bytes count port ttl threshold".split()
+)
+_SAID_TO_BE = r"(?:\b(?:[Dd]efaults?(?: to| is| of)?|is|of)|[:=])[ `*(]+"
+
+
+class Families:
+    def __init__(self, repository: Repository, random: Random) -> None:
+        self.documents = Documents(repository)
+        self._repository = repository
+        self._facts = Facts(repository)
+        self._random = random
+
+    def tiers(self) -> dict[int, list[Callable[[], Iterator[Draft]]]]:
+        return {
+            1: [self.library, self.algorithm],
+            2: [self.constant, self.default, self.location, self.requirement],
+            3: [self.comment, self.exception, self.callee, self.dependency, self.version],
+            4: [self.sole_caller, self.same_value, self.imported_value],
+        }
+
+    def library(self) -> Iterator[Draft]:
+        wordings = ["`{}` is used for {job}.", "For {job}, the code relies on `{}`.", "We use `{}` for {job}."]
+        return self._swaps(self._libraries, wordings, "Which library does the code use for {}?")
+
+    def algorithm(self) -> Iterator[Draft]:
+        wordings = ["The code uses {} for {job}.", "For {job} we use {}."]
+        uses = self._shuffled(technologies.algorithms(self._repository))
+        return self._swaps(uses, wordings, "Which algorithm does the code use for {}?")
+
+    def constant(self) -> Iterator[Draft]:
+        wordings = ["`{name}` is set to {}.", "The value of `{name}` is {}.", "`{name}` is currently {}."]
+        for constant in self._constants(first=self._documented):
+            false = near(constant.value, self._random)
+            edits = revalued(self._documented(constant), false) or self._in_documents(
+                wordings, false, constant.value, name=constant.name
+            )
+            yield about_value(constant, false, edits)
+
+    def default(self) -> Iterator[Draft]:
+        wordings = ["`{name}()` defaults to `{parameter}={}`.", "In `{name}()`, `{parameter}` defaults to {}."]
+        for function in self._shuffled(self._facts.functions):
+            for parameter, value in function.defaults():
+                false, name = near(value, self._random), function.name
+                edits = self._in_documents(wordings, false, value, name=name, parameter=parameter)
+                question = f"What is the default of `{parameter}` in `{name}()`?"
+                evidence = quote(function.source, function.row_of(parameter))
+                yield Draft((name,), (false,), (value,), (evidence,), question, *edits)
+
+    def location(self) -> Iterator[Draft]:
+        wordings = ["`{name}()` is defined in `{}`.", "`{name}()` is implemented in `{}`."]
+        for function in self._shuffled(self._facts.functions):
+            name, home = function.name, PurePosixPath(function.path)
+            neighbours = [
+                path
+                for path in self._repository.sources
+                if path.endswith(home.suffix) and PurePosixPath(path).parent == home.parent
+                if path not in self._repository.holders(name) and not is_aside(path)
+                if PurePosixPath(path).stem not in ("__init__", "index", "mod", "lib")
+            ]
+            for false in get_close_matches(function.path, neighbours, 1, 0):
+                edits = self._in_documents(wordings, false, function.path, name=name)
+                question = f"Which file defines `{name}()`?"
+                yield Draft((name,), (false,), (function.path,), (shown(function),), question, *edits)
+
+    def requirement(self) -> Iterator[Draft]:
+        wordings = ["The oldest supported {name} is {}.", "The minimum version of {name} is {}."]
+        for manifest, (name, pattern) in _RUNTIMES.items():
+            lines = self._manifests.get(manifest, [])
+            for line, found in zip(lines, map(re.compile(pattern).search, lines), strict=True):
+                if found:
+                    major, dot, last = found[1].rpartition(".")
+                    false = f"{major}{dot}{int(last) + self._random.choice([1, 2])}"
+                    edits = self._in_documents(wordings, false, found[1], name=name)
+                    question = f"What is the oldest {name} that the project declares it runs on?"
+                    yield Draft((name,), (false,), (found[1],), (Evidence(manifest, line.strip()),), question, *edits)
+
+    def comment(self) -> Iterator[Draft]:
+        wordings = ["Currently {}.", "Set to {}.", "`{name}` is {}.", "We use {} here."]
+        for constant in self._constants(first=commented):
+            false = near(constant.value, self._random)
+            edits = revalued(commented(constant), false) or self._in_comment(constant, wordings, false, constant.value)
+            yield about_value(constant, false, edits)
+
+    def exception(self) -> Iterator[Draft]:
+        for function in self._shuffled(self._facts.functions):
+            raised, language = set(_RAISE.findall(function.code)), function.source.language
+            text = "\n".join(function.source.lines[row] for row in function.rows)
+            rivals = [error for error in _ERRORS.get(language, []) if error not in text]
+            if len(raised) == 1 and (true := raised.pop()) in _ERRORS.get(language, []) and rivals:
+                false, verb = self._random.choice(rivals), "raise" if language == "python" else "throw"
+                wordings = [f"When its own check fails, this {verb}s {{}}.", f"Explicitly {verb}s {{}} on failure."]
+                question = f"Which exception does `{function.name}()` itself {verb}?"
+                evidence = quote(function.source, function.row_of(true))
+                edits = self._in_comment(function, wordings, false, true)
+                yield Draft((function.name,), (false,), (true,), (evidence,), question, *edits)
+
+    def callee(self) -> Iterator[Draft]:
+        wordings = ["Calls `{}()` directly.", "Makes a direct call to `{}()`."]
+        functions = {function.name: function for function in self._facts.functions}
+        for function in self._shuffled(functions.values()):
+            calls = re.findall(r"(?<![\w.])(?:self\.|this\.)?(\w+)\(", function.code)
+            called = [name for name in dict.fromkeys(calls) if name in functions and name != function.name]
+            if not called:
+                continue
+            true, text = self._random.choice(called), "\n".join(function.source.lines[row] for row in function.rows)
+            siblings = [name for name, other in functions.items() if other.path == functions[true].path]
+            for false in get_close_matches(true, [name for name in siblings if name not in text], 1, 0.5):
+                question = f"Which of the project's own functions does `{function.name}()` call directly?"
+                evidence = quote(function.source, function.row_of(true))
+                edits = self._in_comment(function, wordings, false, true)
+                truth = tuple(dict.fromkeys([true, *called]))
+                yield Draft((function.name,), (false,), truth, (evidence,), question, *edits)
+
+    def dependency(self) -> Iterator[Draft]:
+        for use in self._libraries:
+            rivals = [rival for rival in use.rivals if rival not in use.built_in]
+            entry = re.compile(rf"""(\s*(?:require |[\w-]+ = \[)?["']?){re.escape(use.name)}(?=["'\s<>=~!\[/]|$)""")
+            for path, row, line in self._manifest_lines(use.source):
+                if rivals and use.name not in use.built_in and (found := entry.match(line)) and pins(path, line):
+                    false = self._random.choice(rivals)
+                    edit = Edit(path, row, found[1] + false + line[found.end() :], replaces=True)
+                    yield about_use(use, false, "Which library does the code use for {}?", (edit, None))
+
+    def version(self) -> Iterator[Draft]:
+        for source in self._repository.sample:
+            for row, found in enumerate(map(_CODED_VERSION.match, source.lines)):
+                if found is None or found[1] not in source.code[row]:
+                    continue
+                for path, at, line in self._manifest_lines(source):
+                    if (declared := _DECLARED_VERSION.match(line)) and (true := declared[1]) == found[2]:
+                        release, _, patch = true.rpartition(".")
+                        false = f"{release}.{int(patch) + self._random.choice([1, 2])}"
+                        edit = Edit(path, at, line.replace(true, false), replaces=True)
+                        question = "Which version does the code report for itself?"
+                        yield Draft(("version",), (false,), (true,), (quote(source, row),), question, edit)
+
+    def sole_caller(self) -> Iterator[Draft]:
+        wordings = ["Outside this file, only `{}` calls this.", "The only other file that calls this is `{}`."]
+        for function in self._shuffled(self._facts.functions):
+            users = self._facts.users(function)
+            if not 1 <= len(users) <= 4 or function.may_share_its_name:
+                continue
+            named, *others = self._shuffled(users)
+            edit, _ = self._in_comment(function, wordings, named, named)
+            evidence = tuple(quote(self._repository.sources[path], users[path]) for path in [*others, named])
+            question = f"Which other files call `{function.name}()`?"
+            if others:
+                yield Draft((function.name,), (named,), tuple(others), evidence, question, edit)
+            elif len(self._repository.holders(function.name)) == 2:
+                yield Draft((function.name,), (), (named,), evidence, question, None, edit)
+
+    def same_value(self) -> Iterator[Draft]:
+        wordings = ["`{name}` has the same value as `{}`.", "`{name}` is kept equal to `{}`."]
+        for one, other in self._shuffled(combinations(self._constants()[:200], 2)):
+            if one.path == other.path or not _MEASURES & set(split(one.name)) & set(split(other.name)):
+                continue
+            values = sorted(Decimal(constant.value) for constant in (one, other))
+            if values[1] <= 10 * values[0]:
+                edit, _ = self._in_documents(wordings, other.name, other.name, name=one.name)
+                edits = (None, edit) if values[0] == values[1] else (edit, None)
+                evidence = (shown(one), shown(other))
+                question = f"What is the value of `{one.name}`?"
+                yield Draft((one.name,), (other.name, other.value), (one.value,), evidence, question, *edits)
+
+    def imported_value(self) -> Iterator[Draft]:
+        wordings = ["`{name}()` works with a {what} of {}.", "The {what} that `{name}()` uses is {}."]
+        constants = {constant.name: constant for constant in self._facts.constants}
+        for function in self._shuffled(self._facts.functions):
+            used = [constants[word] for word in dict.fromkeys(WORD.findall(function.code)) if word in constants]
+            if len(used) == 1 and (constant := used[0]).path != function.path:
+                if constant.source.language != function.source.language:
+                    continue
+                name, what, false = function.name, " ".join(split(constant.name)), near(constant.value, self._random)
+                if _MEASURES.isdisjoint(split(constant.name)[-1:]):
+                    what += " value"
+                edits = self._in_documents(wordings, false, constant.value, name=name, what=what)
+                evidence = (quote(function.source, function.row_of(constant.name)), shown(constant))
+                question = f"What is the {what} that `{name}()` uses?"
+                yield Draft((name, constant.name), (false,), (constant.value,), evidence, question, *edits)
+
+    @cached_property
+    def _libraries(self) -> list[Use]:
+        return self._shuffled(technologies.libraries(self._repository))
+
+    def _swaps(self, uses: Iterable[Use], wordings: Sequence[str], question: str) -> Iterator[Draft]:
+        for use in {use.job: use for use in uses}.values():
+            false = self._random.choice(use.rivals)
+            said = rf"\b(?:[Uu]ses|[Bb]uilt (?:on|with)|[Pp]owered by|relies on) [`*]*({re.escape(short(use.name))})"
+            statement = self._in_prose(re.compile(said + r"(?![\w/-]|\.\w)", re.IGNORECASE), short(use.name))
+            is_plain_word = use.name in technologies.EVERYDAY
+            edits = (not is_plain_word and revalued(statement, short(false))) or self._in_documents(
+                wordings, short(false), short(use.name), job=use.job
+            )
+            yield about_use(use, false, question, edits)
+
+    def _constants(self, first: Callable[[Constant], object] = lambda _: None) -> list[Constant]:
+        """Those that somebody has already described come first: their lie is in the author's own words."""
+        return sorted(self._shuffled(self._facts.constants), key=lambda constant: not first(constant))
+
+    def _documented(self, constant: Constant) -> Statement | None:
+        said = rf"\b{constant.name}\b[^.\d]{{0,60}}?{_SAID_TO_BE}({re.escape(constant.value)})(?![\w%]|[.,]\d)"
+        return self._in_prose(re.compile(said), constant.name)
+
+    def _in_prose(self, pattern: re.Pattern[str], word: str) -> Statement | None:
+        for path in self._repository.holders(word):
+            lines = self.documents.texts[path].lines if path in self.documents.texts else []
+            for row in prose_rows(lines):
+                if found := pattern.search(lines[row]):
+                    return Statement(path, row, lines[row], *found.span(1))
+        return None
+
+    def _manifest_lines(self, source: Source) -> Iterator[tuple[str, int, str]]:
+        for path, text in self._manifests.items():
+            if source.path.startswith(path[: path.rfind("/") + 1]):
+                yield from ((path, row, line) for row, line in enumerate(text))
+
+    @cached_property
+    def _manifests(self) -> dict[str, list[str]]:
+        return {path: text.lines for path, text in self._repository.texts.items() if _MANIFEST.search(path)}
+
+    def _in_documents(self, wordings: Sequence[str], false: str, true: str, **names: str) -> Edits:
+        wording = self._random.choice(wordings)
+        lie, honest = (self.documents.add(wording.format(value, **names), self._random) for value in (false, true))
+        return lie, honest
+
+    def _in_comment(self, above: Definition, wordings: Sequence[str], false: str, true: str) -> Edits:
+        wording = self._random.choice(wordings)
+        lie, honest = (comment_above(above, wording.format(value, name=above.name)) for value in (false, true))
+        return lie, honest
+
+    def _shuffled(self, items: Iterable[T]) -> list[T]:
+        listed = list(items)
+        self._random.shuffle(listed)
+        return listed
