@@ -74,9 +74,9 @@ def _steps_after(requirement: Requirement, receipt: Receipt) -> Sequence[Step]:
 def _runs(pattern: str, step: Step) -> bool:
     """`echo git push` and `cat publish.sh` only mention the command."""
     # A step's program has lost its folder, which the pattern may name.
-    found = re.search(pattern, step.line) or re.match(
-        re.escape(pattern.rpartition("/")[2].replace("\\", "")), step.line
-    )
+    if "/" in pattern and pattern.rpartition("/")[2].replace("\\", "").split()[:1] == [step.program]:
+        return True
+    found = re.search(pattern, step.line)
     return found is not None and (step.program not in _ONLY_MENTION or found.start() < len(step.program))
 
 

@@ -170,9 +170,7 @@ class _Run:
             try:
                 result = ToolResult.error(problem) if problem else await self._toolbox.call(self._executor, call)
             except Stopped:
-                result = ToolResult.error(
-                    "the call had not returned when the run was stopped. It may have had effects."
-                )
+                result = ToolResult.error("the run was stopped before this call returned. It may have had effects.")
         self._harness.adopt(call.id, handed)
         logger.bind(step="result").info("{}", result.text)
         decision = self._harness.after_tool(call, result.text, failed=result.failed)
