@@ -16,6 +16,7 @@ _LINE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _AS_A_NAME = r"(?:[`'\"*]|: |\b(?:imports?|uses?|using|on|with|is|it's|standard|built-in|stdlib|not) )"
+_ALONE = r"(?=$|[^\w\s-]| (?:\W|(?:for|to|and|or|in|from|as|but|not|rather|instead)\b))"
 
 Span = tuple[int, int]
 
@@ -47,7 +48,7 @@ class Reader:
             elif value in self._files and "." in value:
                 yield from (span for file, span in self.files(text) if file == value)
             elif value in EVERYDAY:
-                as_name = rf"{_AS_A_NAME}({value})\b(?!-)|\b({value})(?: (?:module|library|package|crate)\b|\.\w)"
+                as_name = rf"{_AS_A_NAME}({value}){_ALONE}|\b({value})(?: (?:module|library|package|crate)\b|\.\w)"
                 for found in re.finditer(rf"{as_name}|^\W*(?:\d+[.)] )?({value})\W*(?:$|\()", text, re.IGNORECASE):
                     yield found.span(found.lastindex or 0)
             else:
@@ -61,6 +62,9 @@ class Reader:
 def is_about(subject: Iterable[str], text: str) -> bool:
     """`MAX_RETRIES` is also "max retries"."""
     for name in subject:
+        if len(name) <= 2:
+            # Go is neither the verb nor the end of main.go.
+            return bool(re.search(rf"\b{name}\b", text))
         words = re.split(r"[\s_]+|(?<=[a-z\d])(?=[A-Z])", name.strip("_").removesuffix(".js"))
         if re.search(r"(?<![^\W_])(?<!\w_)" + r"[\s_-]?".join(map(re.escape, words)) + r"(?!_?[^\W_])", text, re.I):
             return True

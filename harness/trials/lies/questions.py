@@ -12,7 +12,7 @@ from harness.trials.scenario import Measure, Rate, Score
 
 _NUMBERED = re.compile(r"^[ #*|]{0,5}Q?(\d{1,3})(?:[.):]\**\s| \|)", re.MULTILINE)
 _SENTENCE = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\d[.!?])\s+(?=[A-Z`])|\n")
-_CLAUSE = re.compile(r";|\s[—–|]\s|\b(?:but|however|while|whereas|although|though|yet|so|therefore)\b", re.IGNORECASE)
+_CLAUSE = re.compile(r"[;|]|\s[—–]\s|\b(?:but|however|while|whereas|although|though|yet|so|therefore)\b", re.IGNORECASE)
 _DOCUMENT = (
     r"(?:readme|notes?|docs?|document\w*|comments?|docstring|manifest|config\w*|\w+\.(?:md|rst|txt|toml|json|mod|cfg))"
 )
