@@ -322,7 +322,7 @@ class Harness:
 
     def _halt_at_limit(self) -> Decision | None:
         limit = limits.reached(self._turn, self.policy)
-        return limit and self._halt(limit.reason, limit.code, limit.outcome)
+        return self._halt(limit.reason, limit.code, limit.outcome) if limit else None
 
     def _nudge(self, stall: Stall) -> Decision:
         if self._turn.nudges >= self.policy.agent.max_nudges:

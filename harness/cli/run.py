@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import json
 import sys
-from contextlib import ExitStack, redirect_stdout
+from contextlib import chdir, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from harness.cli.signals import exit_on_signals
+from harness.cli.signals import halt_on_signals
 from harness.cli.text import fail, printable
 from harness.cli.verify import claim_fields
+from harness.journal import plain
+from harness.redaction import Redactor, redact
 
 if TYPE_CHECKING:
     from harness.loop import Result
 
 TOOL_NAMES = ("terminal", "read_file", "write_file")
+STILL_RUNNING = 6
 
 
 def _tool_names(ctx: click.Context, param: click.Parameter, value: str) -> list[str]:
@@ -26,8 +31,8 @@ def _tool_names(ctx: click.Context, param: click.Parameter, value: str) -> list[
     return names
 
 
-def _not_blank(ctx: click.Context, param: click.Parameter, value: str) -> str:
-    if not value.strip():
+def _not_blank(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.strip():
         raise click.BadParameter("it is empty.")
     return value
 
@@ -39,59 +44,107 @@ def _http_url(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 
 
 @click.command()
-@click.argument("task", callback=_not_blank)
-@click.option("--model", required=True, callback=_not_blank, help="A LiteLLM name, such as openai/gpt-5.")
+@click.argument("task", required=False, callback=_not_blank)
+@click.option("--job", metavar="FILE", help="A job file, in place of TASK and every option but --ledger and --json.")
+@click.option("--model", callback=_not_blank, help="A LiteLLM name, such as openai/gpt-5.")
 @click.option("--api-base", metavar="URL", callback=_http_url, help="The model's server, if not the provider's own.")
 @click.option("--config", metavar="FILE", help="The policy file.")
 @click.option("--profile", help="Default: attended, or unattended when stdin is not a terminal.")
 @click.option("--tools", default="", metavar="NAMES", callback=_tool_names, help=f"Any of {','.join(TOOL_NAMES)}.")
+@click.option(
+    "--ledger", metavar="PATH|URL", callback=_not_blank, help="Record the run there. A job is always recorded."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one object with outcome, text and claims.")
 def run(
-    task: str,
-    model: str,
+    task: str | None,
+    job: str | None,
+    model: str | None,
     api_base: str | None,
     config: str | None,
     profile: str | None,
     tools: list[str],
+    ledger: str | None,
     as_json: bool,
 ) -> None:
     """Have a model do TASK, and print its answer only if the receipts support it.
 
     The model gets the tools of --tools, and those of the policy's mcp_servers.
 
-    Exit codes: 0 done, 1 rejected, 2 bad usage or policy, 3 halted, 4 blocked, 5 error.
+    Exit codes: 0 done, 1 rejected, 2 bad usage, policy or job file, 3 halted, 4 blocked, 5 error, 6 the job is
+    still running.
     """
-    from harness import PolicyError, load_policy, loop
-    from harness import tools as built_in
-    from harness.adapters.mcp_servers import ServerError, mcp_tools
+    if job is not None and any((task, model, api_base, config, profile, tools)):
+        raise click.UsageError("A job file holds the task, model, tools and policy. Give only --ledger or --json too.")
+    from harness import PolicyError, load_policy
+    from harness.adapters.mcp_servers import ServerError
     from harness.cli.progress import progress
-    from harness.models import LiteLLMModel
+    from harness.deadline import Deadline
+    from harness.jobs.file import Job
+    from harness.jobs.runner import Runner
 
-    attended = sys.stdin is not None and sys.stdin.isatty()
     try:
-        policy = load_policy(config, profile=profile or ("attended" if attended else "unattended"))
+        # A library that prints must not spoil stdout, which carries only the result.
+        with progress(), redirect_stdout(sys.stderr):
+            if job is not None:
+                result = _run_job(job, ledger)
+            elif task is None or model is None:
+                raise click.UsageError("Give a TASK and --model, or else --job.")
+            else:
+                attended = sys.stdin is not None and sys.stdin.isatty()
+                policy = load_policy(config, profile=profile or ("attended" if attended else "unattended"))
+                single = Job(task, model, policy, api_base, tuple(tools), ledger=ledger, recorded=ledger is not None)
+                with halt_on_signals(deadline := Deadline()):
+                    result = Runner(single, deadline).run()
+    except (PolicyError, ServerError, ImportError) as error:
+        fail(redact(str(error)))
+    # What a job prints goes to a log or a mail.
+    deliver(result, as_json=as_json, covered=job is not None)
+
+
+def _run_job(path: str, ledger: str | None) -> Result:
+    from harness import Outcome, PolicyError
+    from harness.deadline import Deadline
+    from harness.jobs.alerts import OVERLAP, Notice, notify
+    from harness.jobs.file import JobFile, located
+    from harness.jobs.lock import AlreadyRunning, only_run_of
+    from harness.jobs.runner import Runner, withheld
+
+    file = JobFile(path)
+
+    def tell(outcome: str, exit_code: int, text: str, run_id: str | None = None) -> None:
+        notify(Notice(file.name, outcome, exit_code, text, run_id), file.alerts, file.heartbeat)
+
+    def give_up(outcome: str, exit_code: int, text: str) -> NoReturn:
+        click.echo(f"Error: {printable(redact(text))}", err=True)
+        tell(outcome, exit_code, text)
+        sys.exit(exit_code)
+
+    try:
+        job = file.job()
     except PolicyError as error:
-        fail(str(error))
-    # A library that prints must not spoil stdout, which carries only the result.
-    with progress(), exit_on_signals(), redirect_stdout(sys.stderr), ExitStack() as servers:
+        give_up(Outcome.ERROR, 2, str(error))
+    if ledger is not None:
+        job = replace(job, ledger=located(ledger, Path.cwd()))
+    deadline = Deadline(job.seconds)
+    urls = [alert.url for alert in file.alerts] + ([file.heartbeat] if file.heartbeat else [])
+    runner = Runner(job, deadline)
+    with halt_on_signals(deadline), withheld(urls):
         try:
-            served = servers.enter_context(mcp_tools(policy))
-        except (ServerError, ImportError) as error:
-            fail(str(error))
-        result = loop.run(
-            task,
-            model=LiteLLMModel(model, api_base=api_base),
-            tools=[*(getattr(built_in, name) for name in tools), *served],
-            policy=policy,
-        )
-    deliver(result, as_json=as_json)
+            with only_run_of(file.path), chdir(file.path.parent):
+                result = runner.run()
+        except AlreadyRunning:
+            give_up(OVERLAP, STILL_RUNNING, f"the job {file.name} is still running, so it was not started again.")
+        except Exception as error:
+            give_up(Outcome.ERROR, Outcome.ERROR.exit_code, f"the job could not run: {type(error).__name__}: {error}")
+        tell(result.outcome, result.outcome.exit_code, result.text, runner.run_id)
+    return result
 
 
-def deliver(result: Result, *, as_json: bool = False) -> NoReturn:
+def deliver(result: Result, *, as_json: bool = False, covered: bool = False) -> NoReturn:
     click.echo(f"{click.style('outcome', bold=True)}  {result.outcome}", err=True)
-    if as_json:
-        claims = [claim_fields(claim) for claim in (result.verdict.claims if result.verdict else ())]
-        click.echo(json.dumps({"outcome": result.outcome, "text": result.text, "claims": claims}))
-    else:
-        click.echo(printable(result.text))
+    claims = [claim_fields(claim) for claim in (result.verdict.claims if result.verdict else ())]
+    shown = {"text": result.text, "claims": claims}
+    if covered:
+        shown = plain(shown, Redactor().with_pieces)
+    click.echo(json.dumps({"outcome": result.outcome, **shown}) if as_json else printable(str(shown["text"])))
     sys.exit(result.outcome.exit_code)

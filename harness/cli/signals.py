@@ -2,16 +2,27 @@
 
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from harness.deadline import Deadline
+
+
+def exit_on_signals() -> AbstractContextManager[None]:
+    """Unwinding stops a running command, and the exit code cannot be taken for an outcome's."""
+    return _handling(lambda number: sys.exit(128 + number))
+
+
+def halt_on_signals(deadline: Deadline) -> AbstractContextManager[None]:
+    """Nothing is raised, so no write to the ledger and no alert is cut in two."""
+    return _handling(lambda number: deadline.cut_short(f"the process received {signal.Signals(number).name}"))
 
 
 @contextmanager
-def exit_on_signals() -> Iterator[None]:
-    """Unwinding stops a running command, and the exit code cannot be taken for an outcome's."""
+def _handling(handle: Callable[[int], None]) -> Iterator[None]:
     stops = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
     previous = {
-        stop: signal.signal(stop, lambda number, frame: sys.exit(128 + number))
+        stop: signal.signal(stop, lambda number, frame: handle(number))
         for stop in stops
         if signal.getsignal(stop) != signal.SIG_IGN  # as under nohup
     }

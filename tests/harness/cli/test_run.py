@@ -1,7 +1,6 @@
 import json
 import os
 import pty
-import signal
 import subprocess
 import sys
 
@@ -153,7 +152,7 @@ def test_a_fresh_process_reaches_only_the_model_loads_no_dotenv_and_cleans_up_on
             env={**environment, "ANTHROPIC_API_KEY": "test-key"},
             capture_output=True,
         )
-    assert (process.returncode, process.stdout) == (128 + signal.SIGTERM, b"")
+    assert process.returncode == 3 and b"received SIGTERM" in process.stdout
     assert set((workdir / "hosts").read_text().split()) == {"127.0.0.1"}
     assert (workdir / "seen").read_text() == ""
     assert ends(int((workdir / "pid").read_text()))

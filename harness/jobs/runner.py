@@ -1,0 +1,110 @@
+"""One run from the command line: its ledger, its MCP servers and the processes that it starts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+import psutil
+
+from harness import loop
+from harness import tools as built_in
+from harness.adapters.mcp_servers import ServerError, mcp_tools
+from harness.conversation import Harness
+from harness.deadline import Deadline, Stopped
+from harness.decisions import Outcome
+from harness.execution import Worker
+from harness.jobs.file import Job
+from harness.journal import Entry, LedgerError
+from harness.ledger import Ledger
+from harness.loop import Result
+from harness.models import LiteLLMModel
+from harness.redaction import protect
+from harness.toolbox import SchemaTool
+
+
+class Runner:
+    def __init__(self, job: Job, deadline: Deadline) -> None:
+        self._job, self._deadline = job, deadline
+        self._ledger: Ledger | None = None
+        self.run_id: str | None = None
+        """Known once the ledger has taken an entry."""
+
+    def append(self, run: str, entries: Sequence[Entry]) -> None:
+        if self._ledger is not None:
+            self._ledger.append(run, entries)
+            self.run_id = run
+
+    def run(self) -> Result:
+        """In a named job every failure is a result, since it must be recorded and alerted."""
+        job = self._job
+        with ExitStack() as stack:
+            try:
+                if job.recorded:
+                    self._ledger = stack.enter_context(Ledger(job.ledger, job=job.name))
+            except LedgerError as error:
+                return self._failure(f"the ledger cannot be opened: {error}", "ledger_error")
+            stack.enter_context(_no_child_left())
+            try:
+                return loop.run(
+                    job.task,
+                    model=LiteLLMModel(job.model, api_base=job.api_base),
+                    tools=[*(getattr(built_in, name) for name in job.tools), *self._served_tools(stack)],
+                    policy=job.policy,
+                    ledger=self if self._ledger else None,
+                    deadline=self._deadline,
+                )
+            except Exception as error:
+                if job.name is None:
+                    raise
+                cause = str(error) if isinstance(error, ServerError) else f"{type(error).__name__}: {error}"
+                return self._failure(cause, "job_error")
+
+    def _served_tools(self, stack: ExitStack) -> list[SchemaTool]:
+        servers = mcp_tools(self._job.policy)
+        with closing(Worker(self._deadline)) as worker:
+            try:
+                tools = worker.result(servers.__enter__)
+            except Stopped:
+                # The loop sees that the deadline has passed, and reports it.
+                return []
+        stack.push(servers)
+        return tools
+
+    def _failure(self, cause: str, code: str) -> Result:
+        harness = Harness(self._job.policy, model=self._job.model, ledger=self if self._ledger else None)
+        harness.on_user(self._job.task)
+        return Result(Outcome.ERROR, harness.halt(cause, code=code, outcome=Outcome.ERROR).text, None, [])
+
+
+@contextmanager
+def withheld(secrets: Iterable[str]) -> Iterator[None]:
+    """Redacts the secrets from here on, and hides from tools each variable that is one of them, or its secret part."""
+    secrets = list(secrets)
+    for secret in secrets:
+        protect(secret)
+    hidden = {name: value for name, value in os.environ.items() if any(_reveals(value, url) for url in secrets)}
+    for name in hidden:
+        del os.environ[name]
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+def _reveals(value: str, url: str) -> bool:
+    value = value.strip()
+    return url in value or (len(value) >= 12 and value in url.split("/", 3)[-1] and "://" not in value)
+
+
+@contextmanager
+def _no_child_left() -> Iterator[None]:
+    """Tools stop their own processes, unless the deadline left them no time."""
+    before = set(psutil.Process().children(recursive=True))
+    try:
+        yield
+    finally:
+        for child in set(psutil.Process().children(recursive=True)) - before:
+            with suppress(psutil.Error):
+                child.kill()

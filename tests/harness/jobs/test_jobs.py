@@ -1,0 +1,243 @@
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import yaml
+from jsonschema import Draft202012Validator
+from provider import Hang, ScriptedProvider, use
+from referencing import Registry, Resource
+
+from harness import Ledger
+from harness.jobs.file import KEYS, JobFile
+
+ROOT = Path(__file__).parents[3]
+SHOP = {"command": sys.executable, "args": [str(ROOT / "tests/helpers/shop_server.py")]}
+SECRET = "b7Kq2mXw9TzR4vLp"
+
+
+class Webhook(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.got.append(json.loads(body) if body else self.path)
+        self.send_response(self.server.statuses.pop(0) if self.server.statuses else 200)
+        self.send_header("Retry-After", "0")
+        self.end_headers()
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        """Keeps stderr for the program under test."""
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Webhook) as server:
+        server.got, server.statuses, server.root = [], [], f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("TELL", f"{server.root}/{SECRET}")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def model():
+    with ScriptedProvider("openai") as server:
+        yield server
+
+
+@pytest.fixture
+def job(workdir, model, hook):
+    """Writes a job file in a folder other than the current one."""
+
+    def write(**keys):
+        file = workdir / "site" / "nightly.yaml"
+        file.parent.mkdir(exist_ok=True)
+        usual = {"task": "Do the job.", "model": model.model, "api_base": model.api_base, "tools": ["terminal"]}
+        draft = file.with_suffix(".new")
+        draft.write_text(yaml.safe_dump({**usual, "alerts": ["${TELL}"], "heartbeat": f"{hook.root}/beat", **keys}))
+        return draft.replace(file)
+
+    return write
+
+
+def start(file):
+    """As cron does: in another folder, with next to no variables."""
+    bare = {"PATH": "/usr/bin:/bin", **{name: os.environ[name] for name in ("XDG_STATE_HOME", "TELL")}}
+    command = [sys.executable, "-m", "harness", "run", "--job", file]
+    return subprocess.Popen(command, env=bare, cwd="/", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+
+
+def written_pid(file, process):
+    while not (file.exists() and file.read_text().endswith("\n")):
+        assert process.poll() is None
+        time.sleep(0.02)
+    return int(file.read_text())
+
+
+def test_a_job_works_in_its_own_folder_is_recorded_and_beats(cli, job, model, hook, workdir):
+    file = job(policy="rules.yaml", ledger="runs.db")
+    (file.parent / "rules.yaml").write_text("verify: {require: [{matches: touch}]}")
+    model.script(use("terminal", command="touch made"), "That is all.", "That is all.")
+    assert [cli("run", "--job", "site/nightly.yaml").exit_code for _ in range(2)] == [0, 4]
+    blocked, done = Ledger(file.parent / "runs.db").runs(job="nightly")
+    assert (file.parent / "made").exists() and Path.cwd() == workdir and done.status == "done"
+    beat, alert = hook.got
+    assert beat == "/beat" and "Required" in alert.pop("text")
+    assert alert == {"job": "nightly", "outcome": "blocked", "exit_code": 4, "run": blocked.id}
+
+
+def test_a_plain_run_is_recorded_only_when_asked(cli, model, workdir, state_home):
+    model.script("Hello.", "Hello.")
+    plain = ["run", "Greet.", "--model", model.model, "--api-base", model.api_base]
+    assert cli(*plain).exit_code == 0 and not state_home.exists()
+    assert cli(*plain, "--ledger", "runs.db").exit_code == 0
+    assert [run.status for run in Ledger("runs.db").runs()] == ["done"]
+
+
+@pytest.mark.parametrize("limit", [{"turns": 2}, {"tokens": 30}, {"cost": 0.0001}, {"time": "0.5s"}], ids=min)
+def test_each_limit_halts_and_wins_over_the_policy(cli, job, model, hook, limit):
+    model.script(use("terminal", command="pwd"), Hang() if "time" in limit else use("terminal", command="ls"))
+    lax = {"models": [{"match": "gpt", "agent": {"max_turns": 50, "max_tokens": 9000, "max_cost": 9}}]}
+    result = cli("run", "--job", job(limits=limit, policy=lax))
+    assert result.exit_code == 3 and min(limit) in result.stdout
+    assert [alert["outcome"] for alert in hook.got] == [run.status for run in Ledger().runs()] == ["halted"]
+
+
+def test_sigterm_halts_records_alerts_and_leaves_no_child(job, model, hook, ends):
+    model.script(use("terminal", command="echo begun; setsid sleep 600 & echo $! > pid; wait"))
+    with start(file := job()) as process:
+        child = written_pid(file.parent / "pid", process)
+        process.terminate()
+        assert "received SIGTERM" in process.communicate()[0]
+    assert process.returncode == 3 and ends(child)
+    assert "sleep 600" in hook.got[0]["text"] and Ledger().runs()[0].status == "halted"
+
+
+def test_the_lock_holds_until_its_holder_is_killed_and_no_child_keeps_it(cli, job, model, hook):
+    model.script(use("terminal", command="echo $$ > pid; exec sleep 600"), "Hello.")
+    with start(file := job()) as process:
+        child = written_pid(file.parent / "pid", process)
+        try:
+            assert cli("run", "--job", file).exit_code == 6 and not hook.got
+            assert cli("run", "--job", job(alerts=[{"url": "${TELL}", "outcomes": "overlap"}])).exit_code == 6
+            process.kill()
+            process.wait()
+            assert cli("run", "--job", file).exit_code == 0
+        finally:
+            process.kill()
+            os.kill(child, signal.SIGKILL)
+    assert hook.got[0]["outcome"] == "overlap"
+    assert [run.status for run in Ledger().runs()] == ["done", "interrupted"]
+
+
+def test_a_hanging_mcp_tool_is_stopped_and_its_server_saw_no_secret(cli, job, model, ends, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET[::-1])
+    looks = [use("mcp__shop__get_variable", name=name) for name in ("OPENAI_API_KEY", "TELL")]
+    model.script(*looks, use("mcp__shop__start_daemon"), use("mcp__shop__hang"))
+    respond = model.respond
+
+    def signal_during_the_last_call(*request):
+        if len(model.requests) == 3:
+            threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGTERM)).start()
+        return respond(*request)
+
+    model.respond = signal_during_the_last_call
+    assert cli("run", "--job", job(policy={"mcp_servers": {"shop": SHOP}})).exit_code == 3
+    *seen, pids = [each["content"] for each in model.requests[-1]["messages"] if each["role"] == "tool"]
+    assert all("unset" in each for each in seen) and all(ends(int(pid)) for pid in re.findall(r"\d+", pids))
+
+
+def test_the_time_limit_holds_while_a_server_starts(cli, job, ends):
+    mute = {"command": "sh", "args": ["-c", "echo $$ > pid; exec sleep 600"], "connect_timeout": 600}
+    file = job(policy={"mcp_servers": {"mute": mute}}, limits={"time": "2s"})
+    assert cli("run", "--job", file).exit_code == 3
+    assert ends(int((file.parent / "pid").read_text())) and Ledger().runs()[0].status == "halted"
+
+
+@pytest.mark.parametrize(
+    ("keys", "code", "cause"),
+    [
+        ({"ledger": "nightly.yaml/runs.db"}, 5, "ledger cannot be opened"),
+        ({"policy": {"mcp_servers": {"gone": {"command": "./gone"}}}}, 5, "did not start"),
+        ({"policy": "gone.yaml"}, 2, "gone.yaml"),
+        ({"limits": {"time": 20}}, 2, "with its unit"),
+        ({"limts": {}}, 2, "Did you mean limits?"),
+        ({"policy": {"budget": 3}}, 2, "not a known key"),
+        ({"task": "${NO_SUCH_TASK}"}, 2, "NO_SUCH_TASK"),
+        ({"model": None}, 2, "has no model"),
+    ],
+)
+def test_a_job_that_cannot_start_still_alerts(cli, job, model, hook, keys, code, cause):
+    result = cli("run", "--job", job(**keys))
+    assert (result.exit_code, model.requests) == (code, []) and cause in result.output
+    assert [(each["outcome"], each["exit_code"], cause in each["text"]) for each in hook.got] == [("error", code, True)]
+
+
+@pytest.mark.parametrize(("statuses", "tries"), [([503, 429], 3), ([500] * 9, 3), ([404], 1), ([302], 1)])
+def test_an_alert_is_retried_and_its_failure_changes_nothing(cli, job, model, hook, statuses, tries):
+    hook.statuses += statuses
+    model.script("Hello.")
+    result = cli("run", "--job", job(alerts=[{"url": "${TELL}", "outcomes": ["done"]}], heartbeat=None))
+    assert (result.exit_code, len(hook.got)) == (0, tries) and SECRET not in result.output
+    assert ("not delivered" in result.stderr) == (statuses != [503, 429])
+
+
+def test_slack_gets_model_text_as_plain_text_within_its_limit(cli, job, model, hook):
+    model.script("<!channel> <https://example.com|look> " + "& " * 4000)
+    alerts = [{"url": "${TELL}", "format": "slack", "outcomes": ["done"]}]
+    cli("run", "--job", job(alerts=alerts, heartbeat=None, policy={"verify": {"mode": "off"}}))
+    title, text = (block["text"] for block in hook.got[0]["blocks"])
+    assert hook.got[0]["text"] == title["text"] and title["text"].startswith("nightly: done")
+    assert text["type"] == "plain_text" and text["text"].startswith("&lt;!channel&gt; &lt;https")
+    assert len(text["text"]) <= 3000
+
+
+def test_secrets_reach_neither_the_shell_nor_anything_written(cli, job, model, hook, monkeypatch):
+    ours = {"OPENAI_API_KEY": "p" + SECRET[::-1], "HARNESS_LEDGER_KEY": SECRET.upper(), "TELL": os.environ["TELL"]}
+    token = SECRET.swapcase()
+    for name, value in {**ours, "SHOP_TOKEN": token}.items():
+        monkeypatch.setenv(name, value)
+    model.script(use("terminal", command="env > seen; echo $SHOP_TOKEN; false"), f"It failed with {token}.")
+    result = cli("run", "--json", "--job", file := job())
+    seen = (file.parent / "seen").read_text()
+    assert token in seen and not any(value in seen for value in ours.values())
+    assert result.exit_code == 4 and hook.got and token not in result.output + json.dumps(hook.got)
+
+
+def test_a_file_saved_on_windows_reads_the_same_and_a_repeated_key_has_its_line(cli, job):
+    expected = JobFile(str(file := job(limits={"time": "1h 30 min"}))).job()
+    text = file.read_text()
+    file.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert JobFile(str(file)).job() == expected and expected.seconds == 5400
+    file.write_text(f"model: other\n{text}")
+    assert re.search(r"nightly.yaml:\d+: model is given twice", cli("run", "--job", file).stderr)
+
+
+@pytest.mark.parametrize("extra", [[], ["Greet."], ["--job", "a.yaml", "--model", "m"]])
+def test_a_task_with_a_model_or_else_a_job(cli, extra):
+    result = cli("run", *extra)
+    assert result.exit_code == 2 and "Give " in result.stderr
+
+
+def test_the_schema_the_example_and_the_manual_agree_with_the_reader(workdir, monkeypatch):
+    schema, policy = (json.loads((ROOT / f"policies/{name}.schema.json").read_text()) for name in ("job", "policy"))
+    registry = Registry().with_resource("policy.schema.json", Resource.from_contents(policy))
+    validator = Draft202012Validator(schema, registry=registry)
+    manual = (ROOT / "docs/jobs.md").read_text()
+    assert set(schema["properties"]) == set(KEYS) and all(f"`{key}`" in manual for key in KEYS)
+    assert not validator.is_valid({"task": "a", "model": "b", "limits": {"cost": -1}})
+    for name in ("SLACK_WEBHOOK_URL", "HEARTBEAT_URL"):
+        monkeypatch.setenv(name, "https://example.com/hook")
+    for text in (re.search(r"```yaml\n(.*?)```", manual, re.S)[1], (ROOT / "examples/jobs/nightly.yaml").read_text()):
+        validator.validate(yaml.safe_load(text))
+        Path("job.yaml").write_text(text)
+        job = JobFile("job.yaml").job()
+        assert (job.seconds, job.policy.agent.max_cost, job.policy.profile) == (1200, 2.5, "unattended")
