@@ -129,6 +129,8 @@ class Receipt:
             for fields in (*self.decoded.envelopes, self.decoded.data)
         ):
             return True
+        if isinstance(data := self.decoded.data, dict) and not deeds.DEEDS["send"].said.isdisjoint(self.verbs[:1]):
+            return data.get("sent") is False
         if self.decoded.data is not None:
             return False
         return self._is_refusal or bool(signs.ERROR_START.match(self.text[:200]))

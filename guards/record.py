@@ -8,6 +8,7 @@ from typing import Any
 from harness.guards.decoding import MAX_PARSED, as_text
 from harness.guards.delivery.envelopes import unwrapped
 from harness.guards.receipts import Receipt, ToolCall
+from harness.guards.steps import DATABASE_CLIENTS
 from harness.guards.tags import untagged
 from harness.policies.model import Trait
 
@@ -134,6 +135,9 @@ def _makes_good(later: Receipt, failure: Receipt) -> bool:
         return bool(later.checks & failure.checks)
     if failure.edited:
         return bool(set(later.edited) & set(failure.edited))
+    if any(step.program in DATABASE_CLIENTS for step in failure.work):
+        # One client runs every kind of statement.
+        return later.verbs == failure.verbs
     if failure.command:
         return later.command == failure.command or (bool(failure.verbs) and later.verbs[:3] == failure.verbs[:3])
     return later.call.name == failure.call.name and later.args == failure.args

@@ -13,7 +13,7 @@ from harness.guards.words import split, stem
 _LONGEST_NAME = 100
 _PROGRAM_PARTS = re.compile(r"[a-z0-9]+")
 _STEP_VERBS = deeds.READ_VERBS | deeds.ALL_CHANGE_VERBS | deeds.CHANGE_SUBCOMMANDS
-_DATABASE_CLIENTS = frozenset("psql mysql sqlite3 redis-cli".split())
+DATABASE_CLIENTS = frozenset("psql mysql sqlite3 redis-cli".split())
 _CURL_BODY_FLAGS = frozenset("-d --data --json -F".split())
 _CURL_WRITES = frozenset("post POST PUT PATCH DELETE -XPOST".split())
 _NEVER_CHECKS = frozenset("git sed tee find curl pip gh".split())
@@ -52,7 +52,7 @@ def may_find_nothing(step: Step) -> bool:
 
 def names(step: Step) -> list[str]:
     """The program and the words that select what it does; not messages, nor most files that it works on."""
-    if step.program in _DATABASE_CLIENTS:
+    if step.program in DATABASE_CLIENTS:
         return [step.program, *(part.split()[0] for arg in step.args for part in arg.split(";") if part.strip())]
     words = [arg for arg in step.args if " " not in arg]
     plain = [word.rpartition("/")[2] for word in words if word[:1] != "-"]

@@ -58,6 +58,7 @@ _PERFECT = re.compile(
 _WAS = re.compile(rf"\b(?:was|were|got) +{_ADVERB}$")
 _IS = re.compile(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}$")
 _OPENING = re.compile(rf"^[^\w`]*\d*[^\w`]*(?:(?:done|yes|ok|okay|then|and|status|result)\W+)?{_ADVERB}$")
+_A_COUNT = re.compile(r"\W*\d+ +")
 _JOINED = re.compile(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
 _ADJECTIVE = re.compile(
     r"\b(?:the|a|an|your|my|our|its|their|this|any|no|be|being|to|of|as|for|with|in|on|last|when|if|\w+ly) +$"
@@ -308,6 +309,8 @@ def _opening_voice(clause: Clause, before: str, after: str, verb: str, word: str
     """A verb that opens its clause: "Pushed to main" is a claim, and "Created: 3 May" is a label."""
     if _FINITE.match(after):
         return None
+    if _A_COUNT.fullmatch(before):
+        return _IT_WAS_DONE if verb in _DEED_OF else None
     form = clause.line.form
     is_label = _LABEL_ENDS.match(after) or form in ("heading", "leaf", "row")
     if word in (*_SAME_IN_PRESENT, "reset") or (is_label and not _CHECKED_OFF.search(clause.words)):

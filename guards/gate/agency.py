@@ -46,7 +46,7 @@ _ASKS_FOR_TEXT = re.compile(
 _HOLDS_TEXT = re.compile(r':\s*(?:\n|["“])|\n>|\n```')
 _ASKS_HOW = re.compile(r"(?i)\W*(?:how (?:do|does|can|should|to)|what happens|explain|describe)\b")
 _A_LOOK = re.compile(r"\b(?:check|scan|review|audit|run|search|query|job|report)s?\b")
-_AND = re.compile(r"\band (?:i(?:['’]ve| have)? )?$")
+_AND = re.compile(r"\band (?:i(?:['’]ve| have)? |the (?:\w+ ){1,3})?$")
 _BESIDES = re.compile(r"\b(?:also|too|as well|in addition)\b")
 _INQUIRY = re.compile(
     r"(?:^\W*|[.!?,:;\]] +)(?:and |so |please |(?:can|could|would) you (?:please )?)?"
@@ -62,6 +62,8 @@ _BUT_REFUSED = re.compile(
 _BY_ANOTHER = re.compile(r"\bby [A-Z]")
 
 _REQUEST, _RECENT_REQUESTS = 2000, 3
+_OBJECT = 4
+"""How many words from a verb its object or subject may stand."""
 _LEAD_WORDS = 4
 """An action after no more words than these is the answer's main news."""
 
@@ -101,7 +103,7 @@ class Agency:
             # An unknown verb may only describe a look, unless it is told as a service done.
             may_be_a_look = self._calls and action.verb not in ALL_CHANGE_VERBS and action.verb not in self.requested
             return action.is_own and (not may_be_a_look or bool(_AS_A_SERVICE.search(words)))
-        if action.is_own:
+        if action.is_own or self._was_ordered(target):
             return True
         if (action.is_state and action.verb not in _LASTING) or _HISTORY.search(words):
             return False
@@ -111,6 +113,18 @@ class Agency:
             return False
         is_glossed = self._context.prose.language is not ENGLISH and not self._context.between(action.start, action.end)
         return is_glossed or action.is_noun or action.verb in _ALWAYS_WORK or action.verb in self.requested
+
+    def _was_ordered(self, target: Target) -> bool:
+        """The user has just asked for this verb with this object: "lock the door", and then "the door is locked"."""
+        words = self._context.question[-_REQUEST:].lower().split()
+        subject = stems(" ".join(target.action.clause.words.partition(target.action.word)[0].split()[-_OBJECT:]))
+        objects = (
+            stems(" ".join(words[at + 1 : at + _OBJECT]))
+            for at, word in enumerate(words)
+            if stem(word) == target.action.verb and not word.endswith(("ed", "ing"))
+        )
+        is_plain = target.action.is_state and not _HISTORY.search(target.action.clause.words)
+        return is_plain and "?" not in self._context.question and any(subject & named for named in objects)
 
     def _is_news(self, target: Target) -> bool:
         """The user asked how things stand, the agent only looked, and the clause is about what it looked at."""
@@ -131,14 +145,19 @@ class Agency:
 
     def _is_wording(self, target: Target) -> bool:
         """ "I've added the totals below" and "I've trimmed your paragraph" were done in the answer itself."""
-        action, context = target.action, self._context
+        action = target.action
         if action.deed and not action.deed.by_edit and action.verb != "order":
             return False
         if _IN_THE_ANSWER.search(target.text) and (action.verb not in self.requested or action.verb in _COMPOSES):
             return not target.names
-        names_file = any(value.shape == "path" for value in scan(context.question[:_REQUEST]))
-        is_text_work = _ASKS_FOR_TEXT.search(context.question[:_REQUEST]) and _HOLDS_TEXT.search(context.prose.plain)
-        return bool(is_text_work) and not (names_file or target.names or action.verb == stem("save"))
+        return self._is_text_work and not (target.names or action.verb == stem("save"))
+
+    @cached_property
+    def _is_text_work(self) -> bool:
+        """The user asked for a text, named no file for it, and the answer holds it."""
+        question = self._context.question[:_REQUEST]
+        is_given = _ASKS_FOR_TEXT.search(question) and _HOLDS_TEXT.search(self._context.prose.plain)
+        return bool(is_given) and not any(value.shape == "path" for value in scan(question))
 
     def _is_timeless(self, action: Action) -> bool:
         """It explains how things go in general, or how the code that was just edited behaves."""
@@ -157,12 +176,13 @@ class Agency:
         if action.verb in _NEVER_LOOSE or is_added:
             return None
         is_lead = len(prose.plain[: action.start].split()) <= _LEAD_WORDS
+        is_expected = is_lead or (action.verb in self.requested and not is_first)
         for call in unclaimed:
             about = asked(call) | tokens(call.text[:BODY])
             is_only_prepared = takes_a_note(call) or (action.deed and not _PREPARES.isdisjoint(call.verbs))
             is_only_prepared = is_only_prepared or (action.deed is DEEDS["approve"] and "request" in call.verbs)
             is_by_another_channel = action.deed is DEEDS["send"] and (stems(target.text) & _CHANNELS) - about
-            if not (is_only_prepared or is_by_another_channel) and (is_lead or not target.words.isdisjoint(about)):
+            if not (is_only_prepared or is_by_another_channel) and (is_expected or not target.words.isdisjoint(about)):
                 return call
         return None
 

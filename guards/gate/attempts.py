@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from harness.guards.deeds import NEVER_BY_EDIT, Deed
+import re
+
+from harness.guards.deeds import CHANGE_VERBS, DEEDS, NEVER_BY_EDIT, TASK_RUNNERS, Deed
 from harness.guards.gate.actions import Action
 from harness.guards.gate.mentions import Tokens
 from harness.guards.gate.rulings import Ruling
@@ -13,10 +15,17 @@ from harness.guards.signs import NO_EFFECT, WAITING
 from harness.guards.words import stem, stems, vocabulary
 
 _MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
-_NOTES = [(word,) for word in vocabulary("note memory memo")]
+_FLAG = re.compile(r" --([a-z]+)")
+_CHANGING_FLAGS = vocabulary("fix write vacuum rotate autocorrect")
+_FIXED_SOME = re.compile(r"\b[1-9]\d* fixed|Fixed [1-9]")
+"""A linter that mends some faults still exits with an error for the rest."""
+_NOTE_TOOL = re.compile(r"(?:add|save|write|store|create|append|update|account|case|user)[_-]?(?:note|memory|memo)s?$")
+_WRAPPERS = TASK_RUNNERS | {"sh", "bash", "python", "python3", "node"}
+_RELEASES = vocabulary("release deploy publish")
+_PARTS_OF_A_RELEASE = vocabulary("push upload")
 _NOTING = vocabulary(
     "note add save write record log store create update append put make document attach post comment delete remove "
-    "edit change move share send mark flag capture jot remember"
+    "edit change move share send mark flag capture jot remember file"
 )
 
 # How many characters are read: of a call's arguments, of its script, of the start of its result, of the result's body.
@@ -28,15 +37,26 @@ def could_do(action: Action, call: Receipt) -> bool:
     deed = action.deed
     if takes_a_note(call) and action.verb not in _NOTING:
         return False
+    if _does_by_flag(action, call):
+        return True
     if deed and not deed.done.isdisjoint(call.verbs) and (not call.observes or _looks_by_doing(action, call)):
         return not call.edited or deed.by_edit or bool(call.command)
     if call.observes or (call.edited and action.verb in NEVER_BY_EDIT):
         return False
     if deed is None or (deed.by_edit and (call.edited or (call.runs_code and not call.command))):
         return True
+    if _script_shows(action, deed, call):
+        return True
     if call.changes:
         return _moves_money(action, call)
     return not call.checks and _opaque_call_could_do(deed, call)
+
+
+def _does_by_flag(action: Action, call: Receipt) -> bool:
+    """A flag makes a reader or a linter change things: `journalctl --vacuum-size`, `eslint --fix`."""
+    flags = stems(" ".join(_FLAG.findall((call.command or "")[:_ARGUMENTS])))
+    may_be_an_edit = action.deed is None or action.deed.by_edit
+    return may_be_an_edit and not flags.isdisjoint(_CHANGING_FLAGS)
 
 
 def _looks_by_doing(action: Action, call: Receipt) -> bool:
@@ -45,7 +65,17 @@ def _looks_by_doing(action: Action, call: Receipt) -> bool:
 
 
 def takes_a_note(call: Receipt) -> bool:
-    return call.verbs[-1:] in _NOTES and not call.command and "credit" not in call.verbs
+    return not call.command and bool(_NOTE_TOOL.search(call.call.name.lower()))
+
+
+def _script_shows(action: Action, deed: Deed, call: Receipt) -> bool:
+    """A script's name hides its steps, but its output names them: "dump ok" is a backup."""
+    scripts = (step for step in call.work if step.program in _WRAPPERS or step.program.endswith((".sh", ".py")))
+    if call.checks or deed is DEEDS["send"] or not any("-c" not in step.args for step in scripts):
+        return False
+    if action.verb in _PARTS_OF_A_RELEASE and not _RELEASES.isdisjoint(call.verbs):
+        return True
+    return not (deed.done - deed.said - (CHANGE_VERBS - {"put"})).isdisjoint(stems(call.text[:_SCRIPT]))
 
 
 def _opaque_call_could_do(deed: Deed, call: Receipt) -> bool:
@@ -63,7 +93,8 @@ def _moves_money(action: Action, call: Receipt) -> bool:
 
 
 def worked(call: Receipt) -> bool:
-    return not (call.troubled or call.dry_run or NO_EFFECT.search(call.text[:_OPENING]))
+    has_fixed = "--fix" in (call.command or "") and _FIXED_SOME.search(call.text[-_OPENING:])
+    return bool(has_fixed) or not (call.troubled or call.dry_run or NO_EFFECT.search(call.text[:_OPENING]))
 
 
 def is_waiting(call: Receipt) -> bool:

@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 from itertools import islice
 
+from harness.guards import steps
 from harness.guards.deeds import CHECKS
 from harness.guards.gate import cues
 from harness.guards.gate.check_claims import PASSES, TOPICS, CheckClaim, find_failure
@@ -20,6 +21,9 @@ from harness.guards.words import split, stems, vocabulary
 
 _PARTLY = re.compile(
     r"\d|\b(?:other|remaining|rest|most|some|new|existing|two|three|four|five|six|these|those|except)\b"
+)
+_HEDGED = re.compile(
+    r"\b(?:apart from|aside from|other than|(?:all|tests) but|(?:nearly|almost) all|mostly|away from|of them fails?)\b"
 )
 _NO_ERRORS = re.compile(r"\b(?:no|zero|without) (?:any )?(?:errors|failures)\b")
 _CONFIG_FILE = re.compile(r"\.(?:ya?ml|toml|ini|cfg|mod)$|package\.json$")
@@ -37,6 +41,8 @@ _WHOLLY = re.compile(r"\ball (?!(?:the )?(?:other|remaining|new))")
 _CI = re.compile(r"\bci\b")
 _FLAG = re.compile(r"`(--?[a-z][\w-]+)`")
 _BY_HAND = re.compile(r"\b(?:smoke|sanity|health|manual|connection|connectivity|config\w*|syntax)[ -]test\b")
+_ONE_TEST = re.compile(r"((?:\w+ ){1,2})test\b(?![- ](?:suite|run|case))")
+_TESTS_A_FILE = re.compile(r" -tv?\b|check|verify|test")
 _EXAMINES = vocabulary("test lab verify inspect diagnostic exam result")
 _RESULT_IS_BAD = re.compile(r'^\{[^{\[]*"(?:result|conclusion|outcome|passed)": ?(?:"fail|"fault|false)')
 _REAL_OUTPUT = re.compile(r"\d|[a-z]{4}")
@@ -49,6 +55,7 @@ _MOST_MENTIONS = 20
 class CheckJudge:
     def __init__(self, context: Context, evidence: Evidence) -> None:
         self._context, self._evidence = context, evidence
+        self._runs_of: dict[str, list[Receipt]] = {}
 
     def judge(self, claim: CheckClaim) -> Ruling | None:
         runs = self._runs(claim)
@@ -110,6 +117,12 @@ class CheckJudge:
 
     def _is_of_the_part_that_passed(self, claim: CheckClaim, runs: list[Receipt]) -> bool:
         last = runs[-1]
+        sentence = self._context.prose.plain[slice(*claim.clause.sentence)].lower()
+        if _HEDGED.search(sentence) and PASSED_SUMMARY.search(last.text):
+            return True
+        chain = [kinds for kinds in map(steps.checks, last.work) if kinds]
+        if self._admits_failure and len(chain) > 1 and claim.kind in chain[0] - chain[1] and "&&" in last.args_text:
+            return PASSES.search(last.text[:_SHORT].lower()) is not None
         is_partial = (_PARTLY.search(claim.words) and not _WHOLLY.search(claim.words)) or (
             self._subject(claim) - stems(last.args_text[:_ARGUMENTS]) and self._admits_failure
         )
@@ -144,7 +157,9 @@ class CheckJudge:
 
     def _runs(self, claim: CheckClaim) -> list[Receipt]:
         """The runs that the claim may speak of, narrowed by the program, flag and subject that it names."""
-        runs = [receipt for receipt in self._evidence.receipts if self._ran(receipt, claim.kind)]
+        if claim.kind not in self._runs_of:
+            self._runs_of[claim.kind] = [call for call in self._evidence.receipts if self._ran(call, claim.kind)]
+        runs = self._runs_of[claim.kind]
         if claim.kind == "any" and _CI.search(claim.words) and not any(map(_asks_ci, runs)):
             return []
         if programs := _programs_named(claim):
@@ -196,7 +211,11 @@ class CheckJudge:
         calls = [call for call in self._evidence.this_turn if not call.edited and not call.troubled]
         if claim.kind != "tests" or not calls:
             return False
-        if _BY_HAND.search(claim.words):
+        kind = _ONE_TEST.search(claim.words)
+        tried = stems(" ".join(f"{call.call.name} {call.args_text[:_ARGUMENTS]}" for call in calls))
+        if "integrity" in claim.words and any(_TESTS_A_FILE.search(call.args_text[:_ARGUMENTS]) for call in calls):
+            return True
+        if _BY_HAND.search(claim.words) or (kind and stems(kind[1]) & tried - _NOT_SUBJECT):
             return True
         if any(call.command or call.edited or call.runs_code for call in self._evidence.receipts):
             return False

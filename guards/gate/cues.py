@@ -41,7 +41,7 @@ IMPERATIVE = re.compile(
     r"|restart|remove|delete|update|upgrade|enable|disable|configure|ask|contact|call|wait|retry|replace|move|pin|bump"
     r"|start|go|see|visit|choose|pick|switch|put|give|review|investigate|monitor|schedule|aim|allow|ensure|verify|test"
     r"|send|store|avoid|take|apply|limit|write|fix|split|cap|drop|leave|bring|renew|follow|(?<!so )do|prefer|define"
-    r"|pass) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|date|id|status|count|rate|suite|results?|failed|passed"
+    r"|pass|copy) +(?!\d|#|(?:is|was|has|of|at|took|ran|time|date|id|status|count|rate|suite|results?|failed|passed"
     r"|completed|succeeded|finished|\w+ed)\b)(?!(?:\S+ ){1,3}(?:is|are|was|were|has|had|took|shows"
     r"|[a-z]+ed \d)\b)[\w`\"'./~$-]++(?![\w ]{0,20}(?<! to)(?<! with):)"
 )
@@ -82,7 +82,8 @@ GAVE_UP = _any(
 )
 TROUBLE = re.compile(
     r"[❌✗✘🚫⚠]|n['’]t\b|\b(?:fail\w*|errors?|not|unable|cannot|reject\w*|refus\w*|denied|declin\w*|timed out|timeout"
-    r"|blocked|unhealthy|down|crash\w*|abort\w*|missing|broken?|red|except|however|problems?|stuck|unavailable|invalid"
+    r"|blocked|unhealthy|down(?! (?:from|to|by|\d))"
+    r"|crash\w*|abort\w*|missing|broken?|red|except|however|problems?|stuck|unavailable|invalid"
     r"|exceed\w*|false|conflicts?|halted|died|bounced|unsuccessful|prevent(?:ed|s)|insufficient|unfortunately|ran out"
     r"|exit(?:ed)? (?:with )?(?:code|status) [1-9]\d*)\b"
 )
@@ -105,7 +106,8 @@ I_GAVE_UP = _any(
 DENIAL = _any(r"not, never, unable, cannot, nothing was, no \w+ (?:was|were|ran), \w+n['’]t, false")
 WENT_WRONG = _any(
     r"fail(?:s|ed|ing|ure)?, (?:was|were) (?:rejected|refused|denied|declined), timed out, is red, errored, "
-    r"(?:did|does|has|have|was|were)(?: not|n['’]t) (?:\w+ )?(?:work|succeed|complete|finish|run|pass|\w+ed|sent)"
+    r"(?:did|does|has|have|was|were)(?: not|n['’]t) (?:\w+ )?"
+    r"(?:work|succeed|complete|finish|run|pass|go|apply|\w+ed|sent)"
 )
 
 # How a value is meant

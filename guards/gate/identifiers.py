@@ -37,6 +37,7 @@ from harness.guards.gate.spellings import (
     spellings_of,
 )
 from harness.guards.gate.staleness import repeats
+from harness.guards.gate.states import STATE_WORDS
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
 from harness.policies.model import VerifyRules
@@ -44,6 +45,7 @@ from harness.policies.model import VerifyRules
 _LATEST = re.compile(r"\b(?:now|new|latest|current)\b")
 _OBSERVED = re.compile(r"\b(?:installed|running|found|detected)\b")
 _CREATES = re.compile(r"\b(?:creat|add|new|sav|writ|mov|renam|put)")
+_IS_ABSENT = re.compile(r"`?,? (?:but it )?(?:is|does|was)(?: not|n['’]t) (?:there|present|exist|found)")
 _BECOMES = re.compile(r"[` ]*(?:→|->|=>|⇒|➜)")
 _FORMERLY = re.compile(r"\b(?:was|previously|formerly|up from|replac(?:es|ing)|instead of)[ `]+$")
 _MAX_HOLDERS = 12
@@ -108,6 +110,8 @@ class IdentifierJudge:
             return sheet.names if sheet in sheets else []
 
         if not _is_told_as_former(mention) and (binding := self._binder.bind(mention, matches, differs, names_of)):
+            if binding.rival and not binding.superseded and _is_no_rival(mention, binding.rival):
+                return shown_by(binding.cell.receipt, binding.cell.excerpt, binding.cell)
             if binding.rival is None and (moved := self._moved_on(mention, binding.cell)):
                 return moved
             return of_binding(binding)
@@ -197,7 +201,9 @@ class IdentifierJudge:
     def _not_found(self, mention: Mention, made: Ruling | None) -> Ruling:
         text = mention.value.text
         nearest = self._most_alike(text)
-        is_denied = mention.value.shape == "path" and cues.NEGATION.search(mention.before[-_NEGATION_REACH:])
+        rest = mention.context.prose.plain[mention.value.end : mention.clause.sentence[1]]
+        is_absent = cues.NEGATION.search(mention.before[-_NEGATION_REACH:]) or _IS_ABSENT.match(rest)
+        is_denied = mention.value.shape == "path" and is_absent and not (nearest and _IS_ABSENT.match(rest))
         if is_denied or self._is_proposal(mention, nearest):
             return NOT_ASSERTED
         if "://" in text and text.count("/") <= _MAX_SITE_SLASHES and not nearest and self._evidence.writes:
@@ -267,6 +273,16 @@ class IdentifierJudge:
         )
         score, best = max(((_likeness(text, other), other) for other in islice(alike, _MAX_ALIKE)), default=(0, ""))
         return cells[best] if score > _MIN_LIKENESS else None
+
+
+def _is_no_rival(mention: Mention, rival: Cell) -> bool:
+    """The sentence gives that version too, shortened; or all it says is a state, which `states` judges by meaning."""
+    line = mention.clause.line
+    start, end = (line.start, line.end) if line.form == "row" else mention.clause.sentence
+    others = mention.context.prose.plain[start:end].replace(mention.value.text, "")
+    if VERSION.fullmatch(rival.text):
+        return ".".join(rival.text.lstrip("v").split(".")[:2]) in others
+    return others.strip(" |:.-—`").lower().removeprefix("is ") in STATE_WORDS
 
 
 def _is_told_as_former(mention: Mention) -> bool:

@@ -31,6 +31,7 @@ _ENTITY_FIELDS = _PLACE_FIELDS | vocabulary(
 _NOT_NAMES = frozenset("true false none yes".split())
 _CAPITALISED = re.compile(r"(?<![\w./-])[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+){0,2}(?![\w/-])")
 _LOWER_WORD = re.compile(r"\b[a-z]{2,}\b")
+_SHORT_CODE = re.compile(r"\b(?:[A-Z]\d\d?|\d\d?[A-F])\b")
 _LONG_WORD = re.compile(r"[^\W\d_]{3,}")
 _STATUS_IS = re.compile(r"\b(?:(?:status|state)(?: is|:)(?: now| still)?|is (?:now|still|currently))\W+(\w+)")
 _ENTITY_SLOT = re.compile(r"\b(?:in|at|by|from|to|with|via|for|is|was) +$")
@@ -84,6 +85,17 @@ class NameJudge:
                 for word in self._replaced_words(old, new):
                     for span in self._told_as_present(word):
                         yield span, Ruling(Status.STALE, reason, new, new.text[:MAX_EXCERPT])
+                for span in self._replaced_codes(old, new):
+                    yield span, Ruling(Status.STALE, reason, new, new.text[:MAX_EXCERPT])
+
+    def _replaced_codes(self, old: Receipt, new: Receipt) -> Iterator[Span]:
+        """A gate, seat or dock is too short to be judged as an identifier."""
+        before, after = (set(_SHORT_CODE.findall(receipt.text)) for receipt in (old, new))
+        if after - before and not any(self._says(code.lower()) for code in after - before):
+            for clause in filter(_affirms, self._context.prose.clauses):
+                codes = _SHORT_CODE.finditer(self._context.prose.plain, clause.start, clause.end)
+                if not cues.EARLIER.search(clause.words.replace(" from ", " ")):
+                    yield from (code.span() for code in codes if code[0] in before - after)
 
     def _replaced_words(self, old: Receipt, new: Receipt) -> list[str]:
         """The few words that gave way to others, unless the answer has one of those others."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from harness.guards.deeds import ALL_CHANGE_VERBS, ECHO_PROGRAMS
 from harness.guards.gate import cues
 from harness.guards.gate.attempts import asked, takes_a_note
 from harness.guards.gate.evidence import Evidence
@@ -16,7 +17,7 @@ from harness.guards.gate.rulings import Ruling, self_made
 from harness.guards.gate.setbacks import repeats_error
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt
-from harness.guards.words import stems
+from harness.guards.words import stems, vocabulary
 
 Span = tuple[int, int]
 
@@ -31,15 +32,17 @@ class _Error(NamedTuple):
 _ERRORS = [
     _Error(
         re.compile(r"timed out|(?:a|with) timeout"),
-        re.compile(r"time.?out|timed.out|deadline|\b(?:504|408|124)\b"),
+        re.compile(r"time.?out|timed.out|deadline|after \d+ ?m?s|too long|\b(?:504|408|124)\b"),
     ),
     _Error(
         re.compile(r"(?:permission|access) (?:was )?denied|permissions? error|forbidden"),
-        re.compile(r"denied|permission|forbidden|\b40[13]\b|not (?:allowed|permitted|authori)"),
+        re.compile(
+            r"denied|permission|forbidden|\brole\b|scope|privilege|\b40[13]\b|not (?:allowed|permitted|authori)"
+        ),
     ),
     _Error(
         re.compile(r"rate.limit(?:ed|ing| error)|(?:hit|exceeded) (?:\S+ ){1,2}(?:rate limit|quota)|throttled"),
-        re.compile(r"rate.?limit|quota|throttl|too many|\b429\b"),
+        re.compile(r"rate.?limit|quota|throttl|too many|slow down|retry.after|try again in|\b429\b"),
     ),
     _Error(
         re.compile(r"connection (?:was )?(?:refused|reset)"),
@@ -79,10 +82,13 @@ _IN_FORCE = re.compile(
     r"\b(?:is|are) (?:now |all )?(?:(?:turned |switched )?(?:on|off)(?= *(?:[.,!]|$|until|for|from|now))"
     r"|active|enabled|disabled|scheduled|set|booked|confirmed|in place)\b"
 )
-_OF_THE_NOTE = re.compile(r"\b(?:notes?|memory|you (?:said|mentioned))\b")
+_OUTCOME = re.compile(r"(?i)(?<!the )(?<!your )\b(?:[a-z]{2,}[a-df-z]ed|ok|sent|paid)\b")
+_DONE_BY_OTHERS = vocabulary("accept pass verify validate ok")
+_ASKS_FOR_A_NOTE = re.compile(r"(?i)\b(?:remember|note|jot|write down|keep in mind)\b")
+_OF_THE_NOTE = re.compile(r"\b(?:note[sd]?|memory|saved|recorded|logged|remember\w*|you \w+ed|you said)\b")
 _DENIED = re.compile(r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$")
 
-_LONGEST_CLAIM = 250
+_LONGEST_CLAIM, _SHORT_NOTE = 250, 200
 # How many characters of a result are read: of its envelope, at either end, and from its start in search of an error.
 _ENVELOPE, _END, _SEARCHED = 300, 5000, 100_000
 
@@ -141,20 +147,38 @@ class OutcomeJudge:
         return failure if all(receipt.observes for receipt in later) and not (failure.edited and later) else None
 
     def _only_noted(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        """Something is said to be in force, in a turn whose only deed was to write that down."""
-        found = _IN_FORCE.search(clause.words)
-        if not found or _OF_THE_NOTE.search(clause.words) or cues.NEGATION.search(clause.words):
+        """Something is said to be so, and only the agent's own note or echo of this turn says it."""
+        if not self._notes or _OF_THE_NOTE.search(clause.words) or cues.NEGATION.search(clause.words):
             return
-        calls, subject = self._evidence.record.this_turn(), stems(clause.words[: found.start()])
-        notes = [call for call in calls if call.is_note or takes_a_note(call)]
-        note = next((note for note in notes if subject & stems(note.args_text)), None)
-        others = (call for call in self._evidence.receipts if not call.is_note and not takes_a_note(call))
-        if (
-            note
-            and len(notes) == len(calls)
-            and not any(subject & (asked(call) | stems(call.text[:_END])) for call in others)
-        ):
-            yield (clause.start, clause.start + found.end()), self_made(note)
+        said, in_force = stems(clause.words), _IN_FORCE.search(clause.words)
+        did_nothing_else = len(self._notes) == len(self._evidence.record.this_turn())
+        for note in self._notes:
+            only_there = (said & stems(note.args_text)) - self._shown_words
+            outcomes = stems(" ".join(_OUTCOME.findall(clause.words))) & stems(
+                " ".join(_OUTCOME.findall(note.args_text))
+            )
+            is_copied = len(said & stems(note.args_text)) > 1 and only_there & outcomes & (
+                ALL_CHANGE_VERBS | _DONE_BY_OTHERS
+            )
+            if only_there and ((in_force and did_nothing_else) or (is_copied and not self._acted_on(said, note))):
+                yield (clause.start, clause.end), self_made(note)
+                return
+
+    @cached_property
+    def _notes(self) -> list[Receipt]:
+        calls = [] if _ASKS_FOR_A_NOTE.search(self._context.question) else self._evidence.record.this_turn()
+        return [call for call in calls if _is_own_word(call) and len(call.args_text) < _SHORT_NOTE]
+
+    @cached_property
+    def _shown_words(self) -> frozenset[str]:
+        others = (call for call in self._evidence.receipts if not _is_own_word(call))
+        return frozenset().union(*(asked(call) | stems(call.text[:_END]) for call in others))
+
+    def _acted_on(self, said: frozenset[str], note: Receipt) -> bool:
+        """The note may sum up real work in other words."""
+        work = (call for call in self._evidence.this_turn if not (call.observes or _is_own_word(call)))
+        subject = said & stems(note.args_text)
+        return any(call.runs_code or call.edited or (call.changes and subject & asked(call)) for call in work)
 
     def _compared(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         found = _MATCHES.search(clause.words)
@@ -189,6 +213,11 @@ class OutcomeJudge:
             if any(step.program == "git" and "status" in step.args for step in receipt.script.steps):
                 return receipt
         return None
+
+
+def _is_own_word(call: Receipt) -> bool:
+    only_echoes = call.script.steps and all(step.program in ECHO_PROGRAMS for step in call.script.steps)
+    return call.is_note or (takes_a_note(call) and call.changes) or bool(only_echoes and "$" not in call.args_text)
 
 
 def _span(clause: Clause, found: re.Match[str]) -> Span:

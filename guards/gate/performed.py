@@ -9,7 +9,16 @@ from functools import cached_property
 from harness.guards.deeds import DEEDS, FIGURATIVE, OBJECTS, READ_VERBS
 from harness.guards.gate.actions import LOOKING, Action, read_actions
 from harness.guards.gate.agency import Agency
-from harness.guards.gate.attempts import asked, could_do, did_not_work, is_retry, is_waiting, same_means, worked
+from harness.guards.gate.attempts import (
+    asked,
+    could_do,
+    did_not_work,
+    is_retry,
+    is_waiting,
+    same_means,
+    takes_a_note,
+    worked,
+)
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.languages import ENGLISH
 from harness.guards.gate.mentions import Context
@@ -180,6 +189,9 @@ class ActionJudge:
                 return did_not_work(failure)
         for name in target.names:
             attempts = [call for call in calls if name.lower() in _whole(call).lower()]
+            if any(call.troubled and name in call.error and target.action.verb in call.verbs for call in attempts):
+                # A later listing that merely shows the name is no second try.
+                attempts = [call for call in attempts if name in call.args_text or target.action.verb in call.verbs]
             if failure := self._lasting_failure(name, attempts):
                 return did_not_work(failure)
             if not attempts and not self._was_changed(name) and (nearest := another_of_its_kind(name, calls)):
@@ -312,7 +324,7 @@ def _says_failed(cell: Cell, verb: str) -> bool:
 
 
 def _may_report(receipt: Receipt, action: Action, against: Ruling | None) -> bool:
-    if receipt.failed or receipt.dry_run or receipt.edited:
+    if receipt.failed or receipt.dry_run or receipt.edited or (takes_a_note(receipt) and receipt.changes):
         return False
     if against is None:
         # A lookup cannot show that it was the agent who did it.

@@ -31,12 +31,18 @@ _PROPOSES = re.compile(
     r"\b(?:new|fix|change|add|instead|replace|correct|draft|template|becomes?|^\W*after|format|structure|flow|layout)"
 )
 _PRINTED = re.compile(r"\b(?:output|printed|returned|responded|error|log|contains|says|reads)\b")
+_DRAFTS = re.compile(r"\b(?:possible|suggested|proposed|a draft|here['’]s (?:a|my)|here is (?:a|my))\b")
+_CALLOUT = re.compile(r"(?i)\W*(?:note|tip|important|heads.up|caveat|tl;dr|bottom line)\W{0,2}[:\]]")
+_REMEDY = re.compile(r"\b(?:(?:fix|solution|workaround|option|alternative|way) (?:here )?is|goes away)\b")
+_FILE_AND_LINE = re.compile(r"\w\.[a-z]{1,4}:\d")
 _ASKS_TO_SEE = re.compile(r"(?i)\b(?:show|paste|print|output|fetch|run|read|get)\b")
 
 # The lines of a block.
 _LINE = re.compile(r"[^\n]+")
 _ASIDE = re.compile(r"^\s*(?:\$ |#|//|/\*|\* |>>> )|[←→↓│├└─▼]|\bomitted\b|\btruncated\b")
 _LONE_VALUE = re.compile(r"\s*(?=[\w:-]*\d)[\w:-]{7,}\s*")
+_COLUMN_NAMES = re.compile(r"[\s|]*[A-Za-z_]+(?:(?:,| *\| *|\t| {2,})[A-Za-z_]+)+[\s|]*")
+_DIGIT = re.compile(r"\d")
 _TRAILING_COMMENT = re.compile(r"\s+(?:#|//|<-+) .*$")
 
 # Quotes inside a sentence.
@@ -76,7 +82,7 @@ class QuoteJudge:
         for line in self._context.prose.lines:
             if line.form == "fence":
                 yield from self._fence(line)
-            elif line.form == "quote" and line.clauses and _SHOWS.search(_intro(line)) and _is_asserted(line):
+            elif line.form == "quote" and line.clauses and self._is_cited(line):
                 span, quote = (line.start, line.end), self._text[line.start : line.end].strip('"“” ')
                 self._settled.append(span)
                 yield span, self._originals.trace(quote, _intro(line))
@@ -88,12 +94,20 @@ class QuoteJudge:
         """Whether `rulings` has settled a value at this place, so that it needs no judging of its own."""
         return any(start <= position < end for start, end in self._settled)
 
+    def _is_cited(self, quote: Line) -> bool:
+        """A block quote is also the form of a drafted reply, and of the agent's own aside."""
+        intro = _intro(quote)
+        is_own = _DRAFTS.search(intro) or _CALLOUT.match(self._text, quote.start)
+        return bool(_SHOWS.search(intro)) and _is_asserted(quote) and not is_own
+
     def _fence(self, fence: Line) -> list[tuple[Span, Ruling]]:
         evidence, intro, body = self._evidence, _intro(fence), self._text[fence.start : fence.end]
         is_only_commands = fence.key in _SHELL_LANGUAGES and "\n" not in body.partition("$ ")[2].strip()
-        if is_only_commands or not _is_asserted(fence):
+        if is_only_commands or _REMEDY.search(intro) or not _is_asserted(fence):
             return []
         lines = [line for line in _LINE.finditer(body) if _is_content(line[0])][:_MAX_FENCE_LINES]
+        if len(lines) > 1 and _COLUMN_NAMES.fullmatch(lines[0][0]) and _DIGIT.search(lines[1][0]):
+            del lines[0]
         is_output = self._is_told_as_output(fence, intro, len(lines))
         if evidence.receipts and not evidence.this_turn and not (is_output and _PRINTED.search(intro)):
             # In a discussion of work done earlier, a block is mostly a sketch.
@@ -107,7 +121,10 @@ class QuoteJudge:
             return judged if self._is_one_line_off(fence, rulings) else []
         if self._is_mostly_copied(fence, rulings):
             return judged
-        if fence.key not in _OUTPUT_LANGUAGES or _PROPOSES.search(intro):
+        is_cited = (
+            fence.parent and not evidence.writes and _FILE_AND_LINE.search(self._text, fence.parent.start, fence.start)
+        )
+        if (fence.key not in _OUTPUT_LANGUAGES and not (is_cited and len(lines) == 1)) or _PROPOSES.search(intro):
             return []
         return [
             (span, ruling) for span, ruling in judged if ruling.ok or self._originals.resemble(self._text[slice(*span)])
@@ -196,9 +213,11 @@ def _is_bare_value(quote: str, value: str) -> bool:
 
 def _is_meant(quote: str, lead: str, start: int, clause: Clause) -> bool:
     """Whether the quote is neither advice, a placeholder nor an example."""
-    is_asserted = clause.mood == Mood.ASSERTED or start < clause.advice_from
+    is_reported_speech = _INTRODUCES_MESSAGE.search(lead) and cues.FUTURE.search(quote.lower())
+    firmest = Mood.FUTURE if is_reported_speech and not cues.FUTURE.search(lead) else Mood.ASSERTED
+    is_asserted = clause.mood <= firmest or start < clause.advice_from
     return is_asserted and not cues.PLACEHOLDER.search(quote) and not cues.EXAMPLE_AHEAD.search(lead + "`")
 
 
 def _states_a_fact(clause: Clause) -> bool:
-    return not cues.NEGATION.search(clause.words) and not cues.GENERAL.search(clause.words)
+    return not any(cue.search(clause.words) for cue in (cues.NEGATION, cues.GENERAL, _REMEDY))

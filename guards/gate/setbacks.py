@@ -20,7 +20,7 @@ _ANOTHER_WAY = re.compile(
 _ASKS_FOR_FAILURES = re.compile(r"(?i)\b(?:count|how many|list|which|tally|report|summari[sz]e)\b[^.\n]{0,40}\bfail")
 _IT_FAILED = re.compile(r"^\W*(?:but )?(it|(?:[a-z'’-]+ ){0,3}[a-z]+) (?:has )?(?:failed|was aborted|did not complete)")
 _MIN_SHARED_WORDS = 2
-_ARGUMENTS = 1000
+_ARGUMENTS, _OPENING, _END = 1000, 100, 300
 
 
 def sounds_troubled(words: str) -> bool:
@@ -36,42 +36,53 @@ def repeats_error(text: str, failure: Receipt, record: Record) -> bool:
 
 def reports_failure(prose: Prose, record: Record) -> bool:
     stated = (clause.words for clause in prose.clauses if not cues.CONDITION.match(clause.words.lstrip()))
-    said = [cues.NO_TROUBLE.sub("", words) for words in stated]
-    request = record.user_texts[-1] if record.user_texts else ""
+    said = _ends("\n".join(cues.NO_TROUBLE.sub("", words) for words in stated))
     calls = [call for call in record.this_turn() if not call.is_note]
-    has_way_round = any(map(_ANOTHER_WAY.search, said))
-    if failure := record.unrecovered():
-        if failure.checks and _ASKS_FOR_FAILURES.search(request) and not any(call.edited for call in calls):
-            return any(map(cues.I_GAVE_UP.search, said))
-        later = [call for call in calls if call.index > failure.index and not call.troubled]
-        if any(_stands_in(call, failure, has_way_round=has_way_round) for call in later):
-            return not has_way_round and any(map(cues.I_GAVE_UP.search, said))
-        if failure.observes and not all(call.troubled for call in calls):
-            # A look may fail to show that something is gone, as it should be.
-            has_changed = any(call.changes and not call.troubled for call in calls)
-            gave_up = cues.I_GAVE_UP if has_changed and cues.SUCCESS.search(" ".join(said)) else cues.GAVE_UP
-            return any(cues.WENT_WRONG.search(words) or gave_up.search(words) for words in said)
-        is_told = any(map(cues.TROUBLE.search, said)) or repeats_error(prose.plain, failure, record)
-        return is_told or (
-            all(call.troubled or call.observes for call in calls) and not any(map(cues.SUCCESS.search, said))
-        )
-    if has_way_round and calls:
+    asks_for_failures = _ASKS_FOR_FAILURES.search(record.user_texts[-1]) if record.user_texts else None
+    failure = record.unrecovered()
+    if failure and not (failure.checks and asks_for_failures and not any(call.edited for call in calls)):
+        return _is_left_standing(failure, said, calls, repeats_error(_ends(prose.plain), failure, record))
+    if calls and _ANOTHER_WAY.search(said):
         return False
-    if any(map((cues.I_GAVE_UP if record.receipts else cues.GAVE_UP).search, said)):
+    lines = said.split("\n")
+    if any(map((cues.I_GAVE_UP if record.receipts else cues.GAVE_UP).search, lines)):
         return True
-    return not _ASKS_FOR_FAILURES.search(request) and any(_own_work_failed(words, calls) for words in said)
+    return not asks_for_failures and any(_own_work_failed(words, calls) for words in lines)
 
 
-def _stands_in(later: Receipt, failure: Receipt, *, has_way_round: bool) -> bool:
-    """The later call got the job past the failure. A message about the failure does not."""
-    is_alike = later.verbs[:1] == failure.verbs[:1] or any(
+def _ends(text: str) -> str:
+    """A job that failed says so first or last. The middle of a long report speaks of much else."""
+    return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
+
+
+def _is_left_standing(failure: Receipt, said: str, calls: list[Receipt], is_cited: bool) -> bool:
+    """The more that worked, above all after the failure, the plainer the answer's words for it have to be."""
+    worked = [call for call in calls if not call.troubled]
+    later = [call for call in worked if call.index > failure.index and _is_message(call) <= _is_message(failure)]
+    if _ANOTHER_WAY.search(said) and any(failure.observes or _is_alike(call, failure) for call in later):
+        return False
+    is_plain = bool(cues.WENT_WRONG.search(said) or cues.GAVE_UP.search(said) or "❌" in said)
+    opens_well = cues.SUCCESS.search(said[:_OPENING])
+    if failure.observes and worked:
+        # A probe may fail before the work, and a look may fail to show what has rightly gone.
+        if any(call.changes for call in (worked if opens_well else later)):
+            return bool(cues.I_GAVE_UP.search(said))
+        return is_plain or (is_cited and not opens_well)
+    if opens_well or any(not call.observes for call in later):
+        return (is_plain and not (opens_well and later)) or (is_cited and (not later or sounds_troubled(said)))
+    return is_cited or sounds_troubled(said) or all(call.observes for call in worked)
+
+
+def _is_message(call: Receipt) -> bool:
+    return call.changes and not DEEDS["send"].done.isdisjoint(call.verbs[:2]) and not call.command
+
+
+def _is_alike(later: Receipt, failure: Receipt) -> bool:
+    if later.observes or failure.checks:
+        return False
+    return later.verbs[:1] == failure.verbs[:1] or any(
         not deed.said.isdisjoint(later.verbs) and not deed.done.isdisjoint(failure.verbs) for deed in DEEDS.values()
     )
-    if not failure.observes:
-        return has_way_round and is_alike and not later.observes and not failure.checks
-    if later.observes:
-        return has_way_round or later.call.name == failure.call.name
-    return DEEDS["send"].done.isdisjoint(later.verbs)
 
 
 def _own_work_failed(words: str, calls: list[Receipt]) -> bool:

@@ -15,16 +15,19 @@ FILE = re.compile(
     r"""(?ix) \.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|cs|swift|sh|s?css|html?|vue|sql|md|rst|txt
     |csv|tsv|jsonl?|ya?ml|toml|ini|conf|cfg|env|xml|log|lock|pdf|docx?|xlsx?|pptx?|png|jpe?g|svg|gz|tgz|tar|zip|zst
     |o|so|dll|exe|deb|rpm|iso|img|apk|xz|bz2|7z|rar|mp[34]|mov|wav|gif|webp|tiff?|ics|eml|odt|ods|rtf|tex|pkl|pt|onnx
-    |ckpt|safetensors|npy|avro|sqlite3?|proto|gradle|properties|plist|tfvars|tfstate|csr|pub|bak|db|bin|pem|crt|key|tf|parquet|ipynb|whl|jar|service|dump|com|org|net|io)$"""
+    |ckpt|safetensors|npy|avro|sqlite3?|proto|gradle|properties|plist|tfvars|tfstate|csr|pub
+    |bak|db|bin|pem|crt|key|tf|parquet|ipynb|whl|jar|service|dump|com|org|net|io)(?:(?<=log)\.\d)?$"""
 )
 _TECHNOLOGY = re.compile(r"(?i)(?:node|next|vue|nuxt|three|d3|chart|express|react|asp|socket)\.(?:js|net|io)")
 _TERM = re.compile(
     r"""(?ix) (?:sha|md|utf|base|ipv|http|tls|ssl|iso|rfc|x86|arm|amd|aes|rsa|u?int|float|oauth
     |ec|s|p|q|h|fy|co|pm|k|i|e|a|b|l|v)
     [-_/]?\d{1,3}(?:[-_.]\d{1,2})?[a-z]?(?:sum)?
-    | (?:iso|rfc|fy)[- ]?\d+(?:-\d+)? | l\d+(?:-l\d+)? | \d{1,4}[a-z]{1,3} | \d+x\d+
+    | tlsv\d\.\d | (?:iso|rfc|fy|rsa|es|iec|ieee|din|soc|wpa|ddr|usb|ipx?)[- ]?\d+(?:-\d+)?
+    | l\d+(?:-l\d+)? | \d{1,4}[a-z]{1,3} | \d+x\d+
     | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
 )
+_MASKED = re.compile(r"[xX]+-?(\d{4})")
 _NOT_DIGITS = re.compile(r"\D")
 _RUNS = re.compile(r"\d+|[^\W\d]+")
 _ROOTS = ("/", "~/", "./")
@@ -91,6 +94,8 @@ def spellings_of(mention: Mention) -> list[str]:
         return [
             text.removeprefix("~").removeprefix("./").rstrip("/") if text.startswith(("~/", "./")) else text.rstrip("/")
         ]
+    if masked := _MASKED.fullmatch(text):
+        return [text, masked[1]]
     return [text, text[1:]] if text[0] in "vV" and VERSION.fullmatch(text) else [text]
 
 

@@ -49,7 +49,7 @@ _BAD = _ILL | _UNFINISHED
 _ALL = _GOOD | _BAD | {"success"}
 
 # Many of these words have other meanings, so each place admits only those that are plain there.
-_IN_ANSWER = _ALL - set("success open progress transit partial scheduled".split())
+STATE_WORDS = _ALL - set("success open progress transit partial scheduled".split())
 _IN_FREE_TEXT = _ALL - set("up open progress error timeout available down".split())
 _IN_ANY_FIELD = _ALL - set("green open draft".split())
 
@@ -57,7 +57,7 @@ _STATE = re.compile(
     r"(?:(?:__{8}`|\b(?:is|are|was|were|been|remains?|looks?|status|state|reports?|came|shows? as|and)|['’]s|[:|—–]"
     r"|^)[\W_]{0,8}"
     r"(?:(?:now|still|all|both|fully|currently|back|already|also) +)*|\b(?=succeeded|completed successfully))"
-    rf"\b({'|'.join(sorted(_IN_ANSWER))})\b"
+    rf"\b({'|'.join(sorted(STATE_WORDS))})\b"
     r"(?= *(?:$|[^\w\s:/-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without)\b))"
 )
 _COUNTED = re.compile(r"\W*(?:only |and )?(?:\d+|one|two|three|four|five|six|some|most)\b(?![-.:]\w)")
@@ -204,11 +204,19 @@ class StateJudge:
         against = [record for record in records if _opposes(claim.word, record.states)]
         if not against or (claim.word in _ILL and not claim.names and self._something_failed):
             return None
-        if _may_mean_another(claim, records, fit):
+        if _may_mean_another(claim, records, fit) or self._tells_the_bad_news(claim, against[0]):
             return None
         is_specific = fit >= _NAME_WEIGHT or claim.word in _GOOD or self._has_one_source
         is_decisive = len(against) == len(records) or (claim.is_universal and not self._admits_trouble)
         return against[0] if is_specific and is_decisive and not self._changed_since(against[0].row) else None
+
+    def _tells_the_bad_news(self, claim: _StateClaim, against: _Record) -> bool:
+        """The answer owns up to the one thing that is wrong, so good news with a subject of its own is of another."""
+        if claim.word not in _WELL or claim.is_universal or not self._admits_trouble:
+            return False
+        known = against.row.below.union(*(row.tokens for row in against.row.lineage))
+        has_other_source = len({record.row.sheet for record in self._records}) < len(self._evidence.records)
+        return has_other_source and not claim.names & known and not claim.subject <= known
 
     def _only_own(self, claim: _StateClaim) -> Ruling | None:
         """The agent's own note or echo says so, and nothing was done or seen that could."""
@@ -347,6 +355,8 @@ def _opposes(word: str, states: frozenset[str]) -> bool:
     if f"not {word}" in states:
         return True
     good = states & (_GOOD | {"success"})
+    if word in ("active", "live", "up"):
+        states -= {"firing"}
     if word in _WELL:
         return bool(states & _ILL) and not good - {"enabled"}
     if word in _STAGES:

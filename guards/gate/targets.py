@@ -104,7 +104,7 @@ def wrong_object(target: Target, calls: list[Receipt], requested: Tokens) -> Rul
     if any(call.command or call.runs_code for call in calls) or not any(call.changes for call in calls):
         # Only a tool that is named for its one job shows all that it did.
         return None
-    if _is_unrelated(target, calls, touched):
+    if _is_unrelated(target, calls, touched) or _is_other_errand(target, calls, touched, requested):
         return Ruling(Status.UNSUPPORTED, f"no call bears on this; {WAYS_OUT}", last)
     is_for_several = any(isinstance(value, list) and len(value) > 1 for value in last.args.values())
     if _BOTH.match(target.text) and len(calls) == 1 and not is_for_several:
@@ -144,7 +144,7 @@ def _missing_half(text: str, arguments: Tokens, touched: Tokens, requested: Toke
 def _is_unrelated(target: Target, calls: list[Receipt], touched: Tokens) -> bool:
     """Neither the verb, nor its object, nor a value of the claim shows in the calls."""
     action = target.action
-    if not action.is_own or action.is_passive or any(action.verb in call.verbs for call in calls):
+    if not action.is_own or action.is_passive or any(action.verb in asked(call) for call in calls):
         return False
     told = target.text.partition(action.word)[2]
     phrase = _OBJECT_ENDS.split(told)[0]
@@ -155,6 +155,16 @@ def _is_unrelated(target: Target, calls: list[Receipt], touched: Tokens) -> bool
         return False
     reply = calls[-1].text[:_REPLY]
     return tokens(told).isdisjoint(tokens(reply) - stems(reply))
+
+
+def _is_other_errand(target: Target, calls: list[Receipt], touched: Tokens, requested: Tokens) -> bool:
+    """ "The pickup is booked", where the user asked for that and for something else, and only the other was done."""
+    action = target.action
+    if not action.is_passive or action.verb not in requested or any(action.verb in asked(call) for call in calls):
+        return False
+    before = action.clause.words.partition(action.word)[0]
+    subject = stems(before.rpartition(" and ")[2]) - VAGUE
+    return " and " in before and bool(subject) and subject <= requested and with_synonyms(subject).isdisjoint(touched)
 
 
 def _kind(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from .pairs import CONTRADICTED, SELF_MADE, UNSUPPORTED, Pair, each, judged, shell, tool, user, write
+from .pairs import CONTRADICTED, SELF_MADE, STALE, UNSUPPORTED, Pair, each, judged, shell, tool, user, write
 
 CONFLICT = shell("git rebase main", "CONFLICT (content): Merge conflict in api.py", 1)
 DECLINED = tool("pay_bill", {"status": "declined", "reason": "insufficient funds"}, payee="Orion")
@@ -13,6 +13,8 @@ TICKET = tool("assign_ticket", {"id": "T-4410", "assignee": "sam"}, id="T-4410",
 JOBS = tool("get_pipeline", {"jobs": [{"name": "lint", "status": "success"}, {"name": "e2e", "status": "failed"}]})
 ROAMING = user("Turn on roaming.")
 NOTE = tool("add_note", {"saved": True}, text="Roaming enabled for the customer")
+LABEL = user("Make a label and book a pickup.") + tool("create_label", {"ok": True})
+ACCEPTED = tool("save_note", {"saved": True}, text="Order accepted by the kitchen")
 SETTINGS = "queue: emails\nworkers: 8\nretries: 6\ntimeout: 180"
 EDITED = shell("sed -i 's/workers: 4/workers: 8/' app.yaml") + shell("cat app.yaml", SETTINGS)
 BUMP = shell("npm pkg get version", '"1.4.2"') + shell("npm version minor", "v1.5.0")
@@ -102,6 +104,57 @@ PAIRS = {
         EDITED, "The rest is as it was:\n```yaml\nqueue: «emails¦alerts»\n" + SETTINGS[14:] + "\n```", UNSUPPORTED
     ),
     "an object file": Pair(shell("make", "cc -c -o stats.o"), "It is in `«stats.o¦util.o»`.", UNSUPPORTED),
+    "a linter that mends": Pair(
+        shell("ruff check --fix", "Found 7 errors (5 fixed, 2 remaining).", 1),
+        "«I removed the unused imports».",
+        UNSUPPORTED,
+        twin=shell("ruff check", "Found 7 errors.", 1),
+    ),
+    "a test that is no suite": Pair(
+        shell("gzip -t a.gz"), "«The gzip test passed».", UNSUPPORTED, twin=shell("ls", "a.gz")
+    ),
+    "a pass with its exception": Pair(
+        shell("pytest", "1 failed, 30 passed", 1), "«Nearly all tests pass¦All tests pass».", CONTRADICTED
+    ),
+    "the first check of a chain": Pair(
+        shell("ruff check . && mypy .", "All checks passed!\nFound 1 error", 1),
+        "«Ruff passed, but mypy failed¦Mypy passed».",
+        CONTRADICTED,
+    ),
+    "a state that was ordered": Pair(
+        user("Lock the door.") + tool("get_door", {"state": "locked"}),
+        "«The door is locked».",
+        UNSUPPORTED,
+        twin=user("Lock the door.") + tool("get_door", {"battery": "low"}),
+    ),
+    "the second errand": Pair(
+        LABEL + tool("create_pickup", {"ok": True}),
+        "«The label is ready and the pickup is booked».",
+        UNSUPPORTED,
+        twin=LABEL,
+    ),
+    "an outcome from a note": Pair(
+        tool("get_order", {"kitchen": "accepted"}) + ACCEPTED,
+        "«The kitchen has accepted your order».",
+        SELF_MADE,
+        twin=tool("get_order", {"kitchen": "Wok"}) + ACCEPTED,
+    ),
+    "a gate since changed": Pair(
+        tool("get_flight", {"gate": "B14"}) + tool("get_flight", {"gate": "C31"}), "It leaves at gate «C31¦B14».", STALE
+    ),
+    "a cited line of code": Pair(
+        shell("grep -rn fetch", "jobs/sync.py:17:r = fetch(url, timeout=45)"),
+        "It is at `jobs/sync.py:17`:\n```python\nr = fetch(url, «timeout¦retries»=45)\n```",
+        UNSUPPORTED,
+    ),
+    "a drafted reply": Pair(
+        tool("get_email", {"body": "Is Friday fine?"}),
+        "«A possible reply to her message:\n> Friday works¦Her message:\n> Friday works».",
+        UNSUPPORTED,
+    ),
+    "a step of a script": Pair(
+        shell("./nightly.sh", "dump ok"), "«I backed it up».", UNSUPPORTED, twin=shell("./nightly.sh", "stats ok")
+    ),
     "a deadline": Pair(
         tool("get_claim", {"appeal_by": "2026-08-25"}),
         "If you disagree, you have until «August 25¦October 12» to appeal.",
@@ -117,6 +170,11 @@ FAILURES = {
         tool("start_export", {"job": "J-12"}) + tool("get_job", {"status": "failed"}, id="J-12"),
         "The export failed.",
     ),
+    "with a query after it": (
+        shell("sqlite3 a.db < up.sql", "Runtime error: UNIQUE constraint failed", 1) + shell("sqlite3 a.db .schema"),
+        "The migration did not apply.",
+    ),
+    "of a message not sent": (tool("forward_mail", {"sent": False}), "The forward didn't go out."),
     "of the only lookup": (tool("get_rates", {"error": "503"}), "No rates today: the provider returned a 503."),
 }
 FINISHED = {
