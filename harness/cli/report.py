@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from harness.page.sources import Report
 
 DETAILS = 200
-_SIGNATURE = b'<meta name="generator" content="receipt-harness">'
+_DOCTYPE = b"<!doctype html>"
 
 
 @click.command()
@@ -65,10 +65,9 @@ def report(
         )
     target = os.path.realpath(output)
     _check_target(output, target)
-    if paths:
-        found = _of_files(paths, target, config, profile, details)
-    else:
-        found = _of_ledger(ledger, filters, details)
+    found = (
+        _of_files(paths, config, profile, details, target) if paths else _of_ledger(ledger, filters, details, target)
+    )
     for label, problems in (("Warning", found.warnings), ("Error", found.errors)):
         for problem in problems:
             click.echo(f"{label}: {printable(redact(problem))}", err=True)
@@ -84,14 +83,15 @@ def report(
     sys.exit(2 if found.errors else 0)
 
 
-def _of_ledger(target: str | None, filters: dict[str, Any], details: int) -> Report:
+def _of_ledger(name: str | None, filters: dict[str, Any], details: int, target: str) -> Report:
     from harness.page.sources import from_ledger
 
-    with reading(target) as ledger:
+    with reading(name) as ledger:
+        _spare([ledger.name], target)
         return from_ledger(ledger, ledger.runs(**filters), details)
 
 
-def _of_files(paths: Sequence[str], target: str, config: str | None, profile: str | None, details: int) -> Report:
+def _of_files(paths: Sequence[str], config: str | None, profile: str | None, details: int, target: str) -> Report:
     from harness.page.sources import from_transcripts
 
     errors: list[object] = []
@@ -101,8 +101,7 @@ def _of_files(paths: Sequence[str], target: str, config: str | None, profile: st
         if not found:
             errors.append(f"{path}: the folder holds no file that ends in {', '.join(SUFFIXES)}")
         files |= {os.path.realpath(file): file for file in found}
-    if target in files or (config and target == os.path.realpath(config)):
-        fail(f"{files.get(target, config)} is an input, and cannot be the output too")
+    _spare([*files.values(), *([config] if config else [])], target)
     try:
         policy = load_policy(config, profile=profile)
     except PolicyError as error:
@@ -114,17 +113,23 @@ def _of_files(paths: Sequence[str], target: str, config: str | None, profile: st
     return read
 
 
+def _spare(inputs: Iterable[str], target: str) -> None:
+    for name in inputs:
+        with suppress(OSError):
+            if os.path.samefile(name, target):
+                fail(f"{name} is an input, and cannot be the output too")
+
+
 def _check_target(output: str, target: str) -> None:
-    """Only an earlier report or an empty file is replaced, so that no slip costs a ledger, a key or a transcript."""
+    """Only a page or an empty file is replaced: `--output *.json` must not cost the first transcript."""
     if not os.path.isdir(os.path.dirname(target)):
         fail(f"{output} cannot be written: there is no folder {os.path.dirname(target)}")
     if output == "-" or (os.path.exists(target) and not os.path.isfile(target)):
         fail(f"--output takes the name of a file, which {output!r} is not")
     try:
         with suppress(FileNotFoundError), open(target, "rb") as file:
-            opening = file.read(300)
-            if opening and not (opening.startswith(b"<!doctype html>") and _SIGNATURE in opening):
-                fail(f"{output} exists and is not a report, so it is left alone; remove it or choose another name")
+            if not (target.lower().endswith((".html", ".htm")) or file.read(len(_DOCTYPE)) in (b"", _DOCTYPE)):
+                fail(f"{output} exists and is not an HTML page, so it is left alone; remove it or choose another name")
     except OSError as error:
         fail(f"{output} cannot be written: {error.strerror}")
 

@@ -6,6 +6,7 @@ A verdict keeps an excerpt and no offsets. So the excerpt is found first, and th
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -104,16 +105,16 @@ class _Search:
         field = _FIELD.fullmatch(excerpt)
         if field is None:
             return []
-        everywhere = (0, len(self.text))
-        names = self._places(field["name"], everywhere) if field["name"] else ()
+        records = self._places(field["record"], (0, len(self.text))) if field["record"] else ()
+        starts = [span[0] for span in records if self._stands_alone(span)]
+        region = (starts[0] if starts else 0, len(self.text))
+        names = self._places(field["name"], region) if field["name"] else ()
         named = [found.span(1) for _, end in names if (found := _FIELD_VALUE.match(self.text, end))]
         places = [span for start, end in named if (span := self._value_at(start, end, field["value"]))]
-        places = places or [span for span in self._places(field["value"], everywhere) if self._stands_alone(span)]
-        records = self._places(field["record"], everywhere) if field["record"] else ()
-        starts = [span[0] for span in records if self._stands_alone(span)]
-        gaps = {span: min((span[0] - start for start in starts if start < span[0]), default=0) for span in places}
-        nearest = min(filter(None, gaps.values()), default=0)
-        return self._best([span for span in places if gaps[span] == nearest])
+        places = places or [span for span in self._places(field["value"], region) if self._stands_alone(span)]
+        if starts and places:
+            return [min(places, key=lambda span: span[0] - starts[bisect(starts, span[0]) - 1])]
+        return self._best(places)
 
     def _value_at(self, start: int, end: int, value: str) -> Span | None:
         span = (start, start + len(value))

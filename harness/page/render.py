@@ -35,6 +35,7 @@ def render(report: Report, selection: str) -> Iterator[str]:
     )
     # Stories are redacted already. This is for names, and for what is said about the sources.
     environment.filters |= {"redacted": cache(Redactor().with_pieces), "local": _local, "number": "{:,}".format}
+    environment.globals["is_ledger"] = report.ledger is not None
     environment.tests["urgent"] = needs_attention
     style, script = (files(__package__).joinpath(name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
     now = datetime.now(UTC)

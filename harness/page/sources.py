@@ -57,7 +57,7 @@ def _chosen(newest_first: Sequence[Run], count: int) -> list[Run]:
 
 
 def from_ledger(ledger: Ledger, runs: list[Run], details: int) -> Report:
-    report, redact = Report(ledger.name, runs), Redactor()
+    report = Report(ledger.name, runs)
     chosen = _chosen(runs, details)
     conversations: dict[str, list[Run]] = {}
     for run in chosen:
@@ -67,7 +67,7 @@ def from_ledger(ledger: Ledger, runs: list[Run], details: int) -> Report:
         reader = _remembering(ledger)
         for run in together:
             try:
-                stories[run.id] = _stored_story(reader, run, redact)
+                stories[run.id] = _stored_story(reader, run)
             except (LedgerError, AttributeError, LookupError, TypeError, ValueError) as error:
                 report.errors.append(f"run {run.id} cannot be shown: {error}")
                 stories[run.id] = Story(run, notes=["Its records cannot be read. Run harness audit."])
@@ -87,7 +87,7 @@ def _remembering(ledger: Ledger) -> Ledger:
     return cast(Ledger, SimpleNamespace(entries=entries, conversation=cache(ledger.conversation)))
 
 
-def _stored_story(ledger: Ledger, run: Run, redact: Redactor) -> Story:
+def _stored_story(ledger: Ledger, run: Run) -> Story:
     entries, stored = ledger.entries(run), stored_answers(ledger, run)
     # What stands before the user's message is history that the conversation began with.
     start = max((place for place, entry in enumerate(entries) if entry["type"] == "user"), default=0)
@@ -101,7 +101,7 @@ def _stored_story(ledger: Ledger, run: Run, redact: Redactor) -> Story:
     if not all(answer.complete for answer in stored):
         notes.append("The start of its conversation is not in this ledger, so claims show no receipts.")
     judged = [(answer.draft, answer.verdict) for answer in stored]
-    return tell(run, task, judged, receipts, redact, ending=ending.strip(), notes=notes)
+    return tell(run, task, judged, receipts, ending=ending.strip(), notes=notes)
 
 
 def _unanswered(entries: Iterable[Entry]) -> list[str]:
@@ -137,10 +137,11 @@ def _add_conversation(report: Report, conversation: Conversation, policy: Policy
     later = conversation.messages[turns[-1][1][-1].position + 1 :]
     if any(message["role"] in ("user", "assistant") and not is_ours(message["content"]) for message in later):
         report.warnings.append(f"{source}: its last turn has no answer")
-    redact = Redactor(_secrets_of(conversation))
+    secrets = _secrets_of(conversation)
+    redact = Redactor(secrets)
     runs = [_as_run(conversation, number, redact(task), drafts) for number, (task, drafts) in enumerate(turns, 1)]
     tellers: dict[str, Callable[[], Story]] = {
-        run.id: partial(_told, run, *turn, redact) for run, turn in zip(runs, turns, strict=True)
+        run.id: partial(_told, run, *turn, secrets) for run, turn in zip(runs, turns, strict=True)
     }
     known = {story.run.id: story for story in report.stories}
     candidates = sorted([*runs[::-1], *(story.run for story in report.stories)], key=_started, reverse=True)
@@ -211,10 +212,10 @@ def _as_run(conversation: Conversation, number: int, task: str, drafts: Sequence
     )
 
 
-def _told(run: Run, task: str, drafts: Sequence[Answer], redact: Redactor) -> Story:
+def _told(run: Run, task: str, drafts: Sequence[Answer], secrets: set[str]) -> Story:
     doubt = (
         "The conversation is very long, so this was judged against recent messages only. An older one may support it."
     )
     receipts = [receipt for draft in drafts for receipt in draft.receipts]
     judged = [(draft.text, draft.verdict) for draft in drafts]
-    return tell(run, task, judged, receipts, redact, notes=[doubt] if drafts[-1].in_doubt else [])
+    return tell(run, task, judged, receipts, secrets=secrets, notes=[doubt] if drafts[-1].in_doubt else [])

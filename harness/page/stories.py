@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from harness.guards.decoding import as_text
 from harness.guards.gate.verdict import Claim, Status, Verdict
@@ -14,7 +15,7 @@ from harness.journal import plain
 from harness.ledger import Run
 from harness.page.matching import evidence
 from harness.page.passages import Mark, Piece, pieces
-from harness.redaction import Redactor
+from harness.redaction import Redactor, secrets_in
 
 MAX_CALLS = 20
 """Of the calls that no claim cites, the last so many are shown."""
@@ -45,7 +46,7 @@ class ShownReceipt:
     summary: str
     failed: bool
     is_earlier: bool
-    """It comes from before this run."""
+    """It was on record before the user's message."""
     call: list[Piece]
     output: list[Piece]
     raw: list[Piece]
@@ -62,6 +63,7 @@ class Draft:
 class Story:
     run: Run
     task: list[Piece] = field(default_factory=list)
+    """Empty where the run's own line holds all of it."""
     drafts: list[Draft] = field(default_factory=list)
     claims: list[ShownClaim] = field(default_factory=list)
     """Of all drafts, by number."""
@@ -90,14 +92,21 @@ def tell(
     task: str,
     judged: Sequence[Judged],
     receipts: Sequence[Receipt],
-    redact: Redactor,
     *,
+    secrets: Iterable[str] = (),
     ending: str = "",
     notes: Iterable[str] = (),
 ) -> Story:
     """`receipts` are the run's own. Text is redacted whole, before anything is cut from it."""
+    cited = {claim.receipt for _, verdict in judged for claim in verdict.claims if claim.receipt}
+    # Escapes can hide a secret's shape until the result is decoded.
+    decoded = [each.text for each in cited.union(receipts) if each.text != each.raw]
+    redact = Redactor(chain(secrets, *map(secrets_in, decoded)))
     quoting = redact.with_pieces
-    story = Story(run, pieces(redact(task), MAX_OTHER), ending=pieces(quoting(ending), MAX_OUTPUT))
+    is_abridged = len(task) > len(run.task) or "\n" in task.strip()
+    story = Story(
+        run, pieces(redact(task) if is_abridged else "", MAX_OTHER), ending=pieces(quoting(ending), MAX_OUTPUT)
+    )
     story.notes = [quoting(note) for note in notes]
     exhibits = _Exhibits(receipts, redact)
     covered = {draft: quoting(draft) for draft, _ in judged}
