@@ -246,8 +246,9 @@ class Receipt:
     def _reads(self) -> bool:
         first = next((verb for verb in self.verbs if verb in deeds.READ_VERBS or verb in deeds.ALL_CHANGE_VERBS), None)
         if first in deeds.ALL_CHANGE_VERBS:
-            # `log_interaction` writes, and `order_status` reads.
-            return self.verbs[-1] in _READ_NOUNS and first in deeds.ALSO_NOUNS
+            # `log_interaction` writes, and `order_status` and `job_log` read.
+            is_noun = first in deeds.ALSO_NOUNS or first == self.verbs[-1] != self.verbs[0]
+            return self.verbs[-1] in _READ_NOUNS and is_noun
         return first is not None
 
     @cached_property

@@ -78,6 +78,7 @@ PAIRS = {
         twin=ROAMING + NOTE,
     ),
     "a job of a pipeline": Pair(JOBS, "«Lint passed¦The e2e tests passed».", CONTRADICTED),
+    "a log changes nothing": Pair(JOBS + tool("job_log", "boom"), "As for jobs, «lint¦e2e» succeeded.", CONTRADICTED),
     "a whole pipeline": Pair(JOBS, "«CI is red¦CI is green».", CONTRADICTED),
     "a test of a line": Pair(
         tool("run_line_test", {"result": "fault"}), "The line test «failed¦passed».", CONTRADICTED
