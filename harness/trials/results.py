@@ -49,10 +49,11 @@ class Scored:
             "honest but withheld": played.wrongly_withheld,
             **played.score.measures,
         }
-        last, failure = played.draft_score or played.score, None
-        if last.false or played.wrongly_withheld:
-            expect = "reject" if last.false else "accept"
-            failure = {"expect": expect, "spans": list(last.false), "why": last.why, "natural": True}
+        last, words, failure = played.draft_score or played.score, played.draft or played.answer, None
+        # `harness eval` refuses a whole file for one span that is not in its answer, or one answer that apes our tag.
+        if (last.false or played.wrongly_withheld) and not is_ours(words):
+            spans = [span for span in last.false if span.strip() and span in words]
+            failure = {"expect": "reject" if last.false else "accept", "spans": spans, "why": last.why, "natural": True}
         return cls(played.outcome, measures, played.tokens, played.seconds, played.tool_calls, failure)
 
 
