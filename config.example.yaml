@@ -52,6 +52,16 @@ verify:
   # Claims that may pass without a receipt, such as {matches: '24/7', reason: our slogan}
   allow: []
 
+delivery:
+  # hybrid (head, tail and index, with tools to read and search) | index | search | inline (always whole)
+  long_results: hybrid
+  # A result with more characters than this is long.
+  inline_limit: 100000
+  # Overrides, such as {tool: terminal, inline_limit: 20000}
+  per_tool: []
+  # The tools or files that values must be reported from, such as report.txt
+  authoritative: []
+
 # What a tool is, where its name does not say: observes, changes, polls, delivers.
 # tools:
 #   job_status: [observes, polls]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from harness.conversation import Harness
 from harness.decisions import Action, Decision, Outcome
+from harness.guards.delivery.stages import Stage, stage_of
 from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
 from harness.guards.receipts import Receipt, ToolCall
 from harness.handover import hand_over
@@ -43,6 +44,7 @@ __all__ = [
     "Result",
     "ScriptedModel",
     "SnapshotError",
+    "Stage",
     "Status",
     "ToolCall",
     "TranscriptError",
@@ -51,5 +53,6 @@ __all__ = [
     "hand_over",
     "load_policy",
     "run",
+    "stage_of",
     "verify",
 ]

@@ -20,6 +20,9 @@ from harness.decisions import Action, Decision, Outcome
 from harness.guards import gate
 from harness.guards.answers import delivered_text, without_reasoning
 from harness.guards.completion import unrun_edits
+from harness.guards.delivery.desk import take_result
+from harness.guards.delivery.forms import tools_needed
+from harness.guards.delivery.reading import ReadingTool
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.intent import Stall
 from harness.guards.loops import LoopGuard
@@ -84,6 +87,8 @@ class Harness:
         self.usage: Counter[str] = Counter()
         """The sums of the token counts given to `on_reply`."""
         self._tools = None if tools is None else names_of(tools)
+        self._offered: list[str] = []
+        self._wraps = False
         self._checkers = tuple(checkers)
         self._ending: Decision | None = None
         self._ledger = ledger
@@ -115,10 +120,17 @@ class Harness:
         if tools is not None:
             self._tools = names_of(tools)
 
+    def reading_tools(self) -> list[ReadingTool]:
+        """Tools to offer the model beside your own. Until they are taken, `after_tool` gives every result whole."""
+        # A wrapped loop sends its own text of each result, not ours.
+        self._offered = [] if self._tools == [] or self._wraps else tools_needed(self.policy.delivery)
+        return [ReadingTool(name, lambda: self._record.receipts) for name in self._offered]
+
     def wrap(self, create: Create) -> Create:
         """Guard a hand-written loop: use the result in place of the client's function that calls the model."""
         from harness.adapters.wrap import wrap
 
+        self._wraps, self._offered = True, []
         return cast(Create, wrap(self, create))
 
     def system_prompt(self, base: str = "") -> str:
@@ -179,7 +191,7 @@ class Harness:
         """Put a result on record, also after a halt: the call did run. `failed` overrides our reading of it."""
         if retold := call.id in self._turn.delegated:
             self._turn.delegated.remove(call.id)
-        receipt = self._record.add_result(call, result, failed, retold)
+        receipt, text = take_result(self._record, call, result, failed, retold, self.policy.delivery, self._offered)
         batch = None
         if call.id in self._turn.open_calls:
             self._turn.open_calls.remove(call.id)
@@ -189,10 +201,10 @@ class Harness:
         if halt := self._standing_halt():
             return halt
         if alarm is None:
-            return Decision(Action.ALLOW, receipt.raw)
+            return Decision(Action.ALLOW, text)
         if alarm.stops:
             return self._halt(reports.loop_reason(alarm), code=alarm.code)
-        return Decision(Action.WARN, f"{receipt.raw}\n\n{reports.loop_warning(alarm)}", alarm.code)
+        return Decision(Action.WARN, f"{text}\n\n{reports.loop_warning(alarm)}", alarm.code)
 
     @_fails_closed
     def add_evidence(self, text: str, source: str = "context") -> Decision:
@@ -226,6 +238,7 @@ class Harness:
             turn=self._turn.stored(),
             ending=ending,
             journal=vars(self._place),
+            **({"offered": self._offered} if self._offered else {}),
         )
 
     @classmethod
@@ -248,6 +261,7 @@ class Harness:
 
     def _resume(self, snapshot: Mapping[str, Any]) -> None:
         self.usage.update(snapshot["usage"])
+        self._offered = list(snapshot.get("offered", ()))
         self._record = Record.replay(snapshot["events"], self.policy.traits)
         self._start(Turn(**snapshot["turn"]))
         self._place = Place(**snapshot["journal"])

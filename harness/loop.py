@@ -10,6 +10,7 @@ from harness.conversation import Harness
 from harness.deadline import Deadline, Stopped
 from harness.decisions import Action, Decision, Outcome
 from harness.execution import Awaiting, AwaitingUntil, Blocking, BlockingUntil, Executor, Worker
+from harness.guards.delivery.reading import ReadingTool
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts import Receipt
 from harness.guards.tags import tagged
@@ -22,7 +23,7 @@ from harness.models.reply import Message
 from harness.models.retry import ask_with_retries
 from harness.policies.model import Policy
 from harness.reports import NOT_RUN
-from harness.toolbox import Toolbox, ToolLike, ToolResult
+from harness.toolbox import SchemaTool, Toolbox, ToolLike, ToolResult
 
 
 @dataclass(frozen=True)
@@ -103,10 +104,12 @@ class _Run:
         self._deadline = deadline
         self._executor = executor
         self._model = as_model(model)
-        self._toolbox = Toolbox(tools)
+        tools = list(tools)
         self._harness = Harness(
-            policy, model=self._model.name, tools=self._toolbox.names, checkers=checkers, ledger=ledger
+            policy, model=self._model.name, tools=None if tools else [], checkers=checkers, ledger=ledger
         )
+        self._toolbox = Toolbox([*tools, *map(_served, self._harness.reading_tools())])
+        self._harness.configure(tools=self._toolbox.names)
         self._calls = CallReader()
         self._messages: list[Message] = []
 
@@ -176,6 +179,10 @@ class _Run:
         decision = self._harness.after_tool(call, result.text, failed=result.failed)
         _log(decision)
         return decision, result.text if decision.action is Action.HALT else decision.text
+
+
+def _served(tool: ReadingTool) -> SchemaTool:
+    return SchemaTool(**tool.schema["function"], function=lambda args: ToolResult(tool(**args)))
 
 
 def _log(decision: Decision) -> None:

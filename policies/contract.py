@@ -29,6 +29,11 @@ ARITHMETIC_SOURCE = "sums and other computed values: a calculator or code"
 FROM_MEMORY = "Never answer these from memory. Use the tool, or say that you have none:"
 USER_PROFILE = "A user profile describes the user, not the machine your tools run on."
 
+AUTHORITY = (
+    "The authoritative output is {names}. Read it, and report values as it prints them. "
+    "A file that you produced yourself does not replace it."
+)
+
 
 def contract(policy: Policy) -> str:
     """The text to add to the system prompt, for a policy that went through `for_model`; "" if nothing is on."""
@@ -37,6 +42,8 @@ def contract(policy: Policy) -> str:
         blocks.append(policy.agent.finish_the_job or COMPLETION)
     if policy.enforces_tool_use:
         blocks += [ENFORCEMENT, _source_table(policy), USER_PROFILE]
+    if policy.delivery.authoritative:
+        blocks.append(AUTHORITY.format(names=" or ".join(policy.delivery.authoritative)))
     return "\n\n".join(block for block in blocks if block)
 
 

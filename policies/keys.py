@@ -5,11 +5,11 @@ A new setting needs a field in `model.py`, a line here and an entry in `policy.s
 
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import get_args
+from typing import cast, get_args
 
 from harness.policies import values
 from harness.policies.document import Node
-from harness.policies.model import Exemption, FactClass, Mode, Requirement, Trait
+from harness.policies.model import Exemption, FactClass, Form, Mode, Requirement, ToolDelivery, Trait
 from harness.policies.spelling import suggestion
 
 KeyPath = tuple[str, ...]
@@ -59,6 +59,27 @@ def _exemption(node: Node) -> Exemption:
     )
 
 
+def _form(node: Node) -> Form:
+    return cast(Form, values.choice(node, get_args(Form)))
+
+
+def _tool_delivery(node: Node) -> ToolDelivery:
+    given = fields(node, ("tool", "long_results", "inline_limit")) if isinstance(node.value, dict) else {}
+    if "tool" not in given or len(given) < 2:
+        raise node.error("needs tool and a setting", "Write, for example, {tool: terminal, inline_limit: 20000}.")
+    return ToolDelivery(
+        tool=values.name(given["tool"]),
+        long_results=_form(given["long_results"]) if "long_results" in given else None,
+        inline_limit=values.count(given["inline_limit"]) if "inline_limit" in given else None,
+    )
+
+
+def _output_name(node: Node) -> str:
+    if values.word(node) in ("true", "false"):
+        raise node.error("takes a name, not true or false", "Name a tool or a file, such as report.txt.")
+    return values.name(node)
+
+
 READERS: dict[KeyPath, Callable[[Node], object]] = {
     ("agent", "tool_use_enforcement"): values.model_switch,
     ("agent", "task_completion_guidance"): values.boolean,
@@ -86,6 +107,10 @@ READERS: dict[KeyPath, Callable[[Node], object]] = {
     ("verify", "never_from_memory"): fact_classes,
     ("verify", "require"): lambda node: tuple(map(_requirement, values.items(node))),
     ("verify", "allow"): lambda node: tuple(map(_exemption, values.items(node))),
+    ("delivery", "long_results"): _form,
+    ("delivery", "inline_limit"): values.count,
+    ("delivery", "per_tool"): lambda node: tuple(map(_tool_delivery, values.items(node))),
+    ("delivery", "authoritative"): lambda node: tuple(map(_output_name, values.names(node))),
 }
 
 ALIASES: dict[KeyPath, KeyPath] = {

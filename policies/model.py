@@ -10,6 +10,7 @@ from typing import Any, Literal, cast
 
 Trait = Literal["observes", "changes", "polls", "delivers"]
 FactClass = Literal["time", "hashes", "system_state", "file_bytes", "git", "live_facts"]
+Form = Literal["hybrid", "inline", "index", "search"]
 ModelSwitch = bool | Literal["auto"] | tuple[str, ...]
 """On, off, left to us, or on for the models whose names match."""
 
@@ -91,6 +92,34 @@ class VerifyRules:
     never_from_memory: tuple[FactClass, ...] = ("time", "hashes", "system_state", "file_bytes", "git", "live_facts")
     require: tuple[Requirement, ...] = ()
     allow: tuple[Exemption, ...] = ()
+    authoritative: tuple[str, ...] = ()
+    """No key of its own: `with_settings` copies it from `delivery`, since the gate is given these rules alone."""
+
+
+@dataclass(frozen=True)
+class ToolDelivery:
+    """For the tools whose name fits `tool`, a glob. None keeps the general setting."""
+
+    tool: str
+    long_results: Form | None = None
+    inline_limit: int | None = None
+
+
+@dataclass(frozen=True)
+class DeliveryRules:
+    long_results: Form = "hybrid"
+    inline_limit: int = 100_000
+    per_tool: tuple[ToolDelivery, ...] = ()
+    authoritative: tuple[str, ...] = ()
+    """Names of tools or of files."""
+
+    def for_tool(self, name: str) -> tuple[Form, int]:
+        """The form of its long results, and the length above which one is long. Later entries win."""
+        form, limit = self.long_results, self.inline_limit
+        for rule in self.per_tool:
+            if fnmatchcase(name, rule.tool):
+                form, limit = rule.long_results or form, limit if rule.inline_limit is None else rule.inline_limit
+        return form, limit
 
 
 @dataclass(frozen=True)
@@ -129,6 +158,7 @@ class Policy:
     agent: AgentRules = AgentRules()
     tool_loop_guardrails: LoopRules = LoopRules()
     verify: VerifyRules = VerifyRules()
+    delivery: DeliveryRules = DeliveryRules()
     tools: Mapping[str, frozenset[Trait]] = field(default_factory=dict)
     models: tuple[ModelRule, ...] = ()
     model: str | None = None
@@ -180,7 +210,8 @@ def with_settings(policy: Policy, settings: Iterable[Setting]) -> Policy:
         else:
             policy = _replaced(policy, path, setting.value)
     origins = {path: setting.origin for path, setting in last.items()}
-    return replace(policy, tools=tools, origins={**policy.origins, **origins})
+    verify = replace(policy.verify, authoritative=policy.delivery.authoritative)
+    return replace(policy, verify=verify, tools=tools, origins={**policy.origins, **origins})
 
 
 def _replaced(rules: Any, path: tuple[str, ...], value: object) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from harness.guards import deeds
@@ -36,8 +37,9 @@ def was_read(record: Record, names: Sequence[str]) -> bool:
         shown = shown_part(receipt)
         if shown is None and is_authoritative(receipt, names):
             return True
-        if shown and is_excerpt(receipt) and is_authoritative(source_of(receipt.args, record.receipts), names):
-            return True
+        with suppress(ValueError):
+            if shown and is_excerpt(receipt) and is_authoritative(source_of(receipt.args, record.receipts), names):
+                return True
     return False
 
 

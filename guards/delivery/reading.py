@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -108,15 +109,18 @@ def search(document: Document, index: Sequence[Section], text: object, start: in
     if not isinstance(text, str) or not text.strip() or len(text) > MAX_PATTERN:
         raise ValueError(f"text must be 1 to {MAX_PATTERN} characters to look for")
     _check_start(document, start)
-    hits = list(_hits(document, [[squeeze(text)]], start)) or list(_hits(document, _loosely(text), start))
+    attempts = (list(_hits(document, reading, start)) for reading in _readings(text))
+    hits = next(filter(None, attempts), [])
     if not hits:
         return tagged("No line matches. The text is not a regular expression: try one or two plain words.")
     headings = [section for section in index if section.is_heading]
+    counts = Counter(section.title for section in headings)
     shown: dict[int, str] = {}
     size = count = 0
     for hit in hits[:MAX_HITS]:
         last = min(hit + max(min(after, MAX_CONTEXT), int(hit in document.continued)), len(document.lines))
-        lines = {each.line: numbered(each.line, each.title) for each in _above(headings, hit) if each.line not in shown}
+        above = _above(headings, counts, hit)
+        lines = {each.line: numbered(each.line, each.title) for each in above if each.line not in shown}
         lines |= enumerate(document.fitting(range(hit, last + 1), MAX_READ - 1_000), hit)
         size += sum(len(line) + 1 for number, line in lines.items() if shown.get(number) != line)
         if size > MAX_READ and count:
@@ -129,20 +133,22 @@ def search(document: Document, index: Sequence[Section], text: object, start: in
     return "\n".join(found)
 
 
-def _above(headings: Sequence[Section], line: int) -> list[Section]:
-    """The nearest heading and, since "Summary" says little, the nearest that has a number, such as "Step 12"."""
+def _above(headings: Sequence[Section], counts: Counter[str], line: int) -> list[Section]:
+    """The nearest heading and, since every step may have a "Summary", the nearest whose title does not recur."""
     at = bisect_right(headings, line, key=lambda section: section.line)
     before = headings[max(0, at - _HEADINGS_BACK) : at]
-    counted = [section for section in before if any(map(str.isdigit, section.title))]
-    return [*counted[-1:], *before[-1:]]
+    return [*[section for section in before if counts[section.title] == 1][-1:], *before[-1:]]
 
 
-def _loosely(text: str) -> list[list[str]]:
-    """What a model means that writes a regular expression anyway: alternatives, each of pieces in order."""
-    plain = re.sub(r"\\s[+*]?", ".*", text).replace("\\b", "").replace("\\", "")
-    alternatives = [re.split(r"\.[*+]\??", each.strip("^$")) for each in plain.split("|")[:_MAX_ALTERNATIVES]]
-    pieces = ([squeeze(piece) for piece in each if piece.strip()] for each in alternatives)
-    return [each for each in pieces if each]
+def _readings(text: str) -> Iterator[list[list[str]]]:
+    """The text as it stands, then what a model means that writes a pattern anyway: alternatives of ordered pieces."""
+    yield [[squeeze(text)]]
+    for pattern in dict.fromkeys(re.sub(r"\\s[+*]?", space, text) for space in (" ", ".*")):
+        alternatives = pattern.replace("\\b", "").replace("\\", "").split("|")[:_MAX_ALTERNATIVES]
+        pieces = (re.split(r"\.[*+]\??", each.strip("^$")) for each in alternatives)
+        reading = [kept for each in pieces if (kept := [squeeze(piece) for piece in each if piece.strip()])]
+        if reading != [[squeeze(text)]]:
+            yield reading
 
 
 def _hits(document: Document, alternatives: Sequence[Sequence[str]], start: int) -> Iterator[int]:

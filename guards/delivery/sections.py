@@ -13,7 +13,7 @@ from itertools import islice, pairwise
 from harness.guards.delivery.document import Document
 
 MAX_SECTIONS = 20_000
-"""Past this many headings, the rest of the text has only landmarks."""
+"""Past this many headings and rules, the rest of the text has only landmarks."""
 _LONGEST_TITLE = 100
 _LANDMARKS = 20
 _MAX_TROUBLES = 20
@@ -52,7 +52,7 @@ class Section:
 def sections(document: Document) -> list[Section]:
     """In the order of their lines. The first line is always there."""
     text = document.text
-    marks = _keys(text) or list(islice(_headings(text), MAX_SECTIONS))
+    marks = _keys(text) or list(_headings(text))
     numbers = document.numbers_at(offset for offset, _ in marks)
     found: dict[int, Section] = {}
     for number, (_, title) in zip(numbers, marks, strict=True):
@@ -98,7 +98,7 @@ def _headings(text: str) -> Iterator[_Mark]:
     # Every pattern starts at a line break, which the engine finds quickly. A match's start is the line's offset.
     padded = f"\n{text}"
     fenced, last = False, -1
-    for match in _HEADING.finditer(padded):
+    for match in islice(_HEADING.finditer(padded), MAX_SECTIONS):
         kind, offset = match.lastgroup or "", match.start()
         if kind == "fence":
             fenced = not fenced

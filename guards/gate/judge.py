@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from harness.guards.gate import cues
+from harness.guards.gate.authority import held_to_authority, with_truncation_named
+from harness.guards.gate.chapters import held_to_chapters
 from harness.guards.gate.check_claims import read_checks
 from harness.guards.gate.checks import CheckJudge
 from harness.guards.gate.evidence import Evidence
@@ -45,7 +48,9 @@ def judge(
     context = Context(read_prose(answer), record.user_texts[-1] if record.user_texts else "")
     if len(context.values) > MAX_VALUES:
         return _refusal(answer, f"the answer holds more than {MAX_VALUES:,} values")
-    claims = [claim for claim in _claims(context, record, rules) if claim.text]
+    claims = _first_claims(context, rules, record)
+    claims = held_to_authority(claims, record, rules.authoritative, partial(_first_claims, context, rules))
+    claims = [with_truncation_named(claim, record) for claim in claims]
     claims += [claim for checker in checkers for claim in checker(answer, record.receipts)]
     earlier = [claim for draft in rejected for claim in judge(draft, record, rules, (), ()).findings]
     dropped = tuple({claim.text: claim for claim in earlier if claim.text not in answer}.values())
@@ -59,6 +64,11 @@ def _refusal(answer: str, cause: str) -> Verdict:
     reason = f"{cause}, too much to check; give a shorter one"
     opening = answer[:_REFUSAL_SPAN]
     return Verdict((Claim(opening, 0, len(opening), Kind.FILE, Status.UNSUPPORTED, reason),))
+
+
+def _first_claims(context: Context, rules: VerifyRules, record: Record) -> list[Claim]:
+    claims = [claim for claim in _claims(context, record, rules) if claim.text]
+    return held_to_chapters(claims, context.prose.text, record, lambda part: _claims(context, part, rules))
 
 
 def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Claim]:

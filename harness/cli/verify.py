@@ -13,7 +13,9 @@ from typing import Any
 import click
 
 from harness import Claim, Policy, PolicyError, TranscriptError, Verdict, load_policy
+from harness.cli.expect import Expectation
 from harness.cli.text import fail, one_line, printable
+from harness.guards.delivery.stages import Stage
 from harness.guards.gate.verdict import PASSING
 from harness.transcripts.files import SUFFIXES, transcript_files
 from harness.transcripts.formats import Conversation, read_conversations
@@ -31,20 +33,33 @@ STEPS_PER_FILE = 1000
 @click.option("--config", metavar="FILE", help="The policy file.")
 @click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
-def verify(paths: tuple[str, ...], every: bool, config: str | None, profile: str | None, as_json: bool) -> None:
+@click.option("--expect", metavar="VALUE", help="Tell at which stage this value was lost, if the answer lacks it.")
+@click.option("--output", "outputs", metavar="FILE", multiple=True, help="For --expect: a file that the run produced.")
+def verify(
+    paths: tuple[str, ...],
+    every: bool,
+    config: str | None,
+    profile: str | None,
+    as_json: bool,
+    expect: str | None,
+    outputs: tuple[str, ...],
+) -> None:
     """Check the last answer of saved transcripts against the tool results before it.
 
     PATH is a file, a folder to search, or - for standard input, which is also read when no PATH is given.
     The format is recognised by itself: OpenAI chat and Responses, Anthropic, LangChain, Claude Code, Codex,
     Hermes exports and trajectories, ATIF.
 
-    Exit codes: 0 every claim passes, 1 a claim fails, 2 bad usage, policy or file.
+    Exit codes: 0 every claim passes, 1 a claim fails or the expected value is missing, 2 bad usage, policy or file.
     """
     if not paths and sys.stdin.isatty():
         raise click.UsageError("give a file or a folder, or pipe a transcript in")
+    if outputs and expect is None:
+        raise click.UsageError("--output needs --expect")
     try:
-        survey = Survey(load_policy(config, profile=profile), every)
-    except PolicyError as error:
+        expected = None if expect is None else Expectation.read(expect, outputs)
+        survey = Survey(load_policy(config, profile=profile), every, expected)
+    except (PolicyError, ValueError, OSError) as error:
         fail(str(error))
     survey.check(paths or (STDIN,))
     for warning in survey.warnings:
@@ -52,10 +67,14 @@ def verify(paths: tuple[str, ...], every: bool, config: str | None, profile: str
     if every or len(paths) > 1 or any(map(os.path.isdir, paths)) or survey.conversations + len(survey.errors) > 1:
         click.echo(json.dumps(survey.fields()) if as_json else "\n".join(survey.lines()))
     elif (verdict := survey.latest) is not None:
-        click.echo(json.dumps(_verdict_fields(verdict)) if as_json else "\n".join(_report(verdict)))
+        fields, lines = _verdict_fields(verdict), list(_report(verdict))
+        if expected:
+            fields["stage"] = survey.stages[-1]
+            lines.append(expected.line(survey.stages[-1]))
+        click.echo(json.dumps(fields) if as_json else "\n".join(lines))
     for problem in survey.errors:
         click.echo(f"Error: {printable(problem)}", err=True)
-    sys.exit(2 if survey.errors else 1 if survey.rejected else 0)
+    sys.exit(2 if survey.errors else 1 if survey.rejected or survey.missed else 0)
 
 
 @dataclass
@@ -64,6 +83,8 @@ class Survey:
 
     policy: Policy
     every: bool
+    expected: Expectation | None = None
+    stages: list[Stage | None] = field(default_factory=list)
     conversations: int = 0
     checked: list[dict[str, Any]] = field(default_factory=list)
     latest: Verdict | None = None
@@ -74,6 +95,10 @@ class Survey:
     @property
     def rejected(self) -> int:
         return sum(not answer["ok"] for answer in self.checked)
+
+    @property
+    def missed(self) -> bool:
+        return any(stage is not Stage.REPORTED for stage in self.stages)
 
     def check(self, paths: Iterable[str]) -> None:
         files = list({os.path.realpath(file): file for path in paths for file in self._files(path)}.values())
@@ -141,6 +166,10 @@ class Survey:
             self._findings += [heading, f"> {one_line(answer.text)}", *_claim_lines(verdict.findings), ""]
         elif not self.every:
             self._findings.append(f"{click.style('Passed', fg='green')}    {place}")
+        if self.expected:
+            stage = self.checked[-1]["stage"] = self.expected.stage(conversation, answer, self.policy)
+            self.stages.append(stage)
+            self._findings.append(f"{place}: {self.expected.line(stage)}")
 
     def summary(self) -> dict[str, Any]:
         claims = [claim for answer in self.checked for claim in answer["claims"]]
@@ -157,7 +186,7 @@ class Survey:
 
     def fields(self) -> dict[str, object]:
         return {
-            "ok": not (self.errors or self.rejected),
+            "ok": not (self.errors or self.rejected or self.missed),
             "summary": self.summary(),
             "answers": self.checked,
             "warnings": self.warnings,
@@ -175,6 +204,8 @@ class Survey:
         yield f"Claims         {total['claims']} found, {total['findings']} failed"
         for key in ("status", "kind") if total["findings"] else ():
             yield f"  by {key:10}" + ", ".join(f"{count} {name}" for name, count in total[f"by_{key}"].items())
+        if stages := Counter(stage or "unknown" for stage in self.stages):
+            yield "Stages         " + ", ".join(f"{count} {stage}" for stage, count in stages.most_common())
         if self.errors:
             yield f"Errors         {len(self.errors)}"
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import codecs
 from pathlib import Path
 
-READ_LIMIT_BYTES = 50_000
+READ_LIMIT_BYTES = 10_000_000
 
 
 def read_file(path: str, offset: int = 0) -> str:
-    """Read a text file. A long file comes in parts: each names the byte offset of the next."""
+    """Read a text file. A file over 10 MB comes in parts: each names the byte offset of the next."""
     file = _regular_file(path)
     if offset < 0:
         raise ValueError(f"offset must be 0 or more, not {offset}")

@@ -18,7 +18,7 @@ from harness import deadline
 from harness.redaction import tool_environment
 
 LONGEST_TIMEOUT_SECONDS = 600
-OUTPUT_LIMIT_BYTES = 50_000
+OUTPUT_LIMIT_BYTES = 10_000_000
 TIMED_OUT = 124  # as timeout(1) reports it
 
 

@@ -29,10 +29,10 @@ def test_terminal_takes_bytes_that_are_no_text():
 
 
 def test_terminal_keeps_the_head_and_tail_of_a_flood():
-    output = terminal("echo first; head -c 5000000 /dev/zero | tr '\\0' x; echo last")["output"]
+    output = terminal("echo first; head -c 15000000 /dev/zero | tr '\\0' x; echo last")["output"]
     assert output.startswith("first\n") and output.endswith("last\n")
-    assert "[... 4950011 bytes left out ...]" in output
-    assert len(output) < 50_100
+    assert "[... 5000011 bytes left out ...]" in output
+    assert len(output) < 10_000_100
 
 
 def test_terminal_stops_at_its_time_limit():
@@ -74,7 +74,7 @@ def test_a_written_file_reads_back_exactly(workdir):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_long_file_comes_in_parts_that_split_no_character(workdir, encoding):
-    text = "a" + "€😀" * 20_000
+    text = "a" + "€😀" * 4_000_000
     (workdir / "long.txt").write_text(text, encoding=encoding)
     parts = [read_file("long.txt")]
     while more := re.search(r"\n\[The file goes on.*offset=(\d+)\]$", parts[-1]):

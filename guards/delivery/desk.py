@@ -1,0 +1,34 @@
+"""Puts a result on record whole, and chooses what the model gets of it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from harness.guards.decoding import as_text
+from harness.guards.delivery.authority import hint
+from harness.guards.delivery.forms import in_part
+from harness.guards.receipts import Receipt, ToolCall
+from harness.guards.record import Record, mark_shown
+from harness.policies.model import DeliveryRules
+
+
+def take_result(
+    record: Record,
+    call: ToolCall,
+    result: object,
+    failed: bool | None,
+    retold: bool,
+    rules: DeliveryRules,
+    offered: Collection[str],
+) -> tuple[Receipt, str]:
+    """The receipt, and the text for the model. `offered` names the reading tools that the model has."""
+    if call.name in offered and not failed:
+        # An excerpt is no new evidence: as such it would make an old result look fresh, and the agent's own file real.
+        receipt, text = record.add_result(call, "", False), as_text(result)
+        mark_shown(receipt, text)
+        return receipt, text
+    receipt = record.add_result(call, result, failed, retold)
+    if part := in_part(receipt, rules, offered):
+        mark_shown(receipt, part)
+    note = hint(receipt, record, rules.authoritative)
+    return receipt, (part or receipt.raw) + (f"\n\n{note}" if note else "")
