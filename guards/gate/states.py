@@ -168,8 +168,8 @@ class StateJudge:
             if agreeing := [result for result in named if result.passed == (found[0] != "failed")]:
                 return shown_by(sheet.receipt, agreeing[0].cell.excerpt)
             if named:
-                cell = named[0].cell
-                is_past = self._changed_since(cell.row) or cues.EARLIER.search(clause.words)
+                cell, own_phrase = named[0].cell, lead + clause.words[found.end() :].partition(",")[0]
+                is_past = self._changed_since(cell.row) or cues.EARLIER.search(own_phrase)
                 return None if is_past else at_cell(Status.CONTRADICTED, f"the result says {cell.text}", cell)
         return None
 
