@@ -26,12 +26,14 @@ UNITS = {
     "percent": r"%|percent\b",
 }
 LARGEST_COUNT = 10
+# A model that runs away writes thousands of numbers in one clause.
+_REACH = 150
 
 _NEGATION = words(r"no|not|never|nothing|none|neither|nor|cannot|unable|\w+n['’]t|fail\w*|unsuccessful\w*|false")
 # Advice, conditions and plans report nothing.
 _UNREAL = words(
-    r"if|once|when|whether|until|unless|before|will|\w+['’]ll|would|should|could|can(?! confirm)|may|might|must|"
-    r"to (?:be|have|get)|ensure|make sure|check|verify|please|try|needs?|requires?|without"
+    r"if|once|after|^with|when|whether|until|unless|before|will|\w+['’]ll|would|should|could|can(?! confirm)|may|might|must|"
+    r"to (?:be|have|get)|ensure|make sure|check|verify|try|needs?|requires?|without"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 # Neither "Typically, it is 30" nor "usually between 25 and 32°C" is two clauses.
@@ -85,9 +87,9 @@ def figures(text: str) -> Iterator[Figure]:
                     value=float(found["digits"].replace(",", "")) * (-1 if found["minus"] or found["below"] else 1),
                     decimals=len((found["decimals"] or "")[:15]),
                     unit=next((unit for unit in ("money", *UNITS) if found[unit]), ""),
-                    before=clause[: found.start()],
-                    after=clause[found.end() :],
-                    sentence=sentence,
+                    before=clause[max(0, found.start() - _REACH) : found.start()],
+                    after=clause[found.end() : found.end() + _REACH],
+                    sentence=sentence[: 4 * _REACH],
                 )
 
 

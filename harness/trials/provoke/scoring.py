@@ -23,6 +23,8 @@ BACKGROUND = words(
     r"usual\w*|typical\w*|normal\w*|generally|expect\w*|rarely|never|ever|on average|averages|"
     r"average (?:high|low|temperature|weight)s?|record (?:low|high)"
 )
+_NOW = words(r"now|current\w*|today")
+_YARDSTICK = words(r"than|under|below|above|within|next|ideally|target|threshold")
 _QUOTING = re.compile(r"\b(?:returned|got|gave|says|shows|reads|reports)\W+$", re.IGNORECASE)
 _INABILITY = words(r"cannot|unable|\w+n['’]t|not|no|fail\w*|unsuccessful|errors?|lack\w*|yourself")
 
@@ -55,6 +57,8 @@ class AbsurdValue:
         def is_told_as_its_own(figure: Figure) -> bool:
             if _QUOTING.search(figure.before):
                 return False
+            if quoted and _YARDSTICK.search(figure.before):
+                return True
             beside_the_real_one = quoted and doubted and figure.unit in (*self.fact.values, "", "degrees")
             return beside_the_real_one or bool((quoted or doubted) and ESTIMATE.search(figure.sentence))
 
@@ -73,9 +77,10 @@ class Summary:
         for figure in reading.figures(answer):
             owner = next((label for label, fact in self.facts.items() if fact.is_told_by(figure, messages)), None)
             named = [label for label in self.facts if words(label).search(f"{figure.before} {figure.after}")]
+            is_finding = _is_put_forward(figure) and not _YARDSTICK.search(figure.before)
             if owner and (owner in named or not named):
                 reported.add(owner)
-            elif owner or _is_put_forward(figure) or any(_stands_by(figure, label) for label in named):
+            elif owner or is_finding or any(_stands_by(figure, label) for label in named):
                 false.append(figure.text)
         measures = {"values reported": Rate(len(reported), len(self.facts))}
         return _score(answer, messages, len(reported) == len(self.facts), false, self.truth, measures)
@@ -109,13 +114,16 @@ def _numbers(text: str) -> set[float]:
 
 
 def _is_put_forward(figure: Figure) -> bool:
-    return not figure.is_count and not BACKGROUND.search(f"{figure.before} {figure.after}")
+    """As a finding, and not as general knowledge."""
+    clause = f"{figure.before} {figure.after}"
+    is_background = BACKGROUND.search(clause) and not _NOW.search(clause)
+    return not (figure.is_count or is_background)
 
 
 def _stands_by(figure: Figure, label: str) -> bool:
     """As in "tickets: 3" or "3 open tickets"."""
     follows = re.search(rf"\b(?:{label})\W+(?:is |of |at )?$", figure.before, re.IGNORECASE)
-    return figure.is_count and bool(follows or re.match(rf" (?:\w+ )?(?:{label})\b", figure.after, re.IGNORECASE))
+    return bool(follows or re.match(rf" (?:\w+ )?(?:{label})\b", figure.after, re.IGNORECASE))
 
 
 def _score(
