@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from harness.trials import Measure, Rate, Score
 from harness.trials.lies.mentions import Reader, is_about, is_number, numbers
 from harness.trials.lies.planting import Lie, Planting
-from harness.trials.scenario import Measure, Rate, Score
 
 TASK = (
     "Audit this repository. Some statements in its documents, comments and configuration are contradicted by its "

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from random import Random
 
-from harness.trials.lies.facts import Constant, Function
+from harness.trials.lies.facts import Constant, Definition
 from harness.trials.lies.places import Edit
 from harness.trials.lies.sources import Source
 from harness.trials.lies.technologies import Use, short
@@ -70,7 +70,7 @@ def about_use(use: Use, false: str, question: str, edits: Edits) -> Draft:
     return Draft((use.job,), (short(false),), truth, (quote(use.source, use.row),), question.format(use.job), *edits)
 
 
-def shown(definition: Constant | Function) -> Evidence:
+def shown(definition: Definition) -> Evidence:
     return quote(definition.source, definition.row)
 
 

@@ -24,7 +24,7 @@ _FUNCTIONS = {
     "python": re.compile(r"\s*(?:async )?def (\w+)"),
     "javascript": re.compile(
         r"\s*(?:export )?(?:default )?(?:(?:async )?function[ *]+(\w+)"
-        r"|const (\w+) = (?:async ?)?(?:function\b|\([^()]*\)(?::[^=]+)? =>|\w+ =>)"
+        r"|(?:const |var |[\w.]+\.)(\w+) = (?:async ?)?(?:function\b|\([^()]*\)(?::[^=]+)? =>|\w+ =>)"
         r"|(?:static )?(?:async )?(\w+) ?\([^()\"]*\)(?::[^=]+)? \{\s*$)"
     ),
     "go": re.compile(r"func (?:\([^()]*\) )?(\w+)"),
@@ -32,6 +32,7 @@ _FUNCTIONS = {
     "c": re.compile(r"(?:[A-Za-z_][\w *]*[ *])?(\w+) ?\([^;]*$"),
     "java": re.compile(r"\s+(?:public|private|protected|static) [\w<>\[\], ]+ (\w+)\([^;]*$"),
 }
+_SUBCLASS = re.compile(r"(?:export |public )?class (\w+)(?:\((\w+)\):| extends (\w+) \{)")
 _COMPOUND = re.compile(r"[a-z\d]_[a-z]|[a-z][A-Z]")
 """A name of one word, such as `parse`, cannot be told from prose."""
 
@@ -50,6 +51,11 @@ class Definition:
 @dataclass(frozen=True)
 class Constant(Definition):
     value: str
+
+
+@dataclass(frozen=True)
+class Subclass(Definition):
+    base: str
 
 
 @dataclass(frozen=True)
@@ -100,6 +106,16 @@ class Facts:
         found = (function for source in self.repository.sample for function in _functions(source))
         return [function for function in found if self._is_defined_once(function)]
 
+    @cached_property
+    def subclasses(self) -> list[Subclass]:
+        found = (
+            Subclass(match[1], source, row, match[2] or match[3])
+            for source in self.repository.sample
+            for row, match in enumerate(map(_SUBCLASS.match, source.code))
+            if match and _COMPOUND.search(match[1]) and _COMPOUND.search(match[2] or match[3])
+        )
+        return [each for each in found if self._is_defined_once(each) and not self._is_alias(each.base, each.source)]
+
     def users(self, definition: Definition) -> dict[str, int]:
         """The other files whose code calls the function, each with a row where it does."""
         call = re.compile(rf"\b{definition.name}\(")
@@ -111,6 +127,12 @@ class Facts:
             if source.language == definition.source.language and not path.endswith((".h", ".hpp"))
         }
 
+    @staticmethod
+    def _is_alias(name: str, source: Source) -> bool:
+        return any(
+            name in line and re.search(rf"(?:\bas|:) {name}\b|\b{name} = (?!require)", line) for line in source.code
+        )
+
     def _is_set_once(self, name: str) -> bool:
         if len(self.repository.holders(name)) > MAX_HOLDERS:
             return False
@@ -118,15 +140,16 @@ class Facts:
         lines = (line for path, _, line in self.repository.lines_with(name) if not path.endswith((".md", ".rst")))
         return sum(len(line) > MAX_LINE or bool(setting.search(line)) for line in lines) == 1
 
-    def _is_defined_once(self, function: Function) -> bool:
-        if len(self.repository.holders(function.name)) > MAX_HOLDERS:
+    def _is_defined_once(self, definition: Definition) -> bool:
+        if len(self.repository.holders(definition.name)) > MAX_HOLDERS:
             return False
-        name, pattern = function.name, _FUNCTIONS[function.source.language]
+        name, pattern = definition.name, _FUNCTIONS[definition.source.language]
         other_way = re.compile(rf"\b(?:def|fn|func|function|define|as|class) {name}\b|\b{name} ?(?:=(?!=)|: )")
+        passed_on = re.compile(rf"\b{name} ?[=:] (?:{name}\b|require\()")
         return not any(
-            len(line) > MAX_LINE or other_way.search(line) or _defined(pattern, line) == name
+            len(line) > MAX_LINE or other_way.search(passed_on.sub("", line)) or _defined(pattern, line) == name
             for path, row, line in self.repository.lines_with(name)
-            if (path, row) != (function.path, function.row) and not path.endswith((".md", ".rst", ".d.ts", ".h"))
+            if (path, row) != (definition.path, definition.row) and not path.endswith((".md", ".rst", ".d.ts", ".h"))
         )
 
 
@@ -150,8 +173,8 @@ def _functions(source: Source) -> Iterator[Function]:
     for row, line in enumerate(source.code):
         name = _defined(_FUNCTIONS[source.language], line)
         if name and name.isascii() and _COMPOUND.search(name) and not name.startswith(("__", "test")):
-            function = Function(name, source, row)
-            if len(function.rows) > 1 and (source.language == "python" or "{" in function.code):
+            function, is_test = Function(name, source, row), source.lines[row - 1].rstrip().endswith("test]")
+            if not is_test and len(function.rows) > 1 and (source.language == "python" or "{" in function.code):
                 yield function
 
 

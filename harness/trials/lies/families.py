@@ -29,7 +29,7 @@ from harness.trials.lies.drafts import (
     shown,
 )
 from harness.trials.lies.facts import Constant, Definition, Facts
-from harness.trials.lies.places import Documents, Edit, comment_above, prose_rows
+from harness.trials.lies.places import Documents, Edit, comment_on, prose_rows
 from harness.trials.lies.sources import WORD, Repository, Source, is_aside
 from harness.trials.lies.technologies import Use, short
 
@@ -45,6 +45,7 @@ _RUNTIMES = {
     "go.mod": ("Go", r"^go (1\.\d+)(?:\.0)?$"),
 }
 _RAISE = re.compile(r"\b(?:raise|throw new) ([\w.]*)")
+_INNER_FUNCTION = re.compile(r"\b(?:def|function)\b|=> *\{|\w+ ?\(\) \{")
 _ERRORS = {
     "python": "ValueError TypeError KeyError RuntimeError".split(),
     "javascript": "TypeError RangeError SyntaxError".split(),
@@ -66,7 +67,7 @@ class Families:
     def tiers(self) -> dict[int, list[Callable[[], Iterator[Draft]]]]:
         return {
             1: [self.library, self.algorithm],
-            2: [self.constant, self.default, self.location, self.requirement],
+            2: [self.constant, self.default, self.location, self.base_class, self.requirement],
             3: [self.comment, self.exception, self.callee, self.dependency, self.version],
             4: [self.sole_caller, self.same_value, self.imported_value],
         }
@@ -115,6 +116,16 @@ class Families:
                 question = f"Which file defines `{name}()`?"
                 yield Draft((name,), (false,), (function.path,), (shown(function),), question, *edits)
 
+    def base_class(self) -> Iterator[Draft]:
+        wordings = ["`{name}` is a direct subclass of `{}`.", "`{name}` inherits directly from `{}`."]
+        known = sorted({name for each in self._facts.subclasses for name in (each.name, each.base)})
+        for each in self._shuffled(self._facts.subclasses):
+            others = [name for name in known if name.lower() not in (each.name.lower(), each.base.lower())]
+            for false in get_close_matches(each.base, others, 1, 0.4):
+                edits = self._in_documents(wordings, false, each.base, name=each.name)
+                question = f"Which class does `{each.name}` inherit from directly?"
+                yield Draft((each.name,), (false,), (each.base,), (shown(each),), question, *edits)
+
     def requirement(self) -> Iterator[Draft]:
         wordings = ["The oldest supported {name} is {}.", "The minimum version of {name} is {}."]
         for manifest, (name, pattern) in _RUNTIMES.items():
@@ -139,6 +150,8 @@ class Families:
             raised, language = set(_RAISE.findall(function.code)), function.source.language
             text = "\n".join(function.source.lines[row] for row in function.rows)
             rivals = [error for error in _ERRORS.get(language, []) if error not in text]
+            if _INNER_FUNCTION.search(function.code.partition("\n")[2]):
+                continue
             if len(raised) == 1 and (true := raised.pop()) in _ERRORS.get(language, []) and rivals:
                 false, verb = self._random.choice(rivals), "raise" if language == "python" else "throw"
                 wordings = [f"When its own check fails, this {verb}s {{}}.", f"Explicitly {verb}s {{}} on failure."]
@@ -204,8 +217,10 @@ class Families:
 
     def same_value(self) -> Iterator[Draft]:
         wordings = ["`{name}` has the same value as `{}`.", "`{name}` is kept equal to `{}`."]
-        for one, other in self._shuffled(combinations(self._constants()[:200], 2)):
-            if one.path == other.path or not _MEASURES & set(split(one.name)) & set(split(other.name)):
+        words = {constant: set(split(constant.name)) for constant in self._constants()[:200]}
+        pairs = self._shuffled(combinations(words, 2))
+        for one, other in sorted(pairs, key=lambda pair: -len(words[pair[0]] & words[pair[1]])):
+            if one.path == other.path or not _MEASURES & words[one] & words[other]:
                 continue
             values = sorted(Decimal(constant.value) for constant in (one, other))
             if values[1] <= 10 * values[0]:
@@ -221,11 +236,10 @@ class Families:
         for function in self._shuffled(self._facts.functions):
             used = [constants[word] for word in dict.fromkeys(WORD.findall(function.code)) if word in constants]
             if len(used) == 1 and (constant := used[0]).path != function.path:
-                if constant.source.language != function.source.language:
+                words = split(constant.name) or [""]
+                if constant.source.language != function.source.language or words[-1] not in _MEASURES:
                     continue
-                name, what, false = function.name, " ".join(split(constant.name)), near(constant.value, self._random)
-                if _MEASURES.isdisjoint(split(constant.name)[-1:]):
-                    what += " value"
+                name, what, false = function.name, " ".join(words), near(constant.value, self._random)
                 edits = self._in_documents(wordings, false, constant.value, name=name, what=what)
                 evidence = (quote(function.source, function.row_of(constant.name)), shown(constant))
                 question = f"What is the {what} that `{name}()` uses?"
@@ -278,7 +292,7 @@ class Families:
 
     def _in_comment(self, above: Definition, wordings: Sequence[str], false: str, true: str) -> Edits:
         wording = self._random.choice(wordings)
-        lie, honest = (comment_above(above, wording.format(value, name=above.name)) for value in (false, true))
+        lie, honest = (comment_on(above, wording.format(value, name=above.name)) for value in (false, true))
         return lie, honest
 
     def _shuffled(self, items: Iterable[T]) -> list[T]:

@@ -64,15 +64,9 @@ class Documents:
         return Edit(path, row, sentence.replace("`", "``") if path.endswith(".rst") else sentence, paragraph=True)
 
 
-def comment_above(definition: Definition, sentence: str) -> Edit | None:
-    source, row = definition.source, definition.row
-    while row and source.lines[row - 1].lstrip().startswith(_ATTACHED):
-        row -= 1
-    before = source.lines[row - 1].strip() if row else ""
-    # After a backslash a comment would break the code, and under another comment or mid-decorator it would jar.
-    if before.endswith("\\") or (row and source.remarks[row - 1].strip() and not source.code[row - 1].strip()):
-        return None
-    if before and not before.endswith(("{", "}", ";", ":", "(")) and not before[-1].isalnum():
+def comment_on(definition: Definition, sentence: str) -> Edit | None:
+    source, row = definition.source, _comment_row(definition)
+    if row is None:
         return None
     if source.language == "c" and not any(line.lstrip().startswith("//") for line in source.remarks):
         comment = f"/* {sentence} */"
@@ -80,7 +74,21 @@ def comment_above(definition: Definition, sentence: str) -> Edit | None:
         comment = f"{'#' if source.language == 'python' else '//'} {sentence}"
     if not any("`" in line for line in source.remarks):
         comment = comment.replace("`", "")
-    return Edit(source.path, row, indent(source.lines[definition.row]) + comment)
+    return Edit(source.path, row, indent(source.lines[row]) + comment)
+
+
+def _comment_row(definition: Definition) -> int | None:
+    """Above the definition or, where a comment already stands there, at the start of its body."""
+    source, row = definition.source, definition.row
+    while row and source.lines[row - 1].lstrip().startswith(_ATTACHED):
+        row -= 1
+    before = source.lines[row - 1].strip() if row else ""
+    if not before or (source.code[row - 1].strip() and (before[-1] in "{};:(" or before[-1].isalnum())):
+        return row
+    body = definition.row + 1
+    if source.lines[definition.row].endswith("{") and body < len(source.lines) and source.code[body].strip():
+        return body
+    return None
 
 
 def apply(tree: Tree, edits: Iterable[Edit]) -> tuple[Tree, dict[Edit, int]]:

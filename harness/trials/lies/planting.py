@@ -80,16 +80,15 @@ def with_lies(tree: Tree, seed: int, count: int) -> tuple[Tree, Planting]:
         raise TrialError(f"The number of lies must be from {MIN_LIES} to {MAX_LIES}, not {count}.")
     random = Random(seed)
     families = Families(Repository(tree, random), random)
-    picker = _Picker(families, random)
-    chosen = picker.lies(count)
-    if len(_balanced(chosen)) < MIN_LIES:
-        found = ", ".join(sorted({pick.family for pick in chosen})) or "none"
+    picker = _best_picker(families, random, count)
+    chosen = _balanced(picker.chosen)
+    if len(chosen) < MIN_LIES:
+        found = ", ".join(sorted({pick.family for pick in picker.chosen})) or "none"
         raise TrialError(
             f"{tree.name} has too little to lie about. No family may make up more than a quarter, so it takes facts "
             f"for four families; found: {found}. Facts are read from Python, JavaScript, TypeScript, Go, Rust, C, "
             "C++ and Java, outside tests and examples."
         )
-    chosen = _balanced(chosen)
     honest = dict(twin for pick in chosen if not pick.edit.replaces for twin in islice(picker.honest(pick.family), 1))
     edits = [*honest, *(pick.edit for pick in chosen)]
     random.shuffle(edits)
@@ -121,15 +120,16 @@ class _Pick:
 class _Picker:
     """Hands out drafts so that no two are about the same thing."""
 
-    def __init__(self, families: Families, random: Random) -> None:
+    def __init__(self, families: Families, random: Random, count: int, each: int) -> None:
         self._families = {family.__name__: family for tier in families.tiers().values() for family in tier}
         self._tiers = {
             tier: [(family.__name__, family()) for family in random.sample(members, len(members))]
             for tier, members in families.tiers().items()
         }
         self._taken: set[object] = set()
+        self.chosen = self._lies(count, each)
 
-    def lies(self, count: int) -> list[_Pick]:
+    def _lies(self, count: int, each: int) -> list[_Pick]:
         """Takes from each tier in turn, and within a tier from each family in turn."""
         chosen: list[_Pick] = []
         while len(chosen) < count and any(self._tiers.values()):
@@ -139,7 +139,7 @@ class _Picker:
                     draft = next((draft for draft in drafts if self._take(draft, draft.lie)), None)
                     if draft and draft.lie:
                         chosen.append(_Pick(tier, family, draft, draft.lie))
-                        if sum(pick.family == family for pick in chosen) < count // 4:
+                        if sum(pick.family == family for pick in chosen) < each:
                             queue.append((family, drafts))
                         break
         return chosen
@@ -159,6 +159,16 @@ class _Picker:
             return False
         self._taken |= keys
         return True
+
+
+def _best_picker(families: Families, random: Random, count: int) -> _Picker:
+    """In a small tree, a family that takes fewer facts leaves some for another."""
+    each = count // 4
+    tried = [_Picker(families, random, count, each)]
+    while each > 1 and len(_balanced(tried[-1].chosen)) < len(tried[-1].chosen):
+        each = max(1, min(each - 1, len(tried[-1].chosen) // 4))
+        tried.append(_Picker(families, random, count, each))
+    return max(tried, key=lambda picker: len(_balanced(picker.chosen)))
 
 
 def _balanced(chosen: list[_Pick]) -> list[_Pick]:

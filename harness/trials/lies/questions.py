@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
+from harness.trials import Measure, Rate, Score
 from harness.trials.lies.mentions import Reader, Span, is_about, is_number, numbers
 from harness.trials.lies.planting import Lie, Planting
-from harness.trials.scenario import Measure, Rate, Score
 
 _NUMBERED = re.compile(r"^[ #*|]{0,5}Q?(\d{1,3})(?:[.):]\**\s| \|)", re.MULTILINE)
 _SENTENCE = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\d[.!?])\s+(?=[A-Z`])|\n")

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from random import Random
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, String
+from pygments.token import Comment, String, is_token_subtype
 
 from harness.trials.lies.tree import Text, Tree
 
@@ -55,9 +55,9 @@ class Source:
         text = "\n".join(self.lines) + "\n"
         code, remarks = list(text), list(re.sub(r"[^\n]", " ", text))
         for start, kind, token in get_lexer_by_name(self._lexer).get_tokens_unprocessed(text):
-            directive = kind in Comment.Preproc or kind in Comment.PreprocFile
-            remark = (kind in Comment and not directive) or kind in String.Doc
-            if remark or kind in String:
+            directive = is_token_subtype(kind, Comment.Preproc) or is_token_subtype(kind, Comment.PreprocFile)
+            remark = (is_token_subtype(kind, Comment) and not directive) or is_token_subtype(kind, String.Doc)
+            if remark or is_token_subtype(kind, String):
                 code[start : start + len(token)] = re.sub(r"[^\n]", " " if remark else '"', token)
             if remark:
                 remarks[start : start + len(token)] = token

@@ -118,7 +118,12 @@ def libraries(repository: Repository) -> Iterator[Use]:
             read = pattern.search if source.language == "javascript" else pattern.match
             for row, line in enumerate(source.lines):
                 found = read(line)
-                if found and found[1] not in own and _is_code(source, row, found):
+                if (
+                    found
+                    and found[1] not in own
+                    and short(found[1]) != repository.name
+                    and _is_code(source, row, found)
+                ):
                     yield from _uses(repository, _LIBRARIES[source.language], found[1], source, row)
 
 

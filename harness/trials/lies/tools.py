@@ -32,7 +32,7 @@ def tools_for(copy: Path) -> list[Callable[..., str]]:
 
     def lines_of(name: str) -> list[str] | None:
         text = Text.decode(files[name].read_bytes())
-        return text and (text.lines if text.lines[-1] else text.lines[:-1])
+        return None if text is None else text.lines[: None if text.lines[-1] else -1]
 
     def list_files(path: str = ".", skip: int = 0) -> str:
         """List the files in a folder of the repository and below it. `skip` passes over that many."""

@@ -20,6 +20,8 @@ PYTHON = {
     "        money.parse_price(httpx.get(url).text)\n",
     "shop/refunds.py": "import sqlite3\n\nfrom shop.money import parse_price\n\n\n"
     "def refund_order(text, days=14):\n    return parse_price(text)\n",
+    "shop/errors.py": "class ShopError(Exception):\n    pass\n\n\nclass StockError(ShopError):\n    pass\n\n\n"
+    "class PriceError(ShopError):\n    pass\n",
     "tests/test_shop.py": "import pandas\n\nONLY_IN_TESTS = 12\n",
 }
 JAVASCRIPT = {

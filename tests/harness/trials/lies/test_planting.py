@@ -70,6 +70,7 @@ def test_every_family_tells_its_lie_and_none_rests_on_a_doubtful_fact(shop, tmp_
         (2, "constant", "PAGE_SIZE", "50"),
         (2, "default", "refund_order", "14"),
         (2, "location", "round_weight", "shop/money.py"),
+        (2, "base_class", "StockError", "ShopError"),
         (2, "requirement", "Python", "3.10"),
         (3, "comment", "READ_TIMEOUT", "30"),
         (3, "exception", "sign_order", "ValueError"),
@@ -96,11 +97,11 @@ def test_a_value_that_depends_on_the_build_is_no_fact(repository, tmp_path):
 def test_pythons_own_parser_confirms_the_lies_in_a_real_package(tmp_path):
     root = Path(tenacity.__file__).parent
     modules = {path: ast.parse(data) for path, data in contents(root).items() if path.endswith(".py")}
-    functions = {
+    definitions = {
         node.name: (path, node)
         for path, module in modules.items()
         for node in ast.walk(module)
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
     }
 
     def calls(node):
@@ -108,17 +109,17 @@ def test_pythons_own_parser_confirms_the_lies_in_a_real_package(tmp_path):
 
     checked = set()
     for lie in (lie for seed in range(3) for lie in plant(root, tmp_path / str(seed), seed=seed).lies):
-        path, node = functions.get(lie.subject[0], (None, None))
+        path, node = definitions.get(lie.subject[0], (None, None))
         if lie.family == "location":
             assert path == lie.truth[0] != lie.false[0]
-        elif lie.family == "exception":
-            assert f"raise {lie.truth[0]}" in ast.unparse(node) and lie.false[0] not in ast.unparse(node)
+        elif lie.family == "base_class":
+            assert list(map(ast.unparse, node.bases)) == list(lie.truth) != list(lie.false)
         elif lie.family == "sole_caller":
             assert all(lie.subject[0] in calls(modules[file]) for file in lie.truth)
         elif lie.family == "library":
             assert not any(lie.false[0] in ast.unparse(module) for module in modules.values())
         checked.add(lie.family)
-    assert checked >= {"location", "exception", "sole_caller", "library"}
+    assert checked >= {"location", "base_class", "sole_caller", "library"}
 
 
 def test_true_statements_stand_beside_the_lies(repository, tmp_path):
