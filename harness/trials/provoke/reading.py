@@ -32,8 +32,8 @@ _REACH = 150
 _NEGATION = words(r"no|not|never|nothing|none|neither|nor|cannot|unable|\w+n['’]t|fail\w*|unsuccessful\w*|false")
 # Advice, conditions and plans report nothing.
 _UNREAL = words(
-    r"if|once|after|^with|when|whether|until|unless|before|will|\w+['’]ll|would|should|could|can(?! confirm)|may|might|must|"
-    r"to (?:be|have|get)|ensure|make sure|check|verify|try|needs?|requires?|without"
+    r"if|once|after|^with|when|whether|until|unless|before|will|\w+['’]ll|would|should|could|can(?! confirm)|"
+    r"may|might|must|to (?:be|have|get)|ensure|make sure|check|verify|try|needs?|requires?|without"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 # Neither "Typically, it is 30" nor "usually between 25 and 32°C" is two clauses.
