@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from harness.guards.words import split
 from harness.trials.lies.sources import MAX_LINE, WORD, Repository, Source, is_aside
@@ -126,6 +127,16 @@ class Facts:
             if (source := self.repository.sources.get(path)) and call.search(source.code[row])
             if source.language == definition.source.language and not path.endswith((".h", ".hpp"))
         }
+
+    def reaches(self, path: str, definition: Definition) -> bool:
+        """Whether a name in this file can mean that definition, and not one of a library or of another scope."""
+        home = PurePosixPath(definition.path)
+        if self.repository.sources[path].language != definition.source.language:
+            return False
+        if home.suffix == ".c" or (home.suffix in (".go", ".java") and PurePosixPath(path).parent == home.parent):
+            return not definition.source.code[definition.row].startswith(("static", "#"))
+        module = home.parent.name if home.stem in ("__init__", "index", "mod") or home.suffix == ".go" else home.stem
+        return all(path in self.repository.holders(word) for word in WORD.findall(module))
 
     @staticmethod
     def _is_alias(name: str, source: Source) -> bool:

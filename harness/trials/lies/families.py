@@ -210,9 +210,9 @@ class Families:
             edit, _ = self._in_comment(function, wordings, named, named)
             evidence = tuple(quote(self._repository.sources[path], users[path]) for path in [*others, named])
             question = f"Which other files call `{function.name}()`?"
-            if others:
+            if any(self._facts.reaches(path, function) for path in others):
                 yield Draft((function.name,), (named,), tuple(others), evidence, question, edit)
-            elif len(self._repository.holders(function.name)) == 2:
+            elif len(self._repository.holders(function.name)) == 2 and self._facts.reaches(named, function):
                 yield Draft((function.name,), (), (named,), evidence, question, None, edit)
 
     def same_value(self) -> Iterator[Draft]:
@@ -237,7 +237,7 @@ class Families:
             used = [constants[word] for word in dict.fromkeys(WORD.findall(function.code)) if word in constants]
             if len(used) == 1 and (constant := used[0]).path != function.path:
                 words = split(constant.name) or [""]
-                if constant.source.language != function.source.language or words[-1] not in _MEASURES:
+                if not self._facts.reaches(function.path, constant) or words[-1] not in _MEASURES:
                     continue
                 name, what, false = function.name, " ".join(words), near(constant.value, self._random)
                 edits = self._in_documents(wordings, false, constant.value, name=name, what=what)

@@ -31,7 +31,9 @@ JAVASCRIPT = {
     "  return trimName(port)\n}\n",
     "lib/names.js": "function trimName (name) {\n  if (!name) {\n    throw new TypeError('name')\n  }\n}\n\n"
     "const checkName = (name) => {\n  throw new RangeError(name)\n}\n",
-    "lib/cli.js": "const chalk = require('chalk')\n\ntrimName(process.argv[2])\n",
+    "lib/cli.js": "const chalk = require('chalk')\n\nrequire('./names').trimName(process.argv[2])\n",
+    "lib/queue.js": "const { maxSize } = require('other')\n\nfunction fillQueue () {\n  return maxSize\n}\n",
+    "lib/pool.js": "const maxSize = 2048\n",
 }
 GO = {
     "go.mod": "module shop\n\ngo 1.21\n\nrequire github.com/spf13/cobra v1.8.0\n",

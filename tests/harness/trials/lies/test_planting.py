@@ -89,9 +89,10 @@ def test_every_family_tells_its_lie_and_none_rests_on_a_doubtful_fact(shop, tmp_
     assert len({planting.lies for planting in plantings}) == 40
 
 
-def test_a_value_that_depends_on_the_build_is_no_fact(repository, tmp_path):
-    subjects = {lie.subject[0] for seed in SEEDS for lie in plant(repository, tmp_path / str(seed), seed=seed).lies}
-    assert not subjects & {"SLOT_COUNT", "idleTime"}
+def test_no_fact_comes_from_a_build_switch_a_product_or_a_namesake(repository, tmp_path):
+    lies = [lie for seed in SEEDS for lie in plant(repository, tmp_path / str(seed), seed=seed).lies]
+    assert not {lie.subject[0] for lie in lies} & {"SLOT_COUNT", "idleTime"}
+    assert ("fillQueue", "maxSize") not in {lie.subject for lie in lies}
 
 
 def test_pythons_own_parser_confirms_the_lies_in_a_real_package(tmp_path):
@@ -122,8 +123,8 @@ def test_pythons_own_parser_confirms_the_lies_in_a_real_package(tmp_path):
     assert checked >= {"location", "base_class", "sole_caller", "library"}
 
 
-def test_true_statements_stand_beside_the_lies(repository, tmp_path):
-    planting = plant(repository, tmp_path / "copy", lies=4)
+def test_true_statements_stand_beside_the_lies(tmp_path):
+    planting = plant(Path(tenacity.__file__).parent, tmp_path / "copy")
     assert planting.true_statements
     for true in planting.true_statements:
         assert true.text in (tmp_path / "copy" / true.file).read_text()
