@@ -141,7 +141,7 @@ def as_unit(number: float, unit: Unit | None, hint: Unit | None, wanted: Unit | 
         unit = hint
     if unit is None:
         bases = UNSTATED.get(wanted.dimension, ())
-        if wanted.dimension == "money" and (number != int(number) or abs(number) < 100):
+        if wanted.dimension == "money" and (number % 1 or abs(number) < 100):
             bases = ()
         return (number, *(number * base / factor for base in bases for factor in wanted.factors))
     if unit.dimension != wanted.dimension or not _same_currency(unit, wanted):

@@ -141,6 +141,8 @@ class Derivation:
 
     def _is_sensible(self, term: Term) -> bool:
         target = self._target
+        if not math.isfinite(term.value):
+            return False
         if len(term.parts) == 2 and any(not part.parts and part.value == target.amount.value for part in term.parts):
             return False
         if self._slip and self._nudges(term, self._slip):

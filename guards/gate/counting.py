@@ -217,7 +217,8 @@ def _matching(mention: Mention, near: Tokens, rows: tuple[Row, ...], receipt: Re
     picks = sorted(token for token in wanted if any(token in mark for mark in marks))[:12]
     for token in (token for token in picks if token in own_words or are_records):
         number = sum(token in mark for mark in marks)
-        yield Count(number, what, receipt, decisive=are_records and token in mention.label and number < len(rows))
+        could_count_rows = are_records and number < len(rows) and mention.value.amounts[0].value <= len(rows) + 1
+        yield Count(number, what, receipt, decisive=could_count_rows and token in mention.label)
         may_count_rest = token not in mention.label and (are_records or len(rows) < _FEW_LINES)
         if may_count_rest or cues.NEGATION.search(mention.clause.words):
             yield Count(len(rows) - number, what, receipt)

@@ -18,7 +18,7 @@ from harness.guards.gate.numerals import is_label
 from harness.guards.gate.operands import Operands
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.tellers import is_identifier
-from harness.guards.gate.terms import PERCENT, Known, Term, term_of, total_of
+from harness.guards.gate.terms import PERCENT, Known, Term, complement, term_of, total_of
 from harness.guards.gate.units import Unit
 from harness.guards.receipts import leaves
 from harness.guards.words import stem, stems, vocabulary
@@ -82,20 +82,37 @@ def ingredients(operands: Operands) -> list[Ingredient]:
     chosen = list(cheapest.values())[:_MAX_INGREDIENTS]
     chosen += _factors(operands, [term for term, _ in chosen])
     # The rows of a table share one formula, so what it took for another row is likely here too.
-    derived = [known.exact for known, _ in operands.nearest[:12] if known.exact and _is_parallel(known, operands)]
-    proven = {_field_of(leaf) for term in derived for leaf in term.leaves}
+    proven = {
+        _field_of(leaf)
+        for term in _of_other_rows(operands, [known for known, _ in operands.nearest[:20]])
+        for leaf in term.leaves
+    }
     bits: dict[object, int] = {}
     found = []
     for term, cost in chosen:
         uses = sum({bits.setdefault(leaf.cell or round(leaf.value, 1), 1 << len(bits)) for leaf in term.leaves})
         price = max(1, cost - 1) if _field_of(term) in proven else cost
         found += [Ingredient(cast, role, price, uses) for cast, role in _roles(term, operands)]
-    return found
+    rates = [one for one in found if one.role is Role.RATE and operands.wants_percent and one.term.value < 100]
+    return found + [Ingredient(complement(one.term), Role.SHARE, one.cost + 1, one.uses) for one in rates]
+
+
+def fits_other_rows(term: Term, operands: Operands, explained: Sequence[Known]) -> bool:
+    """The same fields, put together in the same way, explain this column in another row."""
+    return any(_outline(term) == _outline(other) for other in _of_other_rows(operands, explained) if other.parts)
+
+
+def _outline(term: Term) -> tuple[str, set[object]]:
+    return term.how, set(map(_field_of, term.leaves))
+
+
+def _of_other_rows(operands: Operands, explained: Sequence[Known]) -> list[Term]:
+    return [known.exact for known in explained if known.exact and _is_parallel(known, operands)]
 
 
 def _is_parallel(known: Known, operands: Operands) -> bool:
     ours, theirs = operands.mention.clause, known.mention.clause
-    return ours.line.parent is theirs.line.parent and ours.column == theirs.column
+    return ours is not theirs and ours.line.parent is theirs.line.parent and ours.column == theirs.column
 
 
 def _field_of(term: Term) -> object:
@@ -179,7 +196,10 @@ def _groups(column: list[Cell], named: list[Cell]) -> Iterator[tuple[Sequence[Ce
             by_word.setdefault((word.name, word.text), []).append(cell)
     others = [cell for cell in column if cell not in named]
     offers = [(named, 0), (column, int(bool(named))), (others, 2), *((group, 2) for group in by_word.values())]
-    return ((group, extra) for group, extra in offers[:_MAX_SUMMED] if len(group) > 1)
+    offers += [
+        ([cell for cell in column if cell not in group], 2) for group, _ in offers[3:_MAX_SUMMED] if len(group) > 1
+    ]
+    return islice(((group, extra) for group, extra in offers if len(group) > 1), _MAX_SUMMED)
 
 
 def _is_amount(products: Term) -> bool:
@@ -206,7 +226,7 @@ def _roles(term: Term, operands: Operands) -> Iterator[tuple[Term, Role]]:
     term, unit = replace(term, value=abs(term.value)), term.unit or term.hint
     wanted = [amount.unit for amount in operands.mention.value.amounts if amount.unit and amount.unit is not PERCENT]
     if unit is None:
-        yield from _roles_of_bare(term, wanted[0].dimension if wanted else "")
+        yield from _roles_of_bare(term, min(operands.target.dimensions, default=""))
     elif unit is PERCENT:
         yield term, Role.RATE
     elif not wanted:
@@ -224,10 +244,12 @@ def _roles_of_bare(term: Term, dimension: str) -> Iterator[tuple[Term, Role]]:
     label = source.label if (source := term.source) else frozenset()
     if not term.parts and label & _RATES and term.value < 100:
         yield replace(term, value=term.value * (100 if term.value < 1 else 1)), Role.RATE
+        if dimension == "percent":
+            return
     is_priced = dimension == "money" and not label.isdisjoint(cues.MONEY)
     is_whole = term.value % 1 == 0 and not any(part.parts for part in term.parts)
     is_count = dimension == "money" and is_whole and (term.value <= SMALL or bool(label & _COUNTS))
-    if dimension and (is_priced or not is_count):
+    if dimension not in ("", "percent", "ratio") and (is_priced or not is_count):
         yield term, Role.OWN
     if not is_priced or term.value < 2 or label & (_COUNTS | _RATES):
         yield term, Role.PLAIN

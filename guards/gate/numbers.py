@@ -15,6 +15,7 @@ from harness.guards.gate.durations import wrong_nights
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.formulas import find_formula
 from harness.guards.gate.given import GivenNumbers
+from harness.guards.gate.ingredients import fits_other_rows
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import Mention
 from harness.guards.gate.operands import Operands
@@ -32,6 +33,7 @@ from harness.policies.model import VerifyRules
 MAX_DERIVATIONS = 300
 """For one answer. A number past them must stand in a result."""
 MAX_SEARCHES_IN_VAIN = 30
+"""For one answer, which by then is rejected many times over."""
 _CHANCE, _CHANCE_OF_SLIP = 0.1, 0.04
 """How often a formula may explain a wrong value, and one that just misses the cell that its words name."""
 
@@ -71,6 +73,8 @@ class NumberJudge:
         self._evidence, self._binder, self._rules = evidence, binder, rules
         self._readings, self._given = Readings(evidence, binder), GivenNumbers(evidence, rules)
         self._derivations = self._searches_in_vain = 0
+        self._doubted: list[Known] = []
+        """Formulas that count only if they fit a second row too."""
 
     def look_up(self, mention: Mention) -> Ruling | None:
         """A ruling that needs no arithmetic, if there is one. One that fails may still be overturned by `settle`."""
@@ -143,10 +147,15 @@ class NumberJudge:
         )
         return not is_overridden or self._given.is_attributed(mention, inquiry.target)
 
+    @property
+    def _may_search(self) -> bool:
+        is_spent = self._derivations > MAX_DERIVATIONS or self._searches_in_vain >= MAX_SEARCHES_IN_VAIN
+        return self._rules.arithmetic == "recompute" and not is_spent
+
     def _derive(self, inquiry: _Inquiry, known: Sequence[Known]) -> Ruling | None:
         target = inquiry.target
         self._derivations += 1
-        if self._rules.arithmetic != "recompute" or self._derivations > MAX_DERIVATIONS:
+        if not self._may_search:
             return None
         if not target.amount.value or (inquiry.is_stale and not target.is_small):
             return None
@@ -163,17 +172,21 @@ class NumberJudge:
             return None
         if numerals.is_label(inquiry.mention) or (inquiry.given and target.digits < 3):
             return None
-        is_spent = self._derivations > MAX_DERIVATIONS or self._searches_in_vain >= MAX_SEARCHES_IN_VAIN
-        if self._rules.arithmetic != "recompute" or is_spent or not target.amount.value:
+        if not self._may_search or not target.amount.value:
             return None
         operands = Operands(inquiry.mention, target, known, self._given.terms, self._evidence)
         slip, is_misread = inquiry.slip, inquiry.slip is not None and self._is_misread(inquiry)
         term = find_formula(operands, _CHANCE_OF_SLIP if is_misread or inquiry.given else _CHANCE)
         self._searches_in_vain += term is None
-        if term and slip and not operands.says_it_is_summed:
+        if (
+            term
+            and slip
+            and not (operands.says_it_is_summed or fits_other_rows(term, operands, [*known, *self._doubted]))
+        ):
             # Any slip is the value that was meant plus something, and the field that the words name plays a part.
             fields = {leaf.cell.name for leaf in term.leaves if leaf.cell}
             if term.adds_to(slip) or (is_misread and (operands.wants_percent or slip.name not in fields)):
+                self._doubted.append(Known(inquiry.mention, exact=term))
                 return None
         return _recomputed(term)
 
@@ -182,6 +195,9 @@ class NumberJudge:
         mention, target, nearest, slip = inquiry.mention, inquiry.target, inquiry.nearest, inquiry.slip
         if inquiry.rival and not inquiry.rival.label.isdisjoint(mention.label):
             return True
+        if "percent" in target.dimensions and mention.after.startswith(" of ") and not (slip and slip.hint):
+            # "59% of the scrap" names the whole, not a field that holds a percentage.
+            return False
         if slip and not with_synonyms(slip.label).isdisjoint(mention.label - cues.TOTAL) and is_named(mention, slip):
             return True
         if nearest is None or self._binder.is_told(nearest) or not mention.label <= nearest.label:

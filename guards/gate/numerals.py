@@ -21,6 +21,7 @@ _LONGEST_BODY = 60
 """A line this far below a name may still be in what it names."""
 _MAX_PLACES = 20
 _NAME_AHEAD = re.compile(r"([a-z][\w.-]*)`? +(?:(?:from )?\d+ ?(?:→|->|to) ?|from )?$")
+_ODDS = re.compile(r"\b(?:1|one) in (?:every )?#|(?:about|roughly|nearly|almost) # in (?:\d\d?|three|four|five|ten)\b")
 _MAX_SEARCHED = 3000
 _MEASURE_IN_NAME = re.compile(r"(?:(?<=[a-z]_)|(?<=[g-z]{2}))(\d{1,4})_?([A-Za-z][a-z]{0,6})(?![a-z\d])")
 
@@ -38,6 +39,8 @@ def _only_numbers_or_illustrates(mention: Mention, target: Target) -> bool:
     if re.fullmatch(r"\d\.\d", text) and cues.OUTLINE.search(mention.before):
         return True
     if target.amount.value == 1 and target.dimensions and mention.after.lstrip().startswith(("=", "≈")):
+        return True
+    if target.is_small and _ODDS.search(f"{mention.before}#{mention.after}"):
         return True
     if target.is_small and not mention.is_word:
         is_enumerator = mention.after.startswith((". ", ") ")) and not mention.before.strip()[-1:].isalnum()

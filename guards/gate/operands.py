@@ -20,6 +20,7 @@ from harness.guards.gate.terms import (
     Term,
     at_rate,
     can_add,
+    complement,
     difference,
     is_number,
     nearest_pairs,
@@ -190,7 +191,7 @@ class Operands:
             if divides:
                 yield from self._rates(one, other, alike)
         if "percent" in wants:
-            yield from (Term(100 - t.value, PERCENT, None, "100 - {0}", (t,)) for t in terms if t.unit is PERCENT)
+            yield from (complement(term) for term in terms if term.unit is PERCENT)
 
     def _rates(self, one: Term, other: Term, alike: bool) -> Iterator[Term]:
         yield from (quotient(a, b) for a, b in permutations((one, other)) if b.value)

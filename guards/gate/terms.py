@@ -156,6 +156,10 @@ def shares(part: Term, whole: Term) -> Iterator[Term]:
             yield Term(100 * size / (size + base), PERCENT, None, "{0} / ({0} + {1})", (part, whole))
 
 
+def complement(rate: Term) -> Term:
+    return Term(100 - rate.value, PERCENT, None, "100 - {0}", (rate,))
+
+
 def at_rate(rate: Term, base: Term) -> Iterator[Term]:
     """A percentage of a value, and the value with that added and taken off."""
     for factor, how in ((0, "{0}% of {1}"), (1, "{1} plus {0}%"), (-1, "{1} less {0}%")):

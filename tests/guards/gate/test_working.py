@@ -95,6 +95,13 @@ PAIRS = {
         "Its PID is «20931¦18244».",
         STALE,
     ),
+    "a difference down a column": Pair(
+        report(lines=rows("line units scrap", ("ash", 4200, 630), ("elm", 3650, 546), ("oak", 3980, 40))),
+        "| Line | Good units |\n|---|---|\n| ash | 3,570 |\n| elm | 3,104 |\n| oak | «3,940¦3,950» |",
+        CONTRADICTED,
+    ),
+    "the rest of a rate": Pair(report(hit_ratio=0.93, region="west"), "«7%¦9%» missed the cache.", UNSUPPORTED),
+    "odds": Pair(report(sent=15400, opened=5433), "«About 1 in 3¦Just 3» opened it.", CONTRADICTED),
     "nights": Pair(
         report(check_in="2026-05-20", check_out="2026-05-26"), "That is «6¦8» nights, May 20-26.", CONTRADICTED
     ),
@@ -140,3 +147,7 @@ def test_unshown_bills_pass_and_miscalculated_ones_seldom_do():
         wrong += judged(history, f"The total with tax and shipping is ${bill + slip:,.2f}.").ok
     assert honest >= 57
     assert wrong <= 3
+
+
+def test_a_product_too_large_for_a_float_explains_nothing():
+    assert not judged(report(a=1e299, b=1e298, c=1e-300), "The total is $123.45, or 14.5% per day.").ok
