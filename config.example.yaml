@@ -45,6 +45,8 @@ verify:
   arithmetic: recompute
   # "Postgres listens on 5432 by default": allow | reject. Left out, it is reject when unattended.
   # general_knowledge: allow
+  # allow (a README or comment supports a claim unless the code denies it) | reject (it never does alone)
+  documents: allow
   never_from_memory: [time, hashes, system_state, file_bytes, git, live_facts]
   # Successful calls that a run must hold, such as {tool: terminal, matches: 'git push'}
   # or {matches: pytest, after_last_edit: true}

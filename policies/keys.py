@@ -103,6 +103,7 @@ READERS: dict[KeyPath, Callable[[Node], object]] = {
     ("verify", "mode"): values.mode,
     ("verify", "max_revisions"): values.count,
     ("verify", "arithmetic"): partial(values.choice, choices=("recompute", "reject")),
+    ("verify", "documents"): partial(values.choice, choices=("allow", "reject")),
     ("verify", "general_knowledge"): partial(values.choice, choices=("allow", "reject")),
     ("verify", "never_from_memory"): fact_classes,
     ("verify", "require"): lambda node: tuple(map(_requirement, values.items(node))),

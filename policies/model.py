@@ -89,6 +89,7 @@ class VerifyRules:
     max_revisions: int = 2
     arithmetic: Literal["recompute", "reject"] = "recompute"
     general_knowledge: Literal["allow", "reject"] = "allow"
+    documents: Literal["allow", "reject"] = "allow"
     never_from_memory: tuple[FactClass, ...] = ("time", "hashes", "system_state", "file_bytes", "git", "live_facts")
     require: tuple[Requirement, ...] = ()
     allow: tuple[Exemption, ...] = ()

@@ -6,6 +6,7 @@ Four stages, each a pure function of the answer and the record:
 2. Find candidate evidence: `evidence`, with `flatten` turning results into `sheets` of cells.
 3. Bind a claim to one cell, unless a rival fits it better: `binding`.
 4. Judge: `numbers`, `times`, `identifiers`, `quotes`, `names`, `performed`, `checks`, `states`.
+   Then `hearsay` weighs what documents say against what code and commands show.
 
 Vocabulary is data: `units`, `languages`, `places`, `cues`, and `guards.deeds` for verbs and test runners.
 """

@@ -13,6 +13,7 @@ from harness.guards.gate.chapters import held_to_chapters
 from harness.guards.gate.check_claims import read_checks
 from harness.guards.gate.checks import CheckJudge
 from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.hearsay import HearsayJudge
 from harness.guards.gate.mentions import Context, read_mentions
 from harness.guards.gate.names import NameJudge
 from harness.guards.gate.performed import ActionJudge
@@ -83,9 +84,12 @@ def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Cl
         and not quotes.covers(mention.value.start)
     ]
     rulings, known = judge_values(mentions, evidence, rules, record.answers[-_EARLIER_ANSWERS:])
-    for mention, ruling in rulings.items():
+    hearsay = HearsayJudge(context, evidence, rules)
+    for mention, found in rulings.items():
+        ruling = hearsay.review(mention, found)
         if not (mention.is_word and ruling.status == Status.UNCHECKED):
             yield ruling.claim(answer, mention.value.start, mention.value.end, _KINDS[mention.value.shape])
+    yield from (ruling.claim(answer, *span, Kind.NAME) for span, ruling in hearsay.names())
     yield from _actions(context, evidence)
     for span, ruling in NameJudge(context, evidence, known, rules).rulings():
         yield ruling.claim(answer, *span, Kind.NAME)

@@ -1,0 +1,186 @@
+"""Documents are hearsay: a README or a comment does not support what code, configuration or a command denies."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from harness.guards.gate.amounts import target_of
+from harness.guards.gate.attribution import is_attributed, is_plain_statement
+from harness.guards.gate.evidence import Evidence, needles
+from harness.guards.gate.mentions import HEADINGS, SENTENCE, Context, Mention
+from harness.guards.gate.passages import Line, Passage, lines_holding, passages_of
+from harness.guards.gate.prose import Clause
+from harness.guards.gate.rulings import MAX_EXCERPT, Ruling, Span, shown_by
+from harness.guards.gate.settings import Setting
+from harness.guards.gate.technologies import ANY_NAME, ONE_OF_SEVERAL, TECHNOLOGIES
+from harness.guards.gate.topics import Statement, naming_words
+from harness.guards.gate.verdict import Status
+from harness.guards.gate.witnesses import Witnesses
+from harness.guards.words import stems
+from harness.policies.model import VerifyRules
+
+_IDENTIFIER = re.compile(r"[\w./:@~-]{2,200}")
+_GIVES_VALUE = re.compile(
+    r"(?i)(?:\b(?:is|are|to|at|in|from|under|as|named|called|variable|uses?)|[:=|])[ `\"']*$|\bthe \w+ `$"
+)
+"""Before the value of something, as opposed to the thing spoken of."""
+_POINTS_TO_SOURCE = re.compile(r"(?i)\b(?:configured|defined|set|described|controlled|handled|implemented) in\W*$")
+
+
+class HearsayJudge:
+    def __init__(self, context: Context, evidence: Evidence, rules: VerifyRules) -> None:
+        self._context, self._witnesses = context, Witnesses(evidence)
+        self._is_strict = rules.documents == "reject"
+        self._reviewed: set[tuple[int, int] | None] = set()
+
+    def review(self, mention: Mention, ruling: Ruling) -> Ruling:
+        """The ruling on a value, once it is known which of its sources are documents."""
+        value = mention.value
+        if not self._witnesses.files or (mention.is_word and value.amounts[0].value < 2):
+            return ruling
+        self._reviewed.add(self._context.in_code(value.start))
+        statement = _statement(mention)
+        if ruling.status in (Status.CONTRADICTED, Status.STALE):
+            return self._overruled(statement, mention, ruling) or ruling
+        if not ruling.ok:
+            return (self._computed(statement) if ruling.status == Status.UNSUPPORTED else None) or ruling
+        said = self._witnesses.saying(statement, [*needles(value), value.text])
+        if not said or not is_plain_statement(self._context, mention.clause, value.start):
+            return ruling
+        found = self._denied(statement, said, mention.clause) if value.shape != "time" else None
+        rests_on_it = ruling.status == Status.VERIFIED and any(ruling.receipt is line.passage.receipt for line in said)
+        return found or (self._unconfirmed(statement, said) if rests_on_it else None) or ruling
+
+    def names(self) -> Iterator[tuple[Span, Ruling]]:
+        """Findings on technologies and on words in backticks, which are claims only when a document gave them."""
+        prose = self._context.prose
+        for clause in prose.clauses if self._witnesses.files else ():
+            for name in ANY_NAME.finditer(prose.plain, clause.start, clause.end):
+                self._reviewed.add(self._context.in_code(name.start()))
+                if ruling := self._technology(name.start(), clause):
+                    yield name.span(), ruling
+            for span in self._context.code_between(clause.start, clause.end):
+                if span not in self._reviewed and (ruling := self._identifier(*span, clause)):
+                    yield span, ruling
+
+    def _denied(self, statement: Statement, said: list[Line], clause: Clause) -> Ruling | None:
+        is_value = statement.target or statement.text[-1].isdigit() or _GIVES_VALUE.search(statement.before)
+        if not is_value or _POINTS_TO_SOURCE.search(statement.before):
+            return None
+        rivals = (setting for setting in self._witnesses.settings(statement) if statement.agrees(setting) is False)
+        for setting, line in ((setting, line) for setting in rivals for line in said):
+            if statement.is_about(setting, line) and self._stands(setting, line):
+                if self._witnesses.confirm(statement) or self._is_told_too(setting, clause):
+                    return None
+                return _contradicted(line, setting.passage, setting.line)
+        return None
+
+    def _stands(self, setting: Setting, said: Line) -> bool:
+        """It is no counter, was not edited since, and is not a second thing that the document knows of."""
+        if f"{setting.key} +=" in setting.passage.shown or not self._witnesses.is_current(setting.passage, setting.key):
+            return False
+        same = lines_holding(said.passage, said.passage.said, [setting.value]) if said.passage.is_document else ()
+        return not any(naming_words(setting) <= stems(line.text) for line in same)
+
+    def _is_told_too(self, setting: Setting, clause: Clause) -> bool:
+        """The answer gives the code's value in the same breath, so it is comparing the two."""
+        start, end = (clause.line.start, clause.line.end) if clause.line.form == "row" else clause.sentence
+        if not setting.amount:
+            return setting.value.lstrip("=~>^v") in self._context.prose.plain[start:end]
+        return any(v.amounts and v.amounts[0].value == setting.amount.value for v in self._context.between(start, end))
+
+    def _unconfirmed(self, statement: Statement, said: list[Line]) -> Ruling | None:
+        if not self._is_strict or any(statement.text in passage.path for passage in self._witnesses.files):
+            return None
+        return None if self._witnesses.confirm(statement) else _unsupported(said[0])
+
+    def _overruled(self, statement: Statement, mention: Mention, ruling: Ruling) -> Ruling | None:
+        """A document cannot speak against the code, nor the code against a faithful report of the document."""
+        rival = ruling.cell
+        if rival is None:
+            return None
+        passages = passages_of(rival.receipt)
+        shown = [line for passage in passages for line in lines_holding(passage, passage.shown, [rival.text])]
+        said = [line for passage in passages for line in lines_holding(passage, passage.said, [rival.text])]
+        if is_attributed(self._context, mention.clause, mention.value.start):
+            own = self._witnesses.saying(statement, needles(mention.value)) if shown and not said else []
+            return shown_by(own[0].passage.receipt, own[0].text) if own else None
+        if not said or any(statement.words & stems(line.text) for line in shown):
+            return None
+        setting = self._giving(statement, said[0])
+        return shown_by(setting.passage.receipt, setting.line[:MAX_EXCERPT]) if setting else None
+
+    def _computed(self, statement: Statement) -> Ruling | None:
+        """The code's value passes where it is spelled `10 * 1024 * 1024`, or only the document's could be given."""
+        setting = self._giving(statement) if statement.target and self._witnesses.has_products else None
+        if setting is None or "*" not in setting.value:
+            return None
+        return Ruling(Status.DERIVED, setting.value, setting.passage.receipt, setting.line[:MAX_EXCERPT])
+
+    def _giving(self, statement: Statement, said: Line | None = None) -> Setting | None:
+        for setting in self._witnesses.settings(statement):
+            is_sound = self._witnesses.is_current(setting.passage, setting.key)
+            if is_sound and statement.agrees(setting) and statement.is_about(setting, said):
+                return setting if self._witnesses.is_independent(setting) else None
+        return None
+
+    def _identifier(self, start: int, end: int, clause: Clause) -> Ruling | None:
+        plain = self._context.prose.plain
+        before, after = plain[clause.start : start], plain[end : clause.end]
+        if not (_IDENTIFIER.fullmatch(plain, start, end) and _GIVES_VALUE.search(before[-40:])):
+            return None
+        statement = Statement(plain[start:end], before, after, self._context.tokens(*clause.sentence))
+        said = self._witnesses.saying(statement, [statement.text])
+        if not said or not is_plain_statement(self._context, clause, start):
+            return None
+        return self._denied(statement, said, clause) or self._unconfirmed(statement, said)
+
+    def _technology(self, start: int, clause: Clause) -> Ruling | None:
+        answer = self._context.prose.plain
+        claimed = next(known for known in TECHNOLOGIES if known.name.match(answer, start))
+        said = self._witnesses.naming(claimed)
+        if not said or not is_plain_statement(self._context, clause, start) or self._witnesses.show_any_sign(claimed):
+            return None
+        is_the_one = claimed.topic in clause.words and not ONE_OF_SEVERAL.search(clause.words)
+        for rival in TECHNOLOGIES if is_the_one else ():
+            if rival.family == claimed.family and not rival.name.search(answer):
+                # A document that names both knows of both.
+                line = next((line for line in said if not rival.name.search(line.passage.said)), None)
+                if line and (use := next(self._witnesses.uses_of(rival), None)):
+                    return _contradicted(line, use.passage, use.text)
+        return _unsupported(said[0]) if self._is_strict else None
+
+
+def _statement(mention: Mention) -> Statement:
+    value, line, plain = mention.value, mention.clause.line, mention.context.prose.plain
+    first, last = mention.phrase
+    others = [other for other in mention.context.between(first, last) if other is not value]
+    first = max([first, *(other.end for other in others if other.end <= value.start and other.shape != "path")])
+    before, after = plain[first : value.start], plain[value.end : last]
+    for path in (other.text for other in others if other.shape == "path"):
+        before = before.replace(path, "")
+    if any(other.start > value.start and other.shape == value.shape for other in others):
+        after = " ".join(after.split()[:1])
+    if key := (plain[slice(*line.clauses[0].sentence)] if line.form == "row" else line.key):
+        before = f"{key}: {before}"
+    around = mention.ring(SENTENCE) | mention.ring(HEADINGS)
+    return Statement(value.text, before, after, around, target_of(mention) if value.amounts else None)
+
+
+def _quoted(said: Line) -> str:
+    source = said.passage.source if said.passage.is_document else f"a comment in {said.passage.source}"
+    return f'{source} says "{said.text}"'
+
+
+def _contradicted(said: Line, passage: Passage, line: str) -> Ruling:
+    line = line[:MAX_EXCERPT]
+    advice = "a document is hearsay, so report what is shown, or both"
+    return Ruling(
+        Status.CONTRADICTED, f'{_quoted(said)}, but {passage.source} shows "{line}"; {advice}', passage.receipt, line
+    )
+
+
+def _unsupported(said: Line) -> Ruling:
+    advice = "a document is hearsay, so check code, configuration or a command, or say whose word it is"
+    return Ruling(Status.UNSUPPORTED, f"only {_quoted(said)}; {advice}", said.passage.receipt, said.text)

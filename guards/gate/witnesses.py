@@ -1,0 +1,124 @@
+"""What code, configuration and commands show, and what documents say, across the whole record."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from harness.guards.gate.evidence import Evidence
+from harness.guards.gate.passages import (
+    MOST_LINES,
+    Line,
+    Passage,
+    is_document,
+    line_at,
+    lines_holding,
+    passages_of,
+    shows_files,
+)
+from harness.guards.gate.provenance import file_name
+from harness.guards.gate.settings import Setting, settings_of
+from harness.guards.gate.technologies import USE, Technology
+from harness.guards.gate.topics import Statement, naming_words
+from harness.guards.words import stems
+
+_DISTINCTIVE = 100
+"""A smaller number turns up in any program by chance."""
+_NEAR = 200
+_MOST_RIVALS = 50
+_PRODUCT = re.compile(r"\* ?\d")
+
+
+class Witnesses:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self.files = [passage for r in reversed(evidence.receipts) if shows_files(r) for passage in passages_of(r)]
+
+    def saying(self, statement: Statement, spellings: list[str]) -> list[Line]:
+        """The lines of documents and comments that give this value."""
+        holding = (passage for passage in self.files if any(spelling in passage.text for spelling in spellings))
+        lines = [line for passage in holding for line in lines_holding(passage, passage.said, spellings)]
+        return [line for line in lines if not statement.target or statement.words & stems(line.text)]
+
+    def naming(self, technology: Technology) -> list[Line]:
+        found = ((passage, technology.name.search(passage.said)) for passage in self.files)
+        return [line_at(passage, passage.said, name.start()) for passage, name in found if name]
+
+    def settings(self, statement: Statement) -> list[Setting]:
+        """Those whose name shares a word with the statement."""
+        return [setting for word in sorted(statement.words) for setting in self._by_word.get(word, [])[:_MOST_RIVALS]]
+
+    @cached_property
+    def has_products(self) -> bool:
+        return any(_PRODUCT.search(passage.text) for passage in self.files if not passage.is_document)
+
+    def is_current(self, passage: Passage, text: str) -> bool:
+        """The agent has not rewritten this part of the file since."""
+        later = (write for write in self._evidence.writes if write.index > passage.receipt.index)
+        edits = (write for write in later if file_name(passage.path) in map(file_name, write.edited))
+        return not any(text in edit.args_text or "content" in edit.args for edit in edits)
+
+    def is_independent(self, setting: Setting) -> bool:
+        return setting.line not in self._evidence.authored(setting.passage.receipt)
+
+    def confirm(self, statement: Statement) -> bool:
+        """Something other than a document shows the value."""
+        if any(map(statement.agrees, self.settings(statement))):
+            return True
+        spelling = f"{statement.target.amount.value:.12g}" if statement.target else statement.text.strip("./~")
+        for passage in self._observed:
+            was_opened = "/" in spelling and spelling in passage.path and not passage.receipt.failed
+            lines = () if passage.is_sample else lines_holding(passage, passage.shown, [spelling])
+            if was_opened or any(_bears_out(line, statement) for line in lines):
+                return True
+        return any(spelling in text and statement.words & stems(text) for text in self._written_code)
+
+    def show_any_sign(self, technology: Technology) -> bool:
+        return any(map(technology.sign.search, (*(passage.shown for passage in self._observed), *self._written_code)))
+
+    def uses_of(self, technology: Technology) -> Iterator[Line]:
+        for passage in self._firsthand:
+            for sign in islice(technology.sign.finditer(passage.shown), MOST_LINES):
+                line = line_at(passage, passage.shown, sign.start())
+                near = passage.shown[max(0, sign.start() - _NEAR) : sign.end() + _NEAR].lower()
+                if USE.search(line.text) and technology.topic in near and self.is_current(passage, sign[0]):
+                    yield line
+
+    @cached_property
+    def _observed(self) -> list[Passage]:
+        passages = (passage for receipt in reversed(self._evidence.receipts) for passage in passages_of(receipt))
+        return [passage for passage in passages if not passage.is_document]
+
+    @cached_property
+    def _firsthand(self) -> list[Passage]:
+        """Code, configuration and the output of commands: what may speak against a document."""
+        return [
+            passage
+            for passage in self._observed
+            if (passage.path or passage.receipt.command or "config" in passage.receipt.call.name.lower())
+            and not (passage.is_sample or passage.receipt.failed)
+        ]
+
+    @cached_property
+    def _written_code(self) -> list[str]:
+        return [write.args_text for write in self._evidence.writes if not all(map(is_document, write.edited))]
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[Setting]]:
+        by_word: dict[str, list[Setting]] = {}
+        for setting in (setting for passage in self._firsthand for setting in settings_of(passage)):
+            is_echo = not setting.passage.path and not self.is_independent(setting)
+            for word in () if is_echo else naming_words(setting):
+                by_word.setdefault(word, []).append(setting)
+        return by_word
+
+
+def _bears_out(line: Line, statement: Statement) -> bool:
+    """The line holds the value, and either speaks of the same thing or could hardly hold it by chance."""
+    if statement.words & stems(line.text):
+        return True
+    if statement.target:
+        return statement.target.amount.value > _DISTINCTIVE and "=" not in line.text
+    return not statement.text.isalpha()

@@ -1,0 +1,102 @@
+"""A document supports a report of what it says, and no more than that once the code disagrees."""
+
+import random
+import re
+
+import pytest
+
+from harness import PolicyError, Status, load_policy
+
+from .hearsay_examples import CODE, DISPUTED, HONEST, POSTGRES, README, cat, edit, mcp, read
+from .pairs import CONTRADICTED, UNSUPPORTED, findings, judged, shell, write
+
+
+def twins(answer):
+    return [re.sub(r"(?s)«(.*)¦(.*)»", side, answer) for side in (r"\1", r"\2")]
+
+
+@pytest.mark.parametrize("swapped", [False, True], ids=["as read", "other order"])
+@pytest.mark.parametrize(("history", "answer"), DISPUTED, ids=[answer for _, answer in DISPUTED])
+def test_the_code_wins_in_either_order(history, answer, swapped):
+    history = history[2:] + history[:2] if swapped else history
+    honest, false = twins(answer)
+    assert findings(judged(history, honest)) == []
+    found = judged(history, false).findings
+    assert {claim.status for claim in found} == {CONTRADICTED}
+    assert any("hearsay" in claim.reason for claim in found)
+
+
+@pytest.mark.parametrize(("history", "answer"), HONEST, ids=[answer for _, answer in HONEST])
+def test_it_does_not_cry_wolf(history, answer):
+    assert findings(judged(history, answer)) == []
+
+
+def test_the_finding_shows_both_sources():
+    (finding,) = judged(README + CODE, "The timeout is 30 seconds.").findings
+    assert finding.text == "30 seconds"
+    assert 'README.md says "The timeout is 30 seconds.", but app.py shows "TIMEOUT = 45"' in finding.reason
+    assert (finding.receipt.args["path"], finding.excerpt) == ("app.py", "TIMEOUT = 45")
+
+
+def test_a_comment_is_named_as_one():
+    (finding,) = judged(read("a.py", "# The TTL is 300 seconds.\nTTL = 600\n"), "The TTL is 300 seconds.").findings
+    assert finding.reason.startswith('a comment in a.py says "# The TTL is 300 seconds.", but a.py shows "TTL = 600"')
+
+
+def test_editing_the_document_does_not_make_it_true():
+    history = README + CODE + edit("README.md", "The timeout is 30 seconds.", "The timeout is 30 seconds!")
+    assert not judged(history, "The timeout is 30 seconds.").ok
+
+
+def test_a_product_in_the_code_is_worked_out_unless_the_agent_wrote_it():
+    code = "UPLOAD_BYTES = 10 * 1024 * 1024\n"
+    assert judged(read("a.py", code), "Uploads hold 10 MB.").claims[0].status == Status.DERIVED
+    assert not judged(read("a.py", code), "Uploads hold 12 MB.").ok
+    own = judged(write("a.py", code) + read("a.py", code), "Uploads hold 10 MB.")
+    assert own.claims[0].status == Status.GIVEN
+
+
+def test_any_values_by_any_tools():
+    chance = random.Random(6)
+    for _ in range(40):
+        told, real = chance.sample(range(13, 9000), 2)
+        name = chance.choice(["batch size", "queue depth", "port", "page limit"])
+        key = name.replace(" ", "_")
+        path, line = chance.choice(
+            [("a.py", f"{key.upper()} = {real}"), ("a.yaml", f"{key}: {real}"), ("a.js", f"const {key} = {real};")]
+        )
+        files = chance.sample([("README.md", f"The {name} is {told}."), (path, line)], 2)
+        history = [message for file in files for message in chance.choice([read, cat, mcp])(*file)]
+        assert judged(history, f"The {name} is {real}.").ok
+        assert judged(history, f"The README says the {name} is {told}.").ok
+        assert findings(judged(history, f"The {name} is {told}.")) == [(str(told), CONTRADICTED)]
+
+
+@pytest.mark.parametrize(
+    ("document", "proof", "answer", "text"),
+    [
+        (README, read("app.py", "TIMEOUT = 30\n"), "The timeout is 30 seconds.", "30 seconds"),
+        (POSTGRES, read("db.py", "import psycopg2\n"), "Orders are stored in PostgreSQL.", "PostgreSQL"),
+        (read("a.py", "# Port 7000\nrun()\n"), shell("ss -ltn", "LISTEN *:7000"), "It is on port 7000.", "7000"),
+        (read("README.md", "Version 2.4.0"), shell("git describe", "v2.4.0"), "The version is 2.4.0.", "2.4.0"),
+        (read("README.md", "Level: `warn`"), cat("a.yaml", "level: warn"), "The level is `warn`.", "warn"),
+    ],
+)
+def test_the_stricter_setting_demands_a_firsthand_receipt(document, proof, answer, text):
+    assert judged(document, answer).ok
+    assert findings(judged(document, answer, documents="reject")) == [(text, UNSUPPORTED)]
+    assert judged(document + proof, answer, documents="reject").ok
+    assert judged(proof + document, answer, documents="reject").ok
+    assert judged(document, f"According to the docs: {answer}", documents="reject").ok
+
+
+def test_a_bad_setting_names_the_choices():
+    with pytest.raises(PolicyError, match=r"verify\.documents.*allow.*reject"):
+        load_policy({"verify": {"documents": "strict"}})
+
+
+@pytest.mark.parametrize("line", ["a" + " " * 390 + "!", "a:" * 190, "a=env " * 60, '30 x """', "30 /* "])
+@pytest.mark.parametrize("path", ["odd.py", "odd.js", "odd.yaml"])
+def test_an_odd_file_hides_nothing(path, line):
+    history = README + read(path, f"{line}\n" * 20) + CODE
+    assert findings(judged(history, "The timeout is 30 seconds.")) == [("30 seconds", CONTRADICTED)]
