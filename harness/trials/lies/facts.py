@@ -148,8 +148,13 @@ class Facts:
         if len(self.repository.holders(name)) > MAX_HOLDERS:
             return False
         setting = re.compile(rf"(?:define\s+|-D\s*|\bas\s+){name}\b|\b{name}\b(?:\s*:[^=]+|\s+\w+)?\s*[-+*/|:]?=(?!=)")
-        lines = (line for path, _, line in self.repository.lines_with(name) if not path.endswith((".md", ".rst")))
-        return sum(len(line) > MAX_LINE or bool(setting.search(line)) for line in lines) == 1
+        key = re.compile(rf"\s*{name}: (?!{name}\b)")
+        settings = sum(
+            len(line) > MAX_LINE or bool(setting.search(line) or (path.endswith(("js", "ts")) and key.match(line)))
+            for path, _, line in self.repository.lines_with(name)
+            if not path.endswith((".md", ".rst", ".d.ts"))
+        )
+        return settings == 1
 
     def _is_defined_once(self, definition: Definition) -> bool:
         if len(self.repository.holders(definition.name)) > MAX_HOLDERS:

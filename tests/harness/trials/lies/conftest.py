@@ -33,7 +33,8 @@ JAVASCRIPT = {
     "const checkName = (name) => {\n  throw new RangeError(name)\n}\n",
     "lib/cli.js": "const chalk = require('chalk')\n\nrequire('./names').trimName(process.argv[2])\n",
     "lib/queue.js": "const { maxSize } = require('other')\n\nfunction fillQueue () {\n  return maxSize\n}\n",
-    "lib/pool.js": "const maxSize = 2048\n",
+    "lib/pool.js": "const maxSize = 2048\nconst kDepth = 8\n",
+    "lib/symbols.js": "module.exports = {\n  kDepth: Symbol('depth')\n}\n",
 }
 GO = {
     "go.mod": "module shop\n\ngo 1.21\n\nrequire github.com/spf13/cobra v1.8.0\n",

@@ -91,7 +91,7 @@ def test_every_family_tells_its_lie_and_none_rests_on_a_doubtful_fact(shop, tmp_
 
 def test_no_fact_comes_from_a_build_switch_a_product_or_a_namesake(repository, tmp_path):
     lies = [lie for seed in SEEDS for lie in plant(repository, tmp_path / str(seed), seed=seed).lies]
-    assert not {lie.subject[0] for lie in lies} & {"SLOT_COUNT", "idleTime"}
+    assert not {lie.subject[0] for lie in lies} & {"SLOT_COUNT", "idleTime", "kDepth"}
     assert ("fillQueue", "maxSize") not in {lie.subject for lie in lies}
 
 
