@@ -151,7 +151,7 @@ def test_it_lists_what_was_dropped_and_what_was_not_checked(show, ledger):
     page.locator("#dropped a").click()
     page.get_by_text("Earlier draft 1").click()
     page.get_by_role("button", name="contradicted: 47").click()
-    assert [text for _, text in marked(page)] == ["12 passed in 0.31s"]
+    assert "".join(text for _, text in marked(page.locator("#run-2"))) == "12 passed in 0.31s"
 
 
 def test_a_transcript_keeps_a_revised_answer_in_one_run(show, transcript):
