@@ -7,11 +7,15 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from harness.guards.decoding import as_text
 from harness.guards.receipts import Receipt
 
 LONGEST_LINE = 1_000
 """A longer line is folded into pieces, and each piece has a number of its own."""
 
+_LONGEST_FIELD = _USUAL_LINE = 200
+_OPENS_DATA = re.compile(r"\s*+[\[{]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*+m")
 _FOLD_AFTER = ("},", "],", ". ", ",", " ")
 
 
@@ -81,10 +85,20 @@ def squeeze(text: str) -> str:
     return " ".join(text.lower().split())
 
 
+def fields_beside(receipt: Receipt, *, long: bool) -> list[str]:
+    """What an envelope holds beside the output, such as the exit code."""
+    fields = (field for envelope in receipt.decoded.envelopes for field in envelope.items())
+    lines = (f"{key}: {as_text(value)}" for key, value in fields if value is not None)
+    return [line for line in lines if (len(line) > _LONGEST_FIELD) == long]
+
+
 def _body(receipt: Receipt) -> str:
-    """A command's output without its envelope. Data stays as the tool spelt it, so that its strings still parse."""
-    is_data = re.match(r"\s*[\[{]", receipt.raw) and not receipt.decoded.envelopes
-    return receipt.raw if is_data else receipt.text
+    """The output without its envelope. Data stays as the tool spelt it, unless it is mostly lines of text."""
+    raw = receipt.raw
+    if _OPENS_DATA.match(raw) and not receipt.decoded.envelopes and raw.count("\\n") * _USUAL_LINE < len(raw):
+        return raw
+    text = "\n".join([receipt.text, *fields_beside(receipt, long=True)])
+    return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
 def _fold(line: str, start: int) -> int:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from harness.guards.decoding import as_text
-from harness.guards.delivery.document import LONGEST_LINE, Document, document_of, numbered
+from harness.guards.delivery.document import LONGEST_LINE, Document, document_of, fields_beside, numbered
 from harness.guards.delivery.reading import READ, SEARCH, index_of
 from harness.guards.delivery.sections import thinned
 from harness.guards.receipts import Receipt
@@ -16,7 +15,7 @@ MAX_EDGE = 4_000
 """Characters of the head, and of the tail."""
 MAX_INDEX = 16_000
 _MIN_INDEX = 2_000
-_MAX_FIELDS, _LONGEST_FIELD = 8, 200
+_MAX_FIELDS = 8
 
 # A saved transcript is read back by this opening.
 _OPENING = "Long result"
@@ -59,10 +58,7 @@ def _parts(receipt: Receipt, form: Form, limit: int) -> Iterator[str]:
         yield from (numbered(section.line, section.title) for section in kept)
     if tail:
         yield from (tagged("The last lines:"), *tail)
-    fields = [(key, value) for envelope in receipt.decoded.envelopes for key, value in envelope.items()]
-    for key, value in fields[:_MAX_FIELDS]:
-        if value is not None:
-            yield f"{key}: {as_text(value)}"[:_LONGEST_FIELD]
+    yield from fields_beside(receipt, long=False)[:_MAX_FIELDS]
 
 
 def _edges(document: Document, budget: int) -> tuple[list[str], list[str]]:

@@ -52,7 +52,7 @@ class Section:
 def sections(document: Document) -> list[Section]:
     """In the order of their lines. The first line is always there."""
     text = document.text
-    marks = _keys(text) or list(_headings(text))
+    marks = sorted([*_keys(text), *_headings(text)])
     numbers = document.numbers_at(offset for offset, _ in marks)
     found: dict[int, Section] = {}
     for number, (_, title) in zip(numbers, marks, strict=True):

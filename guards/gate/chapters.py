@@ -14,7 +14,9 @@ from itertools import islice
 
 from harness.guards.delivery.document import document_of
 from harness.guards.delivery.reading import index_of
+from harness.guards.delivery.sections import Section
 from harness.guards.gate.evidence import WHOLE
+from harness.guards.gate.rulings import shown_by
 from harness.guards.gate.verdict import Claim, Kind, Status
 from harness.guards.receipts import Receipt
 from harness.guards.record import Record
@@ -38,6 +40,7 @@ def held_to_chapters(
     reports = [r for r in record.receipts if len(r.raw) > WHOLE and r.decoded.data is None]
     if not reports:
         return claims
+    claims = [_as_heading(claim, answer, reports) for claim in claims]
     judged = {(claim.start, claim.end, claim.kind): claim for claim in claims}
     for spans, parts in islice(_named_parts(answer, reports), MAX_CHAPTERS):
         narrowed = copy(record)
@@ -51,6 +54,18 @@ def held_to_chapters(
                 elif not near.ok and far.status == Status.VERIFIED and far.receipt in parts:
                     judged[far.start, far.end, far.kind] = _against(far, parts[far.receipt], answer)
     return [judged[claim.start, claim.end, claim.kind] if claim.kind == Kind.NUMBER else claim for claim in claims]
+
+
+def _as_heading(claim: Claim, answer: str, reports: list[Receipt]) -> Claim:
+    """The 17 of "step 17" stands in so many lines that the search for it may never reach the heading."""
+    if claim.status != Status.UNSUPPORTED or not claim.text.isdigit():
+        return claim
+    words = answer[max(0, claim.start - 21) : claim.start].split()
+    name = ("".join(words[-1:]).lstrip("(*_").lower(), claim.text)
+    for report in reversed(reports):
+        if heading := next((section for section, number in _siblings(report, name) if number == claim.text), None):
+            return shown_by(report, heading.title).claim(answer, claim.start, claim.end, claim.kind)
+    return claim
 
 
 def _against(claim: Claim, part: Receipt, answer: str) -> Claim:
@@ -88,15 +103,24 @@ def _named_parts(answer: str, reports: list[Receipt]) -> Iterator[tuple[list[ran
 
 def _part(report: Receipt, name: _Name) -> str:
     """From the one heading with this word and number to the next with the word."""
-    word, number = name
-    # Most answers name no heading, and this spares them the index.
-    if not any(f"{spelling} {number}" in report.text for spelling in (word[1:], word.upper())):
-        return ""
-    numbered = ((section, _NUMBERED.search(section.title)) for section in index_of(report) if section.is_heading)
-    siblings = [(section.line, found[2]) for section, found in numbered if found and found[1].lower() == word]
-    places = [at for at, (_, own) in enumerate(siblings) if own == number]
+    siblings = _siblings(report, name)
+    places = [at for at, (_, number) in enumerate(siblings) if number == name[1]]
     if len(places) != 1 or len(siblings) < _MIN_SIBLINGS:
         return ""
-    start, *following = (line - 1 for line, _ in siblings[places[0] : places[0] + 2])
+    start, *following = (section.line - 1 for section, _ in siblings[places[0] : places[0] + 2])
     text = "\n".join(document_of(report).lines[start : following[0] if following else None])
     return text if len(text) <= WHOLE else ""
+
+
+def _siblings(report: Receipt, name: _Name) -> list[tuple[Section, str]]:
+    """The headings that have this word and any number."""
+    word, number = name
+    # Most answers name no heading, and this spares them the index.
+    if not word.isalpha() or not any(f"{spelling} {number}" in report.text for spelling in (word[1:], word.upper())):
+        return []
+    if "chapters" not in report.memo:
+        by_word = report.memo["chapters"] = {}
+        for section in index_of(report):
+            if section.is_heading and (found := _NUMBERED.search(section.title)):
+                by_word.setdefault(found[1].lower(), []).append((section, found[2]))
+    return list(report.memo["chapters"].get(word, ()))

@@ -57,6 +57,22 @@ def test_each_form_shows_its_parts_and_names_only_its_tools(form, tools, has_ind
     assert "7.24" not in text and h.receipts[0].raw == REPORT
 
 
+@pytest.mark.parametrize("text", [REPORT, REPORT + FILLER * 5], ids=["parsed", "too long to parse"])
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        lambda text: {"content": [{"type": "text", "text": text}]},
+        lambda text: {"path": "report.txt", "content": text, "size": 5},
+        lambda text: {"output": "", "error": text, "exit_code": 1},
+        lambda text: text.replace("# ", "\x1b[1m# ").replace("\n", "\r\n"),
+    ],
+)
+def test_a_report_is_indexed_and_searched_however_it_is_wrapped(wrapped, text):
+    h, tools = started()
+    assert "→# Outflow\n" in use(h, "simulate", wrapped(text)).text
+    assert tools[SEARCH](result=1, text="ph =").endswith("→pH = 7.24")
+
+
 def test_a_model_without_the_tools_gets_the_whole():
     wrapped, _ = started()
     wrapped.wrap(lambda **request: None)
