@@ -21,6 +21,9 @@ _EXIT_LINE = re.compile(
 _REPR = re.compile(r"[\[({]+\s*(?:['\d]|\w+[=(])|[A-Z]\w*\(\w+=")
 _TEXT_FIELD = re.compile(r"""\btext=(?:'((?:[^'\\]++|\\.)*+)|"((?:[^"\\]++|\\.)*+))""")
 _STRUCTURE = re.compile(r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<shut>")?|'(?:[^'\\]++|\\.)*+(?P<closed>')?)|[\[\]{},]""")
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_FLAT_OBJECT = re.compile(rf"\{{(?:\s*+{_STRING}\s*+:\s*+(?:{_STRING}|[\w.+-]++)\s*+,?){{1,20}}+\}}\s*+")
+_STAND_IN = "\0\n\0"
 _OPENS_DATA = re.compile(r"""[\[\s]*\{\s*["']""")
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _IMAGE = re.compile(r"""["']?type["']?\s*[:=]\s*["'](?:image|input_image|audio)|^data:\w+/[\w.+-]+;base64,|^\[image""")
@@ -59,7 +62,8 @@ def is_unreadable(raw: str) -> bool:
 
 def decode(raw: str) -> Decoded:
     if len(raw) > MAX_PARSED:
-        return Decoded(raw.replace("\\n", "\n").replace('\\"', '"') if raw[0] in "{[" else raw)
+        unwrapped = _long_envelope(raw)
+        return unwrapped or Decoded(raw.replace("\\n", "\n").replace('\\"', '"') if raw[0] in "{[" else raw)
     text, envelopes = raw, []
     for _ in range(6):
         data = parse(text)
@@ -74,6 +78,22 @@ def decode(raw: str) -> Decoded:
     if "\x1b" in text:
         text = _ESCAPES.sub("", text)
     return Decoded(text.replace("\r\n", "\n") if "\r" in text else text, data, tuple(envelopes))
+
+
+def _long_envelope(raw: str) -> Decoded | None:
+    """A flat JSON envelope around one long text. Unlike nested data, it takes no more memory parsed than as text."""
+    try:
+        fields = json.loads(raw) if _FLAT_OBJECT.fullmatch(raw) else None
+    except ValueError:
+        return None
+    if not fields:
+        return None
+    longest = max(fields, key=lambda key: len(str(fields[key])))
+    rest = json.dumps({**fields, longest: _STAND_IN})
+    short = decode(rest) if len(rest) <= MAX_PARSED else None
+    if not short or not short.envelopes or _STAND_IN not in short.text:
+        return None
+    return Decoded(short.text.replace(_STAND_IN, str(fields[longest])), None, short.envelopes)
 
 
 def parse(text: str) -> Any:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from harness.guards.decoding import MAX_PARSED, as_text
-from harness.guards.delivery.envelopes import unwrapped
+from harness.guards.decoding import as_text
 from harness.guards.receipts import Receipt, ToolCall
 from harness.guards.steps import DATABASE_CLIENTS
 from harness.guards.tags import untagged
@@ -56,8 +55,6 @@ class Record:
 
     def _add(self, call: ToolCall, text: str, traits: frozenset[Trait], failed: bool | None) -> Receipt:
         receipt = Receipt(call, untagged(text), len(self.receipts), self.turn, traits, failed)
-        if len(receipt.raw) > MAX_PARSED and (decoded := unwrapped(receipt.raw)):
-            receipt.decoded = decoded
         self.receipts.append(receipt)
         return receipt
 

@@ -39,7 +39,7 @@ def test_each_value_is_shown_with_its_origin(show):
         "agent.tool_use_enforcement auto (on) # default",
         "agent.verify_on_stop true # profile unattended",
         "agent.max_turns unlimited # c.yaml:3",
-        'verify.require [{"tool": "terminal", "matches": null}] # c.yaml:5',
+        'verify.require [{"tool": "terminal", "matches": null, "after_last_edit": false}] # c.yaml:5',
         'tools.job ["observes", "polls"] # c.yaml:7',
         "verify.mode warn # c.yaml:10 (profile unattended)",
         "agent.max_nudges 5 # c.yaml:13 (models: qwen)",
