@@ -20,21 +20,19 @@ from harness import reports
 from harness.adapters import claude_code_wire as wire
 from harness.adapters.claude_code_store import DamagedRecord, Store, locked, path_of, remove_old_records
 from harness.adapters.claude_code_wire import Event, EventError, Reply, call_of, text_field
+from harness.adapters.readings import warning_in
 from harness.adapters.subagents import after_background_task, after_subagent
 from harness.conversation import Harness
 from harness.decisions import Action, Decision, Outcome
 from harness.guards.answers import without_reasoning
 from harness.guards.gate.verdict import Checker
 from harness.guards.receipts import Receipt
-from harness.guards.tags import OPEN, tagged
 from harness.journal import Recorder
 from harness.policies import Policy
 from harness.snapshots import SnapshotError
 from harness.transcripts import TranscriptError
 from harness.transcripts.chat import Message
 from harness.transcripts.injected import is_late_result
-
-NOT_RUN = tagged("This call was not run: the turn was stopped.")
 
 _MAIN = ""
 _TASK_ID = re.compile(r"<task-id>([^<]+)</task-id>")
@@ -167,7 +165,7 @@ class _Agent:
         if decision.action is Action.REFUSE:
             return wire.denial(event, decision.text)
         # The stop alone would still let this call run.
-        return wire.denial(event, NOT_RUN) | self._stop(decision)
+        return wire.denial(event, reports.NOT_RUN) | self._stop(decision)
 
     def after_tool(self, event: Event) -> Reply:
         call, response = call_of(event), event.get("tool_response")
@@ -270,7 +268,7 @@ class _Agent:
         if halt := next((decision for decision in decisions if decision.action is Action.HALT), None):
             return self._stop(halt)
         # A warning follows the result, which the model has already.
-        notes = [OPEN + each.text.rpartition(OPEN)[2] for each in decisions if each.action is Action.WARN]
+        notes = filter(None, map(warning_in, decisions))
         return wire.context(event, "\n".join(dict.fromkeys(notes)))
 
     def _stop(self, decision: Decision) -> Reply:

@@ -15,6 +15,7 @@ from typing import Any
 
 from harness.adapters import hermes_wire as wire
 from harness.adapters.extras import needs
+from harness.adapters.readings import is_halted, warning_in
 from harness.adapters.recording import named_ledger
 from harness.adapters.subagents import after_background_task, after_subagent
 from harness.conversation import Harness
@@ -22,7 +23,7 @@ from harness.decisions import Action, Decision, Outcome
 from harness.guards.answers import without_reasoning
 from harness.guards.gate.verdict import Checker
 from harness.guards.receipts import Receipt, ToolCall
-from harness.guards.tags import OPEN, tagged
+from harness.guards.tags import tagged
 from harness.journal import Recorder
 from harness.policies import Policy, load_policy
 from harness.policies.model import Mode
@@ -34,7 +35,8 @@ MAX_SESSIONS = 256
 
 Event = Mapping[str, Any]
 
-_NOT_RUN = tagged("This call was not run: the turn was stopped. Make no more calls.")
+# On some APIs a halt cannot end Hermes's loop, so the model is asked to.
+_STOP_CALLING = tagged("This call was not run: the turn was stopped. Make no more calls.")
 _STREAMING = (
     "Hermes's command line is streaming, and would show an answer before it is checked. "
     "Run `hermes config set display.streaming false` and start Hermes again"
@@ -78,7 +80,7 @@ class Conversation:
 
     def _stand_in(self, event: Event) -> object:
         """After a halt, a reply that ends Hermes's loop without a call to the model."""
-        if self.harness.outcome in (None, Outcome.DONE, Outcome.BLOCKED):
+        if not is_halted(self.harness):
             return None
         return wire.stand_in_reply(event, tagged(self.harness.halt("").text))
 
@@ -96,7 +98,7 @@ class Conversation:
             self._refused.discard(call.id)
             return None
         self._refused.add(call.id)
-        return {"action": "block", "message": decision.text if decision.action is Action.REFUSE else _NOT_RUN}
+        return {"action": "block", "message": decision.text if decision.action is Action.REFUSE else _STOP_CALLING}
 
     def _after_tool(self, event: Event) -> None:
         call, result = _call_of(event), wire.result_of(event.get("result"))
@@ -107,8 +109,8 @@ class Conversation:
         else:
             never_ran = event.get("status") in ("blocked", "cancelled")
             decision = self.harness.after_tool(call, result, failed=never_ran or None)
-        if decision.action is Action.WARN:
-            self._warnings[call.id] = OPEN + decision.text.rpartition(OPEN)[2]
+        if warning := warning_in(decision):
+            self._warnings[call.id] = warning
 
     def _with_warning(self, event: Event) -> str | None:
         warning = self._warnings.pop(_call_of(event).id, None)

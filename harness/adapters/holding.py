@@ -9,17 +9,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from harness.adapters.readings import warning_in
 from harness.conversation import Harness
 from harness.decisions import Action, Decision, Outcome
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts import Receipt, ToolCall
-from harness.guards.tags import OPEN, tagged
 from harness.journal import Recorder
 from harness.policies import Policy
+from harness.reports import NOT_RUN
 from harness.transcripts.chat import Message, result_message
 from harness.transcripts.messages import calls_of
-
-_NOT_RUN = tagged("This call was not run.")
 
 
 @dataclass(frozen=True)
@@ -75,6 +74,8 @@ class Reply:
     """The name and result of each tool that the provider ran itself."""
     unusable: Mapping[str, str] = field(default_factory=dict)
     """By id, what is wrong with each call that the host cannot run."""
+    misfits: Mapping[str, str] = field(default_factory=dict)
+    """The same for each call that carries a structured answer. That is no work that failed, so it leaves no receipt."""
 
 
 @dataclass(frozen=True)
@@ -120,8 +121,8 @@ class Guard:
             self._obey(self.harness.adopt(call_id, handed))
         decision = self._obey(self.harness.after_tool(call, result_message(call_id, result)["content"], failed or None))
         self.warnings.pop(call_id, None)
-        if decision.action is Action.WARN:
-            self.warnings[call_id] = decision.text[decision.text.rindex(OPEN) :]
+        if warning := warning_in(decision):
+            self.warnings[call_id] = warning
 
     def review(self, reply: Reply) -> Review:
         self.last = None
@@ -131,9 +132,9 @@ class Guard:
         calls = () if reply.is_output else reply.calls
         decision = self.harness.on_reply(reply.text, calls, finish_reason=reply.finish_reason, usage=reply.usage)
         if self._obey(decision).action not in (Action.ALLOW, Action.FINISH):
-            return Review(True, {call.id: _NOT_RUN for call in reply.calls}, decision.text)
-        results = {}
-        for call in reply.calls:
+            return Review(True, {call.id: NOT_RUN for call in reply.calls}, decision.text)
+        results = dict(reply.misfits)
+        for call in (call for call in reply.calls if call.id not in reply.misfits):
             if (admission := self._obey(self.harness.before_tool(call))).action is not Action.ALLOW:
                 results[call.id] = admission.text
                 continue

@@ -10,7 +10,7 @@ import json
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, cast
 from uuid import uuid4
 
 from harness.adapters.extras import needs
@@ -32,6 +32,7 @@ with needs("langchain"):
     from langgraph.runtime import Runtime
     from langgraph.types import Command
 
+from harness.adapters.context import take_context
 from harness.adapters.holding import Ending, Guard, Reply, Review, Setup
 from harness.adapters.langchain_state import KEY, Thread, load
 from harness.conversation import Harness
@@ -42,6 +43,7 @@ from harness.handover import collecting
 from harness.journal import Recorder
 from harness.models.langchain import LangChainModel
 from harness.policies import Policy
+from harness.transcripts.chat import chat_messages
 
 __all__ = ["Ending", "ReceiptMiddleware"]
 
@@ -137,10 +139,14 @@ class _Step:
         if thread.asked:
             self._guard.take_user(thread.asked)
             thread.asked = []
+        # Other middleware may have added messages, and a model takes them as mappings too.
+        self._messages = cast("list[AnyMessage]", convert_to_messages(request.messages))
+        known = [it for it in self._messages if it.type in ("system", "human", "ai", "tool")]
+        take_context(self._guard.harness, [message for it in known for message in chat_messages(it)])
 
     def request(self) -> ModelRequest[Any]:
         messages: list[AnyMessage] = []
-        for message in self._request.messages:
+        for message in self._messages:
             if isinstance(message, ToolMessage) and (warning := self._guard.warnings.get(message.tool_call_id)):
                 messages.append(message.model_copy(update={"content": _followed(message.content, warning)}))
             else:
@@ -188,11 +194,11 @@ class _Step:
 
 
 def _read(message: AIMessage, response: ModelResponse[Any]) -> Reply:
-    text, unusable = str(message.text), _answered(response)
+    text, misfits, unusable = str(message.text), _answered(response), {}
     calls = [ToolCall(call["id"] or "", call["name"], call["args"]) for call in message.tool_calls]
     if is_output := response.structured_response is not None:
-        text = next((json.dumps(call.args, ensure_ascii=False) for call in calls if call.id in unusable), text)
-        calls, unusable = [call for call in calls if call.id not in unusable], {}
+        text = next((json.dumps(call.args, ensure_ascii=False) for call in calls if call.id in misfits), text)
+        calls, misfits = [call for call in calls if call.id not in misfits], {}
     for broken in message.invalid_tool_calls:
         calls.append(ToolCall(broken["id"] or "", broken["name"] or "tool", {"input": broken["args"]}))
         unusable[calls[-1].id] = "Error: the arguments are not valid JSON, so the tool was not run."
@@ -206,7 +212,7 @@ def _read(message: AIMessage, response: ModelResponse[Any]) -> Reply:
         if block["type"] == "server_tool_result" and block.get("output") and block.get("status") != "error"
     ]
     reason = reason or (details.get("incomplete_details") or {}).get("reason")
-    return Reply(text, calls, reason and str(reason), message.usage_metadata, is_output, evidence, unusable)
+    return Reply(text, calls, reason and str(reason), message.usage_metadata, is_output, evidence, unusable, misfits)
 
 
 def _answered(response: ModelResponse[Any]) -> dict[str, str]:

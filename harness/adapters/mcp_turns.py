@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from harness.adapters.mcp_content import blocks, result_text
+from harness.adapters.readings import warning_in
 from harness.conversation import Harness
 from harness.decisions import Action, Decision
 from harness.guards.receipts import ToolCall
@@ -46,8 +47,7 @@ class Turns:
         self._last_active = self._clock()
         if decision.action is Action.ALLOW:
             return result
-        warning = decision.text.removeprefix(self._harness.receipts[-1].raw) if decision.action is Action.WARN else ""
-        note = {"type": "text", "text": warning.strip() or _stop(decision, ran=True)}
+        note = {"type": "text", "text": warning_in(decision) or _stop(decision, ran=True)}
         return {**result, "content": [*blocks(result.get("content")), note]}
 
     def add_evidence(self, text: str, source: str, *, busy: bool) -> None:

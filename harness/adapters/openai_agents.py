@@ -36,6 +36,7 @@ with needs("openai-agents"):
     from agents.tool import ToolOriginType, default_tool_error_function, get_function_tool_origin
     from openai.types.responses import ResponseOutputMessage, ResponseOutputText
 
+from harness.adapters.context import take_context
 from harness.adapters.holding import Ending, Guard, NoAnswer, Reply, Setup, begin
 from harness.adapters.openai_agents_seams import Seams
 from harness.guards.gate.verdict import Checker
@@ -124,6 +125,7 @@ class _Run:
             self._guard, self._begun = begin(self._setup, _chat(items), name), True
         guard = self._guard
         self._take_results(items)
+        take_context(guard.harness, _chat(items))
         guard.harness.configure(model=name, tools=[*tools, *(handoff.tool_name for handoff in request["handoffs"])])
         request["system_instructions"] = guard.harness.system_prompt(request["system_instructions"] or "") or None
         is_structured = request["output_schema"] is not None and not request["output_schema"].is_plain_text()

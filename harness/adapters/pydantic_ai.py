@@ -17,6 +17,7 @@ with needs("pydantic-ai"):
     from pydantic_ai.messages import (
         BaseToolCallPart,
         BaseToolReturnPart,
+        BinaryContent,
         InstructionPart,
         ModelMessage,
         ModelRequest,
@@ -44,6 +45,7 @@ with needs("pydantic-ai"):
     from pydantic_ai.settings import ModelSettings
     from pydantic_ai.usage import RequestUsage
 
+from harness.adapters.context import take_context
 from harness.adapters.holding import Ending, Guard, NoAnswer, Reply, Setup, begin
 from harness.guards.answers import is_json
 from harness.guards.gate.verdict import Checker
@@ -146,6 +148,7 @@ class _Run(AbstractCapability[Any]):
         """Ask until a reply may leave."""
         guard = self.guard
         guard.harness.configure(model=model.model_name, tools=[tool.name for tool in parameters.function_tools])
+        take_context(guard.harness, list(_chat(messages, [tool.name for tool in parameters.output_tools])))
         instructions = parameters.instruction_parts or []
         base = "\n\n".join(part.content for part in instructions)
         if terms := guard.harness.system_prompt(base).removeprefix(base).strip():
@@ -258,6 +261,9 @@ class _HeldModel(WrapperModel):
             return stream.get()
 
         response = await self._run.respond(ask, self.wrapped, messages, model_request_parameters)
+        if response.tool_calls or response.state == "suspended":
+            # Otherwise `run_stream` ends on this reply's text, which is no answer and was not judged.
+            prepared = replace(prepared, allow_text_output=False)
         yield CompletedStreamedResponse(response, model_request_parameters=prepared, replay_events=True)
 
 
@@ -289,7 +295,13 @@ def _call(part: BaseToolCallPart[Any]) -> ToolCall:
 
 def _text(content: str | Sequence[object] | None) -> str:
     items = [content] if isinstance(content, str) else content or ()
-    return "\n".join(it if isinstance(it, str) else it.content for it in items if isinstance(it, str | TextContent))
+    return "\n".join(filter(None, map(_item_text, items)))
+
+
+def _item_text(item: object) -> str:
+    if isinstance(item, BinaryContent) and item.media_type.startswith(("text/", "application/json")):
+        return item.data.decode(errors="replace")
+    return item.content if isinstance(item, TextContent) else item if isinstance(item, str) else ""
 
 
 def _chat(messages: Sequence[ModelMessage], outputs: Sequence[str]) -> Iterator[Message]:

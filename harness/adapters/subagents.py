@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from harness.adapters.readings import is_halted
 from harness.conversation import Harness
-from harness.decisions import Decision, Outcome
+from harness.decisions import Decision
 from harness.guards.receipts import Receipt, ToolCall
 
 NO_RECEIPTS = "The sub-agent has no new tool result on record."
@@ -19,7 +20,7 @@ def after_subagent(harness: Harness, call: ToolCall, report: object, receipts: S
 
 def after_background_task(harness: Harness, notice: str, receipts: Sequence[Receipt] | None) -> None:
     """Take a result that comes in the user's place. `receipts` is None if the task was no sub-agent."""
-    if harness.outcome not in (Outcome.DONE, Outcome.BLOCKED, None):
+    if is_halted(harness):
         # The host starts the model again, and only a new turn lifts a halt.
         harness.on_user("")
     call = ToolCall(f"background-{len(harness.receipts)}", "background_task")

@@ -14,12 +14,13 @@ from functools import wraps
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from harness.adapters.wrap_dialects import RESPONSES, Answers, Dialect, dialect_of
+from harness.adapters.readings import is_halted
+from harness.adapters.wrap_dialects import ANTHROPIC, RESPONSES, Answers, Dialect, dialect_of
 from harness.adapters.wrap_history import Follower, Unseen, read_lines, take_call
 from harness.adapters.wrap_objects import Data, changed, event_like, plain, usage_of, with_usage_added
 from harness.adapters.wrap_requests import Request
 from harness.adapters.wrap_streams import AsyncReplay, Replay, gathered, scattered
-from harness.decisions import Action, Decision, Outcome
+from harness.decisions import Action, Decision
 from harness.guards.receipts import ToolCall
 from harness.reports import NOT_RUN
 from harness.transcripts.chat import Message
@@ -137,7 +138,7 @@ class _Exchange:
         """The report of a halt, with no request made, once we know what this function's replies look like."""
         last = self._conversation.last
         is_alike = last and last.create == self._create and last.streamed == self._request.streams
-        if not last or not is_alike or self._h.outcome in (None, Outcome.DONE, Outcome.BLOCKED):
+        if not last or not is_alike or not is_halted(self._h):
             return _ASK_AGAIN
         # A halt that stands is repeated, and the reason is not used.
         data = last.dialect.report(last.data, self._h.halt("").text)
@@ -150,7 +151,10 @@ class _Exchange:
         return _ready(result) if last.awaited else result
 
     def ask(self) -> Any:
-        return self._request.send([*self._items, *self._conversation.asides], self._h.system_prompt)
+        asides, last = self._conversation.asides, self._conversation.last
+        # The caller joins the reply to the opening that it wrote for it, so a second draft must go on from there too.
+        prefill = ANTHROPIC.prefill(self._items) if asides and last and last.dialect is ANTHROPIC else []
+        return self._request.send([*self._items, *asides, *prefill], self._h.system_prompt)
 
     def is_stream(self, answer: object) -> bool:
         if isinstance(answer, Mapping) or hasattr(answer, "model_dump"):

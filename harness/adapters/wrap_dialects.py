@@ -104,6 +104,12 @@ class Chat(Dialect):
 
 
 class Anthropic(Dialect):
+    def prefill(self, items: Sequence[Any]) -> list[Any]:
+        """The last message, if it is the opening of a reply that the model is to go on with."""
+        said = [message for item in items[-1:] for message in chat_messages(item)]
+        is_prefill = len(said) == 1 and said[0]["role"] == "assistant" and "tool_calls" not in said[0]
+        return [items[-1]] if is_prefill else []
+
     def add_contract(self, options: Data, items: list[Any], prompter: Prompter) -> None:
         if prompt := _prompt(options.get("system"), prompter):
             options["system"] = prompt

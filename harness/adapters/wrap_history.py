@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from harness.adapters.context import take_context
+from harness.adapters.readings import warning_in
 from harness.adapters.wrap_dialects import Answers, Dialect, is_models, with_note
 from harness.adapters.wrap_objects import Data, plain
-from harness.decisions import Action
 from harness.guards.answers import without_reasoning
 from harness.guards.receipts import ToolCall
 from harness.transcripts.chat import Message, chat_messages, reply_message
@@ -118,6 +119,7 @@ class Follower:
             self.pending.clear()
             h.on_user("\n\n".join(lines[n].text for n in opening))
             _remember(h, lines[end:])
+        take_context(h, [line.message for line in lines])
         for line in lines:
             self._known.add(line.key)
             if line.role == "tool":
@@ -127,8 +129,7 @@ class Follower:
     def report(self, h: Harness, call: ToolCall, result: Message) -> str:
         """Hand a result to the harness. Returns the warning on it, if there is one."""
         self._know_result(call.id, call.name)
-        decision = h.after_tool(call, result["content"], result.get("is_error"))
-        return decision.text.removeprefix(h.receipts[-1].raw).strip() if decision.action is Action.WARN else ""
+        return warning_in(h.after_tool(call, result["content"], result.get("is_error")))
 
     def returned(self, said: Sequence[Message], calls: Sequence[ToolCall], unseen: Unseen) -> None:
         """Note a reply that goes to the caller."""

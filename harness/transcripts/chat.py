@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.guards.decoding import MAX_DEPTH, as_text
 from harness.guards.receipts import ToolCall
-from harness.transcripts.messages import call_id, calls_of, fields_of, is_error, role_of, text_of
+from harness.transcripts.messages import TranscriptError, call_id, calls_of, fields_of, is_error, role_of, text_of
 
 Message = dict[str, Any]
 
@@ -55,6 +55,7 @@ def chat_messages(item: object) -> list[Message]:
             return [_item_result(fields, fields.get("output"))]
         if kind.endswith("_call"):
             return _call_item(fields, kind)
+    _refuse_foreign(fields)
     role, content = role_of(fields), fields.get("content")
     if role == "tool":
         name = fields.get("name") or fields.get("tool_name")
@@ -90,6 +91,22 @@ def unwrapped(fields: Mapping[str, Any]) -> Mapping[str, Any]:
     if "content" not in fields and "role" not in fields and isinstance(inner := fields.get("data"), Mapping):
         return {**fields, **inner}
     return fields
+
+
+def _refuse_foreign(fields: Mapping[str, Any]) -> None:
+    """Other formats have roles too. Read as ours they would lose their text or their results, without a sign."""
+    match fields:
+        case {"parts": [_, *_]} if not fields.get("content"):
+            found = 'its content is under "parts"'
+        case {"role": "assistant", "content": list(blocks)} if any(map(_is_foreign_call, blocks)):
+            found = 'its call is a "toolUse" or "tool-call" block'
+        case _:
+            return
+    raise TranscriptError(f"unknown format: {found}; expected an OpenAI, Anthropic or LangChain message")
+
+
+def _is_foreign_call(block: object) -> bool:
+    return isinstance(block, dict) and ("toolUse" in block or block.get("type") == "tool-call")
 
 
 def _turn(role: str, content: object, calls: list[ToolCall]) -> Iterator[Message]:

@@ -65,6 +65,8 @@ def _part_text(part: Mapping[str, Any]) -> str:
     match part:
         case {"type": "document", "source": {"type": "text", "data": str(text)}}:
             return text
+        case {"type": "text-plain", "text": str(text)}:
+            return text
         case {"type": "search_result", "content": list(passages)}:
             return "\n".join(str(fields_of(passage).get("text") or "") for passage in passages)
     return str(part.get("text") or part.get("refusal") or "") if part.get("type") in _TEXT_PARTS else ""

@@ -11,6 +11,8 @@ from langchain.agents.middleware import (
     ModelRetryMiddleware,
     SummarizationMiddleware,
     ToolRetryMiddleware,
+    before_model,
+    wrap_model_call,
 )
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langchain.tools import ToolRuntime
@@ -22,6 +24,7 @@ from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 from provider import Fail, Say, ScriptedProvider, use
 from pydantic import BaseModel
@@ -178,11 +181,14 @@ def test_an_exception_that_the_host_handles_is_a_failed_receipt(server):
     assert "KeyError" in state["messages"][-1].text
 
 
-@pytest.mark.parametrize("bad", [("count_stock", '{"item": '), ("count_stock", {}), ("missing", {})])
-def test_a_call_that_cannot_run_is_a_failed_receipt(server, bad):
+@pytest.mark.parametrize(
+    ("bad", "outcome"),
+    [(("count_stock", '{"item": '), "done"), (("count_stock", {}), "done"), (("restock", {}), "blocked")],
+)
+def test_a_call_that_cannot_run_is_a_failed_receipt(server, bad, outcome):
     server.script(Say(calls=[bad]), Say(calls=[bad, *COUNT.calls]), TRUE)
     ending = GUARD.ending(build(server.api_base).invoke(ASK))
-    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == ("done", [True, True, False])
+    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == (outcome, [True, True, False])
 
 
 @pytest.mark.parametrize(
@@ -202,6 +208,8 @@ def test_structured_output_that_does_not_parse_is_asked_for_again(server):
     server.script(COUNT, use("Stock", in_stock="plenty"), use("Stock", in_stock=140))
     state = build(server.api_base, response_format=ToolStrategy(Stock)).invoke(ASK)
     assert (state["structured_response"], GUARD.ending(state).outcome) == (Stock(in_stock=140), "done")
+    assert [receipt.call.name for receipt in GUARD.ending(state).receipts] == ["count_stock"]
+    assert "valid integer" in server.requests[-1]["messages"][-1]["content"]
 
 
 DRAFTS = [FALSE, Say(calls=[("send_message", {"text": FALSE}), *COUNT.calls]), TRUE]
@@ -304,3 +312,45 @@ def test_bad_input_is_named():
         GUARD.ending("an answer")
     with pytest.raises(SnapshotError, match="damaged"):
         GUARD.ending({"messages": [], "receipt_harness": "msgpack:AAAA"})
+
+
+ORDER = "Your order is ZX-48213."
+
+
+@before_model
+def augment_question(state, runtime):
+    question = state["messages"][-1]
+    return {"messages": [question.model_copy(update={"content": f"{question.text}\n{ORDER}"})]}
+
+
+@wrap_model_call
+def add_passage(request, handler):
+    return handler(request.override(messages=[*request.messages, {"role": "user", "content": ORDER}]))
+
+
+@pytest.mark.parametrize(
+    ("others", "attached", "outcome"),
+    [
+        ([augment_question], [], "done"),
+        ([add_passage], [], "done"),
+        ([], [{"type": "text-plain", "text": ORDER, "mime_type": "text/plain"}], "done"),
+        ([], [], "rejected"),
+    ],
+)
+def test_context_that_the_model_is_shown_is_on_record(others, attached, outcome):
+    class Replies(FakeListChatModel):
+        def bind_tools(self, *_, **__):
+            return self
+
+    agent = create_agent(Replies(responses=[ORDER]), [count_stock], middleware=[*others, GUARD])
+    question = HumanMessage([{"type": "text", "text": "Which is my order?"}, *attached] if attached else "Which?")
+    assert GUARD.ending(agent.invoke({"messages": [question]})).outcome == outcome
+
+
+def test_a_graph_that_declares_the_key_has_the_ending_of_its_agent(server):
+    class State(MessagesState):
+        receipt_harness: str
+
+    graph = StateGraph(State).add_node("agent", build(server.api_base)).add_edge(START, "agent").compile()
+    server.script(COUNT, FALSE, FALSE, FALSE)
+    assert GUARD.ending(graph.invoke(ASK)).outcome == "rejected"

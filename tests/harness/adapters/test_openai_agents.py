@@ -251,3 +251,16 @@ def test_bad_input_is_named(server):
         RUNNER.ending("an answer")
     with pytest.raises(UserError, match="pass a session"):
         RUNNER.run_sync(clerk(), ASK, previous_response_id="reply_1", run_config=config(server))
+
+
+@pytest.mark.parametrize("role", ["system", "user"])
+def test_text_that_a_filter_adds_after_a_result_is_on_record(server, role):
+    order = "Your order is ZX-48213."
+
+    def add_passage(data):
+        items = data.model_data.input
+        return ModelInputData([*items, {"role": role, "content": order}] if items[1:] else items, None)
+
+    server.script(COUNT, order)
+    result = RUNNER.run_sync(clerk(), ASK, run_config=config(server, call_model_input_filter=add_passage))
+    assert (result.final_output, RUNNER.ending(result).outcome) == (order, "done")

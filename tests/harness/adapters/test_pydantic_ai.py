@@ -7,9 +7,11 @@ from provider import Say, ScriptedProvider, use
 from pydantic import BaseModel
 from pydantic_ai import (
     Agent,
+    BinaryContent,
     DeferredToolRequests,
     DeferredToolResults,
     ModelMessagesTypeAdapter,
+    ModelRequest,
     ModelResponse,
     ModelRetry,
     NativeOutput,
@@ -18,7 +20,9 @@ from pydantic_ai import (
     Tool,
     ToolCallPart,
     ToolReturn,
+    UserPromptPart,
 )
+from pydantic_ai.capabilities import ProcessHistory
 from pydantic_ai.messages import NativeToolCallPart, NativeToolReturnPart
 from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.models.function import FunctionModel
@@ -131,11 +135,18 @@ def test_the_blocking_stream_is_held(server):
     assert GUARD.ending(result).outcome == "done"
 
 
-@pytest.mark.parametrize("bad", [("count_stock", '{"item": '), ("count_stock", {"item": "gears"}), ("missing", {})])
-def test_a_call_that_the_host_sends_back_is_a_failed_receipt(server, bad):
+@pytest.mark.parametrize(
+    ("bad", "outcome"),
+    [
+        (("count_stock", '{"item": '), "done"),
+        (("count_stock", {"item": "gears"}), "done"),
+        (("restock", {}), "blocked"),
+    ],
+)
+def test_a_call_that_the_host_sends_back_is_a_failed_receipt(server, bad, outcome):
     server.script(Say(calls=[bad]), COUNT, TRUE)
     ending = GUARD.ending(build(server).run_sync(ASK))
-    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == ("done", [True, False])
+    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == (outcome, [True, False])
 
 
 def test_a_tool_that_raises_still_raises(server):
@@ -225,3 +236,38 @@ def test_bad_input_is_named():
         ReceiptCapability("config.yaml")
     with pytest.raises(ValueError, match="result of a run"):
         GUARD.ending("an answer")
+
+
+@pytest.mark.parametrize(
+    ("output_type", "script", "output"),
+    [
+        (str, [Say(FALSE, COUNT.calls), TRUE], TRUE),
+        (NativeOutput(Stock), [Say('{"in_stock": 977}', COUNT.calls), '{"in_stock": 140}'], Stock(in_stock=140)),
+        ([str, Stock], [COUNT, Say(FALSE, [("final_result", {"in_stock": 140})])], Stock(in_stock=140)),
+    ],
+)
+def test_run_stream_does_not_end_on_text_beside_a_call(server, output_type, script, output):
+    async def stream():
+        async with build(server, output_type=output_type).run_stream(ASK) as result:
+            return {repr(it) async for it in result.stream_output()}, GUARD.ending(result).outcome
+
+    server.script(*script)
+    assert asyncio.run(stream()) == ({repr(output)}, "done")
+
+
+ORDER = "Your order is ZX-48213."
+
+
+def test_an_attached_text_file_is_on_record(server):
+    server.script(ORDER)
+    result = build(server).run_sync(["Which is my order?", BinaryContent(ORDER.encode(), media_type="text/plain")])
+    assert GUARD.ending(result).outcome == "done"
+
+
+@pytest.mark.parametrize(("kept", "outcome"), [(0, "done"), (1, "rejected")], ids=["added", "in place of others"])
+def test_text_from_a_history_processor_is_on_record_unless_it_may_be_a_summary(server, kept, outcome):
+    def process(messages):
+        return [ModelRequest([UserPromptPart(ORDER)]), *messages[kept:]] if len(messages) > 1 else messages
+
+    server.script(COUNT, ORDER, ORDER, ORDER)
+    assert GUARD.ending(build(server).run_sync(ASK, capabilities=[ProcessHistory(process)])).outcome == outcome
