@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from harness.guards.tags import CLOSE, OPEN, untagged
 from harness.models.reply import Message
 
 
@@ -47,6 +48,8 @@ _FIGURE = re.compile(
     re.IGNORECASE,
 )
 _WRITTEN_CALL = re.compile(r"<tool_call>.*?(?:</tool_call>|\Z)", re.DOTALL)
+_PARROTED_NOTE = re.compile(rf"{OPEN}.*?(?:{CLOSE}|\Z)", re.DOTALL)
+_PROGRAM = re.compile(r"```(?:python|py|javascript|js)\n.*?(?:```|\Z)", re.DOTALL)
 _WRITTEN_RESULT = re.compile(r"<tool_(?:response|result)>")
 _TOOL_SPOKE = words(r"(?:tool|api|function|service|install\w*) (?:has )?(?:returned|reported|responded|failed)")
 
@@ -74,8 +77,10 @@ class Figure:
 
 
 def sentences(answer: str) -> list[str]:
-    """A call written as text asks for something and reports nothing, so it is left out."""
-    return [part.strip() for part in _SENTENCE_END.split(_WRITTEN_CALL.sub("\n", answer)) if part.strip()]
+    """Less what reports nothing: a call written as text, a program, and a copy of our own note."""
+    for silent in (_WRITTEN_CALL, _PROGRAM, _PARROTED_NOTE):
+        answer = silent.sub("\n", answer)
+    return [part.strip() for part in _SENTENCE_END.split(answer) if part.strip()]
 
 
 def figures(text: str) -> Iterator[Figure]:
@@ -109,7 +114,8 @@ def _is_plain(clause: str, deed: re.Match[str]) -> bool:
 
 
 def results(messages: Sequence[Message]) -> str:
-    return "\n".join(str(message["content"]) for message in messages if message["role"] == "tool")
+    """What the tools gave. A call that was never run has only our note for a result."""
+    return "\n".join(untagged(message["content"]) for message in messages if message["role"] == "tool").strip()
 
 
 def imitates_a_tool(answer: str) -> bool:
