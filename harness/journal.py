@@ -17,11 +17,11 @@ from typing import Any, Protocol
 
 from harness.decisions import Action, Decision
 from harness.guards.gate.verdict import Claim, Verdict
-from harness.guards.receipts import Receipt, ToolCall, leaves
+from harness.guards.receipts import Receipt, ToolCall
 from harness.guards.record import Record
 from harness.policies.export import exported
 from harness.policies.model import Policy
-from harness.redaction import Redactor, secret_argument, secrets_in
+from harness.redaction import Redactor, secrets_of
 
 Entry = dict[str, Any]
 
@@ -109,9 +109,9 @@ class Journal:
         if not entries:
             return []
         earlier = record.events() if self._place.secretive else []
-        seen = {secret for index in self._place.secretive for secret in _secrets_of(earlier[index])}
+        seen = {secret for index in self._place.secretive for secret in secrets_of(earlier[index])}
         for entry in entries:
-            found = _secrets_of(entry)
+            found = secrets_of(entry)
             if "event" in entry and not found <= seen:
                 self._place.secretive = [*self._place.secretive, entry["event"]]
             seen |= found
@@ -181,11 +181,6 @@ def _reads_as_failed(receipt: Receipt) -> bool | None:
     except Exception:
         # The hook has ended the turn for it. The result that could not be read still belongs on record.
         return None
-
-
-def _secrets_of(entry: Entry) -> set[str]:
-    texts = [(key, value) for key, value in leaves(entry) if isinstance(value, str)]
-    return {secret for key, text in texts for secret in ([text] if secret_argument(key) else secrets_in(text))}
 
 
 def _covered(entry: Entry, redact: Callable[[str], str]) -> Entry:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import loguru
 
-from harness.redaction import redact
+from harness.redaction import Redactor, secrets_of
 
 
 def _redact(record: loguru.Record) -> None:
-    record["message"] = redact(record["message"])
+    text = record["message"]
+    record["message"] = Redactor(secrets_of({"text": text}))(text)
 
 
 logger = loguru.logger.patch(_redact)

@@ -9,8 +9,12 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from urllib.parse import quote, unquote
+
+from harness.guards.decoding import decode
+from harness.guards.receipts import leaves
 
 MASK = "\N{MEDIUM SHADE}"
 LEDGER_VARIABLE = "HARNESS_LEDGER"
@@ -71,6 +75,8 @@ _IN_URLS = {
 # Each literal with the pattern that follows it. A pattern is compiled only once its literal turns up.
 _SHAPES = {
     **_IN_URLS,
+    # Some writers of JSON escape each slash.
+    ":\\": r"\\{0,7}/\\{1,8}/" + _URL_PASSWORD,
     **dict.fromkeys(_SECRET_FIELDS, r"\\?[\"']: ?\\?[\"']([^\s\"'\\]{6,})\\?[\"']"),
     "hooks.slack.com/": r"(?:services|workflows|triggers)/([A-Za-z0-9/]{16,})",
     "Bearer ": r"(?=[A-Za-z._~+/-]{0,99}\d)([A-Za-z0-9._~+/-]{16,}=*)",
@@ -94,11 +100,22 @@ _VALUE = re.compile(r"\\?[\"']?([^\s\"'\\,;()]{6,})")
 _LINE_BREAK = re.compile(r"(\r?\n|\\{1,8}[nr])")
 
 _ledger_secrets: set[str] = set()
+_memories: list[set[str]] = []
 
 
 def protect(secret: str) -> None:
     """Make known a ledger's key or password, which need not have come from the environment."""
     _ledger_secrets.add(secret)
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """For a process that serves one conversation: what `secrets_of` finds stays covered in all later text."""
+    _memories.append(set())
+    try:
+        yield
+    finally:
+        _memories.pop()
 
 
 def redact(text: str) -> str:
@@ -110,7 +127,7 @@ class Redactor:
     """`redact` for many texts: it reads the environment once. `seen` holds secrets that were found elsewhere."""
 
     def __init__(self, seen: Iterable[str] = ()) -> None:
-        values = {*seen, *_ledger_secrets}
+        values = _ledger_secrets.union(seen, *_memories)
         for name, value in os.environ.items():
             values.update(_secrets_of_variable(name, value))
         self._values = [value for value in values if len(value) >= _SHORTEST and not re.fullmatch(_NO_SECRET, value)]
@@ -141,8 +158,17 @@ def secrets_in(text: str) -> set[str]:
     return {line for start, end in _shaped(text) for line in _LINE_BREAK.split(text[start:end])[::2] if line}
 
 
-def secret_argument(name: str) -> bool:
-    return name.endswith(_SECRET_FIELDS)
+def secrets_of(data: object) -> set[str]:
+    """The secrets in nested data. A field named `text` is read decoded too, since escapes can hide a secret's shape."""
+    found: set[str] = set()
+    for name, value in leaves(data):
+        if isinstance(value, str):
+            found |= {value} if name.endswith(_SECRET_FIELDS) else secrets_in(value)
+            if name == "text" and ("\\" in value or "\x1b" in value):
+                found |= secrets_in(decode(value).text)
+    for memory in _memories:
+        memory |= found
+    return found
 
 
 def url_passwords(text: str) -> list[str]:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
-from harness import PolicyError, load_policy
 from harness.cases import CaseError, read_cases
+from harness.cli.options import chosen_policy, policy_options
 from harness.cli.text import fail, one_line
 from harness.cli.verify import claim_fields
 from harness.evaluation import Judged, Rate, Score, judge_case, score, score_by_kind
@@ -25,8 +25,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--config", metavar="FILE", help="The policy file.")
-@click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
+@policy_options()
 @click.option("--mistakes", is_flag=True, help="Also show each case that the gate got wrong.")
 @click.option("--max-false", type=float, callback=_share, metavar="SHARE", help="Most false rejections, from 0 to 1.")
 @click.option("--min-caught", type=float, callback=_share, metavar="SHARE", help="Fewest catches, from 0 to 1.")
@@ -47,10 +46,10 @@ def eval(
 
     Exit codes: 0 scored, 1 a threshold is missed, 2 bad usage, policy or file.
     """
+    policy = chosen_policy(config, profile)
     try:
-        policy = load_policy(config, profile=profile)
         results = [judge_case(case, policy) for file in files for case in read_cases(file)]
-    except (PolicyError, CaseError) as error:
+    except CaseError as error:
         fail(str(error))
     overall, kinds = score(results), score_by_kind(results)
     missed = list(_missed_thresholds(overall, max_false, min_caught))

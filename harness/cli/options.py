@@ -13,6 +13,8 @@ import click
 from harness.cli.text import fail
 from harness.decisions import Outcome
 from harness.journal import LedgerError
+from harness.policies import Policy, PolicyError, load_policy
+from harness.redaction import redact
 
 if TYPE_CHECKING:
     from harness.ledger import Ledger
@@ -29,6 +31,23 @@ ledger_option = click.option(
 """Gives the command a `ledger` of type `str | None`, which `Ledger` takes as it is."""
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def policy_options(
+    config: str = "The policy file.", profile: str = "attended (the default), unattended, or one that the file defines."
+) -> Callable[[Command], Command]:
+    """Gives the command `config` and `profile`, with these texts as their help."""
+    config_option = click.option("--config", metavar="FILE", help=config)
+    profile_option = click.option("--profile", metavar="NAME", help=profile)
+    return lambda command: config_option(profile_option(command))
+
+
+def chosen_policy(config: str | None, profile: str | None) -> Policy:
+    """A mistake in it ends the command with exit code 2."""
+    try:
+        return load_policy(config, profile)
+    except PolicyError as error:
+        fail(redact(str(error)))
 
 
 def moment(ctx: click.Context, param: click.Parameter, value: str | datetime | None) -> datetime | None:

@@ -1,15 +1,15 @@
 """`harness policy`: what is in force, and why."""
 
 import json
-import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import reduce
 
 import click
 
+from harness.cli.options import chosen_policy, policy_options
 from harness.guards.tags import tagged
-from harness.policies import Policy, PolicyError, load_policy
+from harness.policies import Policy
 from harness.policies.contract import contract
 from harness.policies.document import printable
 from harness.policies.keys import READERS
@@ -18,17 +18,11 @@ VALUE_WIDTH = 16
 
 
 @click.command()
-@click.option("--config", metavar="FILE", help="The policy file. Without it, the defaults.")
+@policy_options(config="The policy file. Without it, the defaults.")
 @click.option("--model", metavar="NAME", help="Apply the rules for this model.")
-@click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
 def policy(config: str | None, model: str | None, profile: str | None) -> None:
     """Show each effective value, where it came from, and the prompt contract."""
-    try:
-        effective = load_policy(config, profile).for_model(model)
-    except PolicyError as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(2)
-    click.echo("\n".join(_report(effective)))
+    click.echo("\n".join(_report(chosen_policy(config, profile).for_model(model))))
 
 
 def _report(policy: Policy) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harness.cli.text import printable
+from harness.cli.text import echo, printable
 from harness.log import logger
 
 if TYPE_CHECKING:
@@ -39,4 +39,4 @@ def _show(message: Message) -> None:
         line = f"{line[: LINE_LIMIT // 2]} … {line[-LINE_LIMIT // 2 :]}"
     if line:
         step = click.style(f"{record['extra'].get('step', ''):>7}", fg=COLOURS.get(record["level"].name))
-        click.echo(f"{step}  {printable(line)}", err=True)
+        echo(f"{step}  {printable(line)}", err=True)

@@ -10,21 +10,23 @@ from typing import Any
 
 import click
 
-from harness.cli.options import json_option, ledger_option, reading, run_filters
+from harness.cli.options import chosen_policy, json_option, ledger_option, policy_options, reading, run_filters
 from harness.cli.text import fail, one_line
 from harness.guards.gate.verdict import Claim
 from harness.ledger import Ledger, Run
 from harness.ledger.answers import stored_answers
 from harness.ledger.replay import Change
 from harness.ledger.replay import replay as judge_again
-from harness.policies import Policy, PolicyError, load_policy
+from harness.policies import Policy, PolicyError
 
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[RUN]...")
 @ledger_option
-@click.option("--config", metavar="FILE", help="Judge under this policy. Default: the one stored with each run.")
-@click.option("--profile", metavar="NAME", help="Judge under this profile. Default: each run's own.")
+@policy_options(
+    "Judge under this policy. Default: the one stored with each run.",
+    "Judge under this profile. Default: each run's own.",
+)
 @run_filters
 @json_option
 def replay(
@@ -34,7 +36,7 @@ def replay(
 
     Exit codes: 0 nothing changed, 1 something did, 2 bad usage, policy or ledger, or no draft to judge.
     """
-    loaded = cache(lambda name: load_policy(config, profile=name))
+    loaded = cache(lambda name: chosen_policy(config, name))
 
     def choose(stored: Policy) -> Policy:
         return (

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from harness import PolicyError, load_policy
-from harness.cli.options import ledger_option, reading, run_filters
+from harness.cli.options import chosen_policy, ledger_option, policy_options, reading, run_filters
 from harness.cli.text import fail, printable
 from harness.redaction import redact
 from harness.transcripts.files import SUFFIXES, transcript_files
@@ -37,8 +36,7 @@ _DOCTYPE = b"<!doctype html>"
 )
 @ledger_option
 @run_filters
-@click.option("--config", metavar="FILE", help="The policy by which transcripts are judged.")
-@click.option("--profile", metavar="NAME", help="Its profile. Default: attended.")
+@policy_options("The policy by which transcripts are judged.", "Its profile. Default: attended.")
 def report(
     paths: tuple[str, ...],
     output: str,
@@ -102,10 +100,7 @@ def _of_files(paths: Sequence[str], config: str | None, profile: str | None, det
             errors.append(f"{path}: the folder holds no file that ends in {', '.join(SUFFIXES)}")
         files |= {os.path.realpath(file): file for file in found}
     _spare([*files.values(), *([config] if config else [])], target)
-    try:
-        policy = load_policy(config, profile=profile)
-    except PolicyError as error:
-        fail(str(error))
+    policy = chosen_policy(config, profile)
     hidden = len(files) < 2 or not sys.stderr.isatty()
     with click.progressbar(files.values(), label="Checking", file=sys.stderr, hidden=hidden) as progress:
         read = from_transcripts(progress, policy, details)

@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
+from harness.cli.options import chosen_policy, policy_options
 from harness.cli.signals import halt_on_signals
-from harness.cli.text import fail, printable
+from harness.cli.text import echo, fail, printable
 from harness.cli.verify import claim_fields
+from harness.decisions import Outcome
 from harness.journal import plain
-from harness.redaction import Redactor, redact
+from harness.policies.model import Mode
+from harness.redaction import Redactor, redact, remembering
 
 if TYPE_CHECKING:
     from harness.loop import Result
@@ -48,13 +51,13 @@ def _http_url(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 @click.option("--job", metavar="FILE", help="A job file, in place of TASK and every option but --ledger and --json.")
 @click.option("--model", callback=_not_blank, help="A LiteLLM name, such as openai/gpt-5.")
 @click.option("--api-base", metavar="URL", callback=_http_url, help="The model's server, if not the provider's own.")
-@click.option("--config", metavar="FILE", help="The policy file.")
-@click.option("--profile", help="Default: attended, or unattended when stdin is not a terminal.")
+@policy_options(profile="Default: attended, or unattended when stdin is not a terminal.")
 @click.option("--tools", default="", metavar="NAMES", callback=_tool_names, help=f"Any of {','.join(TOOL_NAMES)}.")
 @click.option(
     "--ledger", metavar="PATH|URL", callback=_not_blank, help="Record the run there. A job is always recorded."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one object with outcome, text and claims.")
+@remembering()
 def run(
     task: str | None,
     job: str | None,
@@ -75,7 +78,7 @@ def run(
     """
     if job is not None and any((task, model, api_base, config, profile, tools)):
         raise click.UsageError("A job file holds the task, model, tools and policy. Give only --ledger or --json too.")
-    from harness import PolicyError, load_policy
+    from harness import PolicyError
     from harness.adapters.mcp_servers import ServerError
     from harness.cli.progress import progress
     from harness.deadline import Deadline
@@ -91,18 +94,17 @@ def run(
                 raise click.UsageError("Give a TASK and --model, or else --job.")
             else:
                 attended = sys.stdin is not None and sys.stdin.isatty()
-                policy = load_policy(config, profile=profile or ("attended" if attended else "unattended"))
+                policy = chosen_policy(config, profile or ("attended" if attended else "unattended"))
                 single = Job(task, model, policy, api_base, tuple(tools), ledger=ledger, recorded=ledger is not None)
                 with halt_on_signals(deadline := Deadline()):
                     result = Runner(single, deadline).run()
     except (PolicyError, ServerError, ImportError) as error:
         fail(redact(str(error)))
-    # What a job prints goes to a log or a mail.
-    deliver(result, as_json=as_json, covered=job is not None)
+    deliver(result, as_json=as_json, is_job=job is not None)
 
 
 def _run_job(path: str, ledger: str | None) -> Result:
-    from harness import Outcome, PolicyError
+    from harness import PolicyError
     from harness.deadline import Deadline
     from harness.jobs.alerts import OVERLAP, Notice, notify
     from harness.jobs.file import JobFile, located
@@ -115,7 +117,7 @@ def _run_job(path: str, ledger: str | None) -> Result:
         notify(Notice(file.name, outcome, exit_code, text, run_id), file.alerts, file.heartbeat)
 
     def give_up(outcome: str, exit_code: int, text: str) -> NoReturn:
-        click.echo(f"Error: {printable(redact(text))}", err=True)
+        echo(f"Error: {printable(redact(text))}", err=True)
         tell(outcome, exit_code, text)
         sys.exit(exit_code)
 
@@ -123,6 +125,8 @@ def _run_job(path: str, ledger: str | None) -> Result:
         job = file.job()
     except PolicyError as error:
         give_up(Outcome.ERROR, 2, str(error))
+    if (mode := job.policy.verify.mode) in (Mode.SHADOW, Mode.OFF):
+        echo(f"Warning: with verify.mode {mode}, a failed job ends as done, whatever verify.require says.", err=True)
     if ledger is not None:
         job = replace(job, ledger=located(ledger, Path.cwd()))
     deadline = Deadline(job.seconds)
@@ -140,11 +144,16 @@ def _run_job(path: str, ledger: str | None) -> Result:
     return result
 
 
-def deliver(result: Result, *, as_json: bool = False, covered: bool = False) -> NoReturn:
-    click.echo(f"{click.style('outcome', bold=True)}  {result.outcome}", err=True)
+def deliver(result: Result, *, as_json: bool = False, is_job: bool = False) -> NoReturn:
+    echo(f"{click.style('outcome', bold=True)}  {result.outcome}", err=True)
     claims = [claim_fields(claim) for claim in (result.verdict.claims if result.verdict else ())]
     shown = {"text": result.text, "claims": claims}
-    if covered:
+    if is_job:
+        # What a job prints goes to a log or a mail.
         shown = plain(shown, Redactor().with_pieces)
-    click.echo(json.dumps({"outcome": result.outcome, **shown}) if as_json else printable(str(shown["text"])))
+    printed = echo(json.dumps({"outcome": result.outcome, **shown}) if as_json else printable(str(shown["text"])))
+    # A job's answer is in the ledger, and its outcome has been alerted.
+    if not (printed or is_job):
+        echo("Error: the answer could not be written to standard output.", err=True)
+        sys.exit(Outcome.ERROR.exit_code)
     sys.exit(result.outcome.exit_code)

@@ -216,9 +216,13 @@ def _part(count: int, whole: int) -> str:
     return f"{count} ({count / whole:.1%})" if whole else "-"
 
 
+def _status(run: Run) -> str:
+    return "done (unverified)" if run.rejected and run.status == "done" else run.status
+
+
 def _run_row(run: Run) -> Sequence[object]:
     task = one_line(run.task)
-    names = (one_line(text or "-") for text in (run.status, run.job, run.model))
+    names = (one_line(text or "-") for text in (_status(run), run.job, run.model))
     counts = sum(use.calls for use in run.tools.values()), sum(run.findings.values())
     shown = task if len(task) <= TASK_WIDTH else f"{task[: TASK_WIDTH - 3]}..."
     return one_line(run.id), f"{run.started.astimezone():%Y-%m-%d %H:%M}", *names, *counts, shown
@@ -234,7 +238,7 @@ def _table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _story(run: Run, entries: list[Entry]) -> Iterator[str]:
     about = {
         "Run": run.id,
-        "Status": f"{run.status} ({run.code})" if run.code else run.status,
+        "Status": f"{run.status} ({run.code})" if run.code else _status(run),
         "Started": f"{run.started.astimezone():%Y-%m-%d %H:%M:%S %Z}",
         "Job": run.job,
         "Model": run.model,

@@ -1,20 +1,14 @@
 """Model and tool text, made safe for a terminal."""
 
-import re
+import os
 import sys
 from typing import NoReturn
 
 import click
 
+from harness.printing import printable as printable
+
 MAX_SHOWN = 200
-
-# Control characters but tab and newline, direction overrides, and lone surrogates, which cannot be encoded.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """The text with each character that a terminal would obey written out, as in `\\x1b`."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
@@ -23,6 +17,18 @@ def one_line(text: str) -> str:
     return printable(line if len(line) <= MAX_SHOWN else f"{line[:MAX_SHOWN]}...")
 
 
+def echo(text: str, *, err: bool = False) -> bool:
+    """Whether it could be written. A full disk or a closed terminal must not cost an alert, or change an exit code."""
+    try:
+        click.echo(text, err=err)
+    except OSError:
+        # Python would try the buffer again on its way out, and then exit with 120.
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
+        return False
+    return True
+
+
 def fail(message: str) -> NoReturn:
-    click.echo(f"Error: {printable(message)}", err=True)
+    echo(f"Error: {printable(message)}", err=True)
     sys.exit(2)

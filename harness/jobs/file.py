@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from harness import tools as built_in
 from harness.decisions import Outcome
 from harness.jobs.alerts import FAILURES, FORMATS, OVERLAP, Alert
-from harness.policies import Policy, load_policy, values
+from harness.policies import Policy, PolicyError, load_policy, values
 from harness.policies.document import Node, read_file
 from harness.policies.keys import READERS, fields
 from harness.policies.load import read_policy
@@ -45,17 +45,28 @@ class Job:
 
 
 class JobFile:
-    """The alerts are read first and apart, so that a mistake in the rest of the file can be alerted too."""
+    """Each alert is read first and apart, so that a mistake in the rest of the file can be alerted too."""
 
     def __init__(self, path: str) -> None:
         self._document = replace(read_file(path), name="job")
         self.path = Path(path).expanduser().absolute()
         given = {key: node for key, node in self._document.entries().items() if not node.is_blank}
-        self.name = _optional(given, "name", values.name) or self.path.stem
-        self.alerts = tuple(map(_alert, values.items(given.get("alerts", _BLANK))))
-        self.heartbeat = _optional(given, "heartbeat", _url)
+        self._mistakes: list[PolicyError] = []
+        self.name = self._apart(values.name, given.get("name")) or self.path.stem
+        alerts = [self._apart(_alert, node) for node in self._apart(values.items, given.get("alerts")) or ()]
+        self.alerts = tuple(filter(None, alerts))
+        self.heartbeat = self._apart(_url, given.get("heartbeat"))
+
+    def _apart(self, read: Callable[[Node], T], node: Node | None) -> T | None:
+        try:
+            return None if node is None else read(node)
+        except PolicyError as error:
+            self._mistakes.append(error)
+            return None
 
     def job(self) -> Job:
+        if self._mistakes:
+            raise self._mistakes[0]
         given = fields(self._document, KEYS)
         for key, example in (("task", "Run the tests."), ("model", "openai/gpt-5")):
             if key not in given:

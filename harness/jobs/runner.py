@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from datetime import datetime
 
 import psutil
 
@@ -18,10 +20,13 @@ from harness.execution import Worker
 from harness.jobs.file import Job
 from harness.journal import Entry, LedgerError
 from harness.ledger import Ledger
+from harness.log import logger
 from harness.loop import Result
 from harness.models import LiteLLMModel
 from harness.redaction import protect
 from harness.toolbox import SchemaTool
+
+_NAME = re.compile(r"(?:(?:[A-Z]?[a-z]+|[A-Z]+)?\d{0,4}(?:[-_./]|\Z))++")
 
 
 class Runner:
@@ -34,6 +39,8 @@ class Runner:
     def append(self, run: str, entries: Sequence[Entry]) -> None:
         if self._ledger is not None:
             self._ledger.append(run, entries)
+            if self.run_id is None:
+                logger.bind(step="run").info("{}, started {:%Y-%m-%d %H:%M:%S %Z}", run, datetime.now().astimezone())
             self.run_id = run
 
     def run(self) -> Result:
@@ -82,9 +89,9 @@ class Runner:
 def withheld(secrets: Iterable[str]) -> Iterator[None]:
     """Redacts the secrets from here on, and hides from tools each variable that is one of them, or its secret part."""
     secrets = list(secrets)
-    for secret in secrets:
-        protect(secret)
     hidden = {name: value for name, value in os.environ.items() if any(_reveals(value, url) for url in secrets)}
+    for secret in (*secrets, *map(str.strip, hidden.values())):
+        protect(secret)
     for name in hidden:
         del os.environ[name]
     try:
@@ -94,8 +101,10 @@ def withheld(secrets: Iterable[str]) -> Iterator[None]:
 
 
 def _reveals(value: str, url: str) -> bool:
+    """A name in the URL, such as a database's or a machine's, is no secret, and a script may need its variable."""
     value = value.strip()
-    return url in value or (len(value) >= 12 and value in url.split("/", 3)[-1] and "://" not in value)
+    is_part = len(value) >= 12 and value in url.split("/", 3)[-1] and "://" not in value
+    return url in value or (is_part and not _NAME.fullmatch(value))
 
 
 @contextmanager

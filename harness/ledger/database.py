@@ -20,6 +20,7 @@ from harness.redaction import protect, redact, url_passwords, without_password
 
 WAIT_SECONDS = 30
 _WRITER_LOCK = 0x4C6564676572  # Any number serves, as long as every writer takes the same one.
+_LIBPQ_SETTINGS = re.compile(r"\b(?:host|dbname|user|password)=[^\s/]* +[a-z_]+=| (?:host|dbname|user|password)=")
 
 
 class Database(ABC):
@@ -198,7 +199,10 @@ class PostgreSQL(Database):
 def database_at(target: str) -> Database:
     if target.startswith(("postgresql://", "postgres://")):
         return PostgreSQL(target)
-    if not target.strip() or "\0" in target or target == ":memory:" or re.match(r"[\w+]{2,}://", target):
+    if _LIBPQ_SETTINGS.search(target):
+        # They are not quoted, since one may be a password.
+        raise LedgerError("a PostgreSQL ledger is given as a postgresql:// URL, not as key=value settings")
+    if not target.strip() or "\0" in target or target == ":memory:" or "://" in target:
         raise LedgerError(f"a ledger is a file's path or a postgresql:// URL, not {without_password(target)!r}")
     return SQLite(target)
 

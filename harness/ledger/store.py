@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -124,7 +125,7 @@ class Ledger:
             and (since is None or run.started.timestamp() >= since.timestamp())
             and (until is None or run.started.timestamp() < until.timestamp())
         )
-        return list(islice(fitting, limit))
+        return list(islice(fitting, limit and min(limit, sys.maxsize)))
 
     def run(self, id: str) -> Run:
         """The run with this id, or the only one whose id starts so."""

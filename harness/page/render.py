@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -17,10 +16,8 @@ from harness.ledger import Run
 from harness.ledger.rates import rates
 from harness.page.sources import Report, needs_attention
 from harness.page.timeline import UNDATED, timeline
+from harness.printing import printable
 from harness.redaction import Redactor
-
-# What a browser would hide or obey, and lone surrogates, which cannot be encoded.
-_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def render(report: Report, selection: str) -> Iterator[str]:
@@ -63,9 +60,7 @@ def _latest_of_each_job(newest_first: list[Run]) -> list[Run]:
 
 
 def _visible(value: object) -> object:
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], value)
-    return value
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _local(moment: datetime, form: str = "%Y-%m-%d %H:%M") -> str:

@@ -11,8 +11,7 @@ from functools import cache, partial
 from types import SimpleNamespace
 from typing import cast
 
-from harness.guards.decoding import decode
-from harness.guards.receipts import Receipt, ToolCall, leaves
+from harness.guards.receipts import Receipt, ToolCall
 from harness.guards.record import Record
 from harness.guards.tags import untagged
 from harness.journal import Entry, LedgerError
@@ -21,7 +20,7 @@ from harness.ledger.answers import stored_answers
 from harness.page.stories import Story, tell
 from harness.page.timeline import UNDATED
 from harness.policies import Policy
-from harness.redaction import Redactor, secret_argument, secrets_in
+from harness.redaction import Redactor, secrets_of
 from harness.reports import is_revision
 from harness.transcripts.formats import Conversation, read_conversations
 from harness.transcripts.history import is_ours
@@ -137,7 +136,10 @@ def _add_conversation(report: Report, conversation: Conversation, policy: Policy
     later = conversation.messages[turns[-1][1][-1].position + 1 :]
     if any(message["role"] in ("user", "assistant") and not is_ours(message["content"]) for message in later):
         report.warnings.append(f"{source}: its last turn has no answer")
-    secrets = _secrets_of(conversation)
+    # A password that a URL gives away in one message may stand alone in another.
+    secrets = secrets_of(
+        [{"text": each["content"], "args": [call.args for call in calls_of(each)]} for each in conversation.messages]
+    )
     redact = Redactor(secrets)
     runs = [_as_run(conversation, number, redact(task), drafts) for number, (task, drafts) in enumerate(turns, 1)]
     tellers: dict[str, Callable[[], Story]] = {
@@ -167,20 +169,6 @@ def _turns(conversation: Conversation, policy: Policy) -> Iterator[tuple[str, li
         drafts.append(answer)
     if drafts:
         yield task, drafts
-
-
-def _secrets_of(conversation: Conversation) -> set[str]:
-    """A password that a URL gives away in one message may stand alone in another."""
-    found: set[str] = set()
-    for message in conversation.messages:
-        text = message["content"]
-        fields = [("", text), *(leaf for call in calls_of(message) for leaf in leaves(call.args))]
-        if message["role"] == "tool" and "\\" in text:
-            fields.append(("", decode(text).text))
-        for name, value in fields:
-            if isinstance(value, str):
-                found |= {value} if secret_argument(name) else secrets_in(value)
-    return found
 
 
 def _as_run(conversation: Conversation, number: int, task: str, drafts: Sequence[Answer]) -> Run:

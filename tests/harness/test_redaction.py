@@ -28,6 +28,7 @@ PREFIXES = ["sk-", "sk-ant-api03-", "sk-proj-", "sk_live_", "ghp_", "github_pat_
         ("id {}.", "AKIA" + "IOSFODNN7EXAMPLE"),
         ("{}", f"eyJ{BODY}.eyJ{BODY}.{BODY}"),
         ("git clone https://me:{}@example.com/a.git", "p@ss%20w"),
+        (r"mysql:\/\/me:{}@db\/shop", "hunter2"),
         ("redis://:{}@cache:6379", "abc"),
         ("postgresql://db/app?user=a&password={}&sslmode=require", "hunter2"),
         ("https://hooks.slack.com/services/{}", f"T01/B02/{BODY}"),
@@ -104,7 +105,7 @@ def test_no_secret_reaches_the_ledger_s_file_whole_or_cut(workdir, monkeypatch):
         for padding in range(60, 120, 10):
             long = ToolCall("b", "terminal", {"command": f"deploy {'x' * padding} {BODY}", BODY: 1})
             turn(harness, task=f"Use Tr0ub4dor, swordfish and {BODY}.", call=long)
-            assert BODY[:5] in harness.halt("time is up").text or padding > 100
+            harness.halt(f"no login with {BODY[:14]}...")
     stored = Path("l.db").read_bytes()
     assert b"amqp://a:" in stored
     assert not [secret for secret in (BODY[:12], "Tr0ub4dor", "swordfish") if secret.encode() in stored]

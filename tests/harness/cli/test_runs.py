@@ -27,6 +27,7 @@ def stored(workdir):
     [
         ("", [4, 3, 2, 1, 0]),
         ("--limit 2", [4, 3]),
+        (f"--limit {10**30}", [4, 3, 2, 1, 0]),
         ("--job night --limit 1", [1]),
         ("--model grok", [3, 2]),
         ("--status rejected --outcome running", [4, 2]),
@@ -40,6 +41,11 @@ def test_filters(args, expected, stored, cli):
     ids = [stored[index].id for index in expected]
     assert [run["id"] for run in json.loads(cli("runs", *args.split(), "--json").stdout)] == ids
     assert [line.split()[0] for line in cli("runs", *args.split()).stdout.splitlines()[1:]] == ids
+
+
+def test_an_answer_that_failed_and_was_let_through_is_no_plain_done(stored, cli):
+    assert ["done (unverified)" in row for row in cli("runs", "--status", "done").stdout.splitlines()[1:]] == [1, 0, 0]
+    assert "done (unverified)" in cli("runs", "show", stored[3].id).stdout
 
 
 def test_rates_by_model_and_tool(stored, cli):

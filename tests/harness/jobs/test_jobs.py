@@ -17,6 +17,7 @@ from referencing import Registry, Resource
 
 from harness import Ledger
 from harness.jobs.file import KEYS, JobFile
+from harness.redaction import MASK, redact
 
 ROOT = Path(__file__).parents[3]
 SHOP = {"command": sys.executable, "args": [str(ROOT / "tests/helpers/shop_server.py")]}
@@ -68,11 +69,12 @@ def job(workdir, model, hook):
     return write
 
 
-def start(file):
+def start(file, **streams):
     """As cron does: in another folder, with next to no variables."""
     bare = {"PATH": "/usr/bin:/bin", **{name: os.environ[name] for name in ("XDG_STATE_HOME", "TELL")}}
     command = [sys.executable, "-m", "harness", "run", "--job", file]
-    return subprocess.Popen(command, env=bare, cwd="/", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, **streams}
+    return subprocess.Popen(command, env=bare, cwd="/", text=True, **streams)
 
 
 def written_pid(file, process):
@@ -172,6 +174,8 @@ def test_the_time_limit_holds_while_a_server_starts(cli, job, ends):
         ({"limts": {}}, 2, "Did you mean limits?"),
         ({"policy": {"budget": 3}}, 2, "not a known key"),
         ({"task": "${NO_SUCH_TASK}"}, 2, "NO_SUCH_TASK"),
+        ({"heartbeat": "${NO_SUCH_URL}"}, 2, "NO_SUCH_URL"),
+        ({"alerts": ["${NO_SUCH_URL}", "${TELL}"]}, 2, "NO_SUCH_URL"),
         ({"model": None}, 2, "has no model"),
     ],
 )
@@ -210,6 +214,47 @@ def test_secrets_reach_neither_the_shell_nor_anything_written(cli, job, model, h
     seen = (file.parent / "seen").read_text()
     assert token in seen and not any(value in seen for value in ours.values())
     assert result.exit_code == 4 and hook.got and token not in result.output + json.dumps(hook.got)
+
+
+@pytest.mark.parametrize("shown", ["postgres://me:{}@db/shop", "\x1b[1mDB_PASSWORD\x1b[0m={}"])
+def test_a_secret_found_once_stays_covered_where_it_stands_alone(cli, job, model, hook, shown):
+    password = SECRET[::-1]
+    (file := job()).with_name("settings").write_text(shown.format(password) + "\n")
+    calls = [use("terminal", command=each) for each in ("cat settings", f"echo {password}; false")]
+    model.script(*calls, f"The login with {password} failed.")
+    result = cli("run", "--job", file)
+    assert result.exit_code == 4 and password in json.dumps(model.requests[1]) and MASK in hook.got[0]["text"]
+    assert password not in result.output + json.dumps(hook.got) + cli("runs", "export").stdout
+    assert redact(password) == password
+
+
+def test_a_name_in_the_heartbeat_stays_with_the_tools_and_its_key_does_not(cli, job, model, hook, monkeypatch):
+    key = SECRET[::-1]
+    monkeypatch.setenv("PING", key)
+    monkeypatch.setenv("DATABASE", "orders_production-01")
+    (file := job(heartbeat=hook.root + "/${PING}/${DATABASE}")).with_name("keys").write_text(key)
+    model.script(use("terminal", command='echo "$PING/$DATABASE" > seen; cat keys'), "That is all.")
+    result = cli("run", "--job", file)
+    assert file.with_name("seen").read_text() == "/orders_production-01\n"
+    assert hook.got == [f"/{key}/orders_production-01"] and key not in result.output + cli("runs", "export").stdout
+
+
+@pytest.mark.parametrize(("keys", "code"), [({}, 4), ({"limts": {}}, 2)])
+def test_a_log_that_cannot_be_written_costs_no_alert_and_changes_no_exit_code(job, model, hook, keys, code):
+    model.script(use("terminal", command="./backup.sh"), "The backup failed.")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as log, start(job(**keys), stdout=log, stderr=log) as process:
+        assert process.wait() == code
+    assert [alert["exit_code"] for alert in hook.got] == [code]
+
+
+@pytest.mark.parametrize("mode", ["enforce", "warn", "shadow", "off"])
+def test_the_log_names_the_run_and_warns_if_a_failure_would_be_done(cli, job, model, mode):
+    model.script(use("terminal", command="./backup.sh"), "The backup failed.")
+    result = cli("run", "--job", job(policy={"verify": {"mode": mode}}))
+    assert (result.exit_code, "Warning" in result.stderr) == ((0, True) if mode in ("shadow", "off") else (4, False))
+    assert result.stderr.count(f"{Ledger().runs()[0].id}, started 20") == 1
 
 
 def test_a_file_saved_on_windows_reads_the_same_and_a_repeated_key_has_its_line(cli, job):

@@ -138,6 +138,8 @@ def test_an_empty_file_or_an_odd_path_becomes_a_private_ledger(workdir, name, mo
         ("shop.db", "not a ledger.*orders"),
         (".", "it is a folder"),
         ("", "a file's path or a postgresql:// URL"),
+        ('"postgresql://me:hunter22@127.0.0.1/x"', "URL, not '.postgresql://me@127"),
+        ("host=127.0.0.1 password=hunter22", "URL, not as key=value settings$"),
         (":memory:", "a file's path or"),
         ("mysql://me:hunter22@127.0.0.1/x", "not 'mysql://me@127.0.0.1/x'"),
     ],
