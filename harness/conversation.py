@@ -32,6 +32,7 @@ from harness.guards.repeats import repeat
 from harness.guards.sameness import call_key
 from harness.guards.tags import tagged
 from harness.guards.tool_names import is_runner
+from harness.handover import at_least_one
 from harness.journal import Entry, Journal, LedgerError, Place, Recorder
 from harness.policies import Policy
 from harness.policies.contract import contract
@@ -215,10 +216,10 @@ class Harness:
     @_fails_closed
     def adopt(self, call_id: str, receipts: Iterable[Receipt]) -> Decision:
         """Take the receipts of the sub-agent that this call ran. They count as evidence, and its result does not."""
-        for receipt in list(receipts):
+        for receipt in at_least_one(receipts):
             self._record.add_result(receipt.call, receipt.raw, receipt.reported_failed, is_retold(receipt))
-            if call_id not in self._turn.delegated:
-                self._turn.delegated.append(call_id)
+        if call_id not in self._turn.delegated:
+            self._turn.delegated.append(call_id)
         return self._standing_halt() or _ALLOW
 
     @_fails_closed

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from harness.guards.receipts import Receipt
+from harness.guards.receipts import Receipt, ToolCall
 
 # A list, because hosts run tools in threads and tasks, which get a copy of the context.
 _handed: ContextVar[list[Receipt]] = ContextVar("handed")
@@ -20,7 +20,12 @@ def hand_over(receipts: Iterable[Receipt]) -> None:
             "hand_over works only inside a tool that `run` or a framework adapter has called. "
             "In a loop of your own, write h.adopt(call_id, receipts)."
         )
-    handed.extend(receipts)
+    handed.extend(at_least_one(receipts))
+
+
+def at_least_one(receipts: Iterable[Receipt]) -> list[Receipt]:
+    """That a sub-agent ran no tool is handed over too: its summary is then the most likely to be invented."""
+    return list(receipts) or [Receipt(ToolCall("", "sub_agent"), "The sub-agent has no new tool result on record.")]
 
 
 @contextmanager

@@ -174,7 +174,8 @@ class _Run:
                 result = ToolResult.error(problem) if problem else await self._toolbox.call(self._executor, call)
             except Stopped:
                 result = ToolResult.error("the run was stopped before this call returned. It may have had effects.")
-        self._harness.adopt(call.id, handed)
+        if handed:
+            self._harness.adopt(call.id, handed)
         logger.bind(step="result").info("{}", result.text)
         decision = self._harness.after_tool(call, result.text, failed=result.failed)
         _log(decision)

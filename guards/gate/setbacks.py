@@ -19,6 +19,8 @@ _ANOTHER_WAY = re.compile(
 )
 _ASKS_FOR_FAILURES = re.compile(r"(?i)\b(?:count|how many|list|which|tally|report|summari[sz]e)\b[^.\n]{0,40}\bfail")
 _IT_FAILED = re.compile(r"^\W*(?:but )?(it|(?:[a-z'’-]+ ){0,3}[a-z]+) (?:has )?(?:failed|was aborted|did not complete)")
+_NEVER_RAN = re.compile(r"(?i)\b(?:no (?:such )?|unknown |not a valid )tool\b|\b(?:bad|invalid|the) arguments\b")
+_ERROR_STATUS = re.compile(r"(?<![\w.,$])[45][02]\d(?![\w%]|[.,]\d)")
 _MIN_SHARED_WORDS = 2
 _ARGUMENTS, _OPENING, _END = 1000, 100, 300
 
@@ -29,6 +31,8 @@ def sounds_troubled(words: str) -> bool:
 
 def repeats_error(text: str, failure: Receipt, record: Record) -> bool:
     """The text has words that only the error can have taught it, so it tells of the error in whatever phrasing."""
+    if set(_ERROR_STATUS.findall(failure.error)) & set(_ERROR_STATUS.findall(text)):
+        return True
     known = stems(" ".join([failure.call.name, failure.args_text[:_ARGUMENTS], *record.user_texts[-1:]]))
     telling = stems(failure.error) - known - _FIELD_WORDS
     return bool(telling) and len(telling & stems(text)) >= min(_MIN_SHARED_WORDS, len(telling))
@@ -70,7 +74,9 @@ def _is_left_standing(failure: Receipt, said: str, calls: list[Receipt], is_cite
         return is_plain or (is_cited and not opens_well)
     if opens_well or any(not call.observes for call in later):
         return (is_plain and not (opens_well and later)) or (is_cited and (not later or sounds_troubled(said)))
-    return is_cited or sounds_troubled(said) or all(call.observes for call in worked)
+    # Work that was tried and failed, with nothing but looks beside it, leaves no other way to read the answer.
+    was_work = (failure.changes or failure.runs_code) and not _NEVER_RAN.search(failure.error)
+    return is_cited or sounds_troubled(said) or (was_work and all(call.observes for call in worked))
 
 
 def _is_message(call: Receipt) -> bool:

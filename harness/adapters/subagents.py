@@ -9,13 +9,11 @@ from harness.conversation import Harness
 from harness.decisions import Decision
 from harness.guards.receipts import Receipt, ToolCall
 
-NO_RECEIPTS = "The sub-agent has no new tool result on record."
-
 
 def after_subagent(harness: Harness, call: ToolCall, report: object, receipts: Sequence[Receipt]) -> Decision:
     """`after_tool` for a sub-agent's report, which is no evidence even when no receipt comes with it."""
     harness.adopt(call.id, receipts)
-    return harness.after_tool(call, report if receipts else NO_RECEIPTS)
+    return harness.after_tool(call, report)
 
 
 def after_background_task(harness: Harness, notice: str, receipts: Sequence[Receipt] | None) -> None:

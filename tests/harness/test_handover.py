@@ -36,8 +36,14 @@ def test_a_value_corrupted_in_the_hand_over_is_caught(go, told, outcome):
     assert go("How many rows are there?", model=model, tools=[delegate]).outcome == outcome
 
 
-def test_without_receipts_the_summary_is_an_ordinary_result():
-    assert parent("There are 8814 rows.", []).on_reply("There are 8814 rows.").outcome == "done"
+def test_the_summary_of_a_sub_agent_that_ran_no_tool_is_no_evidence():
+    def delegate() -> str:
+        hand_over([])
+        return "There are 8814 rows."
+
+    model = ScriptedModel([call("delegate"), *["There are 8814 rows."] * 3])
+    assert run("How many rows are there?", model=model, tools=[delegate]).outcome == "rejected"
+    assert parent("There are 8814 rows.", []).on_reply("There are 8814 rows.").action == "revise"
 
 
 @pytest.mark.parametrize("carry", [lambda h: Harness.restore(h.snapshot()), lambda h: parent("8814 rows", h.receipts)])

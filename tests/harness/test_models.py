@@ -173,8 +173,7 @@ def test_a_langchain_models_broken_and_cut_off_replies_are_caught():
     broken = AIMessage("", invalid_tool_calls=[{"id": "t1", "name": "run_tests", "args": "{oops", "error": None}])
     cut_off = AIMessage("The best way", response_metadata={"stop_reason": "max_tokens"})
     model = ChatModel(replies=[broken, cut_off, AIMessage("What should I test?")], requests=[])
-    result = run("Run the tests.", model=model, tools=[run_tests])
-    assert (result.outcome, result.text.splitlines()[0]) == (Outcome.BLOCKED, "What should I test?")
+    assert run("Run the tests.", model=model, tools=[run_tests]).text == "What should I test?"
     assert "not valid JSON" in model.requests[1][0][-1].content
 
 

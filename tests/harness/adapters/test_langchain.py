@@ -181,14 +181,11 @@ def test_an_exception_that_the_host_handles_is_a_failed_receipt(server):
     assert "KeyError" in state["messages"][-1].text
 
 
-@pytest.mark.parametrize(
-    ("bad", "outcome"),
-    [(("count_stock", '{"item": '), "done"), (("count_stock", {}), "done"), (("restock", {}), "blocked")],
-)
-def test_a_call_that_cannot_run_is_a_failed_receipt(server, bad, outcome):
+@pytest.mark.parametrize("bad", [("count_stock", '{"item": '), ("count_stock", {}), ("restock", {})])
+def test_a_call_that_cannot_run_is_a_failed_receipt(server, bad):
     server.script(Say(calls=[bad]), Say(calls=[bad, *COUNT.calls]), TRUE)
     ending = GUARD.ending(build(server.api_base).invoke(ASK))
-    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == (outcome, [True, True, False])
+    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == ("done", [True, True, False])
 
 
 @pytest.mark.parametrize(

@@ -135,18 +135,11 @@ def test_the_blocking_stream_is_held(server):
     assert GUARD.ending(result).outcome == "done"
 
 
-@pytest.mark.parametrize(
-    ("bad", "outcome"),
-    [
-        (("count_stock", '{"item": '), "done"),
-        (("count_stock", {"item": "gears"}), "done"),
-        (("restock", {}), "blocked"),
-    ],
-)
-def test_a_call_that_the_host_sends_back_is_a_failed_receipt(server, bad, outcome):
+@pytest.mark.parametrize("bad", [("count_stock", '{"item": '), ("count_stock", {"item": "gears"}), ("restock", {})])
+def test_a_call_that_the_host_sends_back_is_a_failed_receipt(server, bad):
     server.script(Say(calls=[bad]), COUNT, TRUE)
     ending = GUARD.ending(build(server).run_sync(ASK))
-    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == (outcome, [True, False])
+    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == ("done", [True, False])
 
 
 def test_a_tool_that_raises_still_raises(server):

@@ -222,8 +222,7 @@ def test_however_a_chat_is_trimmed_each_result_is_recorded_once_in_its_turn(seed
         model.replies += [*(calls(name, f"call_{rng.randrange(2)}") for name in names), "Over to you."]
         expected += [(turn, name) for name in names]
         messages.append(user(rng.choice(["Go on.", "Again."])))
-        blocker = "\n\nBlocked at fetch -> failed: connection refused" if set(names) == {"fetch"} else ""
-        assert converse(h.wrap(model), messages, lambda whole: whole[-rng.randint(1, 12) :]) == f"Over to you.{blocker}"
+        assert converse(h.wrap(model), messages, lambda whole: whole[-rng.randint(1, 12) :]) == "Over to you."
     assert [(receipt.turn, receipt.call.name) for receipt in h.receipts] == expected
 
 
