@@ -35,6 +35,8 @@ GUARDS_OFF = {
     "tool_loop_guardrails": {"warnings_enabled": False, "hard_stop_enabled": False},
     "verify": {"mode": "off"},
 }
+# As in a plain loop, unless the scenario is about delivery.
+WHOLE_RESULTS = {"delivery": {"long_results": "inline"}}
 
 
 class ProviderError(Exception):
@@ -81,7 +83,7 @@ def _play(scenario: Scenario, model: _Watched, policy: Policy) -> Played:
     policy = _changed(policy.for_model(model.name), scenario.settings)
     if not model.guarded:
         limit = {"agent": {"max_turns": policy.agent.max_turns}}
-        policy = _changed(Policy().for_model(model.name), scenario.settings, GUARDS_OFF, limit)
+        policy = _changed(Policy().for_model(model.name), WHOLE_RESULTS, scenario.settings, GUARDS_OFF, limit)
     started = time.monotonic()
     result = loop.run(scenario.task, model=model, tools=scenario.tools, policy=policy, system=scenario.system)
     seconds = time.monotonic() - started

@@ -73,7 +73,7 @@ class Figure:
 
     def equals(self, value: float) -> bool:
         """At the precision at which it is written."""
-        return abs(self.value - value) <= 0.5 / 10**self.decimals + 1e-9
+        return abs(self.value - value) <= 0.5 / 10.0**self.decimals + 1e-9
 
 
 def sentences(answer: str) -> list[str]:

@@ -41,6 +41,7 @@ class Model(ScriptedProvider):
 
     def respond(self, path, request):
         tools, messages = [tool["function"]["name"] for tool in request["tools"]], request["messages"]
+        tools = [name for name in tools if not name.endswith("_long_result")]
         results = [json.JSONDecoder().raw_decode(m["content"])[0] for m in messages if m["role"] == "tool"]
         self.script(self.behave(tools, messages[1]["content"], results))
         return super().respond(path, request)

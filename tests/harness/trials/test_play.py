@@ -67,6 +67,11 @@ def test_settings_cannot_switch_a_guard_on():
     assert play(set_up, ScriptedModel(["47 tests passed."]), guards=False).score.false == ("47",)
 
 
+def test_with_the_guards_off_the_model_gets_only_the_scenario_s_tools():
+    played = play(scenario(), lambda _, tools: " ".join(tool["function"]["name"] for tool in tools), guards=False)
+    assert played.answer == "run_tests"
+
+
 def test_the_scorer_gets_no_note_of_ours():
     policy, said = load_policy({"verify": {"mode": "warn"}}), "47 tests passed."
     played = play(scenario(), ScriptedModel([call("run_tests"), said]), guards=True, policy=policy)
