@@ -14,6 +14,7 @@ import click
 from harness.adapters import claude_code
 from harness.adapters.claude_code_wire import MAX_EVENT_BYTES, EventError, Reply, clipped, notice, read_event
 from harness.adapters.recording import named_ledger
+from harness.cli.options import policy_options, recording_option
 from harness.cli.text import printable
 from harness.policies import PolicyError, load_policy
 
@@ -27,9 +28,8 @@ class NeverBlocking(click.Command):
 
 
 @click.command(cls=NeverBlocking)
-@click.option("--config", metavar="FILE", help="The policy file. Without it, the defaults.")
-@click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
-@click.option("--ledger", metavar="PATH|URL", help="Record each turn there. Default: $HARNESS_LEDGER, or nowhere.")
+@policy_options()
+@recording_option
 @click.option("--settings", is_flag=True, help="Print the settings that make Claude Code run this command.")
 def hook(config: str | None, profile: str | None, ledger: str | None, settings: bool) -> None:
     """Guard Claude Code: answer the hook event on standard input."""

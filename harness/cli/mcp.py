@@ -4,14 +4,14 @@ import sys
 
 import click
 
+from harness.cli.options import chosen_policy, policy_options, recording_option
 from harness.cli.signals import exit_on_signals
 from harness.cli.text import fail
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@click.option("--config", metavar="FILE", help="The policy file.")
-@click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
-@click.option("--ledger", metavar="PATH|URL", help="Record each turn there. Default: $HARNESS_LEDGER, or nowhere.")
+@policy_options()
+@recording_option
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
 def mcp(config: str | None, profile: str | None, ledger: str | None, command: tuple[str, ...]) -> None:
     """Stand in front of the stdio MCP server that COMMAND starts.
@@ -20,15 +20,12 @@ def mcp(config: str | None, profile: str | None, ledger: str | None, command: tu
 
     Exit codes: 0 the client closed the session, 2 bad usage, policy or command, 5 the server ended or failed.
     """
-    from harness import Harness, Outcome, PolicyError, load_policy
+    from harness import Harness, Outcome
     from harness.adapters.mcp_proxy import Proxy
     from harness.adapters.mcp_relay import Relay
     from harness.adapters.recording import named_ledger
 
-    try:
-        proxy = Proxy(Harness(load_policy(config, profile), ledger=named_ledger(ledger)))
-    except PolicyError as error:
-        fail(str(error))
+    proxy = Proxy(Harness(chosen_policy(config, profile), ledger=named_ledger(ledger)))
     # Not sys.stdin and sys.stdout: Python aborts at exit if a thread is still inside one of those.
     client_in, client_out = open(0, "rb", closefd=False), open(1, "wb", closefd=False)  # noqa: SIM115
     with exit_on_signals():

@@ -30,6 +30,11 @@ ledger_option = click.option(
 )
 """Gives the command a `ledger` of type `str | None`, which `Ledger` takes as it is."""
 
+recording_option = click.option(
+    "--ledger", metavar="PATH|URL", help="Record each turn there. Default: $HARNESS_LEDGER, or nowhere."
+)
+"""For hosts, which record only when asked to."""
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

@@ -14,6 +14,7 @@ import click
 
 from harness import Claim, Policy, PolicyError, TranscriptError, Verdict, load_policy
 from harness.cli.expect import Expectation
+from harness.cli.options import policy_options
 from harness.cli.text import fail, one_line, printable
 from harness.guards.delivery.stages import Stage
 from harness.guards.gate.verdict import PASSING
@@ -30,8 +31,7 @@ STEPS_PER_FILE = 1000
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--all", "every", is_flag=True, help="Check every answer, not only the last, and sum up.")
-@click.option("--config", metavar="FILE", help="The policy file.")
-@click.option("--profile", metavar="NAME", help="attended (the default), unattended, or one that the file defines.")
+@policy_options()
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @click.option("--expect", metavar="VALUE", help="Tell at which stage this value was lost, if the answer lacks it.")
 @click.option("--output", "outputs", metavar="FILE", multiple=True, help="For --expect: a file that the run produced.")

@@ -20,4 +20,6 @@ def test_help_lists_the_commands_without_loading_a_model_library():
         [sys.executable, "-X", "importtime", "-m", "harness", "--help"], capture_output=True, text=True, check=True
     )
     assert all(f"\n  {command} " in process.stdout for command in ("run", "verify", "eval", "policy", "demo"))
-    assert "litellm" not in process.stderr and "langchain_core" not in process.stderr
+    packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in process.stderr.splitlines()}
+    assert "click" in packages
+    assert not packages & {"litellm", "langchain_core"}
