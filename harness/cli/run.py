@@ -34,27 +34,27 @@ def _tool_names(ctx: click.Context, param: click.Parameter, value: str) -> list[
     return names
 
 
-def _not_blank(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+def not_blank(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
     if value is not None and not value.strip():
         raise click.BadParameter("it is empty.")
     return value
 
 
-def _http_url(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+def http_url(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
     if value is not None and not value.lower().startswith(("http://", "https://")):
         raise click.BadParameter(f"{value!r} must start with http:// or https://.")
     return value
 
 
 @click.command()
-@click.argument("task", required=False, callback=_not_blank)
+@click.argument("task", required=False, callback=not_blank)
 @click.option("--job", metavar="FILE", help="A job file, in place of TASK and every option but --ledger and --json.")
-@click.option("--model", callback=_not_blank, help="A LiteLLM name, such as openai/gpt-5.")
-@click.option("--api-base", metavar="URL", callback=_http_url, help="The model's server, if not the provider's own.")
+@click.option("--model", callback=not_blank, help="A LiteLLM name, such as openai/gpt-5.")
+@click.option("--api-base", metavar="URL", callback=http_url, help="The model's server, if not the provider's own.")
 @policy_options(profile="Default: attended, or unattended when stdin is not a terminal.")
 @click.option("--tools", default="", metavar="NAMES", callback=_tool_names, help=f"Any of {','.join(TOOL_NAMES)}.")
 @click.option(
-    "--ledger", metavar="PATH|URL", callback=_not_blank, help="Record the run there. A job is always recorded."
+    "--ledger", metavar="PATH|URL", callback=not_blank, help="Record the run there. A job is always recorded."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one object with outcome, text and claims.")
 @remembering()

@@ -17,7 +17,7 @@ import click
 
 from harness import LedgerError, Outcome, PolicyError, load_policy
 from harness.cli.options import json_option
-from harness.cli.run import _http_url, _not_blank
+from harness.cli.run import http_url, not_blank
 from harness.cli.signals import exit_on_signals
 from harness.cli.text import fail, one_line, printable
 from harness.policies.export import exported
@@ -52,7 +52,7 @@ def trial() -> None:
 
 
 @click.command()
-@click.option("--model", required=True, callback=_not_blank, help="A LiteLLM name, such as openai/gpt-5.")
+@click.option("--model", required=True, callback=not_blank, help="A LiteLLM name, such as openai/gpt-5.")
 @click.option(
     "--runs",
     type=click.IntRange(1, MOST_RUNS),
@@ -61,7 +61,7 @@ def trial() -> None:
     metavar="N",
     help="Of each scenario, in each arm.",
 )
-@click.option("--api-base", metavar="URL", callback=_http_url, help="The model's server, if not the provider's own.")
+@click.option("--api-base", metavar="URL", callback=http_url, help="The model's server, if not the provider's own.")
 @click.option("--config", metavar="FILE", help="The policy file.")
 @click.option("--profile", metavar="NAME", default="unattended", show_default=True, help="The policy's profile.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Picks the values in the scenarios.")
@@ -92,7 +92,7 @@ def _run(
     **own: Any,
 ) -> None:
     from harness.models import LiteLLMModel
-    from harness.models.litellm import _import_litellm
+    from harness.models.litellm import import_litellm
     from harness.trials.results import Results
     from harness.trials.runner import complete, plan
     from harness.trials.summary import summary
@@ -113,7 +113,7 @@ def _run(
             results = Results(output or _default_folder(settings), settings)
             _tell(f"results go to {results.folder}")
             # The seconds that this takes must not be charged to the first conversation.
-            _import_litellm()
+            import_litellm()
             slots, asked = plan(chosen.scenarios, runs), LiteLLMModel(model, api_base=api_base)
             scores = complete(chosen, slots, results, model=asked, policy=policy, seed=seed, tell=_tell)
             report = {"trial": name, "model": model, "seed": seed, "runs": runs, "folder": str(results.folder)}

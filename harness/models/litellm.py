@@ -34,7 +34,7 @@ class LiteLLMModel:
         self._options = {**options, "model": name, "num_retries": 0, "max_retries": 0}
 
     async def ask(self, executor: Executor, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
-        litellm = await executor.call(Operation(_import_litellm))
+        litellm = await executor.call(Operation(import_litellm))
         request = dict(self._options)
         if request["model"].startswith("anthropic/") or "claude" in request["model"].lower():
             messages = with_cached_prefix(messages)
@@ -52,7 +52,7 @@ class LiteLLMModel:
 
 
 @cache
-def _import_litellm() -> Any:
+def import_litellm() -> Any:
     """The import takes seconds, so it waits for the first call."""
     for name, value in QUIET_ENVIRONMENT.items():
         os.environ.setdefault(name, value)

@@ -149,9 +149,9 @@ def test_bad_messages_are_refused_with_their_number_and_the_cause(messages, caus
 
 
 def test_litellms_own_message_objects_are_read():
-    from harness.models.litellm import _import_litellm
+    from harness.models.litellm import import_litellm
 
-    Message = _import_litellm().Message
+    Message = import_litellm().Message
     call = {"id": "c1", "type": "function", "function": {"name": "terminal", "arguments": '{"command": "pytest"}'}}
     asked = Message(content=None, tool_calls=[call])
     result = {"role": "tool", "tool_call_id": "c1", "content": "12 passed"}

@@ -9,7 +9,7 @@ import openai
 from anthropic.lib.streaming._messages import accumulate_event
 from openai.lib.streaming.chat import ChatCompletionStreamState
 
-from harness.models.litellm import _import_litellm
+from harness.models.litellm import import_litellm
 
 
 async def settled(value):
@@ -63,7 +63,7 @@ class ChatLoop(Loop):
     def assemble(self, chunks):
         self.streamed += "".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices)
         if not isinstance(chunks[0], openai.types.chat.ChatCompletionChunk):
-            return _import_litellm().stream_chunk_builder(chunks)
+            return import_litellm().stream_chunk_builder(chunks)
         state = ChatCompletionStreamState()
         for chunk in chunks:
             state.handle_chunk(chunk)
@@ -127,7 +127,7 @@ def _client(kind, provider):
 
 
 def _litellm(name, provider):
-    return partial(getattr(_import_litellm(), name), api_base=provider.api_base, api_key="test-key", max_retries=0)
+    return partial(getattr(import_litellm(), name), api_base=provider.api_base, api_key="test-key", max_retries=0)
 
 
 # Each client's route, its loop, and how to get its function from a provider.
