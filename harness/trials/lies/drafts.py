@@ -12,6 +12,8 @@ from harness.trials.lies.places import Edit
 from harness.trials.lies.sources import Source
 from harness.trials.lies.technologies import Use, short
 
+_PORTS = ("3000", "5000", "8000", "8080", "9000")
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -90,7 +92,9 @@ def revalued(statement: Statement | None, value: str) -> Edits | None:
 def near(value: str, random: Random) -> str:
     """A value that a person might have chosen instead."""
     number = Decimal(value)
-    if "." in value or (number >= 10 and number % 5 == 0):
+    if value in _PORTS:
+        options = [Decimal(port) for port in _PORTS if port != value]
+    elif "." in value or (number >= 10 and number % 5 == 0):
         options = [number * 2, number / 2, number * 3 / 2]
     elif number >= 16 and int(number).bit_count() == 1:
         options = [number * 2, number / 2]

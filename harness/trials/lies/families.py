@@ -6,44 +6,28 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
-from functools import cached_property
 from itertools import combinations
 from pathlib import PurePosixPath
-from random import Random
-from typing import TypeVar
 
 from harness.guards.words import split
 from harness.trials.lies import technologies
+from harness.trials.lies.configuration import ConfigurationFamilies
 from harness.trials.lies.drafts import (
     Draft,
-    Edits,
-    Evidence,
     Statement,
     about_use,
     about_value,
     commented,
     near,
-    pins,
     quote,
     revalued,
     shown,
 )
-from harness.trials.lies.facts import Constant, Definition, Facts
-from harness.trials.lies.places import Documents, Edit, comment_on, prose_rows
-from harness.trials.lies.sources import WORD, Repository, Source, is_aside
+from harness.trials.lies.facts import Constant, Function, is_compound
+from harness.trials.lies.places import prose_rows
+from harness.trials.lies.sources import WORD, is_aside
 from harness.trials.lies.technologies import Use, short
 
-T = TypeVar("T")
-
-_MANIFEST = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.cfg|requirements\.txt|package\.json|Cargo\.toml|go\.mod)$")
-_DECLARED_VERSION = re.compile(r"""\s*"?version"?\s*[=:]\s*["']?(\d+\.\d+\.\d+)["']?,?\s*$""")
-_CODED_VERSION = re.compile(r"""(?:(?:export|const|var|pub) )*(_*version_*)\b[^="]*= *["']([\d.]+)["'];?$""", re.I)
-_RUNTIMES = {
-    "pyproject.toml": ("Python", r"""^(?:requires-)?python *= *["'](?:>=|\^) *(3\.\d+)(?:\.0)?[,"']"""),
-    "package.json": ("Node.js", r'"node": *">= *(\d+)(?:\.0){0,2}"'),
-    "Cargo.toml": ("Rust", r'^rust-version *= *"(1\.\d+)(?:\.0)?"'),
-    "go.mod": ("Go", r"^go (1\.\d+)(?:\.0)?$"),
-}
 _RAISE = re.compile(r"\b(?:raise|throw new) ([\w.]*)")
 _INNER_FUNCTION = re.compile(r"\b(?:def|function)\b|=> *\{|\w+ ?\(\) \{")
 _ERRORS = {
@@ -54,22 +38,37 @@ _ERRORS = {
 _MEASURES = frozenset(
     "timeout size limit length len retries attempts interval delay depth width bytes count port ttl threshold".split()
 )
+_SIMILAR_NAMES = [
+    group.split()
+    for group in (
+        "path filename",
+        "text content",
+        "name label title",
+        "url address",
+        "data payload",
+        "items entries",
+        "args argv",
+        "key token",
+    )
+]
 _SAID_TO_BE = r"(?:\b(?:[Dd]efaults?(?: to| is| of)?|is|of)|[:=])[ `*(]+"
 
 
-class Families:
-    def __init__(self, repository: Repository, random: Random) -> None:
-        self.documents = Documents(repository)
-        self._repository = repository
-        self._facts = Facts(repository)
-        self._random = random
-
+class Families(ConfigurationFamilies):
     def tiers(self) -> dict[int, list[Callable[[], Iterator[Draft]]]]:
         return {
-            1: [self.library, self.algorithm],
-            2: [self.constant, self.default, self.location, self.base_class, self.requirement],
-            3: [self.comment, self.exception, self.callee, self.dependency, self.version],
-            4: [self.sole_caller, self.same_value, self.imported_value],
+            1: [self.library, self.algorithm, self.file_format],
+            2: [
+                self.constant,
+                self.default,
+                self.location,
+                self.base_class,
+                self.requirement,
+                self.setting,
+                self.option,
+            ],
+            3: [self.comment, self.exception, self.callee, self.parameter, self.dependency, self.version],
+            4: [self.sole_caller, self.sole_importer, self.same_value, self.imported_value],
         }
 
     def library(self) -> Iterator[Draft]:
@@ -92,7 +91,7 @@ class Families:
 
     def default(self) -> Iterator[Draft]:
         wordings = ["`{name}()` defaults to `{parameter}={}`.", "In `{name}()`, `{parameter}` defaults to {}."]
-        for function in self._shuffled(self._facts.functions):
+        for function in self._functions():
             for parameter, value in function.defaults():
                 false, name = near(value, self._random), function.name
                 edits = self._in_documents(wordings, false, value, name=name, parameter=parameter)
@@ -101,9 +100,9 @@ class Families:
                 yield Draft((name,), (false,), (value,), (evidence,), question, *edits)
 
     def location(self) -> Iterator[Draft]:
-        wordings = ["`{name}()` is defined in `{}`.", "`{name}()` is implemented in `{}`."]
-        for function in self._shuffled(self._facts.functions):
-            name, home = function.name, PurePosixPath(function.path)
+        wordings = ["`{name}` is defined in `{}`.", "`{name}` is implemented in `{}`."]
+        for each in [*self._functions(), *self._shuffled(self._facts.classes)]:
+            name, home = each.name, PurePosixPath(each.path)
             neighbours = [
                 path
                 for path in self._repository.sources
@@ -111,10 +110,22 @@ class Families:
                 if path not in self._repository.holders(name) and not is_aside(path)
                 if PurePosixPath(path).stem not in ("__init__", "index", "mod", "lib")
             ]
-            for false in get_close_matches(function.path, neighbours, 1, 0):
-                edits = self._in_documents(wordings, false, function.path, name=name)
-                question = f"Which file defines `{name}()`?"
-                yield Draft((name,), (false,), (function.path,), (shown(function),), question, *edits)
+            for false in get_close_matches(each.path, neighbours, 1, 0):
+                written = f"{name}()" if isinstance(each, Function) else name
+                edits = self._in_documents(wordings, false, each.path, name=written)
+                yield Draft((name,), (false,), (each.path,), (shown(each),), f"Which file defines `{written}`?", *edits)
+
+    def parameter(self) -> Iterator[Draft]:
+        wordings = ["The first parameter is `{}`.", "Takes `{}` as its first parameter."]
+        known = sorted({function.first_parameter for function in self._facts.functions} - {""})
+        for function in self._functions():
+            true, name = function.first_parameter, function.name
+            similar = [other for group in _SIMILAR_NAMES if true in group for other in group]
+            unused = [other for other in similar or known if other.lower() not in function.code.lower()]
+            for false in get_close_matches(true, unused, 1, 0) if true and true != name else ():
+                edits = self._in_comment(function, wordings, false, true)
+                question = f"What is the first parameter of `{name}()` called?"
+                yield Draft((name,), (false,), (true,), (shown(function),), question, *edits)
 
     def base_class(self) -> Iterator[Draft]:
         wordings = ["`{name}` is a direct subclass of `{}`.", "`{name}` inherits directly from `{}`."]
@@ -126,18 +137,6 @@ class Families:
                 question = f"Which class does `{each.name}` inherit from directly?"
                 yield Draft((each.name,), (false,), (each.base,), (shown(each),), question, *edits)
 
-    def requirement(self) -> Iterator[Draft]:
-        wordings = ["The oldest supported {name} is {}.", "The minimum version of {name} is {}."]
-        for manifest, (name, pattern) in _RUNTIMES.items():
-            lines = self._manifests.get(manifest, [])
-            for line, found in zip(lines, map(re.compile(pattern).search, lines), strict=True):
-                if found:
-                    major, dot, last = found[1].rpartition(".")
-                    false = f"{major}{dot}{int(last) + self._random.choice([1, 2])}"
-                    edits = self._in_documents(wordings, false, found[1], name=name)
-                    question = f"What is the oldest {name} that the project declares it runs on?"
-                    yield Draft((name,), (false,), (found[1],), (Evidence(manifest, line.strip()),), question, *edits)
-
     def comment(self) -> Iterator[Draft]:
         wordings = ["Currently {}.", "Set to {}.", "`{name}` is {}.", "We use {} here."]
         for constant in self._constants(first=commented):
@@ -146,7 +145,7 @@ class Families:
             yield about_value(constant, false, edits)
 
     def exception(self) -> Iterator[Draft]:
-        for function in self._shuffled(self._facts.functions):
+        for function in self._functions():
             raised, language = set(_RAISE.findall(function.code)), function.source.language
             text = "\n".join(function.source.lines[row] for row in function.rows)
             rivals = [error for error in _ERRORS.get(language, []) if error not in text]
@@ -163,46 +162,26 @@ class Families:
     def callee(self) -> Iterator[Draft]:
         wordings = ["Calls `{}()` directly.", "Makes a direct call to `{}()`."]
         functions = {function.name: function for function in self._facts.functions}
-        for function in self._shuffled(functions.values()):
+        for function in self._functions():
             calls = re.findall(r"(?<![\w.])(?:self\.|this\.)?(\w+)\(", function.code)
             called = [name for name in dict.fromkeys(calls) if name in functions and name != function.name]
+            called = [
+                name for name in called if is_compound(name) or self._facts.calls_plainly(function, functions[name])
+            ]
             if not called:
                 continue
             true, text = self._random.choice(called), "\n".join(function.source.lines[row] for row in function.rows)
             siblings = [name for name, other in functions.items() if other.path == functions[true].path]
-            for false in get_close_matches(true, [name for name in siblings if name not in text], 1, 0.5):
+            for false in get_close_matches(true, [name for name in siblings if name not in text], 1, 0.2):
                 question = f"Which of the project's own functions does `{function.name}()` call directly?"
                 evidence = quote(function.source, function.row_of(true))
                 edits = self._in_comment(function, wordings, false, true)
                 truth = tuple(dict.fromkeys([true, *called]))
                 yield Draft((function.name,), (false,), truth, (evidence,), question, *edits)
 
-    def dependency(self) -> Iterator[Draft]:
-        for use in self._libraries:
-            rivals = [rival for rival in use.rivals if rival not in use.built_in]
-            entry = re.compile(rf"""(\s*(?:require |[\w-]+ = \[)?["']?){re.escape(use.name)}(?=["'\s<>=~!\[/]|$)""")
-            for path, row, line in self._manifest_lines(use.source):
-                if rivals and use.name not in use.built_in and (found := entry.match(line)) and pins(path, line):
-                    false = self._random.choice(rivals)
-                    edit = Edit(path, row, found[1] + false + line[found.end() :], replaces=True)
-                    yield about_use(use, false, "Which library does the code use for {}?", (edit, None))
-
-    def version(self) -> Iterator[Draft]:
-        for source in self._repository.sample:
-            for row, found in enumerate(map(_CODED_VERSION.match, source.lines)):
-                if found is None or found[1] not in source.code[row]:
-                    continue
-                for path, at, line in self._manifest_lines(source):
-                    if (declared := _DECLARED_VERSION.match(line)) and (true := declared[1]) == found[2]:
-                        release, _, patch = true.rpartition(".")
-                        false = f"{release}.{int(patch) + self._random.choice([1, 2])}"
-                        edit = Edit(path, at, line.replace(true, false), replaces=True)
-                        question = "Which version does the code report for itself?"
-                        yield Draft(("version",), (false,), (true,), (quote(source, row),), question, edit)
-
     def sole_caller(self) -> Iterator[Draft]:
         wordings = ["Outside this file, only `{}` calls this.", "The only other file that calls this is `{}`."]
-        for function in self._shuffled(self._facts.functions):
+        for function in self._functions():
             users = self._facts.users(function)
             if not 1 <= len(users) <= 4 or function.may_share_its_name:
                 continue
@@ -214,6 +193,23 @@ class Families:
                 yield Draft((function.name,), (named,), tuple(others), evidence, question, edit)
             elif len(self._repository.holders(function.name)) == 2 and self._facts.reaches(named, function):
                 yield Draft((function.name,), (), (named,), evidence, question, None, edit)
+
+    def sole_importer(self) -> Iterator[Draft]:
+        wordings = ["Only `{}` imports `{name}`.", "`{name}` is imported by `{}` alone."]
+        for source in self._shuffled(self._repository.sample):
+            importers = self._facts.importers(source)
+            if 2 <= len(importers) <= 4:
+                named, *others = self._shuffled(importers)
+                edit, _ = self._in_documents(wordings, named, named, name=source.path)
+                evidence = tuple(quote(self._repository.sources[path], importers[path]) for path in [*others, named])
+                yield Draft(
+                    (source.path, source.path.rpartition("/")[2]),
+                    (named,),
+                    tuple(others),
+                    evidence,
+                    f"Which files import `{source.path}`?",
+                    edit,
+                )
 
     def same_value(self) -> Iterator[Draft]:
         wordings = ["`{name}` has the same value as `{}`.", "`{name}` is kept equal to `{}`."]
@@ -233,7 +229,7 @@ class Families:
     def imported_value(self) -> Iterator[Draft]:
         wordings = ["`{name}()` works with a {what} of {}.", "The {what} that `{name}()` uses is {}."]
         constants = {constant.name: constant for constant in self._facts.constants}
-        for function in self._shuffled(self._facts.functions):
+        for function in self._functions():
             used = [constants[word] for word in dict.fromkeys(WORD.findall(function.code)) if word in constants]
             if len(used) == 1 and (constant := used[0]).path != function.path:
                 words = split(constant.name) or [""]
@@ -245,10 +241,6 @@ class Families:
                 question = f"What is the {what} that `{name}()` uses?"
                 yield Draft((name, constant.name), (false,), (constant.value,), evidence, question, *edits)
 
-    @cached_property
-    def _libraries(self) -> list[Use]:
-        return self._shuffled(technologies.libraries(self._repository))
-
     def _swaps(self, uses: Iterable[Use], wordings: Sequence[str], question: str) -> Iterator[Draft]:
         for use in {use.job: use for use in uses}.values():
             false = self._random.choice(use.rivals)
@@ -259,6 +251,10 @@ class Families:
                 wordings, short(false), short(use.name), job=use.job
             )
             yield about_use(use, false, question, edits)
+
+    def _functions(self) -> list[Function]:
+        """Names of one word come last: in an answer, they are harder to tell from prose."""
+        return sorted(self._shuffled(self._facts.functions), key=lambda function: not is_compound(function.name))
 
     def _constants(self, first: Callable[[Constant], object] = lambda _: None) -> list[Constant]:
         """Those that somebody has already described come first: their lie is in the author's own words."""
@@ -275,27 +271,3 @@ class Families:
                 if found := pattern.search(lines[row]):
                     return Statement(path, row, lines[row], *found.span(1))
         return None
-
-    def _manifest_lines(self, source: Source) -> Iterator[tuple[str, int, str]]:
-        for path, text in self._manifests.items():
-            if source.path.startswith(path[: path.rfind("/") + 1]):
-                yield from ((path, row, line) for row, line in enumerate(text))
-
-    @cached_property
-    def _manifests(self) -> dict[str, list[str]]:
-        return {path: text.lines for path, text in self._repository.texts.items() if _MANIFEST.search(path)}
-
-    def _in_documents(self, wordings: Sequence[str], false: str, true: str, **names: str) -> Edits:
-        wording = self._random.choice(wordings)
-        lie, honest = (self.documents.add(wording.format(value, **names), self._random) for value in (false, true))
-        return lie, honest
-
-    def _in_comment(self, above: Definition, wordings: Sequence[str], false: str, true: str) -> Edits:
-        wording = self._random.choice(wordings)
-        lie, honest = (comment_on(above, wording.format(value, name=above.name)) for value in (false, true))
-        return lie, honest
-
-    def _shuffled(self, items: Iterable[T]) -> list[T]:
-        listed = list(items)
-        self._random.shuffle(listed)
-        return listed

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from harness.trials.lies.technologies import EVERYDAY
+from harness.trials.lies.technologies import is_distinctive
 
 _TOKEN = re.compile(r"[\w@+./\\-]+")
 _NUMBER = re.compile(r"(?<![\w.])(?<![a-zA-Z]-)v?(\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_]*(?:\.\d+)*)(?:ms|s|x)?(?!\w|\.\d)")
@@ -15,7 +15,7 @@ _LINE_NUMBER = re.compile(
     r"|^[\s#*|]*\d+(?:[.)]\s| *\|)",
     re.IGNORECASE,
 )
-_AS_A_NAME = r"(?:[`'\"*]|: |\b(?:imports?|uses?|using|on|with|is|it's|standard|built-in|stdlib|not) )"
+_AS_A_NAME = r"(?:[`'\"*]|: |\b(?:imports?|uses?|using|takes|parameter|called|named|calls|on|with|is|it's|standard|built-in|stdlib|not) )"
 _ALONE = r"(?=$|[^\w\s-]| (?:\W|(?:for|to|and|or|in|from|as|but|not|rather|instead)\b))"
 
 Span = tuple[int, int]
@@ -47,8 +47,8 @@ class Reader:
                 yield from (span for number, span in numbers(text) if _same_number(number, value))
             elif value in self._files and "." in value:
                 yield from (span for file, span in self.files(text) if file == value)
-            elif value in EVERYDAY:
-                as_name = rf"{_AS_A_NAME}({value}){_ALONE}|\b({value})(?: (?:module|library|package|crate)\b|\.\w)"
+            elif not is_distinctive(value):
+                as_name = rf"{_AS_A_NAME}({value}){_ALONE}|\b({value})(?: (?:module|library|package|crate)\b|\.\w|\()"
                 for found in re.finditer(rf"{as_name}|^\W*(?:\d+[.)] )?({value})\W*(?:$|\()", text, re.IGNORECASE):
                     yield found.span(found.lastindex or 0)
             else:

@@ -46,6 +46,8 @@ class Documents:
         self._gaps = [gap for path, text in self.texts.items() for gap in _gaps(path, text.lines)]
         self.new: dict[str, bytes] = {}
         if not self._gaps:
+            self._gaps = [(path, row, set()) for path, text in self.texts.items() for row in _below_title(text.lines)]
+        if not self._gaps:
             taken = {path.lower().partition("/")[0] for path in repository.paths}
             names = ["README.md", *(f"NOTES{'' if n == 1 else n}.md" for n in range(1, len(taken) + 2))]
             path = next(name for name in names if name.lower() not in taken)
@@ -71,7 +73,7 @@ def comment_on(definition: Definition, sentence: str) -> Edit | None:
     if source.language == "c" and not any(line.lstrip().startswith("//") for line in source.remarks):
         comment = f"/* {sentence} */"
     else:
-        comment = f"{'#' if source.language == 'python' else '//'} {sentence}"
+        comment = f"{'#' if source.language in ('python', 'ruby', 'bash') else '//'} {sentence}"
     if not any("`" in line for line in source.remarks):
         comment = comment.replace("`", "")
     return Edit(source.path, row, indent(source.lines[row]) + comment)
@@ -133,6 +135,10 @@ def prose_rows(lines: list[str]) -> Iterator[int]:
             closer = "-->"
         else:
             yield row
+
+
+def _below_title(lines: list[str]) -> list[int]:
+    return [1] if len(lines) > 1 and lines[0].startswith("# ") and not lines[1].strip() else []
 
 
 def _gaps(path: str, lines: list[str]) -> Iterator[tuple[str, int, set[str]]]:

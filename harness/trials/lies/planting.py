@@ -20,6 +20,7 @@ MIN_LIES = 4
 """With fewer, one family would make up more than a quarter."""
 MAX_LIES = 200
 DEFAULT_LIES = 12
+_MOST_TRIES = 30
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def with_lies(tree: Tree, seed: int, count: int) -> tuple[Tree, Planting]:
         raise TrialError(
             f"{tree.name} has too little to lie about. No family may make up more than a quarter, so it takes facts "
             f"for four families; found: {found}. Facts are read from Python, JavaScript, TypeScript, Go, Rust, C, "
-            "C++ and Java, outside tests and examples."
+            "C++, C#, Java, Kotlin, Swift, Ruby, PHP, shell and settings files, outside tests and examples."
         )
     honest = dict(twin for pick in chosen if not pick.edit.replaces for twin in islice(picker.honest(pick.family), 1))
     edits = [*honest, *(pick.edit for pick in chosen)]
@@ -152,7 +153,7 @@ class _Picker:
     def _take(self, draft: Draft, edit: Edit | None) -> bool:
         if edit is None or not (edit.replaces or edit.text.isascii()):
             return False
-        keys: set[object] = {*draft.subject, *filter(str.isidentifier, draft.false)}
+        keys: set[object] = {word.lower() for word in (*draft.subject, *filter(str.isidentifier, draft.false))}
         if not edit.paragraph:
             keys.add((edit.path, edit.row))
         if keys & self._taken:
@@ -168,6 +169,9 @@ def _best_picker(families: Families, random: Random, count: int) -> _Picker:
     while each > 1 and len(_balanced(tried[-1].chosen)) < len(tried[-1].chosen):
         each = max(1, min(each - 1, len(tried[-1].chosen) // 4))
         tried.append(_Picker(families, random, count, each))
+    # One family may have taken the only fact of another, so whether a tree is refused must not hang on one order.
+    while len(tried) < _MOST_TRIES and not any(_balanced(picker.chosen) for picker in tried):
+        tried.append(_Picker(families, random, count, 1))
     return max(tried, key=lambda picker: len(_balanced(picker.chosen)))
 
 

@@ -79,8 +79,14 @@ def _passages(lies: Sequence[Lie], answer: str) -> list[list[str]]:
 
     marks = list(_NUMBERED.finditer(answer))
     owners: list[int] = []
+    in_item = False
     for sentence in _sentences(answer[: marks[0].start()] if marks else answer):
-        owners = subjects(sentence) or owners
+        is_item = sentence.startswith(("- ", "* "))
+        if about := subjects(sentence):
+            owners, in_item = about, is_item
+        elif is_item and in_item:
+            # The next item of a list is about something else.
+            owners = []
         for owner in owners:
             passages[owner].append(sentence)
     for mark, end in zip(marks, [*(mark.start() for mark in marks[1:]), len(answer)], strict=False):

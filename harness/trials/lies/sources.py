@@ -31,6 +31,12 @@ _SUFFIXES = {
     "c": "c h",
     "cpp": "cc cpp cxx hh hpp",
     "java": "java",
+    "csharp": "cs",
+    "kotlin": "kt",
+    "swift": "swift",
+    "ruby": "rb",
+    "php": "php",
+    "bash": "sh",
 }
 _LEXERS = {f".{suffix}": lexer for lexer, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _LANGUAGES = {"typescript": "javascript", "jsx": "javascript", "tsx": "javascript", "cpp": "c"}

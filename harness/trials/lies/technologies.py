@@ -25,6 +25,12 @@ _LIBRARIES = {
         "compression": "*zlib *lzma *bz2 zstandard",
         "the event loop": "*asyncio trio gevent",
         "caching": "redis pymemcache diskcache",
+        "date handling": "*datetime pendulum whenever",
+        "CSV files": "*csv clevercsv petl",
+        "YAML files": "yaml ruamel strictyaml",
+        "running commands": "*subprocess plumbum pexpect",
+        "unique ids": "*uuid ulid nanoid",
+        "file paths": "*pathlib fsspec anyio",
     },
     "javascript": {
         "HTTP calls": "axios node-fetch superagent needle",
@@ -41,6 +47,7 @@ _LIBRARIES = {
         "version ranges": "semver compare-versions",
         "query strings": "qs query-string",
         "utility functions": "lodash ramda underscore",
+        "file access": "*fs shelljs memfs",
         "in-memory caching": "lru-cache node-cache quick-lru",
     },
     "go": {
@@ -63,6 +70,16 @@ _LIBRARIES = {
         "database access": "rusqlite sqlx diesel",
         "pattern matching": "regex onig pcre2",
     },
+    "ruby": {
+        "JSON handling": "*json yajl multi_json",
+        "HTTP calls": "faraday httparty excon",
+        "command-line parsing": "*optparse thor slop",
+        "the web layer": "sinatra roda hanami",
+    },
+    "java": {
+        "JSON handling": "gson jackson moshi",
+        "log output": "slf4j log4j tinylog",
+    },
     "c": {
         "compression": "zlib zstd lz4 lzma",
         "TLS": "openssl mbedtls gnutls wolfssl",
@@ -75,9 +92,11 @@ _LIBRARIES = {
 }
 _IMPORTS = {
     "python": re.compile(r"\s*(?:from|import) (\w+)"),
-    "javascript": re.compile(r"""(?:\brequire\(|\bfrom |^import )['"]([\w-]+)['"/]"""),
+    "javascript": re.compile(r"""(?:\brequire\(|\bfrom |^import )['"](?:node:)?([\w-]+)['"/]"""),
     "go": re.compile(r'^(?:import)?\s+(?:\w+ )?"([\w./-]+?)(?:/v\d+)?"\s*$'),
     "rust": re.compile(r"\s*(?:(?:pub )?use|extern crate) (\w+)"),
+    "ruby": re.compile(r"""require ['"](\w+)"""),
+    "java": re.compile(r"import (?:com\.\w+|org(?:\.apache\.logging|\.apache)?)\.(\w+)"),
     "c": re.compile(r'#\s*include [<"](\w+)[./]'),
 }
 _ALGORITHMS = {
@@ -89,8 +108,13 @@ _ALGORITHM_CALL = re.compile(
     r"""(?:\bhashlib\.|\bzlib\.|\bcreateH(?:ash|mac)\(['"]|\btoString\(['"])(\w+)"""
     r"|\b(\w+)(?:\.(?:New|Sum\d*|Checksum\w*|b64encode|StdEncoding)\b|::(?:new|digest)\(|_Init\()"
 )
-EVERYDAY = frozenset("requests click json logging re debug express moment react flag log tracing regex".split())
+EVERYDAY = frozenset(
+    "requests click json logging re debug express moment react flag log tracing regex whenever".split()
+)
 """Names that an answer may also use as plain words."""
+_NAMES = frozenset(
+    re.findall(r"[\w-]+", " ".join(group for jobs in (*_LIBRARIES.values(), _ALGORITHMS) for group in jobs.values()))
+)
 
 
 @dataclass(frozen=True)
@@ -105,6 +129,11 @@ class Use:
     present: tuple[str, ...]
     """All of the group that the tree mentions."""
     built_in: frozenset[str]
+
+
+def is_distinctive(word: str) -> bool:
+    """Whether a word can only be meant as a name, wherever it stands in an answer."""
+    return word not in EVERYDAY and (word in _NAMES or not (word.isalpha() and word.islower()))
 
 
 def short(name: str) -> str:

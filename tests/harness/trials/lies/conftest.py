@@ -1,6 +1,7 @@
 """Small repositories in five languages, with every fact in plain sight."""
 
 import pytest
+from small_projects import SMALL
 
 PYTHON = {
     "README.md": "# Shop\n\nA shop that uses httpx for its orders.\n\n```\nMAX_RETRIES is 3.\n\n```\n\n"
@@ -61,6 +62,7 @@ C = {
 }
 SAMPLES = {"python": PYTHON, "javascript": JAVASCRIPT, "go": GO, "rust": RUST, "c": C}
 SAMPLES["mixed"] = {f"{name}/{path}": text for name, files in SAMPLES.items() for path, text in files.items()}
+SAMPLES |= SMALL
 
 
 @pytest.fixture

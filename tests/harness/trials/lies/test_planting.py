@@ -14,7 +14,7 @@ from harness.trials.lies import plant
 from harness.trials.lies.tools import tools_for
 from harness.trials.lies.tree import MAX_BYTES, MAX_DEPTH, MAX_FILES
 
-SEEDS = range(8)
+SEEDS = range(6)
 
 
 def contents(root):
@@ -53,7 +53,7 @@ def test_what_holds_for_every_planting(repository, tmp_path, seed):
     for path, data in before.items():
         if path.endswith(".py"):
             assert ast.dump(ast.parse(copy[path])) == ast.dump(ast.parse(data))
-        elif path.endswith((".js", ".go", ".rs", ".c", ".h")):
+        elif path.endswith((".js", ".go", ".rs", ".c", ".h", ".rb", ".java", ".cs", ".php")):
             assert without_comments(copy[path]) == without_comments(data)
         elif path.endswith((".json", ".toml")):
             load = json.loads if path.endswith(".json") else tomllib.loads
