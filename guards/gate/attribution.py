@@ -31,6 +31,19 @@ _NOT_THE_PRESENT = re.compile(
 _DENIED = re.compile(
     r"(?i)(?:\bno|\bwithout|\bnot|n['’]t|\bnever|\binstead of|\brather than|\bno longer)(?: \w+){0,3}[ `]*$"
 )
+_NUMBERED = re.compile(r"(?m)^(\d{1,3})[.)] +(.{1,200})")
+_MOST_ASKED, _ONE_QUESTION = 20_000, 200
+
+
+def question_for(context: Context, clause: Clause) -> str:
+    """The user's question under the number of this line, or their only one."""
+    question = context.question[-_MOST_ASKED:]
+    start = context.prose.text.rfind("\n", 0, clause.start) + 1
+    if number := _NUMBERED.match(context.prose.text, start):
+        fitting = [line[2] for line in _NUMBERED.finditer(question) if line[1] == number[1]]
+        return fitting[0] if len(fitting) == 1 else ""
+    is_first = clause.line is context.prose.lines[0] and clause.sentence == clause.line.clauses[0].sentence
+    return question if is_first and question.count("?") == 1 and len(question) <= _ONE_QUESTION else ""
 
 
 def is_plain_statement(context: Context, clause: Clause, at: int) -> bool:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from harness.guards.gate.amounts import target_of
-from harness.guards.gate.attribution import is_attributed, is_plain_statement
+from harness.guards.gate.amounts import Target, target_of
+from harness.guards.gate.attribution import is_attributed, is_plain_statement, question_for
+from harness.guards.gate.definitions import disputed
 from harness.guards.gate.evidence import Evidence, needles
 from harness.guards.gate.mentions import HEADINGS, SENTENCE, Context, Mention
 from harness.guards.gate.passages import Line, Passage, lines_holding, passages_of
 from harness.guards.gate.prose import Clause
+from harness.guards.gate.provenance import file_name
 from harness.guards.gate.rulings import MAX_EXCERPT, Ruling, Span, shown_by
 from harness.guards.gate.settings import Setting
-from harness.guards.gate.technologies import ANY_NAME, ONE_OF_SEVERAL, TECHNOLOGIES
+from harness.guards.gate.technologies import ANY_NAME, ONE_OF_SEVERAL, TECHNOLOGIES, Technology
 from harness.guards.gate.topics import Statement, naming_words
 from harness.guards.gate.verdict import Status
 from harness.guards.gate.witnesses import Witnesses
@@ -25,6 +28,9 @@ _GIVES_VALUE = re.compile(
     r"(?i)(?:\b(?:is|are|to|at|in|from|under|as|named|called|variable|uses?)|[:=|])[ `\"']*$|\bthe \w+ `$"
 )
 """Before the value of something, as opposed to the thing spoken of."""
+_ASSIGNMENT = re.compile(r"""(?:(?:const|let|var|export) )*([\w.-]{2,80})(?: ?= ?|: )["']?([\w./:@~-]{1,200})["']?;?""")
+_ASKS_VALUE = re.compile(r"(?i)what(?: is|['’]s) (.{1,160}?)(?: set to)?(?: in `[^`]+`)?\?")
+_ON_CONDITION = re.compile(r"\b(?:if|when|with|setting|passing|accepts?|supports?|can|example)\b")
 _POINTS_TO_SOURCE = re.compile(r"(?i)\b(?:configured|defined|set|described|controlled|handled|implemented) in\W*$")
 
 
@@ -40,7 +46,9 @@ class HearsayJudge:
         if not self._witnesses.files or (mention.is_word and value.amounts[0].value < 2):
             return ruling
         self._reviewed.add(self._context.in_code(value.start))
-        statement = _statement(mention)
+        statement = self._completed(_statement(mention), mention.clause)
+        if ruling.ok and value.shape == "path" and (found := self._misplaced(value.start, value.end, mention.clause)):
+            return found
         if ruling.status in (Status.CONTRADICTED, Status.STALE):
             return self._overruled(statement, mention, ruling) or ruling
         if not ruling.ok:
@@ -58,11 +66,54 @@ class HearsayJudge:
         for clause in prose.clauses if self._witnesses.files else ():
             for name in ANY_NAME.finditer(prose.plain, clause.start, clause.end):
                 self._reviewed.add(self._context.in_code(name.start()))
-                if ruling := self._technology(name.start(), clause):
+                claimed = (known for known in TECHNOLOGIES if known.name.match(prose.plain, name.start()))
+                if ruling := next(
+                    filter(None, (self._technology(each, name.start(), clause) for each in claimed)), None
+                ):
                     yield name.span(), ruling
             for span in self._context.code_between(clause.start, clause.end):
-                if span not in self._reviewed and (ruling := self._identifier(*span, clause)):
+                if span in self._reviewed:
+                    continue
+                if (
+                    ruling := self._misplaced(*span, clause)
+                    or self._identifier(*span, clause)
+                    or self._quote(*span, clause)
+                ):
                     yield span, ruling
+
+    def _completed(self, statement: Statement, clause: Clause) -> Statement:
+        """After "What is the timeout?", "It is 30" says that the timeout is 30."""
+        asked = _ASKS_VALUE.match(question_for(self._context, clause)) if statement.is_bare else None
+        return (
+            replace(statement, before=f"{asked[1]} is ", around=statement.around | stems(asked[1]))
+            if asked
+            else statement
+        )
+
+    def _misplaced(self, start: int, end: int, clause: Clause) -> Ruling | None:
+        plain = self._context.prose.plain
+        before, value = plain[max(clause.start, start - 200) : start], plain[start:end]
+        is_bare = Statement(value, before, plain[end : min(clause.end, end + 200)], frozenset()).is_bare
+        found = disputed(self._witnesses, value, before, question_for(self._context, clause) if is_bare else "")
+        if found is None or not is_plain_statement(self._context, clause, start):
+            return None
+        said, shown = found
+        is_told_too = file_name(shown.passage.path) in plain[start : clause.sentence[1]]
+        return None if is_told_too else _contradicted(said, shown.passage, shown.text)
+
+    def _quote(self, start: int, end: int, clause: Clause) -> Ruling | None:
+        """`TIMEOUT = 30` is a faithful copy of the document, and still a claim about the setting."""
+        plain = self._context.prose.plain
+        if not (found := _ASSIGNMENT.fullmatch(plain, start, end)):
+            return None
+        value = next((value for value in self._context.between(*found.span(2)) if value.text == found[2]), None)
+        mention = value and Mention(value, clause, self._context, frozenset(), (value.start, value.end))
+        target: Target | None = target_of(mention) if mention and mention.value.amounts else None
+        statement = Statement(found[2], f"{found[1]} = ", "", self._context.tokens(*clause.sentence), target)
+        said = [line for line in self._witnesses.saying(statement, [found[2]]) if found[1] in line.text]
+        if not said or not is_plain_statement(self._context, clause, start) or _ON_CONDITION.search(clause.words):
+            return None
+        return self._denied(statement, said, clause) or self._unconfirmed(statement, said)
 
     def _denied(self, statement: Statement, said: list[Line], clause: Clause) -> Ruling | None:
         is_value = statement.target or statement.text[-1].isdigit() or _GIVES_VALUE.search(statement.before)
@@ -113,9 +164,11 @@ class HearsayJudge:
 
     def _computed(self, statement: Statement) -> Ruling | None:
         """The code's value passes where it is spelled `10 * 1024 * 1024`, or only the document's could be given."""
-        setting = self._giving(statement) if statement.target and self._witnesses.has_products else None
+        may_be_set = self._witnesses.has_products or "`" in statement.before
+        setting = self._giving(statement) if statement.target and may_be_set else None
         if setting is None or "*" not in setting.value:
-            return None
+            is_named = setting and statement.names(setting) and statement.text == setting.value
+            return shown_by(setting.passage.receipt, setting.line[:MAX_EXCERPT]) if setting and is_named else None
         return Ruling(Status.DERIVED, setting.value, setting.passage.receipt, setting.line[:MAX_EXCERPT])
 
     def _giving(self, statement: Statement, said: Line | None = None) -> Setting | None:
@@ -136,13 +189,15 @@ class HearsayJudge:
             return None
         return self._denied(statement, said, clause) or self._unconfirmed(statement, said)
 
-    def _technology(self, start: int, clause: Clause) -> Ruling | None:
+    def _technology(self, claimed: Technology, start: int, clause: Clause) -> Ruling | None:
         answer = self._context.prose.plain
-        claimed = next(known for known in TECHNOLOGIES if known.name.match(answer, start))
         said = self._witnesses.naming(claimed)
         if not said or not is_plain_statement(self._context, clause, start) or self._witnesses.show_any_sign(claimed):
             return None
-        is_the_one = claimed.topic in clause.words and not ONE_OF_SEVERAL.search(clause.words)
+        is_the_one = (
+            claimed.topic in f"{clause.words} {question_for(self._context, clause)}"
+            and not ONE_OF_SEVERAL.search(clause.words)
+        )
         for rival in TECHNOLOGIES if is_the_one else ():
             if rival.family == claimed.family and not rival.name.search(answer):
                 # A document that names both knows of both.

@@ -76,7 +76,7 @@ def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Cl
     answer = context.prose.text
     evidence = Evidence(record, context.values)
     quotes = QuoteJudge(context, evidence)
-    yield from (ruling.claim(answer, *span, Kind.FILE) for span, ruling in quotes.rulings())
+    quoted = list(quotes.rulings())
     mentions = [
         mention
         for mention in read_mentions(context)
@@ -89,7 +89,9 @@ def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Cl
         ruling = hearsay.review(mention, found)
         if not (mention.is_word and ruling.status == Status.UNCHECKED):
             yield ruling.claim(answer, mention.value.start, mention.value.end, _KINDS[mention.value.shape])
-    yield from (ruling.claim(answer, *span, Kind.NAME) for span, ruling in hearsay.names())
+    heard = dict(hearsay.names())
+    yield from (ruling.claim(answer, *span, Kind.FILE) for span, ruling in quoted if span not in heard)
+    yield from (ruling.claim(answer, *span, Kind.NAME) for span, ruling in heard.items())
     yield from _actions(context, evidence)
     for span, ruling in NameJudge(context, evidence, known, rules).rulings():
         yield ruling.claim(answer, *span, Kind.NAME)

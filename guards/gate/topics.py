@@ -58,6 +58,13 @@ _MEASURES = {
 }
 _VERSION = re.compile(r"([=~>^ ]*)v?(\d{1,9}(?:\.\d{1,9})*)(?:[.-][\w.*-]*|,.*|\+)?")
 _FLOOR = re.compile(r"\+|\b(?:or (?:newer|later|higher|above)|at least|requires?|needs?|minimum|supports?)\b")
+_MINIMUM = re.compile(
+    r"\b(?:[Oo]ldest|[Mm]inimum|[Ll]owest) (?:supported |required )?(?:version of )?([A-Z][a-z]+)(?:\.js)?"
+    r"(?: version)?(?: that [\w ]{1,60})? is[ `]+$"
+)
+_NAMED = re.compile(r"([\w.-]+)`?(?: (?:is|equals|is currently|is set to|defaults to|to)| ?[=:])[ `]*$")
+_SPELLED_AS_CODE = re.compile(r"[a-zA-Z][_.][a-zA-Z]|[a-z][A-Z]|^[A-Z]+`")
+_EMPTY = vocabulary("value answer default set current currently use second code actually really say show")
 _NO_LIMIT = re.compile(r"\b(?:on|with|over|across|has|have|are) $")
 """Before a number that counts what there is, not what is allowed."""
 _TIME_OUT = re.compile(r"\btimes?[ -]out\b")
@@ -98,10 +105,24 @@ class Statement:
     def touches(self, setting: Setting) -> bool:
         return not self.words.isdisjoint(naming_words(setting))
 
+    @property
+    def is_bare(self) -> bool:
+        """As in "It is 5": only the question says what it is about."""
+        return stems(f"{self.before} {self.after}") <= _EMPTY
+
+    def names(self, setting: Setting) -> bool:
+        """The statement is of this very key, spelled as no plain word is, and says only what it is set to."""
+        found = _NAMED.search(self.before)
+        return bool(found and found[1] == setting.key and _SPELLED_AS_CODE.search(found[0]))
+
     def is_about(self, setting: Setting, said: Line | None = None) -> bool:
         """`said` is the line of a document or comment on the same thing, whose words may complete the name."""
         told = stems(said.text) if said else frozenset()
         is_beside = bool(said and said.passage is setting.passage and abs(said.number - setting.number) <= _BESIDE)
+        if self.names(setting) and (is_beside or setting.key in (said.text if said else "")):
+            return True
+        if self._is_minimum and setting.key.lower().removeprefix("requires-").removesuffix("-version") in self._runtime:
+            return True
         name = naming_words(setting)
         context = self.words | widened(self.around | told)
         place = stems(" ".join(setting.passage.path.split("/")[-2:]))
@@ -126,6 +147,8 @@ class Statement:
 
     def agrees(self, setting: Setting) -> bool | None:
         """None when the two values are not of one kind."""
+        if self._is_minimum:
+            return self._version_agrees(setting)
         if self._is_version and not (self.target and setting.amount and "." not in self.text + setting.value):
             return self._version_agrees(setting)
         if self.target:
@@ -142,6 +165,16 @@ class Statement:
         is_plain = self.target is None or (bool(follows_name) and not self.target.dimensions)
         return is_plain and bool(_VERSION.fullmatch(self.text)) and self.text.count(".") < 3 and len(self.text) < 20
 
+    @cached_property
+    def _runtime(self) -> set[str]:
+        """Python, in "the oldest supported Python is 3.12"."""
+        found = _MINIMUM.search(self.before)
+        return {found[1].lower()} if found else set()
+
+    @property
+    def _is_minimum(self) -> bool:
+        return bool(self._runtime and _VERSION.fullmatch(self.text))
+
     def _version_agrees(self, setting: Setting) -> bool | None:
         ours, theirs = _VERSION.fullmatch(self.text), _VERSION.fullmatch(setting.value)
         if not (ours and theirs):
@@ -151,6 +184,9 @@ class Statement:
         )
         if claimed == actual:
             return True
+        if self._is_minimum:
+            # What is installed, or pinned, says nothing of the oldest that would do.
+            return False if ">" in theirs[1] or setting.passage.path.endswith(("go.mod", "Cargo.toml")) else None
         if claimed > actual:
             return ">" in theirs[1] or ("^" in theirs[1] and claimed[0] == actual[0])
         # Any newer version that is installed meets "3.9 or later".

@@ -40,7 +40,34 @@ class Witnesses:
         """The lines of documents and comments that give this value."""
         holding = (passage for passage in self.files if any(spelling in passage.text for spelling in spellings))
         lines = [line for passage in holding for line in lines_holding(passage, passage.said, spellings)]
-        return [line for line in lines if not statement.target or statement.words & stems(line.text)]
+        return [line for line in lines if not statement.target or self._is_on_topic(line, statement)]
+
+    def _is_on_topic(self, said: Line, statement: Statement) -> bool:
+        """A comment need not repeat the name of the setting that it stands on."""
+        if statement.words & stems(said.text):
+            return True
+        return not said.passage.is_document and any(
+            setting.passage is said.passage and 0 <= setting.number - said.number <= 1 and statement.names(setting)
+            for setting in self.settings(statement)
+        )
+
+    def telling(self, names: list[str]) -> list[Line]:
+        """The lines of documents and comments that hold all these names."""
+        holding = (passage for passage in self.files if names[0] in passage.text)
+        lines = (line for passage in holding for line in lines_holding(passage, passage.said, names[:1]))
+        return [line for line in lines if all(name in line.text for name in names)]
+
+    def code_holding(self, name: str) -> list[Line]:
+        """Empty once the agent has written anything with this name: it may have moved or changed the thing."""
+        if any(name in text for text in self._written_code):
+            return []
+        passages = (passage for passage in self._firsthand if passage.path and name in passage.text)
+        return [line for passage in passages for line in lines_holding(passage, passage.shown, [name])]
+
+    def have_seen(self, name: str) -> bool:
+        """Anywhere but in a document."""
+        texts = (text for passage in self._observed for text in (passage.path, passage.shown))
+        return any(name in text for text in (*texts, *self._written_code))
 
     def naming(self, technology: Technology) -> list[Line]:
         found = ((passage, technology.name.search(passage.said)) for passage in self.files)
