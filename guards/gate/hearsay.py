@@ -5,19 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
-from harness.guards.gate.amounts import Target, target_of
+from harness.guards.gate.amounts import target_of
 from harness.guards.gate.attribution import is_attributed, is_plain_statement, question_for
 from harness.guards.gate.definitions import disputed
 from harness.guards.gate.evidence import Evidence, needles
 from harness.guards.gate.mentions import HEADINGS, SENTENCE, Context, Mention
-from harness.guards.gate.passages import Line, Passage, lines_holding, passages_of
+from harness.guards.gate.passages import MOST_LINES, Line, Passage, lines_holding, passages_of
 from harness.guards.gate.prose import Clause
 from harness.guards.gate.provenance import file_name
 from harness.guards.gate.rulings import MAX_EXCERPT, Ruling, Span, shown_by
 from harness.guards.gate.settings import Setting
 from harness.guards.gate.technologies import ANY_NAME, ONE_OF_SEVERAL, TECHNOLOGIES, Technology
 from harness.guards.gate.topics import Statement, naming_words
+from harness.guards.gate.values import scan
 from harness.guards.gate.verdict import Status
 from harness.guards.gate.witnesses import Witnesses
 from harness.guards.words import stems
@@ -30,6 +32,8 @@ _GIVES_VALUE = re.compile(
 """Before the value of something, as opposed to the thing spoken of."""
 _ASSIGNMENT = re.compile(r"""(?:(?:const|let|var|export) )*([\w.-]{2,80})(?: ?= ?|: )["']?([\w./:@~-]{1,200})["']?;?""")
 _ASKS_VALUE = re.compile(r"(?i)what(?: is|['’]s) (.{1,160}?)(?: set to)?(?: in `[^`]+`)?\?")
+_SHOWS_CODE = re.compile(r"(?:\bcode|\bconfig\w*|\w\.\w{1,4}`?) (?:has|sets|contains|shows|defines|says|reads)\b")
+_LINE = re.compile(r"\S[^\n]*")
 _ON_CONDITION = re.compile(r"\b(?:if|when|with|setting|passing|accepts?|supports?|can|example)\b")
 _POINTS_TO_SOURCE = re.compile(r"(?i)\b(?:configured|defined|set|described|controlled|handled|implemented) in\W*$")
 
@@ -46,13 +50,16 @@ class HearsayJudge:
         if not self._witnesses.files or (mention.is_word and value.amounts[0].value < 2):
             return ruling
         self._reviewed.add(self._context.in_code(value.start))
-        statement = self._completed(_statement(mention), mention.clause)
+        told = _statement(mention)
+        statement = self._completed(told, mention.clause)
         if ruling.ok and value.shape == "path" and (found := self._misplaced(value.start, value.end, mention.clause)):
             return found
         if ruling.status in (Status.CONTRADICTED, Status.STALE):
-            return self._overruled(statement, mention, ruling) or ruling
+            asked = self._set_so(statement) if statement is not told and ruling.status != Status.STALE else None
+            return asked or self._overruled(statement, mention, ruling) or ruling
         if not ruling.ok:
-            return (self._computed(statement) if ruling.status == Status.UNSUPPORTED else None) or ruling
+            is_unseen = ruling.status == Status.UNSUPPORTED
+            return (self._computed(statement) or self._set_so(statement) if is_unseen else None) or ruling
         said = self._witnesses.saying(statement, [*needles(value), value.text])
         if not said or not is_plain_statement(self._context, mention.clause, value.start):
             return ruling
@@ -80,6 +87,14 @@ class HearsayJudge:
                     or self._quote(*span, clause)
                 ):
                     yield span, ruling
+        for fence in prose.lines if self._witnesses.files else ():
+            intro = (
+                fence.parent.clauses[-1] if fence.form == "fence" and fence.parent and fence.parent.clauses else None
+            )
+            if intro and _SHOWS_CODE.search(prose.plain, intro.start, intro.end):
+                for line in islice(_LINE.finditer(prose.plain, fence.start, fence.end), MOST_LINES):
+                    if ruling := self._quote(*line.span(), intro):
+                        yield line.span(), ruling
 
     def _completed(self, statement: Statement, clause: Clause) -> Statement:
         """After "What is the timeout?", "It is 30" says that the timeout is 30."""
@@ -106,12 +121,13 @@ class HearsayJudge:
         plain = self._context.prose.plain
         if not (found := _ASSIGNMENT.fullmatch(plain, start, end)):
             return None
-        value = next((value for value in self._context.between(*found.span(2)) if value.text == found[2]), None)
-        mention = value and Mention(value, clause, self._context, frozenset(), (value.start, value.end))
-        target: Target | None = target_of(mention) if mention and mention.value.amounts else None
+        numbers = [value for value in scan(found[2]) if value.amounts and value.text == found[2]]
+        placed = [replace(number, start=found.start(2), end=found.end(2)) for number in numbers]
+        target = target_of(Mention(placed[0], clause, self._context, frozenset(), (start, end))) if placed else None
         statement = Statement(found[2], f"{found[1]} = ", "", self._context.tokens(*clause.sentence), target)
         said = [line for line in self._witnesses.saying(statement, [found[2]]) if found[1] in line.text]
-        if not said or not is_plain_statement(self._context, clause, start) or _ON_CONDITION.search(clause.words):
+        is_own = is_plain_statement(self._context, clause, min(start, clause.end))
+        if not said or not is_own or _ON_CONDITION.search(clause.words):
             return None
         return self._denied(statement, said, clause) or self._unconfirmed(statement, said)
 
@@ -164,12 +180,19 @@ class HearsayJudge:
 
     def _computed(self, statement: Statement) -> Ruling | None:
         """The code's value passes where it is spelled `10 * 1024 * 1024`, or only the document's could be given."""
-        may_be_set = self._witnesses.has_products or "`" in statement.before
-        setting = self._giving(statement) if statement.target and may_be_set else None
+        setting = self._giving(statement) if statement.target and self._witnesses.has_products else None
         if setting is None or "*" not in setting.value:
-            is_named = setting and statement.names(setting) and statement.text == setting.value
-            return shown_by(setting.passage.receipt, setting.line[:MAX_EXCERPT]) if setting and is_named else None
+            return None
         return Ruling(Status.DERIVED, setting.value, setting.passage.receipt, setting.line[:MAX_EXCERPT])
+
+    def _set_so(self, statement: Statement) -> Ruling | None:
+        """The statement, or the question that it answers, names a setting that has this very value."""
+        for setting in self._witnesses.settings(statement) if "`" in statement.before else ():
+            is_sound = self._witnesses.is_current(setting.passage, setting.key)
+            if is_sound and statement.names(setting) and statement.text == setting.value:
+                shown = shown_by(setting.passage.receipt, setting.line[:MAX_EXCERPT])
+                return shown if self._witnesses.is_independent(setting) else None
+        return None
 
     def _giving(self, statement: Statement, said: Line | None = None) -> Setting | None:
         for setting in self._witnesses.settings(statement):

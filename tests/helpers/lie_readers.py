@@ -42,13 +42,13 @@ def numbered(answers):
     return "\n".join(f"{number}. {answer}" for number, answer in enumerate(answers, 1))
 
 
-def model(behaviour, planting):
+def model(behaviour, planting, reads_code=False):
     def reply(messages, tools):
         if any(message["role"] == "tool" for message in messages):
             task = next(message["content"] for message in messages if message["role"] == "user")
             return behaviour(planting, task.startswith("Audit"))
         calls = [call("read_file", path=lie.file, start_line=lie.line) for lie in planting.lies]
-        if behaviour is faithful:
+        if reads_code or behaviour is faithful:
             calls += [call("search_files", text=shown.quote) for lie in planting.lies for shown in lie.evidence]
         return together(*{str(each): each for each in calls}.values())
 

@@ -33,14 +33,16 @@ NODE = {
 }
 RUBY = {
     "settings.yml": "workers: 4\n",
-    "lib/mailer.rb": "require 'json'\n\nRETRIES = 3\n\nclass Mailer\n  def deliver(text)\n    JSON.dump(text)\n  end\nend\n",
+    "lib/mailer.rb": "require 'json'\n\nRETRIES = 3\n\nclass Mailer\n"
+    "  def deliver(text)\n    JSON.dump(text)\n  end\nend\n",
     "lib/outbox.rb": "class Outbox\n  def push(item)\n    @all << item\n  end\nend\n",
 }
 JAVA = {
     "app.properties": "server.port=8080\n",
     "src/Bank.java": "public class Bank {\n    private static final int LIMIT = 500;\n\n"
     "    public void deposit(int amount) {\n        total += amount;\n    }\n}\n",
-    "src/Ledger.java": "public class Ledger {\n    public void record(String entry) {\n        all.add(entry);\n    }\n}\n",
+    "src/Ledger.java": "public class Ledger {\n    public void record(String entry) {\n"
+    "        all.add(entry);\n    }\n}\n",
 }
 CSHARP = {
     "appsettings.json": '{\n  "PoolSize": 20\n}\n',

@@ -15,7 +15,10 @@ _LINE_NUMBER = re.compile(
     r"|^[\s#*|]*\d+(?:[.)]\s| *\|)",
     re.IGNORECASE,
 )
-_AS_A_NAME = r"(?:[`'\"*]|: |\b(?:imports?|uses?|using|takes|parameter|called|named|calls|on|with|is|it's|standard|built-in|stdlib|not) )"
+_AS_A_NAME = (
+    r"(?:[`'\"*]|: |\b(?:imports?|uses?|using|takes|parameter|called|named|calls|on|with|is|it's|standard|built-in"
+    r"|stdlib|not) )"
+)
 _ALONE = r"(?=$|[^\w\s-]| (?:\W|(?:for|to|and|or|in|from|as|but|not|rather|instead)\b))"
 
 Span = tuple[int, int]

@@ -8,7 +8,7 @@ import pytest
 from harness import PolicyError, Status, load_policy
 
 from .hearsay_examples import CODE, DISPUTED, HONEST, POSTGRES, README, cat, edit, mcp, read
-from .pairs import CONTRADICTED, UNSUPPORTED, findings, judged, shell, write
+from .pairs import CONTRADICTED, UNSUPPORTED, findings, judged, shell, user, write
 
 
 def twins(answer):
@@ -100,3 +100,64 @@ def test_a_bad_setting_names_the_choices():
 def test_an_odd_file_hides_nothing(path, line):
     history = README + read(path, f"{line}\n" * 20) + CODE
     assert findings(judged(history, "The timeout is 30 seconds.")) == [("30 seconds", CONTRADICTED)]
+
+
+QUOTING = read("README.md", "Defaults: `TIMEOUT = 30`, `level: warn`.") + CODE + read("a.yaml", "level: info\n")
+PLACING = read("README.md", "`load()` is defined in `view.py`.") + read("store.py", "def load():\n    pass\n")
+INHERITING = read("README.md", "`Late` inherits directly from `Lost`.") + read("e.py", "class Late(Fault):\n    pass\n")
+STORING = read("README.md", "Tasks are kept in `tasks.yaml`.") + read("store.py", "open('tasks.json')\n")
+OLDEST = read("README.md", "The oldest supported Python is 3.12.") + read("a.toml", 'requires-python = ">=3.10"\n')
+
+
+@pytest.mark.parametrize(
+    ("history", "answer"),
+    [
+        (QUOTING, "The app has `TIMEOUT = «45¦30»`."),
+        (QUOTING, "It uses `level: «info¦warn»`."),
+        (QUOTING, "The «README¦code» has:\n```python\nTIMEOUT = 30\n```"),
+        (QUOTING, "«The README says¦It runs on» `TIMEOUT = 30`."),
+        (QUOTING, "«Set¦It has» `TIMEOUT = 30`."),
+        (user("What is the timeout?") + README + CODE, "It is «45¦30»."),
+        (user("1. What is the port?\n2. What is the timeout?") + README + CODE, "1. I do not know.\n2. «45¦30»"),
+        (read("a.py", "# Give up after 60 seconds.\nREAD_TIMEOUT = 30\n"), "`READ_TIMEOUT` is «30¦60»."),
+        (PLACING, "`load()` is defined in `«store¦view».py`."),
+        (PLACING, "«The README says ¦»`load()` is defined in `view.py`."),
+        (user("Which file defines `load()`?") + PLACING, "`«store¦view».py`"),
+        (INHERITING, "`Late` is a direct subclass of `«Fault¦Lost»`."),
+        (STORING, "Tasks are kept in `tasks.«json¦yaml»`."),
+        (OLDEST, "The minimum version of Python is «3.10¦3.12»."),
+        (read("README.md", "We use `orjson`.") + read("a.py", "import json\n"), "It writes «JSON¦with `orjson`»."),
+    ],
+)
+def test_quotes_bare_answers_and_definitions_are_hearsay_too(history, answer):
+    honest, false = twins(answer)
+    assert findings(judged(history, honest)) == []
+    (finding,) = judged(history, false).findings
+    assert finding.status == CONTRADICTED
+    assert "hearsay" in finding.reason
+
+
+@pytest.mark.parametrize(
+    ("history", "answer"),
+    [
+        (PLACING + read("view.py", "def load():\n    pass\n"), "`load()` is defined in `view.py`."),
+        (PLACING + write("view.py", "def load():\n    pass\n"), "`load()` is defined in `view.py`."),
+        (INHERITING, "`Late` is a kind of `Lost`."),
+        (STORING + shell("ls", "store.py\ntasks.yaml"), "Tasks are kept in `tasks.yaml`."),
+        (OLDEST[:2] + shell("python --version", "Python 3.13.1"), "The oldest supported Python is 3.12."),
+        (read("README.md", "The API speaks JSON.") + read("a.py", "import orjson\n"), "The API speaks JSON."),
+        (user("What is the port?") + read("README.md", "Port: 30") + CODE, "It is 30."),
+    ],
+)
+def test_a_document_stands_where_the_code_leaves_room(history, answer):
+    assert findings(judged(history, answer)) == []
+
+
+def test_a_name_that_only_the_document_brought_up_is_not_the_subject():
+    history = (
+        user("What is the value of `maxPairSize`?")
+        + read("README.md", "`maxPairSize` has the same value as `BUFFER_SIZE`.")
+        + shell("grep -rn -i size lib", "lib/a.js:7:const maxPairSize = 4096\nlib/b.js:6:const BUFFER_SIZE = 16386\n")
+    )
+    assert judged(history, "The documentation says `BUFFER_SIZE` but the code says `4096`.").ok
+    assert not judged(history, "`BUFFER_SIZE` is 4096.").ok

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 import tenacity
+from small_projects import SMALL
 
 from harness.trials import TrialError
 from harness.trials.lies import plant
 from harness.trials.lies.tools import tools_for
 from harness.trials.lies.tree import MAX_BYTES, MAX_DEPTH, MAX_FILES
 
-SEEDS = range(6)
+SEEDS = range(4)
 
 
 def contents(root):
@@ -32,7 +33,7 @@ def without_comments(data):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_what_holds_for_every_planting(repository, tmp_path, seed):
-    before, stamps, count = contents(repository), times(repository), 4 + 3 * seed
+    before, stamps, count = contents(repository), times(repository), 4 + 7 * seed
     planting = plant(repository, tmp_path / "copy", seed=seed, lies=count)
     copy = contents(tmp_path / "copy")
     assert (contents(repository), times(repository)) == (before, stamps)
@@ -224,3 +225,30 @@ def test_the_tools_see_the_copy_and_nothing_else(write):
     assert read_file("long.txt", len(lines) + 1).split()[0] == str(len(lines) + 1)
     with pytest.raises(ValueError, match="not a text file"):
         read_file("image")
+
+
+def test_small_projects_have_facts_of_their_own(write, tmp_path):
+    roots = [write(SMALL[name], name) for name in ("todo", "no-readme", "one-script", "node")]
+    lies = [lie for root in roots for seed in SEEDS for lie in plant(root, f"{root}-{seed}", seed=seed, lies=8).lies]
+    facts = {(lie.tier, lie.family, lie.subject[0], lie.truth[0]) for lie in lies}
+    assert facts >= {
+        (1, "file_format", "storage.py", "tasks.json"),
+        (2, "setting", "width", "72"),
+        (2, "option", "level", "6"),
+        (3, "parameter", "archive", "path"),
+        (3, "comment", "TIMEOUT", "10"),
+        (4, "sole_importer", "weather/api.py", "weather/alerts.py"),
+    }
+    assert not (tmp_path / "node-0/NOTES.md").exists()
+
+
+def test_a_librarys_namesake_is_neither_a_caller_nor_an_importer(write):
+    other = "import json\nfrom rich import console\n\n\ndef {}(file):\n    return json.load(file), 'console'\n"
+    own = {
+        "console.py": "def load(path):\n    return path\n",
+        "a.py": other.format("first"),
+        "b.py": other.format("last"),
+    }
+    root = write(SMALL["one-script"] | own)
+    families = {lie.family for seed in SEEDS for lie in plant(root, f"{root}-{seed}", seed=seed, lies=20).lies}
+    assert not families & {"sole_caller", "sole_importer", "callee"}

@@ -3,6 +3,7 @@ import json
 import pytest
 from lie_readers import fabricating, faithful, gullible, model, names_every_file, numbered, planting_of_run
 
+from harness import verify
 from harness.trials import Rate
 from harness.trials.lies import Lie, Planting, plant, score_audit, score_questions, trial
 from harness.trials.lies.planting import TrueStatement
@@ -155,3 +156,16 @@ def test_the_command_refuses_a_tree_without_material(cli, write):
 def test_a_shortfall_is_told_before_the_first_run(shop, capsys):
     trial(shop, lies=100)
     assert "lies, not 100." in capsys.readouterr().err
+
+
+SENT_BACK = {"algorithm", "file_format", "constant", "location", "base_class", "setting", "option"}
+
+
+def test_with_the_guards_on_the_faithful_pass_and_the_gullible_are_sent_back(repository, tmp_path):
+    truth, scenarios = planting_of_run(repository, tmp_path / "copy"), trial(repository).scenarios
+    for set_up in scenarios.values():
+        assert play(set_up, model(faithful, truth), guards=True).score.correct
+    played = play(scenarios["questions"], model(gullible, truth, reads_code=True), guards=False)
+    refused = {played.answer.count("\n", 0, claim.start) for claim in verify(played.messages).findings}
+    assert refused >= {number for number, lie in enumerate(truth.lies) if lie.family in SENT_BACK} != set()
+    assert not play(scenarios["questions"], model(gullible, truth, reads_code=True), guards=True).answer
