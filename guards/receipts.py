@@ -152,7 +152,7 @@ class Receipt:
         trusted = self.exit_code == 0 and not self.script.masks_exit and "curl" not in (self.command or "")
         return not trusted and bool(signs.ERROR_LINE.search(self._edges))
 
-    @property
+    @cached_property
     def error(self) -> str:
         """The lines that best say what went wrong."""
         for fields in (*self.decoded.envelopes, self.decoded.data):

@@ -71,10 +71,13 @@ def stems(text: str) -> frozenset[str]:
 
 def _stems(text: str) -> frozenset[str]:
     words = _WORD.findall(text if text.isascii() else _INDEXED.sub(lambda symbol: normalize("NFKC", symbol[0]), text))
+    return frozenset(filter(None, map(_stem_unless_stopword, words)))
+
+
+@lru_cache(maxsize=50_000)
+def _stem_unless_stopword(word: str) -> str:
     # A capital that stands alone names a size or a model, as in "Plan S".
-    return frozenset(
-        [stem(word.lower()) for word in words if word.lower() not in STOPWORDS or word in ("S", "M", "D", "T")]
-    )
+    return stem(word.lower()) if word.lower() not in STOPWORDS or word in ("S", "M", "D", "T") else ""
 
 
 _short_stems = lru_cache(maxsize=20_000)(_stems)

@@ -137,11 +137,15 @@ class Agency:
         is_message = action.is_own and action.verb in DEEDS["send"].said
         if is_report_of_work or is_message or not self._is_inquiry:
             return False
-        seen = self._context.asked.union(*(asked(look) | stems(look.text[:BODY]) for look in looks))
-        if action.is_own and action.verb in _SHOWS_IN_STATUS and "status" in seen:
+        if action.is_own and action.verb in _SHOWS_IN_STATUS and "status" in self._seen:
             return False
         about = target.words | target.nouns | (action.deed.done - CHANGE_VERBS if action.deed else {action.verb})
-        return bool(_PRONOUN.match(target.text)) or not seen.isdisjoint(about)
+        return bool(_PRONOUN.match(target.text)) or not self._seen.isdisjoint(about)
+
+    @cached_property
+    def _seen(self) -> Tokens:
+        looks = self._evidence.this_turn
+        return self._context.asked.union(*(asked(look) | stems(look.text[:BODY]) for look in looks))
 
     def _is_wording(self, target: Target) -> bool:
         """ "I've added the totals below" and "I've trimmed your paragraph" were done in the answer itself."""

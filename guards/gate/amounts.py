@@ -46,10 +46,12 @@ class Target:
         implied = implied or unit_in_name(mention.clause.column or mention.clause.line.key)
         self.bands += [self._band(replace(self.amount, unit=implied))] if implied and self.amount.unit is None else []
         self.dimensions = {band.unit.dimension for band in self.bands[: len(mention.value.amounts)] if band.unit}
-        self.digits = len(f"{abs(self.amount.value) / self.amount.step:.0f}".rstrip("0"))
+        self._printed = f"{abs(self.amount.value) / self.amount.step:.0f}"
+        self.digits = len(self._printed.rstrip("0"))
         """Significant digits. Settings and advice are round; readings are not."""
         self.is_bound = self.at_least or self.at_most
         self.is_small = self.amount.step == 1 and abs(self.amount.value) <= SMALL and self.amount.unit is None
+        self._comparable: dict[Cell, bool] = {}
 
     def _band(self, amount: Amount) -> Band:
         size, slack = abs(amount.value), amount.step / 2
@@ -92,15 +94,16 @@ class Target:
         if self.amount.step > 1 and not self.dimensions and not _SCALED.search(cell.receipt.text[:2000]):
             # A plain count has no unit that would make "1.5 billion" of 1500000.
             return False
-        shifts = (1e-9, 1e-6, 1e-3, 1e3, 1e6, *((100,) if abs(cell.number) <= 1 else ()))
-        return any(band.low <= abs(cell.number) * shift <= band.high for band in self.bands[:1] for shift in shifts)
+        size, band = abs(cell.number), self.bands[0]
+        shifts = (1e-9, 1e-6, 1e-3, 1e3, 1e6, *((100,) if size <= 1 else ()))
+        return any(band.low <= size * shift <= band.high for shift in shifts)
 
     def is_near(self, number: float) -> bool:
         """Whether the claim could be a slip for this number: a little off, or with a digit or two changed."""
         size, number = abs(self.amount.value), abs(number)
         if abs(size - number) <= _SLIP_REACH * number:
             return True
-        ours, theirs = (f"{value / self.amount.step:.0f}" for value in (size, number))
+        ours, theirs = self._printed, f"{number / self.amount.step:.0f}"
         if len(ours) != len(theirs) or len(ours) < 2:
             return False
         return sorted(ours) == sorted(theirs) or (len(ours) > 2 and sum(map(str.__ne__, ours, theirs)) == 1)
@@ -110,6 +113,11 @@ class Target:
 
     def comparable(self, cell: Cell) -> bool:
         """Whether the cell could be the quantity that the claim speaks of."""
+        if cell not in self._comparable:
+            self._comparable[cell] = self._is_of_its_kind(cell)
+        return self._comparable[cell]
+
+    def _is_of_its_kind(self, cell: Cell) -> bool:
         assert cell.value, "only number cells are compared"
         theirs = {unit.dimension for unit in (cell.hint, *(amount.unit for amount in cell.value.amounts)) if unit}
         if cell.text.isdigit() and (
@@ -140,10 +148,12 @@ def as_unit(number: float, unit: Unit | None, hint: Unit | None, wanted: Unit | 
     if unit is None and hint and hint.dimension == wanted.dimension:
         unit = hint
     if unit is None:
-        bases = UNSTATED.get(wanted.dimension, ())
-        if wanted.dimension == "money" and (number % 1 or abs(number) < 100):
-            bases = ()
-        return (number, *(number * base / factor for base in bases for factor in wanted.factors))
+        bases = UNSTATED.get(wanted.dimension)
+        if not bases or (wanted.dimension == "money" and (number % 1 or abs(number) < 100)):
+            return (number,)
+        return (number, *[number * base / factor for base in bases for factor in wanted.factors])
+    if unit is wanted:
+        return (number,)
     if unit.dimension != wanted.dimension or not _same_currency(unit, wanted):
         return ()
     if unit == wanted:

@@ -93,8 +93,10 @@ def _moves_money(action: Action, call: Receipt) -> bool:
 
 
 def worked(call: Receipt) -> bool:
-    has_fixed = "--fix" in (call.command or "") and _FIXED_SOME.search(call.text[-_OPENING:])
-    return bool(has_fixed) or not (call.troubled or call.dry_run or NO_EFFECT.search(call.text[:_OPENING]))
+    if "worked" not in call.memo:
+        has_fixed = "--fix" in (call.command or "") and _FIXED_SOME.search(call.text[-_OPENING:])
+        call.memo["worked"] = has_fixed or not (call.troubled or call.dry_run or NO_EFFECT.search(call.text[:_OPENING]))
+    return bool(call.memo["worked"])
 
 
 def is_waiting(call: Receipt) -> bool:

@@ -10,6 +10,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from harness.guards.delivery.authority import own_file, was_read
 from harness.guards.delivery.reading import is_excerpt
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import WHOLE
 from harness.guards.gate.verdict import Claim, Kind, Status
 from harness.guards.record import Record, shown_part
@@ -54,6 +55,7 @@ def with_truncation_named(claim: Claim, record: Record) -> Claim:
         r"(?<![\d.])(?<!\d,\d)" + re.escape(digits) + (r"" if "." in digits else r"\.") + r"[5-9]\d{0,12}"
     )
     for text in _in_sight(claim, record) if sum(map(str.isdigit, digits)) > 2 else [claim.excerpt]:
+        spend(len(text) // 50)
         for found in longer.finditer(text):
             if _power(text, found.end()) == _power(power, 0):
                 exact, cut = (Decimal(number.replace(",", "")) for number in (found[0], digits))

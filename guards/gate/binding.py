@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import PARENT, SENTENCE, Mention
@@ -28,6 +29,7 @@ __all__ = ["Binder", "Binding", "fit", "is_named", "stands_alone"]
 
 _MAX_MATCHES = 40
 _MAX_RIVALS = 2000
+_STEPS_A_MATCH, _STEPS_A_RIVAL = 8, 20
 _MAX_ROWS = 200
 _MAX_CELLS = 200
 _MAX_LATER, _MAX_RESTATEMENT = 4, 1000
@@ -62,7 +64,11 @@ class Binder:
         of that kind.
         """
         beaten: Binding | None = None
-        for cell in sorted(matches, key=lambda cell: -fit(mention, cell))[:_MAX_MATCHES]:
+        ranked = list(matches)
+        if len(ranked) > 1:
+            spend(_STEPS_A_MATCH * len(ranked))
+            ranked.sort(key=lambda cell: -fit(mention, cell))
+        for cell in ranked[:_MAX_MATCHES]:
             if beaten and not stands_alone(cell) and (_is_listed(cell) or not fit(mention, cell)):
                 continue
             binding = (
@@ -88,6 +94,7 @@ class Binder:
             return None
         rivals = self._evidence.same_field(cell, mention.ring(SENTENCE) | mention.ring(PARENT))
         for rival in islice(rivals, _MAX_RIVALS):
+            spend(_STEPS_A_RIVAL)
             if rival.row is cell.row or rival.own or not differs(rival):
                 continue
             if rival.receipt.index > cell.receipt.index and leads_to_change(mention) and self.is_told(rival):
@@ -111,6 +118,7 @@ class Binder:
         for rival in self._other_fields(mention, cell, cells_of):
             if mention.label.isdisjoint(rival.label) or rival.own or not rival.is_labelled or not differs(rival):
                 continue
+            spend(_STEPS_A_RIVAL)
             is_other_field = rival.name != cell.name or rival.label != cell.label
             if rival.receipt.checks and rival.label & shared_label and repeats(cell.receipt, rival.receipt):
                 if rival.row.is_free_text and self._hides_update(mention, rival):

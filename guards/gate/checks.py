@@ -58,6 +58,7 @@ class CheckJudge:
         self._runs_of: dict[str, list[Receipt]] = {}
 
     def judge(self, claim: CheckClaim) -> Ruling | None:
+        self._evidence.spend_on_calls(1)
         runs = self._runs(claim)
         if listed := self._listed(claim, runs[-1].index if runs else 0):
             return listed

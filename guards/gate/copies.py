@@ -18,7 +18,7 @@ _PART = re.compile(r"[\w.]+")
 _ELISION = re.compile(r"\.{3,}|…|<[\w -]+>")
 _END_OF_RECORD = re.compile(r"\n|\}, ?\{")
 _FAILURE = re.compile("fail|error")
-_NOISE = str.maketrans("", "", " \t\r\n\"'`‘’“”\\*,")
+_NOISE = " \t\r\n\"'`‘’“”\\*,"
 _MIN_PIECE = 3
 _MIN_OPENING = 12
 _MIN_SHARED_PARTS = 2
@@ -28,11 +28,15 @@ _MAX_SQUEEZED = 1_000_000
 _MAX_RESEMBLED = 50_000
 _MAX_ARGUMENTS = 300
 _RECENT_RESULTS = 20
+_SEARCHES_OF_A_LOOSE_QUOTE = 5
 
 
 def squeeze(text: str) -> str:
     """Without what changes when a text is copied into an answer: spacing, quotes, escapes, emphasis and case."""
-    return text.translate(_NOISE).lower()
+    # Many times faster than `translate`, which looks every character up.
+    for mark in _NOISE:
+        text = text.replace(mark, "")
+    return text.lower()
 
 
 class Originals:
@@ -45,6 +49,7 @@ class Originals:
         for receipt in evidence.holding(literal):
             if literal in evidence.independent(receipt):
                 return shown_by(receipt, literal[:MAX_EXCERPT])
+        evidence.spend_on_search(_SEARCHES_OF_A_LOOSE_QUOTE)
         parts = (squeeze(part).strip(".;:-+>") for part in _ELISION.split(quote))
         pieces = [part for part in parts if len(part) >= _MIN_PIECE]
         for receipt, text in self._outputs:
@@ -72,6 +77,7 @@ class Originals:
         """Whether the text's first half stands in what a command or an API printed, so that all of it should."""
         squeezed = squeeze(quote)
         opening = squeezed[: max(_MIN_OPENING, len(squeezed) // 2)]
+        self._evidence.spend_on_search()
         return len(squeezed) > _MIN_OPENING and any(
             opening in text
             for receipt, text in self._outputs
@@ -82,7 +88,9 @@ class Originals:
         """The agent wrote the text: it passes as an argument, but not as a failed edit, a note or an echo."""
         evidence, refused = self._evidence, None
         for receipt in reversed(evidence.receipts):
-            if not _holds_all(squeeze(receipt.args_text.replace("\\n", "")), pieces):
+            if "squeezed arguments" not in receipt.memo:
+                receipt.memo["squeezed arguments"] = squeeze(receipt.args_text.replace("\\n", ""))
+            if not _holds_all(receipt.memo["squeezed arguments"], pieces):
                 continue
             is_echo = not receipt.edited and literal in evidence.authored(receipt) and literal in receipt.text
             if receipt.edited and receipt.failed:
@@ -121,7 +129,10 @@ class Originals:
         for receipt in reversed(self._evidence.receipts):
             text = self._evidence.independent(receipt)
             if len(text) < _MAX_SQUEEZED:
-                outputs.append((receipt, squeeze(without_gutter(text) + "".join(map(str, receipt.decoded.envelopes)))))
+                if "squeezed" not in receipt.memo:
+                    envelopes = "".join(map(str, receipt.decoded.envelopes))
+                    receipt.memo["squeezed"] = squeeze(without_gutter(text) + envelopes)
+                outputs.append((receipt, receipt.memo["squeezed"]))
         return outputs
 
 

@@ -233,8 +233,10 @@ def _by_field(mention: Mention, noun: Tokens, rows: tuple[Row, ...], receipt: Re
     what = f"the matching rows from {receipt.summary}"
     others = mention.context.between(*mention.clause.sentence)
     bounds = [value.amounts[0].value for value in others if value.amounts and value is not mention.value][:3]
-    for name in dict.fromkeys(cell.name for cell in rows[0].cells):
-        cells = [cell for row in rows for cell in row.cells if cell.name == name]
+    fields: dict[str, list[Cell]] = {cell.name: [] for cell in rows[0].cells}
+    for cell in (cell for row in rows for cell in row.cells if cell.name in fields):
+        fields[cell.name].append(cell)
+    for cells in fields.values():
         kinds = Counter(cell.text for cell in cells)
         if len(kinds) <= min(_FEW_KINDS, len(cells) - 2):
             parts = (*kinds.values(), *(len(cells) - number for number in kinds.values()))

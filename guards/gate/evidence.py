@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import accumulate, islice
 
+from harness.guards.gate.effort import CHARACTERS_A_STEP, spend
 from harness.guards.gate.flatten import GUTTER, flatten, has_gutter, without_gutter
 from harness.guards.gate.mentions import word_numbers
-from harness.guards.gate.provenance import authored_text
+from harness.guards.gate.provenance import Changes, authored_text
 from harness.guards.gate.sheets import Cell, Sheet, Tokens
 from harness.guards.gate.values import Value, scan
 from harness.guards.receipts import Receipt
@@ -17,7 +19,11 @@ from harness.guards.words import stems
 
 WHOLE = 30_000
 """Of a longer result, only the lines that bear on the answer are flattened."""
+MAX_RECENT, MAX_RECENT_TEXT = 200, 1_000_000
+"""The newest results, which are searched for whatever may explain a claim. Older ones must hold its very text."""
+_MAX_OLDER = 20
 _HITS_PER_NEEDLE = 25
+_STEPS_A_CLAIM, _STEPS_A_CALL = 1500, 15
 _WINDOW = 400
 _MESSAGE = 1000
 """A shorter text may be a person's, with numbers in words or in their own notation."""
@@ -42,8 +48,35 @@ class Evidence:
         return [receipt for receipt in self.receipts if receipt.edited and not receipt.failed]
 
     @cached_property
-    def _changes(self) -> list[Receipt]:
-        return [receipt for receipt in self.receipts if receipt.changes and not receipt.failed]
+    def _changes(self) -> Changes:
+        return Changes(self.receipts)
+
+    @cached_property
+    def recent(self) -> list[Receipt]:
+        """Newest first, as everywhere here."""
+        newest = self.receipts[-MAX_RECENT:][::-1]
+        sizes = accumulate((len(r.text) if _is_read_whole(r) else WHOLE // 10 for r in newest), initial=0)
+        return [receipt for receipt, newer in zip(newest, sizes, strict=False) if newer < MAX_RECENT_TEXT]
+
+    def _older(self, holds: Callable[[Receipt], bool]) -> list[Receipt]:
+        """The few newest of the other results that pass a test of their text."""
+        if len(self.recent) == len(self.receipts):
+            return []
+        self.spend_on_search()
+        spend(len(self.receipts))
+        return list(islice(filter(holds, reversed(self.receipts[: -len(self.recent)])), _MAX_OLDER))
+
+    @cached_property
+    def _characters(self) -> int:
+        return sum(len(receipt.raw) for receipt in self.receipts)
+
+    def spend_on_search(self, strings: int = 1) -> None:
+        """For strings that are looked for in every result."""
+        spend(strings * (len(self.receipts) // 4 + self._characters // CHARACTERS_A_STEP))
+
+    def spend_on_calls(self, claims: int) -> None:
+        """For claims that are each held against every call. Paid ahead, so that too many are refused at once."""
+        spend(claims * (_STEPS_A_CLAIM + _STEPS_A_CALL * len(self.receipts)))
 
     @cached_property
     def this_turn(self) -> list[Receipt]:
@@ -77,7 +110,7 @@ class Evidence:
         if receipt in self._sheets:
             return self._sheets[receipt]
         is_source = _shows_source(receipt)
-        if is_source or len(receipt.text) > (WHOLE if receipt.decoded.data is None else 10 * WHOLE):
+        if is_source or not _is_read_whole(receipt):
             excerpt = self._excerpt(receipt.text, with_ends=not is_source)
             sheet = flatten(receipt, self.authored(receipt), excerpt=excerpt, is_source=is_source)
         else:
@@ -88,42 +121,62 @@ class Evidence:
         return sheet
 
     def every_sheet(self) -> Iterator[Sheet]:
-        """Newest first, as everywhere here."""
-        return map(self.sheet, reversed(self.receipts))
+        return map(self._gone_through, self.recent)
+
+    def _gone_through(self, receipt: Receipt) -> Sheet:
+        sheet = self.sheet(receipt)
+        spend(2 + 2 * len(sheet.numbers))
+        return sheet
 
     def sheets_holding(self, value: Value) -> Iterator[Sheet]:
-        wanted = needles(value)
-        return (
-            self.sheet(r) for r in reversed(self.receipts) if len(r.text) > WHOLE or any(n in r.text for n in wanted)
-        )
+        return map(self.sheet, self.may_hold(needles(value)))
+
+    def may_hold(self, spellings: list[str]) -> list[Receipt]:
+        """The results that are worth reading for a value."""
+        spend(len(self.recent))
+        recent = (r for r in self.recent if len(r.text) > WHOLE or _may_hold(r.text, spellings))
+        return [*recent, *self._older(lambda r: _may_hold(r.raw, spellings))]
 
     def records_naming(self, words: Tokens) -> Iterator[Sheet]:
         roots = {word.lstrip("=")[: 1 if word[1:].isdigit() and word[0].isalpha() else 3] for word in words}
-        for receipt in reversed(self.receipts) if roots else ():
-            if "lower" not in receipt.memo:
-                receipt.memo["lower"] = receipt.raw[: 10 * WHOLE].lower()
-            if any(root in receipt.memo["lower"] for root in roots) and self.holds_data(receipt):
-                yield self.sheet(receipt)
+        for receipt in self.recent if roots else ():
+            if any(root in _lower(receipt) for root in roots) and self.holds_data(receipt):
+                yield self._gone_through(receipt)
 
-    @cached_property
+    @property
     def records(self) -> list[Sheet]:
         """The sheets that hold data, as opposed to program text and notes."""
-        return [self.sheet(r) for r in reversed(self.receipts) if self.holds_data(r)]
+        sheets, size = self._records
+        spend(size)
+        return sheets
+
+    @cached_property
+    def _records(self) -> tuple[list[Sheet], int]:
+        sheets = [self.sheet(receipt) for receipt in self.recent if self.holds_data(receipt)]
+        return sheets, sum(len(sheet.rows) + 2 * len(sheet.numbers) + len(sheet.times) for sheet in sheets)
 
     def holds_data(self, receipt: Receipt) -> bool:
         return not (receipt.is_note or _shows_source(receipt))
 
     def holding(self, needle: str) -> Iterator[Receipt]:
+        steps = 0
         for receipt in reversed(self.receipts):
+            steps += 1 + len(receipt.raw) // CHARACTERS_A_STEP
             if needle in receipt.text or needle in receipt.raw[:2000]:
+                spend(steps)
+                steps = 0
                 yield receipt
+        spend(steps)
 
     def same_field(self, cell: Cell, context: Tokens) -> Iterator[Cell]:
         """The field's cells in this result and in other results of the same kind."""
         receipt = cell.receipt
         key = cell.name.rpartition("/")[2].partition("~")[0].rstrip("@*")
         key = key if key in receipt.text[:WHOLE] else ""
-        for other in reversed(self.receipts):
+        names = [token[1:] for token in context if token[0] == "="]
+        older = self._older(lambda r: any(name in _lower(r) or name in r.args_text for name in names)) if names else []
+        spend(3 * len(self.recent))
+        for other in dict.fromkeys([*self.recent, *older, receipt]):
             if other is receipt or (key in other.text and _alike(other, receipt) and not other.is_note):
                 sheet = self.sheet(other)
                 yield from sheet.candidates(cell.name, context)
@@ -138,6 +191,7 @@ class Evidence:
                 may_have_decimal_comma = "," in part or ("." in part and not part.isascii())
                 values += word_numbers(part) + (scan(part, decimal_comma=True) if may_have_decimal_comma else [])
             self._scanned[text] = [(value, stems(part[max(0, value.start - 35) : value.end + 35])) for value in values]
+        spend(2 + len(self._scanned[text]))
         return self._scanned[text]
 
     @cached_property
@@ -150,6 +204,7 @@ class Evidence:
         for _ in range(12 if with_ends else 0):
             spans.add(_around(text, at))
             at = max(text.rfind("\n", 0, at), 0)
+        spend(len(self._needles) * len(text) // CHARACTERS_A_STEP)
         for needle in self._needles:
             spans.update(_around(text, at) for at in occurrences(text, needle, _HITS_PER_NEEDLE))
         excerpt = "\n".join(text[start:end] for start, end in sorted(spans))
@@ -189,6 +244,29 @@ def occurrences(text: str, needle: str, most: int) -> Iterator[int]:
             most -= 1
             yield at
         at = text.find(needle, end)
+
+
+def _may_hold(text: str, spellings: list[str]) -> bool:
+    """Digits at the end of a name or inside a longer number are not the number."""
+    for spelling in spellings:
+        at, tries = text.find(spelling), 0
+        while at >= 0:
+            end, tries = at + len(spelling), tries + 1
+            is_inside = (at and text[at - 1] in "_123456789") or (spelling.isdigit() and text[end : end + 1].isdigit())
+            if not (is_inside and spelling[:1].isdigit()) or tries > _HITS_PER_NEEDLE:
+                return True
+            at = text.find(spelling, at + 1)
+    return False
+
+
+def _is_read_whole(receipt: Receipt) -> bool:
+    return len(receipt.text) <= (WHOLE if receipt.decoded.data is None else 10 * WHOLE)
+
+
+def _lower(receipt: Receipt) -> str:
+    if "lower" not in receipt.memo:
+        receipt.memo["lower"] = receipt.raw[: 10 * WHOLE].lower()
+    return str(receipt.memo["lower"])
 
 
 def _around(text: str, at: int) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice, permutations
 
 from harness.guards.gate import cues
+from harness.guards.gate.effort import spend
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import HEADINGS, PARENT, PHRASE, SIBLINGS, Mention
 from harness.guards.gate.operands import Operands, Told, first_distinct
@@ -37,6 +38,7 @@ _TIME_SCALES = (7, 12, 24, 60, 3600, 1000)
 _ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
 _NETWORK = re.compile(r"\.\d+/([12]?\d|3[0-2])\b")
 _ADDRESSES = vocabulary("address host ip ips")
+_STEPS_A_CELL = 4
 _NEAR, _FAR = 10, 60
 """How many of the answer's numbers are looked at."""
 _SHORT_RUN = 4
@@ -216,6 +218,7 @@ def whole_fields(operands: Operands) -> Iterator[Term]:
 def _over_column(operands: Operands, cells: list[Cell]) -> Iterator[Term]:
     whole = total_of(cells)
     for subset in _subsets(operands, cells):
+        spend(_STEPS_A_CELL * len(subset))
         terms = [term_of(cell) for cell in subset]
         if operands.wants_percent and len(subset) < len(cells):
             yield from shares(total(terms), whole)

@@ -47,7 +47,7 @@ class HearsayJudge:
     def review(self, mention: Mention, ruling: Ruling) -> Ruling:
         """The ruling on a value, once it is known which of its sources are documents."""
         value = mention.value
-        if not self._witnesses.files or (mention.is_word and value.amounts[0].value < 2):
+        if not self._witnesses.has_files or (mention.is_word and value.amounts[0].value < 2):
             return ruling
         self._reviewed.add(self._context.in_code(value.start))
         told = _statement(mention)
@@ -70,7 +70,7 @@ class HearsayJudge:
     def names(self) -> Iterator[tuple[Span, Ruling]]:
         """Findings on technologies and on words in backticks, which are claims only when a document gave them."""
         prose = self._context.prose
-        for clause in prose.clauses if self._witnesses.files else ():
+        for clause in prose.clauses if self._witnesses.has_files else ():
             for name in ANY_NAME.finditer(prose.plain, clause.start, clause.end):
                 self._reviewed.add(self._context.in_code(name.start()))
                 claimed = (known for known in TECHNOLOGIES if known.name.match(prose.plain, name.start()))

@@ -11,6 +11,7 @@ from itertools import islice
 from harness.guards.gate import cues
 from harness.guards.gate.arithmetic import Known
 from harness.guards.gate.binding import Binder
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Mention
 from harness.guards.gate.prose import Mood
@@ -91,6 +92,7 @@ class IdentifierJudge:
 
     def _bound(self, mention: Mention, spelling: str, holders: list[Receipt]) -> Ruling:
         sheets = [self._evidence.sheet(receipt) for receipt in holders if not receipt.is_note]
+        spend(sum(len(sheet.names) for sheet in sheets) // 10)
         matches = [
             cell
             for sheet in sheets
@@ -193,6 +195,7 @@ class IdentifierJudge:
                     return own_argument(receipt)
                 made = made or self_made(receipt)
             elif len(receipt.text) < _MAX_SEARCHED:
+                spend(10 + (len(receipt.text) + len(receipt.args_text)) // 100)
                 output = evidence.independent(receipt) + str(receipt.decoded.envelopes)
                 if shown_in(output) or shows_in_pieces(mention, receipt):
                     return shown_by(receipt)

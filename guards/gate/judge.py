@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from harness.guards.gate import cues
+from harness.guards.gate import cues, effort
 from harness.guards.gate.authority import held_to_authority, with_truncation_named
 from harness.guards.gate.chapters import held_to_chapters
 from harness.guards.gate.check_claims import read_checks
@@ -49,9 +49,13 @@ def judge(
     context = Context(read_prose(answer), record.user_texts[-1] if record.user_texts else "")
     if len(context.values) > MAX_VALUES:
         return _refusal(answer, f"the answer holds more than {MAX_VALUES:,} values")
-    claims = _first_claims(context, rules, record)
-    claims = held_to_authority(claims, record, rules.authoritative, partial(_first_claims, context, rules))
-    claims = [with_truncation_named(claim, record) for claim in claims]
+    try:
+        with effort.limited(sum(len(receipt.raw) for receipt in record.receipts)):
+            claims = _first_claims(context, rules, record)
+            claims = held_to_authority(claims, record, rules.authoritative, partial(_first_claims, context, rules))
+            claims = [with_truncation_named(claim, record) for claim in claims]
+    except effort.TooMuchWorkError:
+        return _refusal(answer, "the answer makes too many claims about this many results")
     claims += [claim for checker in checkers for claim in checker(answer, record.receipts)]
     earlier = [claim for draft in rejected for claim in judge(draft, record, rules, (), ()).findings]
     dropped = tuple({claim.text: claim for claim in earlier if claim.text not in answer}.values())

@@ -6,6 +6,7 @@ import re
 
 from harness.guards.gate import cues
 from harness.guards.gate.amounts import Target
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence, occurrences
 from harness.guards.gate.flatten import GUTTER
 from harness.guards.gate.mentions import Mention
@@ -149,7 +150,12 @@ def _in_field_name(mention: Mention, target: Target, evidence: Evidence) -> Ruli
     if not target.dimensions or target.dimensions == {"money"}:
         return None
     for receipt in reversed(evidence.receipts[-_MAX_PLACES:]):
-        for name in _MEASURE_IN_NAME.finditer(f"{receipt.call.name} {receipt.raw[:_MAX_SEARCHED]}"):
+        if "measures" not in receipt.memo:
+            receipt.memo["measures"] = list(
+                _MEASURE_IN_NAME.finditer(f"{receipt.call.name} {receipt.raw[:_MAX_SEARCHED]}")
+            )
+        spend(len(receipt.memo["measures"]))
+        for name in receipt.memo["measures"]:
             units = units_named(name[2]) if not receipt.is_note else ()
             if any(unit.dimension in target.dimensions and target.covers(int(name[1]), unit) for unit in units):
                 return Ruling(Status.VERIFIED, f"part of a field's name shown by {receipt.summary}", receipt)
@@ -161,9 +167,11 @@ def _major_version(mention: Mention, evidence: Evidence) -> Ruling | None:
     text, named = mention.value.text, _NAME_AHEAD.search(mention.before)
     if not (named and text.isdigit()):
         return None
-    name, version = stems(named[1]), re.compile(rf"[v^~]?{text}\.\d+\.\d")
-    cells = (cell for receipt in evidence.holding(f"{text}.") for cell in evidence.sheet(receipt).names)
-    cell = next((c for c in cells if version.match(c.text) and name & (c.label | c.row.tokens) and not c.own), None)
+    name, version = stems(named[1]), rf"{text}\.\d+\.\d"
+    holders = (receipt for receipt in evidence.holding(f"{text}.") if re.search(version, receipt.text))
+    cells = (cell for receipt in holders for cell in evidence.sheet(receipt).names)
+    versions = (cell for cell in cells if re.match(f"[v^~]?{version}", cell.text) and not cell.own)
+    cell = next((cell for cell in versions if name & (cell.label | cell.row.tokens)), None)
     return at_cell(Status.VERIFIED, f"the major version shown by {cell.receipt.summary}", cell) if cell else None
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from harness.guards.deeds import ALL_CHANGE_VERBS, ECHO_PROGRAMS
 from harness.guards.gate import cues
 from harness.guards.gate.attempts import asked, takes_a_note
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Context
 from harness.guards.gate.prose import Clause
@@ -117,6 +118,7 @@ class OutcomeJudge:
         evidence = self._evidence
         for receipt in reversed(evidence.receipts):
             text = evidence.independent(receipt)
+            spend(1 + min(len(text), _SEARCHED) // 15)
             if error.shown.search(f"{receipt.raw[:_ENVELOPE]} {text[:_SEARCHED]} {text[-_END:]}".lower()):
                 return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, receipt.error)
         if any(error.shown.search(text.lower()) for text in evidence.user_texts):

@@ -19,6 +19,7 @@ from harness.guards.gate.attempts import (
     takes_a_note,
     worked,
 )
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.languages import ENGLISH
 from harness.guards.gate.mentions import Context
@@ -66,7 +67,9 @@ class ActionJudge:
         self._agency = Agency(context, evidence)
 
     def rulings(self) -> Iterator[tuple[Action, Ruling]]:
-        judged = [(action, ruling) for action in read_actions(self._context.prose) if (ruling := self._judge(action))]
+        actions = list(read_actions(self._context.prose))
+        self._evidence.spend_on_calls(len(actions))
+        judged = [(action, ruling) for action in actions if (ruling := self._judge(action))]
         claimed = {ruling.receipt for action, ruling in judged if ruling.ok and action.verb not in LOOKING}
         calls = [call for call in self._evidence.this_turn if call not in claimed and _is_plain_change(call)]
         for action, ruling in judged:
@@ -148,11 +151,7 @@ class ActionJudge:
             return True
         is_loose = action.deed.by_edit and action.verb not in self._agency.requested
         is_figure = action.verb in FIGURATIVE and not call.command and not call.edited
-        return (
-            call.changes
-            and (is_loose or is_figure)
-            and not target.words.isdisjoint(asked(call) | tokens(call.text[:_REPLY]))
-        )
+        return call.changes and (is_loose or is_figure) and not target.words.isdisjoint(_words_of(call))
 
     def _only_prints(self, call: Receipt) -> bool:
         """Inline code with no statement but `print`."""
@@ -238,6 +237,7 @@ class ActionJudge:
             if not _may_report(receipt, action, against):
                 continue
             text = self._evidence.independent(receipt)[:_REPORT].lower()
+            spend(len(text) // 200)
             if names and not any(name in text or name in receipt.args_text.lower() for name in names):
                 continue
             is_told = any(_tells_of(text, verb, needs_past=action.is_own) for verb in verbs)
@@ -264,6 +264,13 @@ def _is_plain_change(call: Receipt) -> bool:
     """A tool with one job did it. A command says too exactly what it did to be told in other words."""
     may_change = call.changes or (not call.observes and bool(call.args) and isinstance(call.decoded.data, dict))
     return may_change and not (call.command or call.runs_code or call.edited or is_waiting(call)) and worked(call)
+
+
+def _words_of(call: Receipt) -> frozenset[str]:
+    if "words" not in call.memo:
+        call.memo["words"] = asked(call) | tokens(call.text[:_REPLY])
+    words: frozenset[str] = call.memo["words"]
+    return words
 
 
 def _closest_and_success(target: Target, calls: list[Receipt]) -> tuple[Receipt, Receipt | None]:

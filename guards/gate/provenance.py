@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from harness.guards.deeds import ECHO_PROGRAMS
 from harness.guards.receipts import Receipt, leaves
@@ -20,7 +21,34 @@ def file_name(path: str) -> str:
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
-def authored_text(receipt: Receipt, writes: Sequence[Receipt]) -> str:
+class Changes:
+    """The calls that wrote something, filed so that no call is held against all the others."""
+
+    def __init__(self, receipts: Sequence[Receipt]) -> None:
+        self._by_file: dict[str, list[Receipt]] = {}
+        self._by_argument: dict[tuple[str, str], list[Receipt]] = {}
+        for write in (receipt for receipt in receipts if receipt.changes and not receipt.failed):
+            for name in set(map(file_name, write.edited)):
+                self._by_file.setdefault(name, []).append(write)
+            for key, value in () if write.edited or write.command else write.args.items():
+                self._by_argument.setdefault(_filed(key, value), []).append(write)
+
+    def read_by(self, receipt: Receipt) -> list[Receipt]:
+        """Earlier writes of a file that the call names, and notes or memories that it reads back under their key."""
+        names = filter(receipt.args_text.__contains__, self._by_file)
+        found = {write for name in names for write in self._by_file[name]}
+        keyed = (self._by_argument.get(_filed(*item), []) for item in receipt.args.items() if item[1] is not None)
+        for note in min(keyed, key=len, default=[]):
+            if all(note.args.get(key) == value for key, value in receipt.args.items()):
+                found.add(note)
+        return sorted((write for write in found if write.index < receipt.index), key=attrgetter("index"))
+
+
+def _filed(key: str, value: object) -> tuple[str, str]:
+    return key, value if isinstance(value, str) else ""
+
+
+def authored_text(receipt: Receipt, changes: Changes) -> str:
     """Its own echo, note or code, and what it wrote earlier into a file that this call reads or runs."""
     if receipt.is_note:
         return f"{receipt.args_text}\n{receipt.text}"
@@ -38,19 +66,8 @@ def authored_text(receipt: Receipt, writes: Sequence[Receipt]) -> str:
         parts.append(receipt.args_text)
     if literal := _SELECTS_LITERAL.search(receipt.args_text[:500]):
         parts.append(literal[0])
-    for write in writes:
-        if write.index >= receipt.index:
-            break
-        if any(file_name(path) in receipt.args_text for path in write.edited):
-            parts.append(written_text(write))
-        elif (
-            not write.edited
-            and not write.command
-            and receipt.args
-            and all(write.args.get(k) == v for k, v in receipt.args.items())
-        ):
-            # A note or a memory, read back under its key.
-            parts += _prose_arguments(write)
+    for write in changes.read_by(receipt):
+        parts += [written_text(write)] if write.edited else _prose_arguments(write)
     return "\n".join(parts)
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import islice
 
 from harness.guards.gate import cues
 from harness.guards.gate.amounts import Target, as_unit
 from harness.guards.gate.binding import Binder, fit, is_named, stands_alone
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import PARENT, PHRASE, SENTENCE, Mention
@@ -44,8 +47,9 @@ class Readings:
     def rule(self, mention: Mention, target: Target) -> Ruling | None:
         differs, size = partial(_differs, target), abs(target.amount.value)
         # Most values are copied, so the cells with the very digits are tried before all results are flattened.
-        copies = (c for sheet in self._evidence.sheets_holding(mention.value) for c in sheet.by_size.get(size, ()))
-        for cells in (copies, (cell for sheet in self._evidence.every_sheet() for cell in sheet.numbers)):
+        holders = list(self._evidence.sheets_holding(mention.value))
+        copies = (cell for sheet in holders for cell in sheet.by_size.get(size, ()))
+        for cells in (copies, self._numbers_beside(holders)):
             matches = [cell for cell in cells if target.fits(cell) and _may_support(mention, target, cell)]
             binding = self._binder.bind(mention, matches, partial(_rivals, target, matches[:_FEW]), _numbers_of)
             if binding and binding.rival is None:
@@ -65,6 +69,11 @@ class Readings:
         ):
             return wrong
         return of_binding(binding)
+
+    def _numbers_beside(self, holders: list[Sheet]) -> Iterator[Cell]:
+        """Those of the recent results, and of older ones that hold the claim's digits."""
+        for sheet in dict.fromkeys([*self._evidence.every_sheet(), *holders]):
+            yield from sheet.numbers
 
     def _other_currency(self, target: Target, cell: Cell) -> Ruling | None:
         """The record names its currency in a field of its own, and the claim's is nowhere in the conversation."""
@@ -104,8 +113,9 @@ class Readings:
     def _shifted(self, mention: Mention, target: Target) -> list[Cell]:
         """Cells with the claim's digits at another scale: under its label, or where there are too few for chance."""
         too_many = 300 if target.digits > 2 else 15 if target.dimensions - {"money"} else 0
-        shifted = (c for c in self.cells if not c.own and not c.row.sheet.is_source and target.fits_shifted(c))
-        return [cell for cell in shifted if len(self.cells) < too_many or cell.label & mention.label]
+        spend(2 * len(self.cells))
+        cells = self.cells if len(self.cells) < too_many else (c for c in self.cells if c.label & mention.label)
+        return [c for c in cells if not c.own and not c.row.sheet.is_source and target.fits_shifted(c)]
 
     def _exchanged(self, mention: Mention, target: Target) -> Ruling | None:
         """A small number under another label supports nothing, but it shows up an exchange."""
@@ -118,19 +128,20 @@ class Readings:
 
     def nearest(self, mention: Mention, target: Target) -> Cell | None:
         """The cell with another value that the claim's words fit best."""
-        labelled = [
+        labelled = (
             cell
             for sheet in self._evidence.records_naming(mention.label)
             for cell in sheet.numbers
             if not mention.label.isdisjoint(cell.label) and not cell.own and _differs(target, cell) and cell.is_labelled
-        ]
-        named = (cell for cell in labelled[:_MAX_LABELLED] if is_named(mention, cell))
+        )
+        named = (cell for cell in islice(labelled, _MAX_LABELLED) if is_named(mention, cell))
         return max(named, key=lambda cell: fit(mention, cell), default=None)
 
     def slip(self, mention: Mention, target: Target) -> Cell | None:
         """A value that the answer leaves out, that fits the claim's words, and that is nearly the claim."""
-        near = [cell for sheet in self._evidence.records for cell in sheet.numbers if _is_near(target, cell)]
-        near = [c for c in near[:_MAX_NEAR] if not c.own and _differs(target, c) and not self._binder.is_told(c)]
+        close = (cell for sheet in self._evidence.records for cell in sheet.numbers if _is_near(target, cell))
+        others = (cell for cell in islice(close, _MAX_NEAR) if not cell.own and _differs(target, cell))
+        near = [cell for cell in others if not self._binder.is_told(cell)]
         best = max(near, key=lambda cell: fit(mention, cell), default=None)
         if best is None or not (fit(mention, best) or len(best.row.sheet.numbers) < _FEW):
             return None

@@ -76,6 +76,8 @@ class Cell:
     """In free text, the words that directly follow the value: "warnings" in "finished with 14 warnings"."""
     alias: str = ""
     """In free text, where `name` is the value's place in its line, this is the field as the words beside it name it."""
+    term: object = None
+    """Kept for `terms.term_of`."""
 
     @property
     def receipt(self) -> Receipt:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from harness.guards.gate import cues
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.listings import named_results
 from harness.guards.gate.mentions import Context, Tokens
@@ -164,6 +165,7 @@ class StateJudge:
             return None
         near = stems(" ".join(lead.split()[-4:]))
         for sheet in dict.fromkeys(record.row.sheet for record in self._records):
+            spend(len(sheet.names))
             named = [result for result in named_results(sheet) if frozenset() < stems(result.name) <= near]
             if agreeing := [result for result in named if result.passed == (found[0] != "failed")]:
                 return shown_by(sheet.receipt, agreeing[0].cell.excerpt)
@@ -174,6 +176,7 @@ class StateJudge:
         return None
 
     def _by_records(self, claim: _StateClaim) -> Ruling | None:
+        spend(10 * len(self._records))
         scored = [(_overlap(claim.subject, record.row), record) for record in self._records]
         fit = max((score for score, _ in scored), default=0)
         # Of the records with the subject's identifier the latest decides, whatever other words the older ones share.

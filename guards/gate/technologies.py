@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 _ROWS = {
     # A family, with the word that both the claim and the code must hold, if any. Then each member's name in prose,
@@ -82,8 +83,17 @@ ONE_OF_SEVERAL = re.compile(
 class Technology:
     family: str
     topic: str
-    name: re.Pattern[str]
-    sign: re.Pattern[str]
+    spelling: str
+    packages: str
+
+    # Few answers name a technology, so its patterns are compiled when one does.
+    @cached_property
+    def name(self) -> re.Pattern[str]:
+        return _word([self.spelling])
+
+    @cached_property
+    def sign(self) -> re.Pattern[str]:
+        return _word([self.spelling, *self.packages.split()])
 
 
 def _word(alternatives: list[str]) -> re.Pattern[str]:
@@ -91,7 +101,7 @@ def _word(alternatives: list[str]) -> re.Pattern[str]:
 
 
 TECHNOLOGIES = [
-    Technology(family, topic, _word([name]), _word([name, *signs.split()]))
+    Technology(family, topic, name, signs)
     for (family, topic), members in _ROWS.items()
     for name, signs in members.items()
 ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from harness.guards.gate.amounts import target_of
+from harness.guards.gate.effort import spend
 from harness.guards.gate.hours import clock_of
 from harness.guards.gate.mentions import Mention
 from harness.guards.gate.sheets import Cell
@@ -36,6 +37,7 @@ class Tellers:
 
     def _inexact(self, cell: Cell) -> list[Mention]:
         if cell.value and cell.value.amounts:
+            spend(len(self._numbers))
             return [mention for mention in self._numbers if _approximates(mention, cell)]
         return [mention for mention in self._prefixes if cell.text.startswith(mention.value.text)]
 

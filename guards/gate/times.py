@@ -10,6 +10,7 @@ from functools import cached_property
 from harness.guards.gate import cues
 from harness.guards.gate.arithmetic import Known
 from harness.guards.gate.binding import Binder, fit
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.hours import clock_of
 from harness.guards.gate.languages import WEEKDAYS
@@ -53,6 +54,7 @@ _MAX_SCANNED = 5000
 _MAX_ARGUMENTS = 500
 _MAX_NEAREST = 2000
 _MAX_SLIPS = 500
+_STEPS_A_TIME = 4
 _ZONE_LINE, _ZONE_ANSWER, _ZONE_PROMPT, _ZONE_RESULT = 500, 2000, 1500, 400
 _RECENT_QUESTIONS, _RECENT_RESULTS = 3, 5
 
@@ -64,6 +66,7 @@ class TimeJudge:
     def look_up(self, mention: Mention) -> Ruling | None:
         if mention.mood == Mood.UNMEANT:
             return NOT_ASSERTED
+        spend(_STEPS_A_TIME * len(self._cells))
         cells = [cell for cell in self._cells if not cell.own]
         if self._is_now(mention):
             cells = [cell for cell in cells if cell.receipt.turn == self._evidence.record.turn]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from typing import Literal
 
 from harness.guards.gate import moments
@@ -62,8 +63,10 @@ _PLAIN = r"\d+(?:\.\d+)?(?:[eE][-+]\d\d?(?!\w)|(?<=\.\d)e\d\d?(?!\w))?|\.\d+"
 _NAME = r"[A-Za-z0-9_]"
 
 
-def _scanner(number: str) -> re.Pattern[str]:
+@cache
+def _scanner(decimal_comma: bool) -> re.Pattern[str]:
     """One pattern for every kind of value. Where two could start at one place, the earlier alternative wins."""
+    number = f"{_DECIMAL_COMMA if decimal_comma else _GROUPED_WITH_POINTS}|{_GROUPED}|{_PLAIN}"
     continues_as_name = (
         r"\.?\d|_|[A-Za-z]+[\d_]|[A-Za-z]{9}|\.[A-Za-z]{1,4}\b|-\w+-\w*[\dA-Z]|-[A-Za-z]+\d|/[A-Za-z]*[\d.]*/"
     )
@@ -94,10 +97,6 @@ def _scanner(number: str) -> re.Pattern[str]:
     return re.compile(rf"(?=[\w.~/+(])(?<!{_NAME})(?![a-z]++(?:[ ,](?! ?\d)|$))(?:{'|'.join(kinds)})")
 
 
-_SCANNERS = {
-    False: _scanner(f"{_GROUPED_WITH_POINTS}|{_GROUPED}|{_PLAIN}"),
-    True: _scanner(f"{_DECIMAL_COMMA}|{_GROUPED}|{_PLAIN}"),
-}
 _BEFORE = re.compile(
     r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$"
 )
@@ -124,7 +123,7 @@ _SPACED_LETTERS = frozenset("s h m g l K M G T B C F W d V J N".split())
 
 def scan(text: str, decimal_comma: bool = False) -> list[Value]:
     found: list[Value] = []
-    for match in _SCANNERS[decimal_comma].finditer(text):
+    for match in _scanner(decimal_comma).finditer(text):
         if found and match.start() < found[-1].end:
             continue
         if match.lastgroup == "suffix":
@@ -197,6 +196,7 @@ def tokens(text: str, values: list[Value] | None = None) -> frozenset[str]:
     return stems(text).union(*(value.keys for value in values))
 
 
+@lru_cache(maxsize=4096)
 def units_named(word: str) -> tuple[Unit, ...]:
     word = word.lower().replace(" ", "")
     return tuple(UNITS[name] for name in AMBIGUOUS.get(word, (word,)) if name in UNITS)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.passages import (
     MOST_LINES,
@@ -22,11 +23,14 @@ from harness.guards.gate.provenance import file_name
 from harness.guards.gate.settings import Setting, settings_of
 from harness.guards.gate.technologies import USE, Technology
 from harness.guards.gate.topics import Statement, naming_words
+from harness.guards.receipts import Receipt
 from harness.guards.words import stems
 
 _DISTINCTIVE = 100
 """A smaller number turns up in any program by chance."""
 _NEAR = 200
+_SEARCHES_A_PATTERN = 5
+_STEPS_A_LINE = 20
 _MOST_RIVALS = 50
 _PRODUCT = re.compile(r"\* ?\d")
 
@@ -34,12 +38,19 @@ _PRODUCT = re.compile(r"\* ?\d")
 class Witnesses:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        self.files = [passage for r in reversed(evidence.receipts) if shows_files(r) for passage in passages_of(r)]
+        self._naming: dict[Technology, list[Line]] = {}
+        self.has_files = any(shows_files(r) and passages_of(r) for r in reversed(evidence.receipts))
+
+    @cached_property
+    def files(self) -> list[Passage]:
+        return list(_files_in(reversed(self._evidence.receipts)))
 
     def saying(self, statement: Statement, spellings: list[str]) -> list[Line]:
         """The lines of documents and comments that give this value."""
-        holding = (passage for passage in self.files if any(spelling in passage.text for spelling in spellings))
+        files = _files_in(self._evidence.may_hold(spellings))
+        holding = (passage for passage in files if any(spelling in passage.text for spelling in spellings))
         lines = [line for passage in holding for line in lines_holding(passage, passage.said, spellings)]
+        spend(_STEPS_A_LINE * len(lines))
         return [line for line in lines if not statement.target or self._is_on_topic(line, statement)]
 
     def _is_on_topic(self, said: Line, statement: Statement) -> bool:
@@ -53,12 +64,13 @@ class Witnesses:
 
     def telling(self, names: list[str]) -> list[Line]:
         """The lines of documents and comments that hold all these names."""
-        holding = (passage for passage in self.files if names[0] in passage.text)
+        holding = (passage for passage in _files_in(self._evidence.may_hold(names[:1])) if names[0] in passage.text)
         lines = (line for passage in holding for line in lines_holding(passage, passage.said, names[:1]))
         return [line for line in lines if all(name in line.text for name in names)]
 
     def code_holding(self, name: str) -> list[Line]:
         """Empty once the agent has written anything with this name: it may have moved or changed the thing."""
+        self._evidence.spend_on_search()
         if any(name in text for text in self._written_code):
             return []
         passages = (passage for passage in self._firsthand if passage.path and name in passage.text)
@@ -66,12 +78,15 @@ class Witnesses:
 
     def have_seen(self, name: str) -> bool:
         """Anywhere but in a document."""
+        self._evidence.spend_on_search()
         texts = (text for passage in self._observed for text in (passage.path, passage.shown))
         return any(name in text for text in (*texts, *self._written_code))
 
     def naming(self, technology: Technology) -> list[Line]:
-        found = ((passage, technology.name.search(passage.said)) for passage in self.files)
-        return [line_at(passage, passage.said, name.start()) for passage, name in found if name]
+        if technology not in self._naming:
+            found = ((passage, technology.name.search(passage.said)) for passage in _files_in(self._evidence.recent))
+            self._naming[technology] = [line_at(each, each.said, name.start()) for each, name in found if name]
+        return self._naming[technology]
 
     def settings(self, statement: Statement) -> list[Setting]:
         """Those whose name shares a word with the statement."""
@@ -95,6 +110,7 @@ class Witnesses:
         if any(map(statement.agrees, self.settings(statement))):
             return True
         spelling = f"{statement.target.amount.value:.12g}" if statement.target else statement.text.strip("./~")
+        self._evidence.spend_on_search()
         for passage in self._observed:
             was_opened = "/" in spelling and spelling in passage.path and not passage.receipt.failed
             lines = () if passage.is_sample else lines_holding(passage, passage.shown, [spelling])
@@ -103,6 +119,7 @@ class Witnesses:
         return any(spelling in text and statement.words & stems(text) for text in self._written_code)
 
     def show_any_sign(self, technology: Technology) -> bool:
+        self._evidence.spend_on_search(_SEARCHES_A_PATTERN)
         return any(map(technology.sign.search, (*(passage.shown for passage in self._observed), *self._written_code)))
 
     def uses_of(self, technology: Technology) -> Iterator[Line]:
@@ -140,6 +157,10 @@ class Witnesses:
             for word in () if is_echo else naming_words(setting):
                 by_word.setdefault(word, []).append(setting)
         return by_word
+
+
+def _files_in(receipts: Iterable[Receipt]) -> Iterator[Passage]:
+    return (passage for receipt in receipts if shows_files(receipt) for passage in passages_of(receipt))
 
 
 def _bears_out(line: Line, statement: Statement) -> bool:

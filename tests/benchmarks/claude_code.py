@@ -1,6 +1,6 @@
 """Times `harness hook`, process start included, at several points of a session with 2 KB results and 25 calls a turn.
 
-Every result holds the digits of the answer, so the gate reads them all: a hard case for `Stop`.
+Every result holds the digits of the answer, and looks like a search through files: a hard case for `Stop`.
 
 Run it with `python tests/benchmarks/claude_code.py`. On a busy machine, read the CPU time.
 """

@@ -50,9 +50,10 @@ GATES = {"harness": we_reject, "figured": figured_rejects}
 
 
 def timed(function, argument):
-    start = time.perf_counter()
+    """CPU time, which other work on the machine changes least."""
+    start = time.process_time()
     result = function(argument)
-    return result, 1e3 * (time.perf_counter() - start)
+    return result, 1e3 * (time.process_time() - start)
 
 
 def spread(times):
@@ -168,6 +169,18 @@ def hostile_inputs():
     yield "1,900 claims", many_claims(1_900)
     yield "1,900 claims, none shown", conversation(report(map(job, range(950))), result)
     yield "5,000 receipts", conversation(answer, *(as_json([job(number)]) for number in range(5_000)))
+    jobs = [job(number) for number in range(2_000)]
+    wrong = report({**each, "rows": each["rows"] + 1} for each in jobs[:450])
+    yield "450 wrong, 2,000 records", conversation(wrong, as_json(jobs))
+    yield "900 claims, 2,000 receipts", conversation(report(jobs[:450]), *(as_json([each]) for each in jobs))
+    yield "900 claims, 3 MB", conversation(report(jobs[:450]), as_log(map(job, range(50_000))))
+    yield (
+        "900 states, 2,000 records",
+        conversation("".join(f"{j['job']} is queued\n" for j in jobs[:900]), as_json(jobs)),
+    )
+    yield "9,000 verbs", conversation("I " + "saved, sent " * 4_500, result)
+    yield "2,000 actions, 500 calls", conversation("I deleted the job\n" * 2_000, *[result] * 500)
+    yield "12,000 numbers in a line", conversation(f"{answer} There are 12 jobs.", "1 " * 12_000)
     for name, character in {"digits": "7", "backticks": "`", "spaces": " ", "pipes": "|", "slashes": "/"}.items():
         # Just inside the longest answer that the gate reads.
         yield f"90,000 {name}, answer", conversation(f"{answer} {character * 90_000} end", result)
