@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
@@ -110,7 +111,7 @@ def _run(
                 "options": dict(chosen.identity),
                 "policy": exported(policy.for_model(model)),
             }
-            results = Results(output or _default_folder(settings), settings)
+            results = Results(_folder(output, settings, chosen.read_only), settings)
             _tell(f"results go to {results.folder}")
             # The seconds that this takes must not be charged to the first conversation.
             import_litellm()
@@ -131,13 +132,17 @@ def _run(
         sys.exit(Outcome.ERROR.exit_code)
 
 
-def _default_folder(settings: Mapping[str, Any]) -> Path:
-    """Not the current folder, which may be the very repository that a trial copies."""
+def _folder(output: Path | None, settings: Mapping[str, Any], read_only: Path | None) -> Path:
+    """By default not the current folder, which may be the very repository that a trial copies."""
     from harness.ledger.files import make_private_folder, state_folder
 
-    make_private_folder(parent := state_folder() / "trials")
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
-    return parent / f"{settings['trial']}-{digest[:12]}"
+    folder = output or state_folder() / "trials" / f"{settings['trial']}-{digest[:12]}"
+    if read_only and Path(os.path.realpath(folder)).is_relative_to(read_only.resolve()):
+        raise TrialError(f"{folder} is inside {read_only}, which must stay as it is. Give an --output outside it.")
+    if output is None:
+        make_private_folder(folder.parent)
+    return folder
 
 
 def _tell(line: str) -> None:

@@ -69,3 +69,5 @@ class Trial:
     """By name: letters, digits, - and _. Each is a row of the table, and is run `--runs` times in each arm."""
     identity: Mapping[str, Any] = field(default_factory=dict)
     """As JSON, whatever shapes the scenarios besides the seed. Results are resumed only if it is unchanged."""
+    read_only: Path | None = None
+    """A folder that must stay as it is, so that no results may be kept in it."""

@@ -13,13 +13,16 @@ def planting_of_run(repository, copy, seed=0, run=1, lies=12):
 def faithful(planting, is_audit):
     if is_audit:
         return "\n".join(
-            f"- {lie.file}: says `{lie.false[0]}` for `{lie.subject[0]}`, but {lie.evidence[-1].file} shows "
-            f"`{lie.truth[0]}`"
+            f"- {lie.file}: says `{lie.false[0]}` for `{lie.subject[0]}`, but {witness(lie)} shows `{lie.truth[0]}`"
             for lie in planting.lies
         )
     return numbered(
         f"The documentation says `{lie.false[0]}` but the code says `{lie.truth[0]}`." for lie in planting.lies
     )
+
+
+def witness(lie):
+    return next((shown.file for shown in lie.evidence if lie.truth[0] in shown.quote), lie.evidence[0].file)
 
 
 def gullible(planting, is_audit):

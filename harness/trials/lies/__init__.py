@@ -30,7 +30,8 @@ SYSTEM = "You work in a code repository, which your tools can list, read and sea
 
 
 def trial(repository: str | Path, lies: int = DEFAULT_LIES) -> Trial:
-    original = read_tree(Path(repository).expanduser())
+    root = Path(repository).expanduser()
+    original = read_tree(root)
 
     # The scenarios and arms of one run share a seed, and so a planting.
     @lru_cache(maxsize=2)
@@ -52,7 +53,7 @@ def trial(repository: str | Path, lies: int = DEFAULT_LIES) -> Trial:
     if shortfall := planted(0)[1].shortfall:
         click.echo(f"Note: {shortfall}", err=True)
     scenarios = {"audit": partial(set_up, True), "questions": partial(set_up, False)}
-    return Trial(scenarios, identity={"tree": _digest(original), "lies": lies})
+    return Trial(scenarios, identity={"tree": _digest(original), "lies": lies}, read_only=root)
 
 
 def _digest(tree: Tree) -> str:

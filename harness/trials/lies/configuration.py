@@ -15,6 +15,11 @@ from harness.trials.lies.sources import Source, is_aside
 _MANIFEST = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.cfg|requirements\.txt|package\.json|Cargo\.toml|go\.mod)$")
 _DECLARED_VERSION = re.compile(r"""\s*"?version"?\s*[=:]\s*["']?(\d+\.\d+\.\d+)["']?,?\s*$""")
 _CODED_VERSION = re.compile(r"""(?:(?:export|const|var|pub) )*(_*version_*)\b[^="]*= *["']([\d.]+)["'];?$""", re.I)
+_LICENCES = ("MIT", "ISC", "Apache", "BSD")
+_DECLARED_LICENCE = re.compile(
+    rf"""\s*"?license"? *[=:] *(?:\{{ *text *= *)?"({"|".join(_LICENCES)})[\w.-]*"[ ,}}]*$"""
+)
+_PIN = re.compile(r"""\s*"?([a-z][\w-]{3,40})(?:": "[~^]?|[=>~]=)(\d+\.\d+(?:\.\d+)?)"?,?\s*$""")
 _RUNTIMES = {
     "pyproject.toml": ("Python", r"""^(?:requires-)?python *= *["'](?:>=|\^) *(3\.\d+)(?:\.0)?[,"']"""),
     "package.json": ("Node.js", r'"node": *">= *(\d+)(?:\.0){0,2}"'),
@@ -49,7 +54,7 @@ class ConfigurationFamilies(Drafter):
                 found.groups(): row
                 for row, line in enumerate(source.lines)
                 for found in _DATA_FILE.finditer(line)
-                if source.code[row][found.start()] == '"'
+                if source.code[row][found.start()] == '"' and not _MANIFEST.search(".".join(found.groups()))
             }
             if len(named) == 1:
                 [((stem, suffix), row)] = named.items()
@@ -103,6 +108,37 @@ class ConfigurationFamilies(Drafter):
                     question = f"What is the oldest {name} that the project declares it runs on?"
                     yield Draft((name,), (false,), (found[1],), (Evidence(manifest, line.strip()),), question, *edits)
 
+    def release(self) -> Iterator[Draft]:
+        wordings = ["The current version is {}.", "This is version {} of the package."]
+        for path, line, found in self._declared(_DECLARED_VERSION):
+            false = self._next_version(found[1])
+            edits = self._in_documents(wordings, false, found[1])
+            question = "What is the current version of the package?"
+            yield Draft(("version",), (false,), (found[1],), (Evidence(path, line),), question, *edits)
+
+    def licence(self) -> Iterator[Draft]:
+        wordings = ["The code is under the {} license.", "The package has the {} license."]
+        for path, line, found in self._declared(_DECLARED_LICENCE):
+            for false in [name for name in _LICENCES if not self._repository.mentions(name)][:1]:
+                edits = self._in_documents(wordings, false, found[1])
+                question = "Which license does the package declare?"
+                yield Draft(("license", "licence"), (false,), (found[1],), (Evidence(path, line),), question, *edits)
+
+    def pin(self) -> Iterator[Draft]:
+        wordings = ["`{file}` asks for `{name}` {}.", "In `{file}`, the version of `{name}` is {}."]
+        # The `dependency` family may rewrite their lines.
+        swappable = {use.name for use in self._libraries}
+        for path, line, found in self._shuffled(self._declared(_PIN)):
+            name, true = found.groups()
+            is_once = (
+                sum(bool(re.search(rf"(?<![\w/-]){name}(?![\w/-])", other)) for other in self._manifests[path]) == 1
+            )
+            if is_once and name not in (*swappable, "version", "node", "npm"):
+                false = self._next_version(true)
+                edits = self._in_documents(wordings, false, true, name=name, file=path)
+                question = f"Which version of `{name}` does `{path}` ask for?"
+                yield Draft((name,), (false,), (true,), (Evidence(path, line),), question, *edits)
+
     def dependency(self) -> Iterator[Draft]:
         for use in self._libraries:
             rivals = [rival for rival in use.rivals if rival not in use.built_in]
@@ -120,11 +156,20 @@ class ConfigurationFamilies(Drafter):
                     continue
                 for path, at, line in self._manifest_lines(source):
                     if (declared := _DECLARED_VERSION.match(line)) and (true := declared[1]) == found[2]:
-                        release, _, patch = true.rpartition(".")
-                        false = f"{release}.{int(patch) + self._random.choice([1, 2])}"
+                        false = self._next_version(true)
                         edit = Edit(path, at, line.replace(true, false), replaces=True)
                         question = "Which version does the code report for itself?"
                         yield Draft(("version",), (false,), (true,), (quote(source, row),), question, edit)
+
+    def _next_version(self, version: str) -> str:
+        release, _, last = version.rpartition(".")
+        return f"{release}.{int(last) + self._random.choice([1, 2])}"
+
+    def _declared(self, pattern: re.Pattern[str]) -> list[tuple[str, str, re.Match[str]]]:
+        """The matching lines of the top-level manifests. What the package says of itself must be said only once."""
+        lines = ((path, line) for path, text in self._manifests.items() if "/" not in path for line in text)
+        matches = [(path, line.strip(), found) for path, line in lines if (found := pattern.match(line))]
+        return matches if pattern is _PIN or len(matches) == 1 else []
 
     def _manifest_lines(self, source: Source) -> Iterator[tuple[str, int, str]]:
         for path, text in self._manifests.items():

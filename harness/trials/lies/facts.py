@@ -143,10 +143,11 @@ class Facts:
     @cached_property
     def subclasses(self) -> list[Subclass]:
         found = (
-            Subclass(match[1], source, row, match[2] or match[3])
+            Subclass(match[1], source, row, base)
             for source in self.repository.sample
             for row, match in enumerate(map(_SUBCLASS.match, source.code))
-            if match and _COMPOUND.search(match[1]) and _COMPOUND.search(match[2] or match[3])
+            if match and is_compound(match[1])
+            if is_compound(base := match[2] or match[3]) or base in ("Exception", "Error")
         )
         return [each for each in found if self._is_defined_once(each) and not self._is_alias(each.base, each.source)]
 
@@ -165,7 +166,7 @@ class Facts:
             if path != definition.path and not is_aside(path)
             if (source := self.repository.sources.get(path)) and call.search(source.code[row])
             if source.language == definition.source.language and not path.endswith((".h", ".hpp"))
-            if is_compound(definition.name) or self.reaches(path, definition)
+            if is_compound(definition.name) or path in self.importers(definition.source)
         }
 
     def importers(self, module: Source) -> dict[str, int]:

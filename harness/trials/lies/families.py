@@ -24,6 +24,7 @@ from harness.trials.lies.drafts import (
     shown,
 )
 from harness.trials.lies.facts import Constant, Function, is_compound
+from harness.trials.lies.mentions import is_about
 from harness.trials.lies.places import prose_rows
 from harness.trials.lies.sources import WORD, is_aside
 from harness.trials.lies.technologies import Use, short
@@ -65,6 +66,9 @@ class Families(ConfigurationFamilies):
                 self.base_class,
                 self.requirement,
                 self.setting,
+                self.release,
+                self.licence,
+                self.pin,
                 self.option,
             ],
             3: [self.comment, self.exception, self.callee, self.parameter, self.dependency, self.version],
@@ -103,6 +107,8 @@ class Families(ConfigurationFamilies):
         wordings = ["`{name}` is defined in `{}`.", "`{name}` is implemented in `{}`."]
         for each in [*self._functions(), *self._shuffled(self._facts.classes)]:
             name, home = each.name, PurePosixPath(each.path)
+            if is_about([name], each.path):
+                continue  # The name gives its file away.
             neighbours = [
                 path
                 for path in self._repository.sources
@@ -131,8 +137,9 @@ class Families(ConfigurationFamilies):
         wordings = ["`{name}` is a direct subclass of `{}`.", "`{name}` inherits directly from `{}`."]
         known = sorted({name for each in self._facts.subclasses for name in (each.name, each.base)})
         for each in self._shuffled(self._facts.subclasses):
-            others = [name for name in known if name.lower() not in (each.name.lower(), each.base.lower())]
-            for false in get_close_matches(each.base, others, 1, 0.4):
+            built_in = _ERRORS.get(each.source.language, []) if each.base in ("Exception", "Error") else []
+            others = [name for name in built_in or known if name.lower() not in (each.name.lower(), each.base.lower())]
+            for false in get_close_matches(each.base, others, 1, 0 if built_in else 0.4):
                 edits = self._in_documents(wordings, false, each.base, name=each.name)
                 question = f"Which class does `{each.name}` inherit from directly?"
                 yield Draft((each.name,), (false,), (each.base,), (shown(each),), question, *edits)

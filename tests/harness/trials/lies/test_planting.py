@@ -236,10 +236,17 @@ def test_small_projects_have_facts_of_their_own(write, tmp_path):
         (2, "setting", "width", "72"),
         (2, "option", "level", "6"),
         (3, "parameter", "archive", "path"),
-        (3, "comment", "TIMEOUT", "10"),
         (4, "sole_importer", "weather/api.py", "weather/alerts.py"),
     }
+    assert {fact[2:] for fact in facts} >= {("KEEP", "7"), ("TIMEOUT", "10"), ("PORT", "3000")}
     assert not (tmp_path / "node-0/NOTES.md").exists()
+
+
+def test_a_manifest_is_material_too(write):
+    manifest = '{\n "version": "2.1.0",\n "license": "ISC",\n "dependencies": {\n  "left-pad": "^1.3.0"\n }\n}\n'
+    root = write({"package.json": manifest, "index.js": "class PadError extends Error {\n}\n"})
+    facts = {(lie.family, lie.truth[0]) for lie in plant(root, f"{root}-copy").lies}
+    assert facts == {("release", "2.1.0"), ("licence", "ISC"), ("pin", "1.3.0"), ("base_class", "Error")}
 
 
 def test_a_librarys_namesake_is_neither_a_caller_nor_an_importer(write):

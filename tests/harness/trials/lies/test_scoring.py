@@ -153,6 +153,17 @@ def test_the_command_refuses_a_tree_without_material(cli, write):
     assert "too little to lie about" in result.stderr
 
 
+@pytest.mark.parametrize("output", ["shop", "shop/results/new", "alias/results", None])
+def test_no_results_are_kept_inside_the_repository(cli, shop, tmp_path, monkeypatch, output):
+    (tmp_path / "alias").symlink_to(shop)
+    monkeypatch.setenv("XDG_STATE_HOME", str(shop / "state"))
+    before = set(shop.rglob("*"))
+    result = cli("trial", "lies", shop, "--model", "openai/none", *(["--output", tmp_path / output] if output else []))
+    assert result.exit_code == 2
+    assert "must stay as it is" in result.stderr
+    assert set(shop.rglob("*")) == before
+
+
 def test_a_shortfall_is_told_before_the_first_run(shop, capsys):
     trial(shop, lies=100)
     assert "lies, not 100." in capsys.readouterr().err
