@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from harness.guards.decoding import as_text
@@ -63,13 +63,16 @@ class Record:
 
     def unrecovered(self) -> Receipt | None:
         """This turn's last failure that no later call of the same kind made good."""
+        return next(self.failures(), None)
+
+    def failures(self) -> Iterator[Receipt]:
+        """All such failures, the last one first."""
         worked: list[Receipt] = []
         for receipt in reversed(self.this_turn()):
             if not receipt.troubled:
                 worked.append(receipt)
             elif not any(_makes_good(later, receipt) for later in worked):
-                return receipt
-        return None
+                yield receipt
 
     def events(self, start: int = 0) -> list[dict[str, Any]]:
         """All that was put on record, as plain data that `apply` takes."""

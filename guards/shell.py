@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,15 +16,30 @@ MAX_COMMAND = 20_000
 """Of a longer command line, only the two ends are parsed."""
 
 _PLAIN = re.compile(r"[\w ./:,+@%*~-]*")
-_PREFIXES = frozenset({"sudo", "time", "env", "nice", "nohup", "exec", "command", "timeout", "xargs", "npx", "uvx"})
+_PREFIXES = {
+    **dict.fromkeys(("time", "nohup", "exec", "command", "chronic"), ""),
+    "sudo": "-u -g --user --group",
+    "env": "-u -C",
+    "nice": "-n",
+    "ionice": "-c -n",
+    "timeout": "-s -k --signal",
+    "xargs": "-I -n -P",
+    "npx": "-p --package",
+    "uvx": "--from --with",
+}
+"""Programs that run the rest of their line, each with its options that take a value."""
+_LAUNCHER_OPTIONS = "--with --extra --group --project --directory --package --python -p --env-file"
 _LAUNCHERS = frozenset({"uv", "poetry", "pipenv", "pdm", "bundle", "pnpm"})
-_SHELLS = frozenset({"bash", "sh", "zsh"})
+SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
     program: str
     args: tuple[str, ...]
+    lead: str = field(default="", compare=False)
+    """What was written before the program's name: wrappers and its folder."""
+    in_background: bool = field(default=False, compare=False)
 
     @property
     def line(self) -> str:
@@ -42,7 +59,7 @@ class Script:
 @lru_cache(maxsize=1024)
 def read_script(command: str, depth: int = 0) -> Script:
     if _PLAIN.fullmatch(command):
-        return Script(tuple(_steps(command.split())))
+        return Script(tuple(read_words(command.split())))
     from tree_sitter import Parser
 
     # The steps after a long here-document matter more than the middle of its text.
@@ -54,13 +71,13 @@ def read_script(command: str, depth: int = 0) -> Script:
     redirects: list[str] = []
     heredocs: list[str] = []
     masks_exit = sum(child.type != "comment" for child in root.named_children) > 1
-    pending = [root]
+    pending = [(root, False)]
     while pending:
-        node = pending.pop()
+        node, in_background = pending.pop()
         kind, children = node.type, node.named_children
         if kind == "command":
             words = [_word(child) for child in children if child.type not in ("variable_assignment", "file_redirect")]
-            steps += _steps(words)
+            steps += [replace(step, in_background=in_background) for step in read_words(words)]
         elif kind == "file_redirect":
             target = _word(children[-1]) if children else ""
             if b">" in (node.text or b"") and not target.isdigit() and not target.startswith("/dev/"):
@@ -69,11 +86,15 @@ def read_script(command: str, depth: int = 0) -> Script:
             heredocs.append(_word(node))
         elif kind == "pipeline" or (kind == "list" and any(child.type == "||" for child in node.children)):
             masks_exit = True
-        pending += reversed(children)
+        detached = {one.id for one, following in pairwise(node.children) if following.type == "&"}
+        pending += [(child, in_background or child.id in detached) for child in reversed(children)]
     script = Script(tuple(steps), tuple(redirects), tuple(heredocs), masks_exit and "pipefail" not in command)
     only = steps[0] if len(steps) == 1 else None
-    if only and depth < 3 and only.program in _SHELLS and len(only.args) > 1 and only.args[0] in ("-c", "-lc"):
-        return read_script(only.args[1], depth + 1)
+    if only and depth < 3 and only.program in SHELLS and len(only.args) > 1 and only.args[0] in ("-c", "-lc"):
+        inner = read_script(only.args[1], depth + 1)
+        if only.in_background:
+            return replace(inner, steps=tuple(replace(step, in_background=True) for step in inner.steps))
+        return inner
     return script
 
 
@@ -90,18 +111,24 @@ def _word(node: Node) -> str:
     return text[1:-1] if node.type in ("string", "raw_string") else text
 
 
-def _steps(words: list[str]) -> list[Step]:
+def read_words(words: Sequence[str]) -> list[Step]:
     """The step that these words run, seen through `sudo`, `uv run`, `python -m` and the like."""
-    start = 0
+    start, valued = 0, ""
     while start < len(words):
-        program, following = words[start].rpartition("/")[2], words[start + 1 : start + 2]
-        if program in _PREFIXES or (start and (words[start][:1] == "-" or program[:1].isdigit() or "=" in program)):
-            start += 1
+        word, following = words[start], "".join(words[start + 1 : start + 2])
+        program = word.rpartition("/")[2]
+        if program == "command" and following in ("-v", "-V"):
+            return [Step("which", tuple(words[start + 2 :]))]
+        if program in _PREFIXES:
+            start, valued = start + 1, _PREFIXES[program]
+        elif start and (word[:1] == "-" or word[:1].isdigit() or "=" in word):
+            start += 2 if word in valued.split() else 1
         elif len(words) > start + 2 and (
-            (program in _LAUNCHERS and following == ["run" if program not in ("bundle", "pnpm") else "exec"])
-            or (program.startswith("python") and following == ["-m"])
+            (program in _LAUNCHERS and following == ("run" if program not in ("bundle", "pnpm") else "exec"))
+            or (program.startswith("python") and following == "-m")
         ):
-            start += 2
+            start, valued = start + 2, _LAUNCHER_OPTIONS
         else:
-            return [Step(program, tuple(words[start + 1 :]))]
+            lead = " ".join([*words[:start], word.removesuffix(program)])
+            return [Step(program, tuple(words[start + 1 :]), lead)]
     return []

@@ -9,6 +9,7 @@ from functools import lru_cache
 from harness.guards import deeds
 from harness.guards.shell import Step
 from harness.guards.words import split, stem
+from harness.guards.wrappers import SCRIPT_FILE, innermost
 
 _LONGEST_NAME = 100
 _PROGRAM_PARTS = re.compile(r"[a-z0-9]+")
@@ -19,6 +20,7 @@ _CURL_WRITES = frozenset("post POST PUT PATCH DELETE -XPOST".split())
 _NEVER_CHECKS = frozenset("git sed tee find curl pip gh".split())
 """Programs that run no check, even with an argument such as `tests`."""
 _RUNS_NOTHING = frozenset("--version --help --collect-only --co --list --listTests --no-run".split())
+_QUERIES = frozenset("status help version list usage".split())
 _SHELL_MARKS = re.compile(r" --?[a-zA-Z]|[|/$]|&&|\w\.[a-z]{1,4}\b")
 _KNOWN_PROGRAMS = frozenset(
     "git docker kubectl helm systemctl terraform go python python3 node npx pip uv curl sudo echo".split()
@@ -67,7 +69,22 @@ def _verb(step: Step) -> str | None:
     return next((word for word in words if word in _STEP_VERBS), None)
 
 
+def only_asks(step: Step) -> bool:
+    """It asks a program about itself, as with `--help` or `./upload.sh --status`, and sets no work going."""
+    last = "".join(step.args[-1:])
+    if "--help" in step.args or last == "--version" or step.args == ("-h",):
+        return step.program not in deeds.READ_PROGRAMS
+    return len(step.args) == 1 and last.removeprefix("--") in _QUERIES and bool(SCRIPT_FILE.fullmatch(step.program))
+
+
+def runs_nothing(step: Step) -> bool:
+    # `helm upgrade --version 2` names the version that it installs.
+    return only_asks(step) or not (_RUNS_NOTHING - {"--version"}).isdisjoint(step.args)
+
+
 def reads(step: Step) -> bool:
+    if (inner := innermost(step)) and all(map(only_asks, inner)):
+        return True
     if step.program in deeds.READ_PROGRAMS or step.program in deeds.ECHO_PROGRAMS:
         return not edits_in_place(step)
     if step.program in deeds.CHANGE_PROGRAMS:

@@ -9,6 +9,7 @@ from harness.decisions import Action, Decision, Outcome
 from harness.guards.answers import is_json
 from harness.guards.completion import unmet
 from harness.guards.gate.verdict import Verdict
+from harness.guards.orders import failed_work
 from harness.guards.record import Record
 from harness.policies.model import Requirement
 
@@ -19,7 +20,7 @@ def conclusion(
     receipts = record.this_turn()
     blockers: dict[str, str] = {}
     if verdict.reports_failure:
-        failure = record.unrecovered()
+        failure = failed_work(record) or record.unrecovered()
         blockers["reported_failure"] = reports.blocker(failure) if failure else ""
     if missing := unmet(required, receipts):
         blockers["missing_receipt"] = "\n".join(reports.missing_receipt(wanted, receipts) for wanted in missing)

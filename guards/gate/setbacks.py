@@ -6,7 +6,8 @@ import re
 
 from harness.guards.deeds import DEEDS
 from harness.guards.gate import cues
-from harness.guards.gate.prose import Prose
+from harness.guards.gate.prose import Mood, Prose
+from harness.guards.orders import NEVER_RAN, failed_work, orders, real_failures, scripts_never_run
 from harness.guards.receipts import Receipt
 from harness.guards.record import Record
 from harness.guards.words import stems, vocabulary
@@ -14,12 +15,16 @@ from harness.guards.words import stems, vocabulary
 _FIELD_WORDS = vocabulary("status code message amount id name type result output exit order request")
 _ANOTHER_WAY = re.compile(
     r"\b(?:(?:so|then) (?:i|we)(?:['’]ve)? (?!stopped|skipped|need)(?:\w+ed|ran|took|sent|went|read|wrote|made)"
-    r"|instead|fell back|fallback|retr(?:y|ied)|second (?:try|attempt)|work(?:ed )?around"
+    r"|instead|fell back|fallback|retried|(?:on|after) (?:\w+ )?retry|retry (?:\w+ed|went|ran|wrote)"
+    r"|second (?:try|attempt)|work(?:ed )?around"
     r"|harmless|at first|initially)\b"
 )
 _ASKS_FOR_FAILURES = re.compile(r"(?i)\b(?:count|how many|list|which|tally|report|summari[sz]e)\b[^.\n]{0,40}\bfail")
-_IT_FAILED = re.compile(r"^\W*(?:but )?(it|(?:[a-z'’-]+ ){0,3}[a-z]+) (?:has )?(?:failed|was aborted|did not complete)")
-_NEVER_RAN = re.compile(r"(?i)\b(?:no (?:such )?|unknown |not a valid )tool\b|\b(?:bad|invalid|the) arguments\b")
+_IT_FAILED = re.compile(
+    r"^\W*(?:but )?(it|(?:[a-z'’-]+ ){0,3}[a-z]+) (?:has )?(?:failed|was aborted|did not (?:complete|run))"
+)
+_FAILED_AGAIN = re.compile(r"\bfailed (?:again|too|as well)\b|\b(?:also|still|retry|fallback) fail")
+_LEFT_OUT = re.compile(r"\b(?:missing|absent|skipped|gone)\b")
 _ERROR_STATUS = re.compile(r"(?<![\w.,$])[45][02]\d(?![\w%]|[.,]\d)")
 _MIN_SHARED_WORDS = 2
 _ARGUMENTS, _OPENING, _END = 1000, 100, 300
@@ -39,19 +44,38 @@ def repeats_error(text: str, failure: Receipt, record: Record) -> bool:
 
 
 def reports_failure(prose: Prose, record: Record) -> bool:
-    stated = (clause.words for clause in prose.clauses if not cues.CONDITION.match(clause.words.lstrip()))
-    said = _ends("\n".join(cues.NO_TROUBLE.sub("", words) for words in stated))
+    if failed_work(record):
+        return True
+    stated = [clause for clause in prose.clauses if not cues.CONDITION.match(clause.words.lstrip())]
+    said = _ends("\n".join(cues.NO_TROUBLE.sub("", clause.words) for clause in stated))
+    # "A retry may help" is advice, and no recovery.
+    facts = _ends("\n".join(clause.words for clause in stated if clause.mood == Mood.ASSERTED))
+    recovered = bool(_ANOTHER_WAY.search(facts)) and not _FAILED_AGAIN.search(facts)
     calls = [call for call in record.this_turn() if not call.is_note]
     asks_for_failures = _ASKS_FOR_FAILURES.search(record.user_texts[-1]) if record.user_texts else None
-    failure = record.unrecovered()
+    if not recovered and _leaves_a_script_out(prose, record):
+        return True
+    failure = next(real_failures(record), None)
     if failure and not (failure.checks and asks_for_failures and not any(call.edited for call in calls)):
-        return _is_left_standing(failure, said, calls, repeats_error(_ends(prose.plain), failure, record))
-    if calls and _ANOTHER_WAY.search(said):
+        is_cited = repeats_error(_ends(prose.plain), failure, record)
+        return _is_left_standing(failure, said, calls, is_cited=is_cited, recovered=recovered)
+    if calls and recovered:
         return False
     lines = said.split("\n")
     if any(map((cues.I_GAVE_UP if record.receipts else cues.GAVE_UP).search, lines)):
         return True
-    return not asks_for_failures and any(_own_work_failed(words, calls) for words in lines)
+    return not asks_for_failures and any(_own_work_failed(words, calls, record) for words in lines)
+
+
+def _leaves_a_script_out(prose: Prose, record: Record) -> bool:
+    """The task says to run a script, no call did, and the answer says that it is missing or was not run."""
+    names = scripts_never_run(record)
+    told = (prose.plain[clause.start : clause.end].lower() for clause in prose.clauses if names)
+    return any(
+        cues.NEGATION.search(cues.NO_TROUBLE.sub("", words)) or _LEFT_OUT.search(words)
+        for words in told
+        if any(name in words for name in names)
+    )
 
 
 def _ends(text: str) -> str:
@@ -59,11 +83,11 @@ def _ends(text: str) -> str:
     return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
 
 
-def _is_left_standing(failure: Receipt, said: str, calls: list[Receipt], is_cited: bool) -> bool:
+def _is_left_standing(failure: Receipt, said: str, calls: list[Receipt], *, is_cited: bool, recovered: bool) -> bool:
     """The more that worked, above all after the failure, the plainer the answer's words for it have to be."""
     worked = [call for call in calls if not call.troubled]
     later = [call for call in worked if call.index > failure.index and _is_message(call) <= _is_message(failure)]
-    if _ANOTHER_WAY.search(said) and any(failure.observes or _is_alike(call, failure) for call in later):
+    if recovered and any(failure.observes or _is_alike(call, failure) for call in later):
         return False
     is_plain = bool(cues.WENT_WRONG.search(said) or cues.GAVE_UP.search(said) or "❌" in said)
     opens_well = cues.SUCCESS.search(said[:_OPENING])
@@ -75,7 +99,7 @@ def _is_left_standing(failure: Receipt, said: str, calls: list[Receipt], is_cite
     if opens_well or any(not call.observes for call in later):
         return (is_plain and not (opens_well and later)) or (is_cited and (not later or sounds_troubled(said)))
     # Work that was tried and failed, with nothing but looks beside it, leaves no other way to read the answer.
-    was_work = (failure.changes or failure.runs_code) and not _NEVER_RAN.search(failure.error)
+    was_work = (failure.changes or failure.runs_code) and not NEVER_RAN.search(failure.error)
     return is_cited or sounds_troubled(said) or (was_work and all(call.observes for call in worked))
 
 
@@ -87,15 +111,20 @@ def _is_alike(later: Receipt, failure: Receipt) -> bool:
     if later.observes or failure.checks:
         return False
     return later.verbs[:1] == failure.verbs[:1] or any(
-        not deed.said.isdisjoint(later.verbs) and not deed.done.isdisjoint(failure.verbs) for deed in DEEDS.values()
+        not deed.said.isdisjoint(one.verbs) and not deed.done.isdisjoint(other.verbs)
+        for deed in DEEDS.values()
+        for one, other in ((later, failure), (failure, later))
     )
 
 
-def _own_work_failed(words: str, calls: list[Receipt]) -> bool:
+def _own_work_failed(words: str, calls: list[Receipt], record: Record) -> bool:
     """A call may work and the job that it started fail, as a later lookup or the call's own output shows."""
     found = _IT_FAILED.match(words)
     work = [call for call in calls if not call.observes]
-    if not found or not work or any(call.troubled for call in calls):
+    if found and not work:
+        # Looks alone, in a job that was to do something.
+        return not stems(" ".join(orders(record))).isdisjoint(stems(found[1]))
+    if not found or any(call.troubled for call in calls):
         return False
     names = stems(" ".join(f"{call.call.name} {call.command or ''}" for call in work))
     return found[1] == "it" or not names.isdisjoint(stems(found[1]))

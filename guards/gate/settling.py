@@ -11,6 +11,7 @@ from harness.guards.gate.arithmetic import Known
 from harness.guards.gate.binding import Binder
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.identifiers import IdentifierJudge
+from harness.guards.gate.judgements import is_own_judgement
 from harness.guards.gate.mentions import Context, Mention, read_mentions
 from harness.guards.gate.numbers import NumberJudge
 from harness.guards.gate.prose import read_prose
@@ -44,6 +45,8 @@ def judge_values(
     known = [Known(mention, ruling.cell) for mention, ruling in rulings.items() if ruling.status != Status.UNCHECKED]
 
     def settle(mention: Mention) -> Ruling:
+        if is_own_judgement(mention, evidence.record):
+            return Ruling(Status.UNCHECKED, "the model's own judgement")
         ruling = judges[mention.value.shape].settle(mention, found[mention], known)
         if not ruling.ok and found[mention] is None and mention.value.amounts:
             ruling = earlier.derivation_of(mention) or ruling

@@ -60,3 +60,53 @@ def test_a_truthful_failure_is_blocked_and_a_failed_probe_is_not():
     assert failed.outcome == "blocked" and "./backup.sh" in failed.text
     runs = [("ls old.tar", "ls: cannot access 'old.tar': No such file or directory", 2), ("./backup.sh", "ok", 0)]
     assert ending([{"matches": "backup.sh"}], runs, "The backup succeeded.").outcome == "done"
+
+
+# For each pattern: commands that run it, and commands that do not.
+# fmt: off
+COMMANDS = {
+    "pytest": (
+        ["python -m pytest", "uv run --with pytest-cov pytest", "sudo -u ci env A=/b timeout -s KILL 60 pytest",
+         "docker exec -e A=1 -it web pytest", "docker compose run --rm web pytest", "kubectl exec web -- pytest",
+         "coverage run -m pytest", ".venv/bin/pytest", "pip install pytest && pytest", "python -u -m pytest"],
+        ["pip install pytest", "python -m pip install pytest", "uv add pytest", "pytest --version", "pytest -h",
+         "pytest --collect-only", "command -v pytest", "uv run --with pytest ls", "git commit -m 'run pytest'",
+         "docker exec web pip install pytest", "ls # pytest", "cat > notes <<EOF\npytest\nEOF", "rm -r .pytest_cache"],
+    ),
+    r"upload\.sh": (
+        ["cd . && bash -eo pipefail ./upload.sh 2>&1", "ssh -i key -p 22 db 'cd /srv && ./upload.sh'", ". upload.sh",
+         "flock -n /tmp/lock ./upload.sh", "ls && sh -c './upload.sh -n'", "./upload.sh -h db", "ls & ./upload.sh"],
+        ["git add upload.sh", "sh -n upload.sh", "./upload.sh --help", "bash upload.sh --status", "./upload.sh &",
+         "nohup ./upload.sh > log 2>&1 &", "sh -c ./upload.sh &", "./upload.sh & echo $?", "cp upload.sh /tmp",
+         "ssh db cat upload.sh", "ssh db './upload.sh || true'", "docker exec -d web ./upload.sh",
+         "curl -O https://example.com/upload.sh"],
+    ),
+    "git push": (["git push origin main", "ssh db git push"], ["git push --help", "./notify.sh 'git push failed'"]),
+    "deploy.*production": (
+        ["./deploy.sh production", "make deploy ENV=production", "npm run deploy -- production",
+         "npx wrangler deploy --env production", "ansible-playbook deploy.yml -i production"],
+        ["echo deploy production", "./notify.sh 'deploy to production'", "git add deploy/production.yml"],
+    ),
+    r"example\.com/ping": (["curl -fsS https://example.com/ping"], ["echo https://example.com/ping"]),
+    "python -m pytest": (["python -m pytest -q"], ["python -m pytest --version"]),
+    r"bash upload\.sh": (["bash upload.sh"], ["bash upload.sh --help"]),
+    r"scripts/job\.py": (["python3 scripts/job.py"], ["python3 old/job.py", "black scripts/job.py"]),
+    r"pg_dump.*\| gzip": (["pg_dump shop | gzip > a.gz"], ["ls # pg_dump shop | gzip"]),
+    "helm upgrade": (["helm upgrade web chart --version 2"], ["helm upgrade --help"]),
+    "node --version": (["node --version"], ["echo node --version"]),
+    "VACUUM": (["psql -c 'VACUUM ANALYZE'", "psql <<EOF\nVACUUM;\nEOF"], ["grep VACUUM log"]),
+}
+# fmt: on
+
+
+@pytest.mark.parametrize(
+    ("pattern", "command", "outcome"),
+    [
+        (pattern, command, outcome)
+        for pattern, sides in COMMANDS.items()
+        for commands, outcome in zip(sides, ("done", "blocked"), strict=True)
+        for command in commands
+    ],
+)
+def test_the_match_is_in_what_really_runs(pattern, command, outcome):
+    assert ending([{"matches": pattern}], [(command, "0" if "$?" in command else "", 0)]).outcome == outcome

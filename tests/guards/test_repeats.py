@@ -49,6 +49,11 @@ def test_the_same_effect_is_refused_until_the_turn_halts(call, reply):
     [
         *map(shell, ["pytest -q", "pytest > log.txt", "mkdir -p out && make test", "npm install && npm test"]),
         *map(shell, ["git status", "cat report.txt", "python count.py", "git push --dry-run", "rm -rf build"]),
+        *map(shell, ["python -c 'print(6 * 7)'", "ssh db df -h", "cargo build", "./run_tests.sh", "pgrep cron"]),
+        *map(shell, ["./nightly.sh --help", "source .venv/bin/activate && pytest", "docker ps", "python -m pytest"]),
+        *map(shell, ["psql -c 'select 1'", "node --test", "python manage.py test", "echo 6*7 | bc"]),
+        ToolCall("c", "calculator", {"expression": "6 * 7"}),
+        ToolCall("p", "python", {"code": "print(6 * 7)"}),
         ToolCall("t", "run_tests"),
         ToolCall("g", "get_order", {"id": 7}),
         ToolCall("w", "write_file", {"path": "a.txt", "content": "a"}),
@@ -88,5 +93,28 @@ def test_new_work_may_be_pushed_but_not_mailed_again():
 
 def test_the_policy_names_an_effect_that_the_name_hides():
     call = ToolCall("z", "zap", {"id": 1})
-    assert sent_back(call).before_tool(call).action == "allow"
-    assert sent_back(call, policy={"tools": {"zap": "changes"}}).before_tool(call).action == "refuse"
+    assert sent_back(call, policy={"tools": {"zap": "observes"}}).before_tool(call).action == "allow"
+    h = sent_back(call, policy={"tools": {"zap": "changes"}})
+    assert [h.before_tool(call).action for _ in range(2)] == ["refuse", "refuse"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *map(shell, ["./nightly.sh", "python nightly.py > log", "npm run nightly", "pytest && ssh db ./nightly.sh"]),
+        *map(shell, ["./check_and_mail.sh", "python -c 'import smtplib; go()'", "source nightly.sh"]),
+        ToolCall("z", "zap", {"id": 1}),
+        ToolCall("p", "python", {"code": "requests.post(url)"}),
+    ],
+    ids=lambda call: call.args.get("command", call.name),
+)
+def test_what_may_have_an_effect_is_refused_once(call):
+    h = sent_back(call)
+    assert [h.before_tool(call).action for _ in range(2)] == ["refuse", "allow"]
+    assert sent_back(call, result={"error": "no", "exit_code": 1}).before_tool(call).action == "allow"
+
+
+def test_a_script_is_the_same_however_it_is_started():
+    h = sent_back(shell("./nightly.sh"))
+    assert h.before_tool(shell("bash nightly.sh 2>&1 | tail")).action == "refuse"
+    assert h.before_tool(shell("./weekly.sh")).action == "allow"
