@@ -22,7 +22,7 @@ class TooMuchWorkError(Exception):
 
 @contextmanager
 def limited(characters: int) -> Iterator[None]:
-    """A record of many characters gets more steps, so that its size alone never refuses a short answer."""
+    """A record of many characters gets more steps, since every claim costs more against it."""
     token = _left.set(MAX_STEPS + characters // 10)
     try:
         yield

@@ -38,7 +38,7 @@ _TIME_SCALES = (7, 12, 24, 60, 3600, 1000)
 _ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
 _NETWORK = re.compile(r"\.\d+/([12]?\d|3[0-2])\b")
 _ADDRESSES = vocabulary("address host ip ips")
-_STEPS_A_CELL = 4
+_STEPS_A_CELL = 2
 _NEAR, _FAR = 10, 60
 """How many of the answer's numbers are looked at."""
 _SHORT_RUN = 4
@@ -236,12 +236,14 @@ def _subsets(operands: Operands, cells: list[Cell]) -> Iterable[tuple[Cell, ...]
     """The whole column, its cells of each sign, and those whose records the claim's words pick or leave."""
     context = operands.wider | operands.mention.ring(HEADINGS)
     subsets = [cells, [cell for cell in cells if cell.number > 0], [cell for cell in cells if cell.number < 0]]
-    shared = set.intersection(*(cell.row.tokens for cell in cells))
-    picks = {token for cell in cells for token in cell.row.tokens & context if token[0] != "#"} - shared
+    rows = {cell.row for cell in cells}
+    shared = set.intersection(*(row.tokens for row in rows))
+    picks = {token for row in rows for token in row.tokens & context if token[0] != "#"} - shared
     for token in sorted(picks)[:12]:
         subsets += [[c for c in cells if token in c.row.tokens], [c for c in cells if token not in c.row.tokens]]
-    subsets.append([cell for cell in cells if not picks.isdisjoint(cell.row.tokens & operands.words)])
-    for first, second in islice(combinations(sorted(picks & operands.words), 2), 10):
+    named = picks & operands.words
+    subsets.append([cell for cell in cells if not named.isdisjoint(cell.row.tokens)])
+    for first, second in islice(combinations(sorted(named), 2), 10):
         subsets.append([cell for cell in cells if first in cell.row.tokens and second in cell.row.tokens])
     return dict.fromkeys(tuple(subset) for subset in subsets if subset)
 
@@ -249,6 +251,7 @@ def _subsets(operands: Operands, cells: list[Cell]) -> Iterable[tuple[Cell, ...]
 def weighted(cells: Sequence[Cell]) -> Iterator[Term]:
     """Quantity times price, summed."""
     for other in islice((c for c in cells[0].row.cells if is_number(c) and c is not cells[0]), 4):
+        spend(_STEPS_A_CELL * len(cells))
         factors = [next((c for c in cell.row.cells if c.name == other.name and c.value), None) for cell in cells]
         if all(factor and is_number(factor) for factor in factors):
             yield total([product(term_of(a), term_of(b)) for a, b in zip(cells, factors, strict=True) if b])

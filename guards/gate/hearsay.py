@@ -87,7 +87,7 @@ class HearsayJudge:
                     or self._quote(*span, clause)
                 ):
                     yield span, ruling
-        for fence in prose.lines if self._witnesses.files else ():
+        for fence in prose.lines if self._witnesses.has_files else ():
             intro = (
                 fence.parent.clauses[-1] if fence.form == "fence" and fence.parent and fence.parent.clauses else None
             )

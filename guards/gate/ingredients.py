@@ -163,8 +163,9 @@ def _from_results(operands: Operands) -> Iterator[tuple[Term, int]]:
             yield term_of(column[0]), cost
             continue
         named = _named(column, operands)
-        others = [cell for cell in column if named and _ids(cell.row.tokens & words) <= _ids(named[0].row.tokens)]
-        yield from ((term_of(cell), cost + (0 if cell in named else 2 if cell in others else 1)) for cell in column)
+        ids = _ids(named[0].row.tokens) if named else frozenset()
+        alike = {row for row in {cell.row for cell in column} if named and _ids(row.tokens & words) <= ids}
+        yield from ((term_of(cell), cost + (0 if cell in named else 2 if cell.row in alike else 1)) for cell in column)
         if rank < _MAX_SUMMED and not column[0].row.sheet.is_partial:
             for group, extra in _groups(column, named):
                 yield total_of(group), cost + extra

@@ -12,6 +12,7 @@ from harness.guards.gate.arithmetic import Derivation
 from harness.guards.gate.binding import Binder, is_named, stands_alone
 from harness.guards.gate.counting import counts, is_restricted, noun_of
 from harness.guards.gate.durations import wrong_nights
+from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.formulas import find_formula
 from harness.guards.gate.given import GivenNumbers
@@ -34,6 +35,7 @@ MAX_DERIVATIONS = 300
 """For one answer. A number past them must stand in a result."""
 MAX_SEARCHES_IN_VAIN = 30
 """For one answer, which by then is rejected many times over."""
+_STEPS_AN_OPERAND, _STEPS_A_FORMULA = 20, 10_000
 _CHANCE, _CHANCE_OF_SLIP = 0.1, 0.04
 """How often a formula may explain a wrong value, and one that just misses the cell that its words name."""
 
@@ -163,6 +165,7 @@ class NumberJudge:
             # The agent's own input does not follow from what a tool made of it.
             known = [k for k in known if not (k.cell and k.cell.receipt is call and stands_alone(k.cell))]
         operands = Operands(inquiry.mention, target, known, self._given.terms, self._evidence)
+        spend(_STEPS_AN_OPERAND * len(known))
         derivation = Derivation(operands, inquiry.slip, is_misread=self._is_misread(inquiry))
         return _recomputed(derivation.find(narrow_only=target.is_small or self._has_other_origin(inquiry)))
 
@@ -176,6 +179,7 @@ class NumberJudge:
             return None
         operands = Operands(inquiry.mention, target, known, self._given.terms, self._evidence)
         slip, is_misread = inquiry.slip, inquiry.slip is not None and self._is_misread(inquiry)
+        spend(_STEPS_A_FORMULA + _STEPS_AN_OPERAND * len(known))
         term = find_formula(operands, _CHANCE_OF_SLIP if is_misread or inquiry.given else _CHANCE)
         self._searches_in_vain += term is None
         if (

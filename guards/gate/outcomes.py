@@ -118,7 +118,7 @@ class OutcomeJudge:
         evidence = self._evidence
         for receipt in reversed(evidence.receipts):
             text = evidence.independent(receipt)
-            spend(1 + min(len(text), _SEARCHED) // 15)
+            spend(1 + min(len(text), _SEARCHED) // 10)
             if error.shown.search(f"{receipt.raw[:_ENVELOPE]} {text[:_SEARCHED]} {text[-_END:]}".lower()):
                 return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, receipt.error)
         if any(error.shown.search(text.lower()) for text in evidence.user_texts):

@@ -178,6 +178,8 @@ def hostile_inputs():
         "900 states, 2,000 records",
         conversation("".join(f"{j['job']} is queued\n" for j in jobs[:900]), as_json(jobs)),
     )
+    numbers = [1_000 + 37 * number for number in range(990)]
+    yield "990 numbers, one bare list", conversation(" ".join(map(str, numbers)), as_json(numbers[:900]))
     yield "9,000 verbs", conversation("I " + "saved, sent " * 4_500, result)
     yield "2,000 actions, 500 calls", conversation("I deleted the job\n" * 2_000, *[result] * 500)
     yield "12,000 numbers in a line", conversation(f"{answer} There are 12 jobs.", "1 " * 12_000)
