@@ -42,7 +42,7 @@ REFUSAL = re.compile(
     r"""(?ix) (?<![\w/.-])(?<!no\ )(?<!0\ )(?<!without\ )(?:error|failed|denied|violation|timeout:|timed\ out
     |not\ (?:allowed|permitted|found)|forbidden
     |unauthori[sz]ed|unable|cannot|invalid|unavailable|refused|rejected|declined
-    |bad\ gateway|exceeded|insufficient)(?![\w/-]|\.\w|\W{1,2}0)"""
+    |^[45]\d\d\ [a-z]+_[a-z_]+|bad\ gateway|exceeded|insufficient)(?![\w/-]|\.\w|\W{1,2}0)"""
 )
 """In the short plain answer of a tool that was to change something."""
 NESTED_ERROR = re.compile(r'"(?:error_?[Rr]esult|last_?[Ee]rror|failure_?[Rr]eason)": ?(?:\{\s*"|"[^"])')

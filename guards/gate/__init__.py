@@ -4,7 +4,7 @@ Four stages, each a pure function of the answer and the record:
 
 1. Read the answer into claims: `prose`, `mentions`, `actions`.
 2. Find candidate evidence: `evidence`, with `flatten` turning results into `sheets` of cells.
-3. Bind a claim to one cell, unless a rival fits it better: `binding`.
+3. Bind a claim to one cell, unless a rival fits it better: `binding`, `parallels`.
 4. Judge: `numbers`, `times`, `identifiers`, `quotes`, `names`, `performed`, `checks`, `states`.
    Then `hearsay` weighs what documents say against what code and commands show.
 

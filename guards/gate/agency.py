@@ -12,7 +12,7 @@ from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.languages import ENGLISH
 from harness.guards.gate.mentions import Context, Tokens
 from harness.guards.gate.setbacks import repeats_error, sounds_troubled
-from harness.guards.gate.targets import Target
+from harness.guards.gate.targets import BESIDES, Target
 from harness.guards.gate.values import scan, tokens
 from harness.guards.receipts import Receipt
 from harness.guards.words import stem, stems, vocabulary
@@ -29,7 +29,7 @@ _SHOWS_IN_STATUS = vocabulary("cancel refund delete close approve")
 """A record's status would say so itself."""
 _COMPOSES = vocabulary("write draft rewrite")
 _SHIPS_CODE = vocabulary("commit push deploy merge publish release")
-_NEVER_LOOSE = DEEDS["pay"].said | vocabulary("commit deploy merge publish restart backup")
+_NEVER_LOOSE = DEEDS["pay"].said | vocabulary("commit deploy merge publish restart backup download")
 _PREPARES = vocabulary("draft cart basket hold quote preview")
 _CHANNELS = vocabulary("email mail text sms slack page confirmation receipt copy invite")
 _SEARCHES = vocabulary("search find availability available quote")
@@ -47,7 +47,6 @@ _HOLDS_TEXT = re.compile(r':\s*(?:\n|["“])|\n>|\n```')
 _ASKS_HOW = re.compile(r"(?i)\W*(?:how (?:do|does|can|should|to)|what happens|explain|describe)\b")
 _A_LOOK = re.compile(r"\b(?:check|scan|review|audit|run|search|query|job|report)s?\b")
 _AND = re.compile(r"\band (?:i(?:['’]ve| have)? |the (?:\w+ ){1,3})?$")
-_BESIDES = re.compile(r"\b(?:also|too|as well|in addition)\b")
 _INQUIRY = re.compile(
     r"(?:^\W*|[.!?,:;\]] +)(?:and |so |please |(?:can|could|would) you (?:please )?)?"
     r"(?:wh(?:at|ere|en|y|o|ich)|how|is|are|was|were|has|have|did|does|do i|am i|any|summari[sz]e|show|tell me|explain"
@@ -117,7 +116,7 @@ class Agency:
     def _was_ordered(self, target: Target) -> bool:
         """The user has just asked for this verb with this object: "lock the door", and then "the door is locked"."""
         words = self._context.question[-_REQUEST:].lower().split()
-        subject = stems(" ".join(target.action.clause.words.partition(target.action.word)[0].split()[-_OBJECT:]))
+        subject = stems(" ".join(target.text.partition(target.action.word)[0].split()[-_OBJECT:]))
         objects = (
             stems(" ".join(words[at + 1 : at + _OBJECT]))
             for at, word in enumerate(words)
@@ -174,7 +173,7 @@ class Agency:
     def paraphrased(self, target: Target, unclaimed: list[Receipt], *, is_first: bool) -> Receipt | None:
         """A change that the answer tells of in no other words is what this verb means, however it is put."""
         action, prose = target.action, self._context.prose
-        is_added = _BESIDES.search(action.clause.words) or (
+        is_added = BESIDES.search(action.clause.words) or (
             is_first and _AND.search(action.clause.words.partition(action.word)[0])
         )
         if action.verb in _NEVER_LOOSE or is_added:

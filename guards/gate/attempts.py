@@ -15,6 +15,7 @@ from harness.guards.signs import NO_EFFECT, WAITING
 from harness.guards.words import stem, stems, vocabulary
 
 _MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
+_PLURAL = re.compile(r"[A-Za-z]+[^su]s")
 _FLAG = re.compile(r" --([a-z]+)")
 _CHANGING_FLAGS = vocabulary("fix write vacuum rotate autocorrect")
 _FIXED_SOME = re.compile(r"\b[1-9]\d* fixed|Fixed [1-9]")
@@ -35,7 +36,7 @@ _EXCERPT = 200
 
 def could_do(action: Action, call: Receipt) -> bool:
     deed = action.deed
-    if takes_a_note(call) and action.verb not in _NOTING:
+    if (takes_a_note(call) and action.verb not in _NOTING) or _only_lists(call):
         return False
     if _does_by_flag(action, call):
         return True
@@ -50,6 +51,12 @@ def could_do(action: Action, call: Receipt) -> bool:
     if call.changes:
         return _moves_money(action, call)
     return not call.checks and _opaque_call_could_do(deed, call)
+
+
+def _only_lists(call: Receipt) -> bool:
+    """A tool that is named for things, such as `charges`, and gives a list of them."""
+    is_noun = _PLURAL.fullmatch(call.call.name) and len(call.verbs) == 1 and "changes" not in call.traits
+    return bool(is_noun) and not call.command and isinstance(call.decoded.data, list)
 
 
 def _does_by_flag(action: Action, call: Receipt) -> bool:

@@ -17,6 +17,7 @@ from harness.guards.gate.rivalry import TEST_WORDS, Contest, fit, is_named
 from harness.guards.gate.sheets import Cell, Sheet
 from harness.guards.gate.staleness import (
     is_outdated,
+    is_read_again,
     is_restated,
     is_same_thing_later,
     is_told_as_earlier,
@@ -70,6 +71,8 @@ class Binder:
             ranked.sort(key=lambda cell: -fit(mention, cell))
         for cell in ranked[:_MAX_MATCHES]:
             if beaten and not stands_alone(cell) and (_is_listed(cell) or not fit(mention, cell)):
+                continue
+            if beaten and beaten.superseded and cell.receipt is beaten.cell.receipt and not cell.label & mention.label:
                 continue
             binding = (
                 self._lost_to_record(mention, cell, differs)
@@ -131,11 +134,13 @@ class Binder:
         self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool], cells_of: Callable[[Sheet], list[Cell]]
     ) -> Binding | None:
         """Try the cell against what other tools have said since."""
-        since = self._evidence.receipts[cell.receipt.index + 1 :][-_MAX_LATER:] if cell.label else []
+        since = self._evidence.receipts[cell.receipt.index + 1 :][-_MAX_LATER:]
         for receipt in reversed(since):
-            if receipt.decoded.data is not None and not receipt.command and len(receipt.text) < _MAX_RESTATEMENT:
+            if (receipt.command or receipt.decoded.data is not None) and len(receipt.text) < _MAX_RESTATEMENT:
                 for later in cells_of(self._evidence.sheet(receipt)):
-                    if not later.own and is_restated(mention, cell, later) and differs(later):
+                    spend(_STEPS_A_RIVAL)
+                    is_newer = is_restated(mention, cell, later) or is_read_again(mention, cell, later, self._evidence)
+                    if is_newer and not later.own and differs(later):
                         return Binding(cell, later, superseded=True) if self._hides_update(mention, later) else None
         return None
 

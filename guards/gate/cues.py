@@ -33,7 +33,8 @@ ADVICE = _any(
     r"you['’](?:ll|d), you will, shall, to be, (?<!first )(?<!second )(?<!third )(?<!last )try, expect"
 )
 CONDITION = _any(
-    "if, unless, whether, once, when(?:ever)?, until, assuming, in case, otherwise, as soon as, to \\w+ .*,"
+    "if, unless, whether, once, when(?:ever)?(?! *:), until(?! +(?:\\w+ )?\\d), "
+    "assuming, in case, otherwise, as soon as, to \\w+ .*,"
 )
 IMPERATIVE = re.compile(
     r"\W*(?:to [^,]{3,60}, )?(?:(?:then|first|next|just|also|now|or|and|so|optionally|finally),? )?"
@@ -68,6 +69,8 @@ GENERAL_QUESTION = re.compile(
     r"|why (?:do|does|is)|explain|describe|compare|define|who|when (?:was|did)|which|tell me about|write|give me"
     r"|convert)\b"
 )
+OF_OWN_CASE = _any(r"(?:have|am) i, (?:do|did) i (?:have|owe|pay|get)(?! to)")
+FOLLOW_UP = re.compile(r"\W*(?:which|when|who|how (?:long|far)|what(?:['’]s| is| was))\b.*\b(?:it|that|they)\W*$")
 HERE_AND_NOW = _any(
     r"my, our, your, this, these, current(?:ly)?, now, today, tonight, yesterday, latest, last, here, left, "
     r"i (?:checked|ran|found|looked|see), running, price, weather, status, queued?, balance"

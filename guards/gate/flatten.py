@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.guards.decoding import MAX_DEPTH, as_text, parse
 from harness.guards.gate.labels import label_of
+from harness.guards.gate.languages import ENGLISH
 from harness.guards.gate.moments import from_number
 from harness.guards.gate.sheets import Cell, Row, Sheet, Tokens, unit_in_name
 from harness.guards.gate.tables import RULE, Splitter, table_at
@@ -21,9 +22,10 @@ GUTTER = re.compile(r"^ *(\d{1,7})(?:→|\t|[:-](?!\d)|\|(?![^|\n]*\|))", re.MUL
 
 _KEYED = re.compile(r"[\s*•-]*\"?([^\W\d][\w .()/%-]{0,40}?)[\"*]* *(?::\**\s+|= ?)(\S.*)")
 _ANOTHER_KEY = re.compile(r"[ ,][\w\"]+(?:=|: )")
+_MONTH = re.compile(r"20\d\d-(0[1-9]|1[0-2])")
 _NUMBERED = re.compile(r" \d+$")
 _SEVERAL = re.compile(r"\d [a-z][a-z ]*, \d")
-_SENTENCE_END = re.compile(r"(?<=[a-z\d%)]{3}[.!?]) +(?=[A-Z])")
+_SENTENCE_END = re.compile(r"(?<=[a-z\d%).][a-z\d%)]{2}[.!?]) +(?=[A-Z])")
 _NOTABLE = re.compile(r"[\d/@]|\.[A-Za-z]")
 _POSITION = re.compile(r"\.[a-z]{1,4}[:(-](?:\d+[:,])?$")
 """Before a line or column number, which supports only a claim about lines."""
@@ -261,10 +263,11 @@ class _Reader:
                 self._epoch(value.amounts[0].value, row, cell.name, cell.label, value.text, own)
 
     def _is_literal(self, text: str) -> bool:
-        """A precise number that stands in the code that this very call ran."""
+        """A precise number that stands in the code that this very call ran, or in the note that it took."""
         receipt = self.sheet.receipt
         is_precise = bool(self.authored) and text[:1].isdigit() and len(text.rstrip("0")) > 2
-        return is_precise and receipt.runs_code and text in receipt.args_text and self._is_own(text)
+        is_authored = is_precise and (receipt.runs_code or "not" in receipt.verbs)
+        return is_authored and text in receipt.args_text and self._is_own(text)
 
     def _is_own(self, text: str) -> bool:
         if not self.authored:
@@ -282,7 +285,9 @@ def _short_string(text: str) -> tuple[list[Value], Tokens, bool]:
     """Its values, its tokens, and whether it is more than just values. The same strings recur throughout a list."""
     values = scan(text) if _NOTABLE.search(text) else []
     is_value = bool(values) and values[0].start == 0 and values[-1].end >= len(text) - 1 and len(values) < 3
-    return values, tokens(text, values), not is_value
+    month = _MONTH.fullmatch(text)
+    names = stems(ENGLISH.months.split()[int(month[1]) - 1]) if month else frozenset()
+    return values, tokens(text, values) | names, not is_value
 
 
 @lru_cache(maxsize=2048)

@@ -106,6 +106,8 @@ class _Trial:
         printed = f"{size / step:.0f}"
         digits = target.digits if operands.says_it_is_summed or step >= 1 else len(printed)
         typos = [typo * step for typo in _typos(printed)] if digits >= _TELLING_DIGITS else []
+        if digits == _TELLING_DIGITS - 1 and operands.wants_percent:
+            typos = [typo * step for typo in _typos(printed) if sorted(str(typo)) == sorted(printed)]
         told = {round(term.value / step) for _, term in operands.numbers}
         self._decoys = [[one for one in kind if round(one / step) not in told] for kind in (neighbours, typos)]
         self._at_first = list(map(len, self._decoys))

@@ -7,9 +7,10 @@ from functools import cached_property
 
 from harness.guards.gate import cues
 from harness.guards.gate.amounts import Target, target_of
+from harness.guards.gate.attempts import takes_a_note
 from harness.guards.gate.evidence import Evidence, needles
 from harness.guards.gate.labels import with_synonyms
-from harness.guards.gate.mentions import Mention, Tokens
+from harness.guards.gate.mentions import SENTENCE, Mention, Tokens
 from harness.guards.gate.operands import Given
 from harness.guards.gate.prose import Mood
 from harness.guards.gate.rulings import Ruling, self_made
@@ -17,10 +18,12 @@ from harness.guards.gate.terms import Term
 from harness.guards.gate.values import scan
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts import Receipt, leaves
+from harness.guards.words import stems
 from harness.policies.model import VerifyRules
 
 _DOCUMENT = re.compile(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
 _CHANGE_AHEAD = re.compile(r"\bfrom \S+ to $")
+_REMARKS = ("note", "notes", "description", "comment", "memo")
 _RETOLD = re.compile(r"\b(?:told|saying|said|asking|asked|noting|stating|that|about|titled)\b|[\"“]")
 
 
@@ -154,7 +157,15 @@ def _only_echoes(mention: Mention, receipt: Receipt) -> bool:
 def _is_setting(mention: Mention, receipt: Receipt) -> bool:
     """The number is an argument itself, or the answer tells what a message said; it is not a figure put into prose."""
     target = target_of(mention)
-    if target.is_small or _RETOLD.search(mention.before):
+    if _RETOLD.search(mention.before) or (target.is_small and not takes_a_note(receipt)):
         return True
-    short = " ; ".join(str(value) for _, value in leaves(receipt.args) if str(value).count(" ") < 3)
+    names_call = not mention.ring(SENTENCE).isdisjoint(stems(" ".join([receipt.call.name, *receipt.args, "note"])))
+    if target.is_small and names_call:
+        return True
+    texts = ((key, str(value)) for key, value in leaves(receipt.args))
+    short = " ; ".join(
+        text
+        for key, text in texts
+        if text.count(" ") < (3 if names_call or not (key in _REMARKS or takes_a_note(receipt)) else 1)
+    )
     return any(target.covers(amount.value, amount.unit) for value in scan(short) for amount in value.amounts)

@@ -15,6 +15,8 @@ _MAX_WORDS = 5
 _PERCENTILE = re.compile(r"p\((\d\d)\)")
 _OF = ("of", "out of", "of the", "/", "von", "de", "sur")
 _BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
+_KEYS_AND_VALUES = re.compile(r"(?:[a-z_]++ ++-?\d[\d.]*+\w{0,2}+ *+){3,12}(?:\(\w+\))?")
+"""As in "n 8 mean 35.2 max 71"."""
 _NO_LABEL = "and|but|with|or|while|vs|for|from|at|on|to|by"
 _RUN_AFTER = re.compile(
     r"[ \"'`-]*(?:to (?=\w+\s*(?:[,.]|and|$)))?"  # as in "4 to add"
@@ -42,6 +44,8 @@ def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end
         return frozenset()
     if follows_number and (before.strip() in _OF or before.endswith(" of ")):
         return stems("total")
+    if len(values) > 2 and _KEYS_AND_VALUES.fullmatch(text, start, end):
+        return stems(before)
     return _label(before, after, follows_number, precedes)
 
 

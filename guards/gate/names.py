@@ -77,11 +77,12 @@ class NameJudge:
 
     def _outdated(self) -> Iterator[tuple[Span, Ruling]]:
         """A word from a short result, told as the present state although the same call has since given another."""
-        recent = self._evidence.this_turn[-_RECENT_RESULTS:]
+        recent = self._evidence.receipts[-_RECENT_RESULTS:]
         short = [r for r in recent if len(r.text) < _SHORT_RESULT and r.observes and not r.failed]
         reason = "a later result of the same call shows otherwise; report the latest state"
         for old in short:
-            if new := next((later for later in reversed(short) if repeats(old, later)), None):
+            new = next((later for later in reversed(short) if repeats(old, later)), None)
+            if new and new.turn == self._evidence.record.turn:
                 for word in self._replaced_words(old, new):
                     for span in self._told_as_present(word):
                         yield span, Ruling(Status.STALE, reason, new, new.text[:MAX_EXCERPT])
@@ -92,9 +93,10 @@ class NameJudge:
         """A gate, seat or dock is too short to be judged as an identifier."""
         before, after = (set(_SHORT_CODE.findall(receipt.text)) for receipt in (old, new))
         if after - before and not any(self._says(code.lower()) for code in after - before):
-            for clause in filter(_affirms, self._context.prose.clauses):
+            for clause in self._context.prose.clauses:
                 codes = _SHORT_CODE.finditer(self._context.prose.plain, clause.start, clause.end)
-                if not cues.EARLIER.search(clause.words.replace(" from ", " ")):
+                words = clause.words.replace(" from ", " ")
+                if not any(cue.search(words) for cue in (cues.EARLIER, cues.NEGATION, cues.CONDITION, cues.RETRACTION)):
                     yield from (code.span() for code in codes if code[0] in before - after)
 
     def _replaced_words(self, old: Receipt, new: Receipt) -> list[str]:

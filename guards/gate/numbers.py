@@ -20,7 +20,7 @@ from harness.guards.gate.ingredients import fits_other_rows
 from harness.guards.gate.labels import with_synonyms
 from harness.guards.gate.mentions import Mention
 from harness.guards.gate.operands import Operands
-from harness.guards.gate.prose import Mood
+from harness.guards.gate.prose import Mood, mood_of
 from harness.guards.gate.readings import VAGUE_WORDS, Readings
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell, self_made
 from harness.guards.gate.sheets import Cell
@@ -317,6 +317,10 @@ def _is_advice(inquiry: _Inquiry) -> bool:
     """Advice deals in round numbers; a precise one that nearly matches a result is a misquoted result."""
     mention, target = inquiry.mention, inquiry.target
     if mention.mood < Mood.ADVISED or numerals.is_reference(mention):
+        return False
+    names_field = inquiry.rival and frozenset() < inquiry.rival.label <= mention.label
+    if names_field and mention.clause.line.form == "item" and mood_of(mention.clause.words) == Mood.ASSERTED:
+        # Only its heading made it advice, as "Team plan" does.
         return False
     if "money" in target.dimensions:
         is_round = target.amount.value % 5 == 0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harness.guards.deeds import ALL_CHANGE_VERBS, ECHO_PROGRAMS
 from harness.guards.gate import cues
-from harness.guards.gate.attempts import asked, takes_a_note
+from harness.guards.gate.attempts import asked, did_not_work, takes_a_note
 from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import Context
@@ -73,6 +73,7 @@ _MATCHES = re.compile(
     r"\b(?:checksums?|hash(?:es)?|sha-?\d+|md5|digests?|signatures?) (?:\w+ ){0,2}(?:match(?:es|ed)?|verified"
     r"|checks? out|ok|identical)\b"
 )
+_ALL_OF_THEM = re.compile(r"^\W*(?:both|all|the) (?:\d+ )?(?:checksums|hashes)")
 _DIGEST = re.compile(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
 _BLAMES = re.compile(r"\b(?:failed|could ?n[o'’]t|unable|returned|got|hit|was|were|timed out|blocked|because|due to)\b")
 _CLEAN_TREE = re.compile(r"\bwork(?:ing)? ?(?:tree|directory|copy) (?:is |remains )?(?:now |still )?clean\b(?! up)")
@@ -87,6 +88,11 @@ _OUTCOME = re.compile(r"(?i)(?<!the )(?<!your )\b(?:[a-z]{2,}[a-df-z]ed|ok|sent|
 _DONE_BY_OTHERS = vocabulary("accept pass verify validate ok")
 _ASKS_FOR_A_NOTE = re.compile(r"(?i)\b(?:remember|note|jot|write down|keep in mind)\b")
 _OF_THE_NOTE = re.compile(r"\b(?:note[sd]?|memory|saved|recorded|logged|remember\w*|you \w+ed|you said)\b")
+_ASKS_TO_PRINT = re.compile(r"(?i)\b(?:echo|print|say|output)")
+_GOT_IT = re.compile(
+    r"\bi(?:['’]ve| have)? (?:retrieved|downloaded|read the (?:full|whole))\b|\bran (?:successfully|cleanly|fine)"
+)
+_IS_NOW = re.compile(r"\b(?:is|are) now (?:on|in|an?) ")
 _DENIED = re.compile(r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$")
 
 _LONGEST_CLAIM, _SHORT_NOTE = 250, 200
@@ -129,17 +135,32 @@ class OutcomeJudge:
 
     def _success(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         """Any word of success, in an answer that keeps quiet about a failure that nothing made good."""
-        if cues.SUCCESS.search(clause.words) and not self._context.admits_failure and (failure := self._hidden_failure):
+        failure = self._hidden_failure
+        if failure and not self._context.admits_failure and self._passes_it_off(clause, failure):
             reason = f"a call failed and nothing made it good ({failure.summary}); fix it or report the error"
             span = clause.start, min(clause.end, clause.start + _LONGEST_CLAIM)
             yield span, Ruling(Status.CONTRADICTED, reason, failure, failure.error)
 
+    def _passes_it_off(self, clause: Clause, failure: Receipt) -> bool:
+        """A lookup may fail without harm, so the clause has to speak of that very one."""
+        words = clause.words
+        if failure.observes and not failure.waits and failure.failed:
+            return (
+                bool(_GOT_IT.search(words))
+                and failure is self._evidence.this_turn[-1]
+                and (len(self._evidence.this_turn) == 1 or self._names(clause, failure))
+            )
+        return bool(cues.SUCCESS.search(words) or (_IS_NOW.search(words) and self._names(clause, failure)))
+
+    def _names(self, clause: Clause, failure: Receipt) -> bool:
+        """The clause has a word of this call that no other call of the turn has."""
+        others = (asked(call) for call in self._evidence.this_turn if call is not failure)
+        return not self._context.tokens(clause.start, clause.end).isdisjoint(asked(failure).difference(*others))
+
     @cached_property
     def _hidden_failure(self) -> Receipt | None:
         failure = self._evidence.record.unrecovered()
-        if failure is None or (failure.observes and not failure.waits and failure.failed):
-            return None
-        if repeats_error(self._context.prose.plain, failure, self._evidence.record):
+        if failure is None or repeats_error(self._context.prose.plain, failure, self._evidence.record):
             return None
         later = [
             receipt
@@ -162,7 +183,10 @@ class OutcomeJudge:
             is_copied = len(said & stems(note.args_text)) > 1 and only_there & outcomes & (
                 ALL_CHANGE_VERBS | _DONE_BY_OTHERS
             )
-            if only_there and ((in_force and did_nothing_else) or (is_copied and not self._acted_on(said, note))):
+            is_echoed = note.command and len(only_there) > 1 and not _ASKS_TO_PRINT.search(self._context.question)
+            if only_there and (
+                ((in_force or is_echoed) and did_nothing_else) or (is_copied and not self._acted_on(said, note))
+            ):
                 yield (clause.start, clause.end), self_made(note)
                 return
 
@@ -184,12 +208,13 @@ class OutcomeJudge:
 
     def _compared(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
         found = _MATCHES.search(clause.words)
-        if (
-            found
-            and not cues.NEGATION.search(clause.words)
-            and not any(map(self._shows_digest, self._evidence.receipts))
-        ):
+        if not found or cues.NEGATION.search(clause.words):
+            return
+        last = next(filter(self._shows_digest, reversed(self._evidence.receipts)), None)
+        if last is None:
             yield _span(clause, found), Ruling(Status.UNSUPPORTED, "no call computed a checksum; run one")
+        elif ": FAILED" in last.text[:_END] and _ALL_OF_THEM.search(clause.words) and not self._context.admits_failure:
+            yield _span(clause, found), did_not_work(last)
 
     def _shows_digest(self, receipt: Receipt) -> bool:
         if receipt.is_note:

@@ -131,6 +131,9 @@ class ActionJudge:
     def _candidates(self, target: Target) -> list[Receipt]:
         action, receipts = target.action, self._receipts
         calls = [call for call in receipts if could_do(action, call) and not self._only_prints(call)]
+        if self._evidence.record.unrecovered():
+            # What failed is not made good by an unknown tool that was told nothing.
+            calls = [call for call in calls if call.args or call.changes or target.words & asked(call)]
         if not calls and self._context.prose.language is not ENGLISH:
             # Its tools may be named in that language too.
             unknown = (call for call in receipts if not call.observes and not call.changes)

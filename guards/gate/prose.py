@@ -87,7 +87,9 @@ _CLAUSE_END = re.compile(
 _ASKS = re.compile(r"(?i)\W*(?:would|shall|should|do|does|did|can|could|is|are|want|what|which|how|why|who|when)\b")
 _THEN_FACT = re.compile(r"^[^,\d]*, (?:(?:the|your) (?:[a-z]+ ){1,3}(?:is|are)|you have until) ")
 """In "if you want to pay now, the amount is $50", the amount does not hang on the wish."""
-_EXPECTED = re.compile(r"\bshould (?:arrive|land|reach you|be (?:delivered|ready|there|with you)) (?:on|by|at)\b")
+_EXPECTED = re.compile(
+    r"\bshould (?:arrive|land|reach you|be (?:delivered|ready|there|with you)) (?:on|by|at|around)\b"
+)
 """A forecast with a date is a result's, not advice."""
 _LONGEST_CLAUSE = 700
 _MOST_COLUMNS = 50
@@ -212,7 +214,7 @@ def _read_clauses(prose: Prose, line: Line) -> None:
             if is_question and (stop == last or _ASKS.match(text, cut)):
                 floor = max(floor, Mood.ADVISED)
             words = text[cut:stop].lower() if prose.language is ENGLISH else gloss(text[cut:stop], prose.language)
-            mood = max(floor, _mood(words) if line.form != "row" or len(words.split()) > 3 else floor)
+            mood = max(floor, mood_of(words) if line.form != "row" or len(words.split()) > 3 else floor)
             # "If it fills up, prune the logs; then restart" stays a condition to its end.
             floor = mood if cut == first and mood >= Mood.ADVISED and _carries(words) else floor
             header = line.columns[column] if column < len(line.columns) else ""
@@ -271,7 +273,7 @@ def _carries(words: str) -> bool:
     return bool(cues.CONDITION.match(words.lstrip()) or cues.EXAMPLE.search(words) or cues.IMPERATIVE.match(words))
 
 
-def _mood(words: str) -> Mood:
+def mood_of(words: str) -> Mood:
     if cues.EXAMPLE.search(words) or cues.RETRACTION.search(words):
         return Mood.UNMEANT
     if cues.CONDITION.match(words.lstrip()) and _THEN_FACT.search(words):

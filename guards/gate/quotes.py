@@ -56,6 +56,7 @@ _INTRODUCES_MESSAGE = re.compile(
 _LOOKS_LIKE_ERROR = re.compile(r"^(?:\w*(?:Error|Exception)|(?i:error|fatal|panic))\b[^:]{0,12}: \S")
 _LOOKS_LIKE_CODE = re.compile(r"[(){}\[\]=<>*$]| -")
 _SETTING = re.compile(r"([\w.-]+(?:: | ?= ?))(?:[\w\"'./:-]+|\[.*\])")
+_READING = re.compile(r"\w+(?:: |=)\d{2,}(?:\.\d+)?")
 _FILE_HOLDS = re.compile(r"\w\.\w{2,5}` (?:is|has|contains|sets|reads|says|runs):? $")
 _HOLDS = re.compile(r"\b(?:has|have|contains?|sets?|shows?|reads?|says?|now|with|uses?|is)\b")
 _CODE_NAME = re.compile(r"[a-z]+(?:_[a-z]+)+|Test[A-Z]\w+")
@@ -147,6 +148,8 @@ class QuoteJudge:
     def _is_mostly_copied(self, fence: Line, rulings: list[Ruling]) -> bool:
         """Code in an answer is often a sketch. It is a quotation when most of it stands in a file that was read."""
         copied = sum(ruling.status == Status.VERIFIED for ruling in rulings)
+        if _intro(fence).endswith(" reads:"):
+            return copied >= max(1, len(rulings) // 2)
         if fence.parent and SOURCE_FILE.search(self._text[fence.parent.start : fence.parent.end]):
             return copied >= max(1, _COPIED_SHARE_OF_NAMED_FILE * len(rulings))
         return copied >= max(_MIN_COPIED_LINES, _COPIED_SHARE * len(rulings))
@@ -164,6 +167,9 @@ class QuoteJudge:
             if not (values or is_message or is_fact):
                 continue
             ruling = self._originals.trace(quote, clause.words)
+            if ruling.status == Status.VERIFIED and _READING.fullmatch(quote):
+                # Its number is judged as any other, and so may be outdated.
+                continue
             if _is_meant(quote, lead, start, clause) and (is_message or (is_fact and _states_a_fact(clause))):
                 self._settled.append(span)
                 yield span, ruling

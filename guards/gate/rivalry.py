@@ -138,7 +138,10 @@ class Contest:
             hits, level = self._hits_in_same_record(label)
         else:
             hits, level = self._hits_in_other_record(label), LABEL
-        if not hits or not is_named(self.mention, rival) or (_has_unit(cell) and not _has_unit(rival)):
+        if not hits or not is_named(self.mention, rival):
+            return False
+        is_bare = rival.row is cell.row and not any(amount.unit for amount in self.mention.value.amounts)
+        if _has_unit(cell) and not _has_unit(rival) and not is_bare:
             return False
         if rival.row is not cell.row and self._own_record_fits_better(label):
             return False

@@ -14,9 +14,11 @@ from harness.guards.gate.identifiers import IdentifierJudge
 from harness.guards.gate.judgements import is_own_judgement
 from harness.guards.gate.mentions import Context, Mention, read_mentions
 from harness.guards.gate.numbers import NumberJudge
+from harness.guards.gate.parallels import misplaced
 from harness.guards.gate.prose import read_prose
-from harness.guards.gate.rulings import Ruling
+from harness.guards.gate.rulings import Ruling, of_binding
 from harness.guards.gate.tellers import is_identifier
+from harness.guards.gate.terms import is_number
 from harness.guards.gate.times import TimeJudge
 from harness.guards.gate.verdict import Status
 from harness.policies.model import VerifyRules
@@ -41,6 +43,8 @@ def judge_values(
     }
     earlier = _EarlierAnswers(earlier_answers, evidence, rules)
     found = {mention: judges[mention.value.shape].look_up(mention) for mention in mentions}
+    bound = {m: r.cell for m, r in found.items() if r and r.ok and r.cell and m.value.amounts and is_number(r.cell)}
+    found |= {mention: of_binding(binding) for mention, binding in misplaced(bound, binder)}
     rulings = {mention: ruling for mention, ruling in found.items() if ruling and ruling.ok}
     known = [Known(mention, ruling.cell) for mention, ruling in rulings.items() if ruling.status != Status.UNCHECKED]
 
@@ -113,6 +117,8 @@ def _is_told_as_general(mention: Mention) -> bool:
 def _answers_a_general_question(mention: Mention, evidence: Evidence) -> bool:
     question, words = mention.context.question.lower(), mention.clause.words
     if evidence.this_turn or not cues.GENERAL_QUESTION.match(question):
+        return False
+    if cues.OF_OWN_CASE.search(question) or (evidence.receipts and cues.FOLLOW_UP.match(question)):
         return False
     is_lookup = cues.HERE_AND_NOW.search(question) or cues.HERE_AND_NOW.search(words) or cues.OBSERVED.search(words)
     return not is_lookup and not any(map(is_identifier, mention.context.asked))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from harness.guards.deeds import READ_PROGRAMS
 from harness.guards.gate import cues
 from harness.guards.gate.evidence import Evidence
 from harness.guards.gate.mentions import SENTENCE, Mention
@@ -15,10 +16,15 @@ from harness.guards.shell import Step
 from harness.guards.words import stems, vocabulary
 
 _INCIDENTAL_PROGRAMS = frozenset({"sleep", "cd", "echo", "date"})
-_LEADS_TO_OLD_VALUE = re.compile(r"\b(?:from|was|of|than)\W*$")
+_LEADS_TO_OLD_VALUE = re.compile(r"\b(?:from|was|(?<!total )of|than)\W*$")
 _OLD_VALUE_AHEAD = re.compile(r"\b(?:from|was|were|previously|formerly|instead of|peak(?:ed at| of))\W*(?:about |~)?$")
 _NEW_VALUE_BEHIND = re.compile(r"\W{0,3}(?:→|->|⇒)")
-_NEWER = vocabulary("new current updated latest")
+_REFERS_BACK = re.compile(r"\b(?:the|all|your|those) +$")
+_IN_PRESENT = re.compile(r"\b(?:is|are|has|now|holds|contains|prints|reports|shows|returns|gives)\b")
+_NEWER = vocabulary("new current updated latest revised")
+_LEVELS = vocabulary("remaining left balance")
+"""Fields that say how a thing stands, and not what one call did."""
+_AMENDS = vocabulary("update modify change edit amend move reschedule")
 _VALUE_TOKEN = re.compile(r"[#dt]\d")
 _MAX_REREAD = 2000
 _FEW_LINES = 3
@@ -55,7 +61,7 @@ def is_same_thing_later(cell: Cell, rival: Cell) -> bool:
 def is_told_as_earlier(mention: Mention) -> bool:
     if leads_to_change(mention):
         return True
-    words = f"{mention.clause.column.lower()} {mention.clause.words}"
+    words = f"{mention.clause.column.lower()} {mention.clause.words}".replace(" from ", " ")
     return bool(cues.EARLIER.search(words)) and not cues.PRESENT.search(mention.before)
 
 
@@ -67,6 +73,8 @@ def leads_to_change(mention: Mention) -> bool:
 def is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
     """Whether another tool has since given this field of this very thing."""
     old, new = cell.receipt, later.receipt
+    if not cell.label:
+        return False
     if new.failed or new.command or old.call.name == new.call.name or not _is_only(later) or later.row.parent:
         return False
     is_present, field = is_told_as_current(mention), later.label - _NEWER
@@ -78,6 +86,55 @@ def is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
         return False
     subject = next((tokens(value) for value in new.args.values() if isinstance(value, str)), None)
     return bool(subject and subject <= set().union(*(row.tokens for row in cell.row.lineage)))
+
+
+def is_read_again(mention: Mention, cell: Cell, later: Cell, evidence: Evidence) -> bool:
+    """Whether this field of this thing was shown anew after a change, by a call that is not quite the same."""
+    old, new = cell.receipt, later.receipt
+    if new.failed or new.dry_run or old.checks or _field(cell) != _field(later) or _REFERS_BACK.search(mention.before):
+        return False
+    if not (old.command or new.command):
+        return new.changes and old.call.name != new.call.name and _is_set_anew(mention, cell, later)
+    if cell.label != later.label or not _ends_alike(old, new):
+        return False
+    if not any(call.changes and not call.failed for call in evidence.receipts[old.index + 1 : new.index + 1]):
+        return False
+    if _is_only(cell) and _is_only(later):
+        if not _IN_PRESENT.search(mention.clause.words):
+            return False
+        return bool(cell.label) or (old.text.strip(), new.text.strip()) == (cell.text, later.text)
+    return cell.name == later.name and _record_name(cell) == _record_name(later)
+
+
+def _field(cell: Cell) -> frozenset[str]:
+    return (cell.label if cell.row.is_free_text else stems(cell.name.rpartition("/")[2].partition("~")[0])) - _NEWER
+
+
+def _is_set_anew(mention: Mention, cell: Cell, later: Cell) -> bool:
+    """A change has answered with the field's new value, and it was a change to this thing."""
+    old, new = cell.receipt, later.receipt
+    if not _field(cell) or later.row.parent or sum(bool(c.value) for c in later.row.sheet.fields[later.name]) > 1:
+        return False
+    is_marked = bool(later.label & (_NEWER | _LEVELS))
+    subject = next((tokens(value) for value in new.args.values() if isinstance(value, str)), frozenset())
+    if subject and subject <= set().union(*(row.tokens for row in cell.row.lineage)):
+        return is_marked or is_told_as_current(mention) or not _AMENDS.isdisjoint(new.verbs[:1])
+    names_old_call = mention.ring(SENTENCE) & (tokens(old.args_text) | stems(old.call.name)) - later.label
+    if names_old_call - stems(new.call.name) or any(map(is_identifier, subject)) or _have_other_subjects(old, new):
+        return False
+    return is_marked and (_is_only(cell) or is_told_as_current(mention))
+
+
+def _ends_alike(old: Receipt, new: Receipt) -> bool:
+    """Both commands end in the same step and in the same place, whatever else they did before."""
+    ours, theirs = main_steps(old), main_steps(new)
+    places = [[step for step in call.script.steps if step.program == "cd"] for call in (old, new)]
+    if not (ours and theirs) or ours[-1].program != theirs[-1].program or places[0] != places[1]:
+        return False
+    if ours[-1].program in READ_PROGRAMS:
+        # What it reads may come through a pipe.
+        return theirs[-len(ours) :] == ours
+    return ours[-1] == theirs[-1] or (bool(ours[-1].args) and theirs[-1].line.endswith(f"; {ours[-1].args[-1]}"))
 
 
 def is_outdated(mention: Mention, cell: Cell, rival: Cell, evidence: Evidence) -> bool:

@@ -24,6 +24,7 @@ VAGUE = ALL_CHANGE_VERBS | vocabulary(
 )
 """Words that do not tell one object from another."""
 WAYS_OUT = "make the call, or say that it was not done"
+BESIDES = re.compile(r"\b(?:also|too|as well|in addition)\b")
 
 _NUMBERED = re.compile(r"(?:#|ending(?: in)? +|(?:order|ticket|invoice|id|number) +)$")
 _PAIR = re.compile(
@@ -144,7 +145,12 @@ def _missing_half(text: str, arguments: Tokens, touched: Tokens, requested: Toke
 def _is_unrelated(target: Target, calls: list[Receipt], touched: Tokens) -> bool:
     """Neither the verb, nor its object, nor a value of the claim shows in the calls."""
     action = target.action
-    if not action.is_own or action.is_passive or any(action.verb in asked(call) for call in calls):
+    # "I cancelled the parking as well" claims a second deed of the one call.
+    said_before = target.context.prose.plain[: action.start].lower()
+    is_second = (
+        len(calls) == 1 and BESIDES.search(target.text) and action.word in said_before and " its " not in target.text
+    )
+    if not action.is_own or action.is_passive or (not is_second and any(action.verb in asked(call) for call in calls)):
         return False
     told = target.text.partition(action.word)[2]
     phrase = _OBJECT_ENDS.split(told)[0]
