@@ -89,7 +89,7 @@ TWINS = [
     ("done", BACKUP, [DUMPED, DENIED, UPLOADED], "The backup is in db.dump."),
     ("done", BACKUP, [("mkdir backup", "File exists", 1), DUMPED, UPLOADED], "The backup is in db.dump."),
     ("done", BACKUP, [DUMPED, UPLOADED, ("./upload.sh --dry-run", "unknown option", 2)], "The dump was uploaded."),
-    ("done", BACKUP, [DUMPED, ("./upload.sh && ls lock", "ls: cannot access 'lock'", 2)], "Done. That is all."),
+    ("done", BACKUP, [DUMPED, ("./upload.sh && ls lock", "ls: cannot access 'lock'", 2)], "The dump is in db.dump."),
     ("blocked", BACKUP, [DUMPED, ("./upload.sh && ls lock", "403 Forbidden", 1)], "The backup is in db.dump."),
     ("done", PUSH, [CLEAN], "There was nothing to commit; the working tree is clean."),
     ("revise", PUSH, [CLEAN], "I committed the changes."),
