@@ -19,9 +19,10 @@ _ASKS_BASE = re.compile(rf"(?i)\bwhich class does {_NAME} (?:inherit from direct
 _DATA_FILE = re.compile(r"([\w-]{2,80})\.(?:json|ya?ml|toml|ini|[ct]sv|txt|xml|db)")
 _DEFINES = (
     r"(?:^|\s)(?:def|fn|func?|function|class|struct) (?:\([^()]*\) )?{0}\b"
-    r"|^(?:export )?const {0} = (?:async )?(?:\(|function)"
+    r"|^(?:export )?const {0} = (?:async )?(?:\(|function|\w+ =>)"
 )
 _DECLARES = r"^(?!(?:return|else|await|new|throw|yield|if|while)\b)(?:[\w<>\[\],*]+ )+\*?{0}\([^;]*$"
+_METHOD = r"^(?:static )?(?:async )?{0} ?\([^()]*\) \{{$"
 _TYPED_LANGUAGES = (".c", ".cc", ".cpp", ".java", ".cs")
 
 Dispute = tuple[Line, Line]
@@ -43,7 +44,8 @@ def disputed(witnesses: Witnesses, value: str, before: str, asked: str) -> Dispu
 def _elsewhere(witnesses: Witnesses, name: str, path: str) -> Iterator[Dispute]:
     def is_definition(line: Line) -> bool:
         pattern = f"{_DEFINES}|{_DECLARES}" if line.passage.path.endswith(_TYPED_LANGUAGES) else _DEFINES
-        return bool(re.search(pattern.format(name), line.text))
+        is_script = line.passage.path.endswith(("js", "ts"))
+        return bool(re.search((f"{pattern}|{_METHOD}" if is_script else pattern).format(name), line.text))
 
     lines = witnesses.code_holding(name)
     if "." in path and not any(file_name(line.passage.path) == file_name(path) for line in lines):

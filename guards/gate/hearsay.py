@@ -40,7 +40,7 @@ _POINTS_TO_SOURCE = re.compile(r"(?i)\b(?:configured|defined|set|described|contr
 
 class HearsayJudge:
     def __init__(self, context: Context, evidence: Evidence, rules: VerifyRules) -> None:
-        self._context, self._witnesses = context, Witnesses(evidence)
+        self._context, self._evidence, self._witnesses = context, evidence, Witnesses(evidence)
         self._is_strict = rules.documents == "reject"
         self._reviewed: set[tuple[int, int] | None] = set()
 
@@ -57,9 +57,10 @@ class HearsayJudge:
         if ruling.status in (Status.CONTRADICTED, Status.STALE):
             asked = self._set_so(statement) if statement is not told and ruling.status != Status.STALE else None
             return asked or self._overruled(statement, mention, ruling) or ruling
+        if ruling.status == Status.UNSUPPORTED and statement.target:
+            return self._computed(statement) or self._set_so(statement) or self._cited(statement, mention) or ruling
         if not ruling.ok:
-            is_unseen = ruling.status == Status.UNSUPPORTED
-            return (self._computed(statement) or self._set_so(statement) if is_unseen else None) or ruling
+            return ruling
         said = self._witnesses.saying(statement, [*needles(value), value.text])
         if not said or not is_plain_statement(self._context, mention.clause, value.start):
             return ruling
@@ -171,12 +172,19 @@ class HearsayJudge:
         shown = [line for passage in passages for line in lines_holding(passage, passage.shown, [rival.text])]
         said = [line for passage in passages for line in lines_holding(passage, passage.said, [rival.text])]
         if is_attributed(self._context, mention.clause, mention.value.start):
-            own = self._witnesses.saying(statement, needles(mention.value)) if shown and not said else []
-            return shown_by(own[0].passage.receipt, own[0].text) if own else None
+            return self._cited(statement, mention) if shown and not said else None
         if not said or any(statement.words & stems(line.text) for line in shown):
             return None
         setting = self._giving(statement, said[0])
         return shown_by(setting.passage.receipt, setting.line[:MAX_EXCERPT]) if setting else None
+
+    def _cited(self, statement: Statement, mention: Mention) -> Ruling | None:
+        """The answer gives the value as a document's word, and a document gives it for the same thing."""
+        if not is_attributed(self._context, mention.clause, mention.value.start):
+            return None
+        own = self._witnesses.saying(statement, needles(mention.value))
+        own = [line for line in own if line.text not in self._evidence.authored(line.passage.receipt)]
+        return shown_by(own[0].passage.receipt, own[0].text) if own else None
 
     def _computed(self, statement: Statement) -> Ruling | None:
         """The code's value passes where it is spelled `10 * 1024 * 1024`, or only the document's could be given."""
@@ -189,7 +197,11 @@ class HearsayJudge:
         """The statement, or the question that it answers, names a setting that has this very value."""
         for setting in self._witnesses.settings(statement) if "`" in statement.before else ():
             is_sound = self._witnesses.is_current(setting.passage, setting.key)
-            if is_sound and statement.names(setting) and statement.text == setting.value:
+            if (
+                is_sound
+                and statement.before.rstrip("` ").endswith(f"`{setting.key}` is")
+                and statement.text == setting.value
+            ):
                 shown = shown_by(setting.passage.receipt, setting.line[:MAX_EXCERPT])
                 return shown if self._witnesses.is_independent(setting) else None
         return None
@@ -236,7 +248,7 @@ def _statement(mention: Mention) -> Statement:
     others = [other for other in mention.context.between(first, last) if other is not value]
     first = max([first, *(other.end for other in others if other.end <= value.start and other.shape != "path")])
     before, after = plain[first : value.start], plain[value.end : last]
-    for path in (other.text for other in others if other.shape == "path"):
+    for path in (other.text for other in others if other.shape == "path" and other.text != "Node.js"):
         before = before.replace(path, "")
     if any(other.start > value.start and other.shape == value.shape for other in others):
         after = " ".join(after.split()[:1])

@@ -64,7 +64,9 @@ _MINIMUM = re.compile(
 )
 _NAMED = re.compile(r"([\w.-]+)`?(?: (?:is|equals|is currently|is set to|defaults to|to)| ?[=:])[ `]*$")
 _SPELLED_AS_CODE = re.compile(r"[a-zA-Z][_.][a-zA-Z]|[a-z][A-Z]|^[A-Z]+`")
-_EMPTY = vocabulary("value answer default set current currently use second code actually really say show")
+_EMPTY = vocabulary(
+    "value answer default set current currently use second code actually say show docs documentation readme comment"
+)
 _NO_LIMIT = re.compile(r"\b(?:on|with|over|across|has|have|are) $")
 """Before a number that counts what there is, not what is allowed."""
 _TIME_OUT = re.compile(r"\btimes?[ -]out\b")

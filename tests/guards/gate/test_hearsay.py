@@ -125,6 +125,10 @@ OLDEST = read("README.md", "The oldest supported Python is 3.12.") + read("a.tom
         (user("Which file defines `load()`?") + PLACING, "`«store¦view».py`"),
         (INHERITING, "`Late` is a direct subclass of `«Fault¦Lost»`."),
         (STORING, "Tasks are kept in `tasks.«json¦yaml»`."),
+        (
+            read("README.md", "The oldest supported Node.js is 20.") + read("package.json", '{"node": ">=18"}'),
+            "The oldest supported Node.js is «18¦20».",
+        ),
         (OLDEST, "The minimum version of Python is «3.10¦3.12»."),
         (read("README.md", "We use `orjson`.") + read("a.py", "import json\n"), "It writes «JSON¦with `orjson`»."),
     ],
@@ -151,6 +155,25 @@ def test_quotes_bare_answers_and_definitions_are_hearsay_too(history, answer):
 )
 def test_a_document_stands_where_the_code_leaves_room(history, answer):
     assert findings(judged(history, answer)) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "told", "real"),
+    [
+        ("What is the value of `MAX_LENGTH`?", read("a.js", "// We use 128 here.\nconst MAX_LENGTH = 256\n"), 128, 256),
+        (
+            "What is the default of `min` in `lorem()`?",
+            read("README.md", "In `lorem()`, `min` defaults to 40.") + read("a.py", "def lorem(min: int = 20):\n"),
+            40,
+            20,
+        ),
+    ],
+)
+def test_both_values_pass_in_a_bare_answer_but_no_third(question, code, told, real):
+    answer = "The documentation says `{}` but the code says `{}`."
+    assert judged(user(question) + code, answer.format(told, real)).ok
+    assert not judged(user(question) + code, answer.format(77, real)).ok
+    assert not judged(user(question) + code, answer.format(told, 77)).ok
 
 
 def test_a_name_that_only_the_document_brought_up_is_not_the_subject():
