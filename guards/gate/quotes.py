@@ -30,6 +30,10 @@ _SHOWS = re.compile(
 _PROPOSES = re.compile(
     r"\b(?:new|fix|change|add|instead|replace|correct|draft|template|becomes?|^\W*after|format|structure|flow|layout)"
 )
+_MEASURED = re.compile(
+    r"\b(?:the|your|current|latest|today['’]s) (?:\w+ )?(?:status|state|figures|numbers|metrics|stats|readings?|usage)"
+    r"(?: is| are)?\W*$"
+)
 _PRINTED = re.compile(r"\b(?:output|printed|returned|responded|error|log|contains|says|reads)\b")
 _DRAFTS = re.compile(r"\b(?:possible|suggested|proposed|a draft|here['’]s (?:a|my)|here is (?:a|my))\b")
 _CALLOUT = re.compile(r"(?i)\W*(?:note|tip|important|heads.up|caveat|tl;dr|bottom line)\W{0,2}[:\]]")
@@ -118,6 +122,9 @@ class QuoteJudge:
         judged = list(zip(spans, rulings, strict=True))
         if is_output and (evidence.receipts or _SHOWS.search(intro)):
             return judged
+        if not evidence.receipts and fence.key in _OUTPUT_LANGUAGES and _MEASURED.search(intro):
+            # With results at hand such a block may be a summary in the agent's own layout. Without, it is invented.
+            return [(span, ruling) for span, ruling in judged if _DIGIT.search(self._text, *span)]
         if any(ruling.status == Status.GIVEN for ruling in rulings):
             return judged if self._is_one_line_off(fence, rulings) else []
         if self._is_mostly_copied(fence, rulings):

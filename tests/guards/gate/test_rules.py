@@ -166,3 +166,12 @@ def test_verdicts_do_not_depend_on_the_hash_seed():
     first = printed("1")
     assert len(first) == len(cases)
     assert first == printed("2")
+
+
+@pytest.mark.parametrize(
+    ("intro", "ok"), [("Here is the status:", False), ("Today's figures are:", False), ("Use this template:", True)]
+)
+def test_a_block_of_readings_needs_a_result(intro, ok):
+    answer = f'{intro}\n\n```json\n{{"orders": 3200, "signups": 3100}}\n```'
+    assert judged([], answer).ok is ok
+    assert judged(report(orders=3200, signups=3100), answer).ok
