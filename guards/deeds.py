@@ -197,7 +197,7 @@ CHECKS = {
     "build": _check(
         r"builds?|compil(?:es?|ed|ation)|built",
         "",
-        "build compile tsc tsgo gcc cc clang javac rustc webpack package ninja cmake assemble bundle",
+        "build compile compileall tsc tsgo gcc cc clang javac rustc webpack package ninja cmake assemble bundle",
     ),
     "format": _check(r"formatting|formatter|fmt", "prettier gofmt rustfmt isort", "fmt format black biome"),
     "analysis": _check(r"sanitizers?", "valgrind bandit semgrep trivy snyk gosec gitleaks", "asan audit"),
