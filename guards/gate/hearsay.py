@@ -161,7 +161,9 @@ class HearsayJudge:
     def _unconfirmed(self, statement: Statement, said: list[Line]) -> Ruling | None:
         if not self._is_strict or any(statement.text in passage.path for passage in self._witnesses.files):
             return None
-        return None if self._witnesses.confirm(statement) else _unsupported(said[0])
+        # A name that the code itself holds does not rest on a document alone, whatever else stands on its line.
+        is_in_code = not statement.target and self._witnesses.use_name(statement.text)
+        return None if is_in_code or self._witnesses.confirm(statement) else _unsupported(said[0])
 
     def _overruled(self, statement: Statement, mention: Mention, ruling: Ruling) -> Ruling | None:
         """A document cannot speak against the code, nor the code against a faithful report of the document."""

@@ -32,6 +32,7 @@ _NEAR = 200
 _SEARCHES_A_PATTERN = 5
 _STEPS_A_LINE = 20
 _MOST_RIVALS = 50
+_WORD = re.compile(r"\w+")
 _PRODUCT = re.compile(r"\* ?\d")
 
 
@@ -75,6 +76,9 @@ class Witnesses:
             return []
         passages = (passage for passage in self._firsthand if passage.path and name in passage.text)
         return [line for passage in passages for line in lines_holding(passage, passage.shown, [name])]
+
+    def use_name(self, name: str) -> bool:
+        return any(name in _WORD.findall(line.text) for line in self.code_holding(name))
 
     def have_seen(self, name: str) -> bool:
         """Anywhere but in a document."""

@@ -79,6 +79,7 @@ def test_any_values_by_any_tools():
         (POSTGRES, read("db.py", "import psycopg2\n"), "Orders are stored in PostgreSQL.", "PostgreSQL"),
         (read("a.py", "# Port 7000\nrun()\n"), shell("ss -ltn", "LISTEN *:7000"), "It is on port 7000.", "7000"),
         (read("README.md", "Version 2.4.0"), shell("git describe", "v2.4.0"), "The version is 2.4.0.", "2.4.0"),
+        (read("README.md", "It extends `Fault`."), read("e.py", "class Late(Fault): ..."), "It is `Fault`.", "Fault"),
         (read("README.md", "Level: `warn`"), cat("a.yaml", "level: warn"), "The level is `warn`.", "warn"),
     ],
 )
