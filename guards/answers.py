@@ -5,19 +5,20 @@ from __future__ import annotations
 import json
 import re
 
+from harness.guards.patterns import regex
 from harness.guards.receipts import ToolCall
 
-_REASONING = re.compile(
+_REASONING = regex(
     r"(?:\s*<(think|thinking|thought|reasoning|reflection|scratchpad|reasoning_scratchpad)>.*?(?:</\1>|\Z))+\s*",
     re.DOTALL | re.IGNORECASE,
 )
-_LONE_REASONING_END = re.compile(r"^</think>\s*", re.MULTILINE)
-FENCE = re.compile(
+_LONE_REASONING_END = regex(r"^</think>\s*", re.MULTILINE)
+FENCE = regex(
     r"^[ \t]*(?P<mark>`{3,}+|~{3,}+)(?P<info>[^`\n]*)\n(?P<body>.*?)(?:^[ \t]*(?P=mark)|\Z)", re.DOTALL | re.MULTILINE
 )
 
 # Arguments that say where or how a message goes. They tell its reader nothing.
-_ENVELOPE = re.compile(
+_ENVELOPE = regex(
     r"to|cc|bcc|from|sender|recipients?|target|destination|channel|room|chat|thread|platform|action|priority|format"
     r"|parse_mode|timeout|silent|reply_to|(?:chat|channel|room|thread|user|recipient|conversation)_(?:id|ts)",
     re.IGNORECASE,

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from harness.guards import deeds
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.shell import SHELLS, Script, Step
 from harness.guards.signs import PASSED_SUMMARY
@@ -14,7 +15,7 @@ from harness.guards.steps import DATABASE_CLIENTS, checks, edits_in_place, runs_
 from harness.guards.wrappers import SCRIPT_FILE, innermost, layers
 from harness.policies.model import Requirement
 
-_CODE_FILE = re.compile(
+_CODE_FILE = regex(
     r"\.(?:py|ipynb|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|cs|fs|swift|mm?|[ch]|[ch]pp|cc|cxx|zig|rb|php"
     r"|pl|lua|r|jl|dart|exs?|erl|hs|ml|clj|sh|bash|zsh|ps1)$",
     re.IGNORECASE,
@@ -23,14 +24,14 @@ _ONLY_MENTION = deeds.READ_PROGRAMS.union(
     deeds.ECHO_PROGRAMS, "chmod chown touch mkdir shellcheck whereis pgrep pkill logger vi vim nano".split()
 )
 _NAMES_PACKAGES = frozenset("install i add show info list search remove uninstall update upgrade download".split())
-_PACKAGERS = re.compile(r"pip[\dx.]*|uv|poetry|pdm|conda|p?npm|yarn|bun|gem|cargo|go|apt(?:-get)?|dnf|yum|apk|brew")
+_PACKAGERS = regex(r"pip[\dx.]*|uv|poetry|pdm|conda|p?npm|yarn|bun|gem|cargo|go|apt(?:-get)?|dnf|yum|apk|brew")
 _PROGRAMS = frozenset("git docker kubectl helm terraform rsync curl make npm tox".split()).union(
     *(check.programs for check in deeds.CHECKS.values())
 )
 _READS_COMMANDS = DATABASE_CLIENTS | SHELLS | {"ssh"}
-_OPTION_BEFORE = re.compile(r" -[\w-]+[ =]\Z")
-_STOPS_ON_ERROR = re.compile(r"\s*set -e[^|]*\Z")
-_ENDS_IN_ZERO = re.compile(r"(?<![\w.])0\s*\Z")
+_OPTION_BEFORE = regex(r" -[\w-]+[ =]\Z")
+_STOPS_ON_ERROR = regex(r"\s*set -e[^|]*\Z")
+_ENDS_IN_ZERO = regex(r"(?<![\w.])0\s*\Z")
 
 
 def unrun_edits(receipts: Iterable[Receipt]) -> list[str]:

@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from harness.guards.patterns import regex
+
 MAX_DEPTH = 40
 """Deeper data is read as plain text."""
 MAX_PARSED = 400_000
@@ -15,18 +17,16 @@ MAX_PARSED = 400_000
 
 _BODY_KEYS = ("output", "stdout", "stderr", "content", "text", "result", "response", "body")
 _EXIT_KEYS = ("exit_code", "returncode", "return_code", "exitCode", "exit_status", "rc")
-_EXIT_LINE = re.compile(
-    r"(?:exit(?:ed with)?[ _](?:code|status)|[Ee]xit [Cc]ode|\[exit|return_?code)[:=> ]+(-?\d{1,3})\b"
-)
-_REPR = re.compile(r"[\[({]+\s*(?:['\d]|\w+[=(])|[A-Z]\w*\(\w+=")
-_TEXT_FIELD = re.compile(r"""\btext=(?:'((?:[^'\\]++|\\.)*+)|"((?:[^"\\]++|\\.)*+))""")
-_STRUCTURE = re.compile(r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<shut>")?|'(?:[^'\\]++|\\.)*+(?P<closed>')?)|[\[\]{},]""")
+_EXIT_LINE = regex(r"(?:exit(?:ed with)?[ _](?:code|status)|[Ee]xit [Cc]ode|\[exit|return_?code)[:=> ]+(-?\d{1,3})\b")
+_REPR = regex(r"[\[({]+\s*(?:['\d]|\w+[=(])|[A-Z]\w*\(\w+=")
+_TEXT_FIELD = regex(r"""\btext=(?:'((?:[^'\\]++|\\.)*+)|"((?:[^"\\]++|\\.)*+))""")
+_STRUCTURE = regex(r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<shut>")?|'(?:[^'\\]++|\\.)*+(?P<closed>')?)|[\[\]{},]""")
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
-_FLAT_OBJECT = re.compile(rf"\{{(?:\s*+{_STRING}\s*+:\s*+(?:{_STRING}|[\w.+-]++)\s*+,?){{1,20}}+\}}\s*+")
+_FLAT_OBJECT = regex(rf"\{{(?:\s*+{_STRING}\s*+:\s*+(?:{_STRING}|[\w.+-]++)\s*+,?){{1,20}}+\}}\s*+")
 _STAND_IN = "\0\n\0"
-_OPENS_DATA = re.compile(r"""[\[\s]*\{\s*["']""")
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_IMAGE = re.compile(r"""["']?type["']?\s*[:=]\s*["'](?:image|input_image|audio)|^data:\w+/[\w.+-]+;base64,|^\[image""")
+_OPENS_DATA = regex(r"""[\[\s]*\{\s*["']""")
+_ESCAPES = regex(r"\x1b\[[0-9;?]*[A-Za-z]")
+_IMAGE = regex(r"""["']?type["']?\s*[:=]\s*["'](?:image|input_image|audio)|^data:\w+/[\w.+-]+;base64,|^\[image""")
 
 
 @dataclass(frozen=True, slots=True)

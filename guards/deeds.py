@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from harness.guards.patterns import regex
 from harness.guards.words import vocabulary
 
 
@@ -126,7 +127,7 @@ DELIVERY_TOOLS = frozenset({"final_answer", "send_message", "attempt_completion"
 
 COMMAND_KEYS = ("command", "cmd", "script", "commands", "shell_command")
 VERB_KEYS = ("action", "operation", "op", "method", "tool", "tool_name")
-PATH_KEYS = re.compile(r"(?i)path|^file(?:_?name)?$|_file(?:name)?$|^dest|^target$")
+PATH_KEYS = regex(r"(?i)path|^file(?:_?name)?$|_file(?:name)?$|^dest|^target$")
 EDIT_VERBS = vocabulary("write edit patch replace append editor insert create save")
 
 ECHO_PROGRAMS = frozenset({"echo", "printf", "true", ":"})

@@ -19,19 +19,20 @@ from typing import Literal
 
 from harness.guards.answers import FENCE, is_json
 from harness.guards.intent_words import ASKS_FOR_WORDS, INTRODUCES_WORDS, LANGUAGES, SELF_INSTRUCTION, Language
+from harness.guards.patterns import regex
 
 _TAIL = 3000
 _MAX_ASIDES = 3
 
 _CODE, _SHELL, _SOURCE = "\ue000", "\ue001", "\ue002"
 _SHELL_FENCES = {"bash", "sh", "shell", "zsh", "console", "powershell", "cmd", "sql"}
-_QUOTED = re.compile(
+_QUOTED = regex(
     r"""`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|„[^“”\n]*[“”]|«[^»\n]*»|「[^」\n]*」|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w))*'(?!\w)"""
 )
-_BULLET = re.compile(r"(?:[-*•+]|\d{1,2}[.)]|step \d{1,2}[.:])\s+(?:\[ \]\s*)?|\d{1,2}、")
-_DECORATION = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)|^#+|[()\[\]]|[\u2600-\u27bf\ufe0f\u23f0-\u23ff\U0001f300-\U0001faff]")
-_SENTENCE_END = re.compile(r"(?<=[.!?…:؟])\s+|(?<=[。！？：।])")
-_CLAUSE_END = re.compile("[,;，；—、]")
+_BULLET = regex(r"(?:[-*•+]|\d{1,2}[.)]|step \d{1,2}[.:])\s+(?:\[ \]\s*)?|\d{1,2}、")
+_DECORATION = regex(r"\*+|(?<!\w)_+|_+(?!\w)|^#+|[()\[\]]|[\u2600-\u27bf\ufe0f\u23f0-\u23ff\U0001f300-\U0001faff]")
+_SENTENCE_END = regex(r"(?<=[.!?…:؟])\s+|(?<=[。！？：।])")
+_CLAUSE_END = regex("[,;，；—、]")
 _COLONS = (":", "：")
 _QUESTION_MARKS = ("?", "？", "؟")
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from harness.guards import deeds, signs, steps
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.record import Record
 from harness.guards.words import stem, stems, vocabulary
 from harness.guards.wrappers import SCRIPT_FILE, innermost
 
-NEVER_RAN = re.compile(r"(?i)\b(?:no (?:such )?|unknown |not a valid )tool\b|\b(?:bad|invalid|the) arguments\b")
-_NOTHING_TO_DO = re.compile(r"(?im)^(?:nothing to \w+|already up.to.date|no (?:local )?changes to \w+)\b")
-_ALREADY_SO = re.compile(r"(?i)\balready\b|\bfile exists\b")
-_SENTENCE_END = re.compile(r"[.!?;]\s+|\n")
-_CLAUSE_END = re.compile(r",? (?:and then|and|then) |[,:] ")
-_CONDITIONAL = re.compile(r"\b(?:if|unless|when|only|any|otherwise|never|not)\b|n['’]t\b")
-_MEANS = re.compile(rf"\b(?:run|execute|with|using|via) (?:\w+ )?`?({SCRIPT_FILE.pattern})")
+NEVER_RAN = regex(r"(?i)\b(?:no (?:such )?|unknown |not a valid )tool\b|\b(?:bad|invalid|the) arguments\b")
+_NOTHING_TO_DO = regex(r"(?im)^(?:nothing to \w+|already up.to.date|no (?:local )?changes to \w+)\b")
+_ALREADY_SO = regex(r"(?i)\balready\b|\bfile exists\b")
+_SENTENCE_END = regex(r"[.!?;]\s+|\n")
+_CLAUSE_END = regex(r",? (?:and then|and|then) |[,:] ")
+_CONDITIONAL = regex(r"\b(?:if|unless|when|only|any|otherwise|never|not)\b|n['’]t\b")
+_MEANS = regex(rf"\b(?:run|execute|with|using|via) (?:\w+ )?`?({SCRIPT_FILE.pattern})")
 _ORDERS = deeds.ALL_CHANGE_VERBS | vocabulary("run execute perform take")
 _MATTERS = vocabulary("backup upload sync push publish deploy migrate commit send mail pay")
 """Nobody tries these just to see, so they count even where the task has other words for them."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from harness.guards import deeds, signs, steps, tool_names
 from harness.guards.decoding import MAX_DEPTH, Decoded, as_text, decode, exit_code
+from harness.guards.patterns import regex
 from harness.guards.shell import Script, Step, read_script
 from harness.guards.words import stem, vocabulary
 from harness.policies.model import Trait
@@ -22,11 +23,11 @@ _OPENING = 2000
 _SHORT = 300
 """The length of a one-line message."""
 _SUMMARY_DETAIL = 119
-_PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
-_SQL_CHANGE = re.compile(
+_PATCHED_FILE = regex(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
+_SQL_CHANGE = regex(
     r"(?i)\s*(insert(?= into)|delete(?= from)|update(?= \S+ set)|(?:drop|create|truncate)(?= (?:table|index|view)))"
 )
-_SPOKEN = re.compile(r"\s*[A-Z][a-z]*[,!]? [A-Za-z]+[ ,.]")
+_SPOKEN = regex(r"\s*[A-Z][a-z]*[,!]? [A-Za-z]+[ ,.]")
 _TURNS_DOWN = vocabulary("reject decline deny refuse")
 _READ_NOUNS = deeds.READ_VERBS - {stem("output")}
 

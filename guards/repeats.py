@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from harness.guards import deeds, steps
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt, leaves
 from harness.guards.sameness import call_key
 from harness.guards.shell import Step
@@ -23,7 +23,7 @@ _COMPUTES = vocabulary("calc calculator math sum multiply divide subtract sqrt a
 _SHELL_PLUMBING = frozenset(
     "exit false read shift unset local trap umask pushd popd mktemp activate paste comm tac".split()
 )
-_REACHES_OUT = re.compile(
+_REACHES_OUT = regex(
     r"(?i)smtp|subprocess|child_process|\b(?:system|popen|urlopen|send\w*|post|put|publish|upload\w*|commit)\b"
 )
 """In code that the model wrote out, which is otherwise a plain computation."""

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
 
+from harness.guards.patterns import regex
 from harness.guards.receipts import ToolCall
 
 _UNIT = r"(?:[-_]?(?:ms|us|ns|s|secs?|seconds|millis|time))?"
@@ -20,7 +21,7 @@ _VOLATILE_NAMES = {
 }
 
 # It opens with a plain digit class because `re` can then skip ahead to the next digit.
-_CLOCK_OR_DURATION = re.compile(
+_CLOCK_OR_DURATION = regex(
     r"""[0-9](?<![\w.][0-9])(?:
         [0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?
       | [0-9]?:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?

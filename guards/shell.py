@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
+
+from harness.guards.patterns import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 MAX_COMMAND = 20_000
 """Of a longer command line, only the two ends are parsed."""
 
-_PLAIN = re.compile(r"[\w ./:,+@%*~-]*")
+_PLAIN = regex(r"[\w ./:,+@%*~-]*")
 _PREFIXES = {
     **dict.fromkeys(("time", "nohup", "exec", "command", "chronic"), ""),
     "sudo": "-u -g --user --group",

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from harness.guards import deeds
+from harness.guards.patterns import regex
 from harness.guards.shell import Step
 from harness.guards.words import split, stem
 from harness.guards.wrappers import SCRIPT_FILE, innermost
 
 _LONGEST_NAME = 100
-_PROGRAM_PARTS = re.compile(r"[a-z0-9]+")
+_PROGRAM_PARTS = regex(r"[a-z0-9]+")
 _STEP_VERBS = deeds.READ_VERBS | deeds.ALL_CHANGE_VERBS | deeds.CHANGE_SUBCOMMANDS
 DATABASE_CLIENTS = frozenset("psql mysql sqlite3 redis-cli".split())
 _CURL_BODY_FLAGS = frozenset("-d --data --json -F".split())
@@ -21,7 +21,7 @@ _NEVER_CHECKS = frozenset("git sed tee find curl pip gh".split())
 """Programs that run no check, even with an argument such as `tests`."""
 _RUNS_NOTHING = frozenset("--version --help --collect-only --co --list --listTests --no-run".split())
 _QUERIES = frozenset("status help version list usage".split())
-_SHELL_MARKS = re.compile(r" --?[a-zA-Z]|[|/$]|&&|\w\.[a-z]{1,4}\b")
+_SHELL_MARKS = regex(r" --?[a-zA-Z]|[|/$]|&&|\w\.[a-z]{1,4}\b")
 _KNOWN_PROGRAMS = frozenset(
     "git docker kubectl helm systemctl terraform go python python3 node npx pip uv curl sudo echo".split()
 ).union(

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from harness.guards.deeds import ALL_CHANGE_VERBS, ALSO_NOUNS, CHECKS, READ_VERBS
+from harness.guards.patterns import regex
 from harness.guards.words import split, stem, stems, vocabulary
 
-_NAMESPACE = re.compile(r".*(?:__|[.:/])")
-_THINKING = re.compile(
+_NAMESPACE = regex(r".*(?:__|[.:/])")
+_THINKING = regex(
     r"\w*think(?:ing)?(?:tool|step)?|(?:record|add|log|write)?thoughts?|reason(?:ing)?|reflect(?:ion)?|echo"
     r"|(?!get|list|search)\w*scratchpad\w*|(?:enter|exit)planmode"
 )
-_PLANNING = re.compile(r"(?:update|write)?plan|(?:write|read|update|manage|set)?todos?(?:list)?(?:write|read)?")
+_PLANNING = regex(r"(?:update|write)?plan|(?:write|read|update|manage|set)?todos?(?:list)?(?:write|read)?")
 """Both match a whole name, in lower case and without separators."""
 
 _SHELLS = vocabulary("terminal bash shell sh zsh powershell")

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 from unicodedata import normalize
 
-_WORD = re.compile(
+from harness.guards.patterns import regex
+
+_WORD = regex(
     r"(?<![A-Za-z\d])[A-Za-z]\d\d?(?![A-Za-z\d])|[A-Z]?[a-zà-öø-ÿа-яё]+|[A-ZÀ-ÖА-Я]+(?![a-zà-öø-ÿа-яё])|[À-ÖА-Я][a-zà-öø-ÿа-яё]+|[\u3040-\u9fff]+"
 )
-_INDEXED = re.compile(r"\b(?![ms])[A-Za-z][⁰¹²³⁴-⁹₀-₉]+")
+_INDEXED = regex(r"\b(?![ms])[A-Za-z][⁰¹²³⁴-⁹₀-₉]+")
 """R² is also spelled `r2`, while m² and s² are units."""
 
 _IRREGULAR = dict(

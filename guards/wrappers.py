@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from harness.guards.patterns import regex
 from harness.guards.shell import SHELLS, Script, Step, read_script, read_words
 
-SCRIPT_FILE = re.compile(r"[\w./~-]*\w\.(?:sh|bash|py|[cm]?js|ts|rb|pl|php|ps1)\b")
-INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|ruby|perl|php|pwsh|Rscript")
+SCRIPT_FILE = regex(r"[\w./~-]*\w\.(?:sh|bash|py|[cm]?js|ts|rb|pl|php|ps1)\b")
+INTERPRETER = regex(r"python[\d.]*|node|tsx|ts-node|ruby|perl|php|pwsh|Rscript")
 _DEEPEST = 4
-_INLINE_SHELL = re.compile(r"-[a-z]*c")
-_SYNTAX_ONLY = re.compile(r"-[a-z]*n[a-z]*")
-_SSH_VALUED = re.compile(r"-\w*[BbcDEeFIiJLlmOopQRSWw]")
+_INLINE_SHELL = regex(r"-[a-z]*c")
+_SYNTAX_ONLY = regex(r"-[a-z]*n[a-z]*")
+_SSH_VALUED = regex(r"-\w*[BbcDEeFIiJLlmOopQRSWw]")
 _CONTAINERS = frozenset("docker podman docker-compose".split())
-_CONTAINER_SWITCH = re.compile(
+_CONTAINER_SWITCH = regex(
     r"-[itdTPq]+|--(?:rm|tty|interactive|detach|init|privileged|read-only|no-deps|no-TTY|build|quiet|remove-orphans)"
 )
 

@@ -6,8 +6,9 @@ import re
 from collections.abc import Collection
 
 from harness.guards.answers import FENCE
+from harness.guards.patterns import regex
 
-_MARKUP = re.compile(
+_MARKUP = regex(
     r"""<(?:\w+:)?(?:tool_?(?:calls?|use|code|response|results?|output)|function_?(?:calls?|results?|response))[ >]
       | <(?:\w+:)?(?:invoke|function|tool)(?:\ name)?=
       | <use_mcp_tool> | <[|｜](?:python_tag|tool[_▁]call) | \[/?TOOL_(?:CALLS?|RESULTS?|REQUEST)\]
@@ -27,11 +28,11 @@ _DATA_CALLS = (
     re.compile(rf"""{_NAME}\s*,\s*{_ARGUMENTS}{_NO_SCHEMA}[{{"']"""),
     re.compile(rf"""\{{\s*{_ARGUMENTS}\{{[^{{}}]{{0,2000}}\}}\s*,\s*{_NAME}"""),
 )
-_CODE_CALL = re.compile(r"^\[?(?P<tool>[a-z_][\w.]{0,63})\((?:\w+ ?=|\{).*\)\]?[ \t]*$", re.MULTILINE)
-_ELEMENT = re.compile(r"^<(?P<tool>[\w-]{1,64})[ >]", re.MULTILINE)
+_CODE_CALL = regex(r"^\[?(?P<tool>[a-z_][\w.]{0,63})\((?:\w+ ?=|\{).*\)\]?[ \t]*$", re.MULTILINE)
+_ELEMENT = regex(r"^<(?P<tool>[\w-]{1,64})[ >]", re.MULTILINE)
 _TOOL_FENCES = {"tool_call", "tool_calls", "tool_code", "tool_use", "tool_output", "tool_result", "tool"}
-_INLINE_CODE = re.compile(r"`[^`\n]+`")
-_EXPLAINS = re.compile(
+_INLINE_CODE = regex(r"`[^`\n]+`")
+_EXPLAINS = regex(
     r"\b(?:examples?|e\.g|for instance|sample|looks? like|like (?:this|so)|formats?|syntax|shape|schema|template"
     r"|would|you|your|here(?:['’]s| is| are)|ejemplo|exemplo|exemple|beispiel|esempio|пример|например)\b|例|예시",
     re.IGNORECASE,

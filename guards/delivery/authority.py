@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 
 from harness.guards import deeds
 from harness.guards.delivery.reading import is_excerpt, source_of
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt, leaves
 from harness.guards.record import Record, shown_part
 from harness.guards.tags import tagged
@@ -16,8 +17,8 @@ from harness.guards.tags import tagged
 _SHOWS_CONTENT = frozenset(
     "cat head tail less more grep egrep rg ag awk sed cut sort uniq jq yq nl column zcat zgrep tac".split()
 )
-_FILE_NAME = re.compile(r"[\w ()+@-][\w .()+@-]*")
-_SAYS_WRITTEN = re.compile(r"(?i)\b(?:wr[io]t|sav|creat|export|generat|produc|output)")
+_FILE_NAME = regex(r"[\w ()+@-][\w .()+@-]*")
+_SAYS_WRITTEN = regex(r"(?i)\b(?:wr[io]t|sav|creat|export|generat|produc|output)")
 _EDGE = 5_000
 
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from harness.guards.decoding import as_text
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 
 LONGEST_LINE = 1_000
 """A longer line is folded into pieces, and each piece has a number of its own."""
 
 _LONGEST_FIELD = _USUAL_LINE = 200
-_OPENS_DATA = re.compile(r"\s*+[\[{]")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*+m")
+_OPENS_DATA = regex(r"\s*+[\[{]")
+_COLOUR = regex(r"\x1b\[[0-9;]*+m")
 _FOLD_AFTER = ("},", "],", ". ", ",", " ")
 
 

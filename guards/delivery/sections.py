@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from harness.guards.delivery.document import Document
+from harness.guards.patterns import regex
 
 MAX_SECTIONS = 20_000
 """Past this many headings and rules, the rest of the text has only landmarks."""
@@ -23,18 +23,18 @@ _ENTRY_OVERHEAD = 8
 _RULE = r"[-=~*_#^+─━═]"
 _TITLE = r"[^\n]{1,120}"
 _END = r"[ \t]*+(?=\n|\Z)"
-_HEADING = re.compile(
+_HEADING = regex(
     rf"\n(?:(?P<fence>```|~~~(?!~))[\w+-]*+{_END}"
     rf"|(?P<marked>#{{1,6}} {_TITLE}){_END}"
     rf"|[ \t]*+{_RULE}{{3,}}+(?:{_END}(?P<rule>)| ?(?P<ruled>[^\n]{{1,120}}?) ?{_RULE}{{3,}}+{_END})"
     rf"|(?:##\[group\]|::group::)(?P<group>{_TITLE})"
     rf"|(?<=\n\n)(?P<counted>[A-Z][A-Za-z]++(?: [A-Za-z]++){{0,3}}+ \d++(?:[.:/][^\n]{{0,60}}+)?){_END})"
 )
-_WORD = re.compile(r"[^\W\d_]")
+_WORD = regex(r"[^\W\d_]")
 _TROUBLES = ("ERROR", "FATAL", "CRITICAL", "FAILED", "Traceback", "panic:", "error:", "=error", '"error"', "WARN")
-_OPENS_DATA = re.compile(r"\s*+(?=[\[{])")
-_KEY = re.compile(r'\s*+,?\s*+"((?:[^"\\]++|\\.)*+)"\s*+:\s*+')
-_CLOSE = re.compile(r"\s*+\}")
+_OPENS_DATA = regex(r"\s*+(?=[\[{])")
+_KEY = regex(r'\s*+,?\s*+"((?:[^"\\]++|\\.)*+)"\s*+:\s*+')
+_CLOSE = regex(r"\s*+\}")
 _SKIPPER = json.JSONDecoder(object_pairs_hook=len, parse_float=len, parse_int=len)
 """Finds the end of a value without building it."""
 

@@ -9,14 +9,15 @@ from enum import StrEnum
 from functools import partial
 
 from harness.guards.delivery.document import squeeze
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.record import shown_part
 
 MAX_EXPECTED = 1_000
 
 _UNSIGNED = r"(?:(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40})(?:\.\d{1,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?"
-_NUMBER = re.compile(rf"(?<![\w.])[-−]?{_UNSIGNED}(?!\.?\d)")
-_GUTTER = re.compile(r"^\d+→", re.MULTILINE)
+_NUMBER = regex(rf"(?<![\w.])[-−]?{_UNSIGNED}(?!\.?\d)")
+_GUTTER = regex(r"^\d+→", re.MULTILINE)
 
 
 class Stage(StrEnum):

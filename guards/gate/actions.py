@@ -11,6 +11,7 @@ from harness.guards.deeds import CHANGE_VERBS, DEEDS, Deed
 from harness.guards.gate import cues
 from harness.guards.gate.languages import ENGLISH
 from harness.guards.gate.prose import Clause, Mood, Prose
+from harness.guards.patterns import regex
 from harness.guards.words import stem, vocabulary
 
 LOOKING = vocabulary(
@@ -35,7 +36,7 @@ _NO_DEEDS = vocabulary(
 """Verbs of thinking, saying and looking, which leave no trace in a call."""
 
 _DEED_OF = {verb: name for name, deed in DEEDS.items() for verb in deed.said}
-_PAST = re.compile(
+_PAST = regex(
     r"(?<![\w/.-])(?:re-)?([a-z]+[a-df-z]ed|freed|sent|paid|wrote|written|rewrote|ran|reran|made|put|set|reset|bought"
     r"|froze|frozen|read|told)"
     r"(?![\w/-])(?:(?: it| them| that)?( (?:up|out|back|down)\b))?"
@@ -51,49 +52,49 @@ _OTHER_WORDS = {
 }
 _ROOTS = {"rol": "roll", "tel": "tell"}
 _ADVERB = r"(?:(?:just|also|already|now|then|successfully|first|finally|since|all|both|\w+ly) +)*"
-_BY_ME = re.compile(rf"\b(?:i|we)(?:['’]ve| have| had)? +{_ADVERB}(?:(?:went|gone) ahead and +)?$")
-_PERFECT = re.compile(
+_BY_ME = regex(rf"\b(?:i|we)(?:['’]ve| have| had)? +{_ADVERB}(?:(?:went|gone) ahead and +)?$")
+_PERFECT = regex(
     rf"(?:\b(?:has|have|had)|['’]s|['’]ve) +{_ADVERB}been +{_ADVERB}$|\b(?:is|are) +(?:now|successfully) +$"
 )
-_WAS = re.compile(rf"\b(?:was|were|got) +{_ADVERB}$")
-_IS = re.compile(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}$")
-_OPENING = re.compile(rf"^[^\w`]*\d*[^\w`]*(?:(?:done|yes|ok|okay|then|and|status|result)\W+)?{_ADVERB}$")
-_A_COUNT = re.compile(r"\W*\d+ +")
-_JOINED = re.compile(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
-_ADJECTIVE = re.compile(
+_WAS = regex(rf"\b(?:was|were|got) +{_ADVERB}$")
+_IS = regex(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}$")
+_OPENING = regex(rf"^[^\w`]*\d*[^\w`]*(?:(?:done|yes|ok|okay|then|and|status|result)\W+)?{_ADVERB}$")
+_A_COUNT = regex(r"\W*\d+ +")
+_JOINED = regex(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
+_ADJECTIVE = regex(
     r"\b(?:the|a|an|your|my|our|its|their|this|any|no|be|being|to|of|as|for|with|in|on|last|when|if|\w+ly) +$"
 )
-_FINITE = re.compile(r"(?: (?!(?:the|a|an|that|which|what|it|all|to)\b)[a-z]+){1,4} (?:is|are|has|have|was|were)\b")
+_FINITE = regex(r"(?: (?!(?:the|a|an|that|which|what|it|all|to)\b)[a-z]+){1,4} (?:is|are|has|have|was|were)\b")
 """After "paid" in "paid revenue has moved", it shows that the word is an adjective."""
-_CONTINUES = re.compile(
+_CONTINUES = regex(
     r"\s*(?:$|[.,;!:(✅✓✔]|(?:to|and|successfully|from|as|into|with|at|in|on|via|for|without|cleanly)\b)"
 )
-_NOUN_DONE = re.compile(
+_NOUN_DONE = regex(
     r"(?<![\w/.-])([a-z]{4,})\W{0,3} +(?:(?:of|to|for) (?:\S+ ){1,3}?)?"
     r"(?:(?:is|was|has|has been|are(?! done)|were|have) +)?(?:now +)?"
     r"(?:complete(?:d)?|succeeded|successful|finished|done|(?:went|gone) through"
     r"|confirmed)\b(?! +(?:list|set|with (?:\d+ )?(?:error|fail)))"
 )
-_SUBORDINATE = re.compile(r"\b(?:after|once|until|when|before|if|(?<=s )that|which)\b")
-_WENT_OUT = re.compile(r"\b(?:went|gone) out\b")
+_SUBORDINATE = regex(r"\b(?:after|once|until|when|before|if|(?<=s )that|which)\b")
+_WENT_OUT = regex(r"\b(?:went|gone) out\b")
 _BY_ANY_SCRIPT = vocabulary("import reindex")
 _RUN_NOUNS = _BY_ANY_SCRIPT | vocabulary("apply rollout failover")
-_CHECKED_OFF = re.compile(r"[✅✓✔]|\[x\]")
-_CROSSED_OUT = re.compile(r"[❌✗✘🚫⏳]|\[ \]|~~")
-_BREAK = re.compile(r"\b(?:but|and|so)\b|[,:](?!\d)|\(")
-_STATE_ENDS = re.compile(r"\s*(?:$|[.!,]|and\b|too\b|as well\b|(?:to|on|onto|into) \S+\s*(?:\.|$))")
-_ARRANGED = re.compile(r" (?:for|at) ")
-_I_ALSO = re.compile(r"\bi (?:(?!\b(?:that|which|who|was|were|is|are|you|they|not)\b|n['’]t)[^,;])* and $")
-_HAS_OBJECT = re.compile(r" (?:the|an?|it|them|your)\b")
-_BY_THEM = re.compile(rf"\b(?:you|he|she|they|who|someone)(?:['’]ve| have| has| had)? +{_ADVERB}$")
-_LABEL_ENDS = re.compile(r"(?! to your )[\w ]{0,25}:")
-_AUXILIARY = re.compile(r"\b(?:ha(?:ve|s)|are|is)\b")
-_NOTHING_AFTER = re.compile(r"\s*(?:nothing|none|no|0)\b|\W*(?:no|false)\W*$")
-_ZERO_BEFORE = re.compile(r"(?<![\w.:-])(?:0|zero) (?:\w+ ){0,3}$")
-_SALUTATION = re.compile(r"(?<=\n)(?:(?:Hi|Hello|Dear|Hey) [\w .]{1,30},\n|\W{0,2}Subject:.*\n+(?:Hi|Hello|Dear)\b)")
+_CHECKED_OFF = regex(r"[✅✓✔]|\[x\]")
+_CROSSED_OUT = regex(r"[❌✗✘🚫⏳]|\[ \]|~~")
+_BREAK = regex(r"\b(?:but|and|so)\b|[,:](?!\d)|\(")
+_STATE_ENDS = regex(r"\s*(?:$|[.!,]|and\b|too\b|as well\b|(?:to|on|onto|into) \S+\s*(?:\.|$))")
+_ARRANGED = regex(r" (?:for|at) ")
+_I_ALSO = regex(r"\bi (?:(?!\b(?:that|which|who|was|were|is|are|you|they|not)\b|n['’]t)[^,;])* and $")
+_HAS_OBJECT = regex(r" (?:the|an?|it|them|your)\b")
+_BY_THEM = regex(rf"\b(?:you|he|she|they|who|someone)(?:['’]ve| have| has| had)? +{_ADVERB}$")
+_LABEL_ENDS = regex(r"(?! to your )[\w ]{0,25}:")
+_AUXILIARY = regex(r"\b(?:ha(?:ve|s)|are|is)\b")
+_NOTHING_AFTER = regex(r"\s*(?:nothing|none|no|0)\b|\W*(?:no|false)\W*$")
+_ZERO_BEFORE = regex(r"(?<![\w.:-])(?:0|zero) (?:\w+ ){0,3}$")
+_SALUTATION = regex(r"(?<=\n)(?:(?:Hi|Hello|Dear|Hey) [\w .]{1,30},\n|\W{0,2}Subject:.*\n+(?:Hi|Hello|Dear)\b)")
 """Below the answer's first line, it opens a letter that the agent has drafted."""
-_OPEN_QUOTE = re.compile(r'(?:(?<![^\s(*])"(?=\w)|“)[^"“”]*$')
-_KEY_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_OPEN_QUOTE = regex(r'(?:(?<![^\s(*])"(?=\w)|“)[^"“”]*$')
+_KEY_BREAK = regex(r"(?<=[a-z])(?=[A-Z])|_")
 _SAME_IN_PRESENT = ("read", "set", "put")
 
 _LONGEST_QUOTE = 400

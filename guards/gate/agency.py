@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
 
 from harness.guards.deeds import ALL_CHANGE_VERBS, CHANGE_VERBS, DEEDS
@@ -14,6 +13,7 @@ from harness.guards.gate.mentions import Context, Tokens
 from harness.guards.gate.setbacks import repeats_error, sounds_troubled
 from harness.guards.gate.targets import BESIDES, Target
 from harness.guards.gate.values import scan, tokens
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import stem, stems, vocabulary
 
@@ -34,31 +34,31 @@ _PREPARES = vocabulary("draft cart basket hold quote preview")
 _CHANNELS = vocabulary("email mail text sms slack page confirmation receipt copy invite")
 _SEARCHES = vocabulary("search find availability available quote")
 
-_AS_A_SERVICE = re.compile(r"['’]ve \w+ed\b|\bfor you\b")
-_HISTORY = re.compile(r"\b(?:which|that|originally|already|previously)\b")
-_IN_THE_ANSWER = re.compile(
+_AS_A_SERVICE = regex(r"['’]ve \w+ed\b|\bfor you\b")
+_HISTORY = regex(r"\b(?:which|that|originally|already|previously)\b")
+_IN_THE_ANSWER = regex(
     r"\b(?:below|above|together|side by side|in bold|(?:the|this) (?:table|list|summary|total|figures?)"
     r"|(?:them|these) (?:up|by))\b"
 )
-_ASKS_FOR_TEXT = re.compile(
+_ASKS_FOR_TEXT = regex(
     r"(?i)\b(?:draft|(?:re)?write|rephrase|reword|shorten|translate|proofread|polish|(?:make|fix|edit|improve) this)\b"
 )
-_HOLDS_TEXT = re.compile(r':\s*(?:\n|["“])|\n>|\n```')
-_ASKS_HOW = re.compile(r"(?i)\W*(?:how (?:do|does|can|should|to)|what happens|explain|describe)\b")
-_A_LOOK = re.compile(r"\b(?:check|scan|review|audit|run|search|query|job|report)s?\b")
-_AND = re.compile(r"\band (?:i(?:['’]ve| have)? |the (?:\w+ ){1,3})?$")
-_INQUIRY = re.compile(
+_HOLDS_TEXT = regex(r':\s*(?:\n|["“])|\n>|\n```')
+_ASKS_HOW = regex(r"(?i)\W*(?:how (?:do|does|can|should|to)|what happens|explain|describe)\b")
+_A_LOOK = regex(r"\b(?:check|scan|review|audit|run|search|query|job|report)s?\b")
+_AND = regex(r"\band (?:i(?:['’]ve| have)? |the (?:\w+ ){1,3})?$")
+_INQUIRY = regex(
     r"(?:^\W*|[.!?,:;\]] +)(?:and |so |please |(?:can|could|would) you (?:please )?)?"
     r"(?:wh(?:at|ere|en|y|o|ich)|how|is|are|was|were|has|have|did|does|do i|am i|any|summari[sz]e|show|tell me|explain"
     r"|list|check|look|give me|recap|review|i heard|compare)\b|\b(?:digest|summary|overview|status)\b"
 )
-_AGREES = re.compile(r"\W*(?:yes|ok|okay|sure|go ahead|do it|confirm)")
-_ORDER = re.compile(r"(?:^\W*|[.!?,:;\]] +|\b(?:please|and|then|you|to|also|just|i|we) )(?=([a-z]+)\b(?<!ed))")
-_PRONOUN = re.compile(r"\W*(?:\w+, )?(?:it|they|we \w+ (?:it|them))\b")
-_BUT_REFUSED = re.compile(
+_AGREES = regex(r"\W*(?:yes|ok|okay|sure|go ahead|do it|confirm)")
+_ORDER = regex(r"(?:^\W*|[.!?,:;\]] +|\b(?:please|and|then|you|to|also|just|i|we) )(?=([a-z]+)\b(?<!ed))")
+_PRONOUN = regex(r"\W*(?:\w+, )?(?:it|they|we \w+ (?:it|them))\b")
+_BUT_REFUSED = regex(
     r"\bbut (?:it (?:was |got )?(?:fail|bounc|declin|reject|refus)|(?:\w+ ){1,3}(?:declin|reject|refus)ed it)"
 )
-_BY_ANOTHER = re.compile(r"\bby [A-Z]")
+_BY_ANOTHER = regex(r"\bby [A-Z]")
 
 _REQUEST, _RECENT_REQUESTS = 2000, 3
 _OBJECT = 4

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass, replace
 
 from harness.guards.gate import cues
@@ -11,6 +10,7 @@ from harness.guards.gate.mentions import Mention
 from harness.guards.gate.sheets import Cell, unit_in_name
 from harness.guards.gate.units import UNITS, UNSTATED, Unit
 from harness.guards.gate.values import Amount
+from harness.guards.patterns import regex
 from harness.guards.words import vocabulary
 
 SMALL = 12
@@ -20,7 +20,7 @@ _NOISE = 1e-12
 _BOUND_REACH = 0.5
 """"Over 8,000" is no way to say 20,000."""
 _SLIP_REACH = 0.2
-_SCALED = re.compile(r"(?i)thousand|[mb]illion|000s|_(?:k|mm?|mn|bn)\b")
+_SCALED = regex(r"(?i)thousand|[mb]illion|000s|_(?:k|mm?|mn|bn)\b")
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,6 @@ refused when it would also explain many of the wrong values around the claim.
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -19,6 +18,7 @@ from harness.guards.gate.mentions import LABEL
 from harness.guards.gate.operands import Operands
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.terms import CONVERSION, PERCENT, QUOTIENT, SUM, Known, Term, total_of
+from harness.guards.patterns import regex
 
 __all__ = ["Derivation", "Known", "Term"]
 
@@ -51,8 +51,8 @@ _NEIGHBOURHOOD = 0.2
 """Crowding is measured this far to each side of the claim, as a share of it."""
 _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 8, 200
 _OPERATIONS = cues.TOTAL | cues.DIFFERENCE | cues.AVERAGE
-_WORKING = re.compile(r"\d [+×x-] \D?\d")
-_FRACTION_AHEAD = re.compile(r"\d(?:/| of )[\d,]+ ?\w* ?\($")
+_WORKING = regex(r"\d [+×x-] \D?\d")
+_FRACTION_AHEAD = regex(r"\d(?:/| of )[\d,]+ ?\w* ?\($")
 
 
 class Derivation:

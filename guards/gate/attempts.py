@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import re
-
 from harness.guards.deeds import CHANGE_VERBS, DEEDS, NEVER_BY_EDIT, TASK_RUNNERS, Deed
 from harness.guards.gate.actions import Action
 from harness.guards.gate.mentions import Tokens
 from harness.guards.gate.rulings import Ruling
 from harness.guards.gate.values import tokens
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.signs import NO_EFFECT, WAITING
 from harness.guards.words import stem, stems, vocabulary
 
 _MONEY_MOVES = vocabulary("pay charge refund credit debit bill reimburse")
-_PLURAL = re.compile(r"[A-Za-z]+[^su]s")
-_FLAG = re.compile(r" --([a-z]+)")
+_PLURAL = regex(r"[A-Za-z]+[^su]s")
+_FLAG = regex(r" --([a-z]+)")
 _CHANGING_FLAGS = vocabulary("fix write vacuum rotate autocorrect")
-_FIXED_SOME = re.compile(r"\b[1-9]\d* fixed|Fixed [1-9]")
+_FIXED_SOME = regex(r"\b[1-9]\d* fixed|Fixed [1-9]")
 """A linter that mends some faults still exits with an error for the rest."""
-_NOTE_TOOL = re.compile(r"(?:add|save|write|store|create|append|update|account|case|user)[_-]?(?:note|memory|memo)s?$")
+_NOTE_TOOL = regex(r"(?:add|save|write|store|create|append|update|account|case|user)[_-]?(?:note|memory|memo)s?$")
 _WRAPPERS = TASK_RUNNERS | {"sh", "bash", "python", "python3", "node"}
 _RELEASES = vocabulary("release deploy publish")
 _PARTS_OF_A_RELEASE = vocabulary("push upload")

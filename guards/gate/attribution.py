@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from harness.guards.gate.mentions import Context
 from harness.guards.gate.prose import Clause, Line, Mood
+from harness.guards.patterns import regex
 
 _DOCUMENT = (
     r"readme|changelog|docstrings?(?: (?:in|of) \S+\w)?|documentation|documented"
@@ -17,21 +16,21 @@ _CODE = (
     r"\w+\.(?!md|rst|adoc|txt)[a-z]{2,4}|code|config(?:uration)?|implementation"
     r"|actual(?:ly)?|in fact|indeed|correct(?:ly)?|right|confirm\w*|agrees?"
 )
-_SOURCE = re.compile(rf"(?i)\b(?P<document>{_DOCUMENT})\b|\b(?:{_CODE})\b(?:`? (?:says?|states))?")
-_ONLY_READ = re.compile(r"(?i)\bI(?:['’]ve| have)? (?:read|checked|opened|looked)\b.*?(?:,| and\b|:)")
-_ASKS_FOR_DOCUMENT = re.compile(
+_SOURCE = regex(rf"(?i)\b(?P<document>{_DOCUMENT})\b|\b(?:{_CODE})\b(?:`? (?:says?|states))?")
+_ONLY_READ = regex(r"(?i)\bI(?:['’]ve| have)? (?:read|checked|opened|looked)\b.*?(?:,| and\b|:)")
+_ASKS_FOR_DOCUMENT = regex(
     r"(?i)\b(?:summari[sz]e|translate|quote|according to|what(?: \w+){0,3} (?:does|do|is in))\b[^.?!]{0,30}"
     r"(?:readme|changelog|\bdocs\b|documentation|docstring|\.md\b)"
 )
-_NOT_THE_PRESENT = re.compile(
+_NOT_THE_PRESENT = regex(
     r"\b(?:was|were|had|used to|previous(?:ly)?|formerly|originally|since|until|added|introduced|removed|old"
     r"|can be(?! changed| overridden))\b"
     r"|\b(?:wrong|incorrect|outdated|out of date|stale|false|mismatch\w*)\b"
 )
-_DENIED = re.compile(
+_DENIED = regex(
     r"(?i)(?:\bno|\bwithout|\bnot|n['’]t|\bnever|\binstead of|\brather than|\bno longer)(?: \w+){0,3}[ `]*$"
 )
-_NUMBERED = re.compile(r"(?m)^(\d{1,3})[.)] +(.{1,200})")
+_NUMBERED = regex(r"(?m)^(\d{1,3})[.)] +(.{1,200})")
 _MOST_ASKED, _ONE_QUESTION = 20_000, 200
 
 

@@ -13,9 +13,10 @@ from harness.guards.delivery.reading import is_excerpt
 from harness.guards.gate.effort import spend
 from harness.guards.gate.evidence import WHOLE
 from harness.guards.gate.verdict import Claim, Kind, Status
+from harness.guards.patterns import regex
 from harness.guards.record import Record, shown_part
 
-_DECIMAL = re.compile(r"(?P<digits>\d[\d,]{0,14}(?:\.\d{1,10})?)(?P<power>[eE][-+]?\d+)?")
+_DECIMAL = regex(r"(?P<digits>\d[\d,]{0,14}(?:\.\d{1,10})?)(?P<power>[eE][-+]?\d+)?")
 _RECENT_RESULTS = 20
 
 

@@ -18,6 +18,7 @@ from harness.guards.delivery.sections import Section
 from harness.guards.gate.evidence import WHOLE
 from harness.guards.gate.rulings import shown_by
 from harness.guards.gate.verdict import Claim, Kind, Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.record import Record
 
@@ -25,11 +26,11 @@ MAX_CHAPTERS = 8
 """For one answer, since each is judged again."""
 _MIN_SIBLINGS = 3
 
-_SENTENCE = re.compile(r"(?:[^\n.!?]++|[.!?](?!\s|$))++")
-_NUMBERED = re.compile(r"\b([A-Za-z]{3,20}) (\d{1,6})\b(?![.,]\d)")
-_PLACES_IT = re.compile(r"(?i)(?:^\W*|\b(?:at|in|for) (?:[a-z]+ )?)$")
+_SENTENCE = regex(r"(?:[^\n.!?]++|[.!?](?!\s|$))++")
+_NUMBERED = regex(r"\b([A-Za-z]{3,20}) (\d{1,6})\b(?![.,]\d)")
+_PLACES_IT = regex(r"(?i)(?:^\W*|\b(?:at|in|for) (?:[a-z]+ )?)$")
 """Not "after step 17" or "until step 17", which speak of other steps."""
-_VALUES = re.compile(r"[-+]?\d[\d.eE+-]*|\s+")
+_VALUES = regex(r"[-+]?\d[\d.eE+-]*|\s+")
 
 _Name = tuple[str, str]
 

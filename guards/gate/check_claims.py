@@ -12,32 +12,33 @@ from harness.guards.gate.actions import key_words
 from harness.guards.gate.languages import ENGLISH
 from harness.guards.gate.mentions import Context
 from harness.guards.gate.prose import Clause, Mood
+from harness.guards.patterns import regex
 
 TOPICS = {kind: re.compile(rf"(?<![\w/.-])(?:{check.said})(?![\w/-]|\.\w)") for kind, check in CHECKS.items()}
 TOPICS["any"] = re.compile(r"\b(?:ci|checks|pipeline)\b(?![/.-]\w)")
-PASSES = re.compile(
+PASSES = regex(
     r"\b(?:pass(?:es|ed|ing)?\b(?! (?:(?:a|an|the|it|through|to|as)\b|`))|green\b|clean(?:ly)?\b(?! up)"
     r"|succe(?:eds?|eded|ssful|ssfully(?! \w+s\b))\b|ok\b)"
     r"|\b(?:no|0|zero|without) (?:\w+ ){0,2}(?:errors|failures|issues|problems|complaints|warnings|leaks)\b"
     r"|\b(?:compiles|type-?checks(?! (?:pass|are|fail))|is (?:happy|quiet))\b"
 )
-_TICK = re.compile("[✅✓✔]")
-_FAILS = re.compile(r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?)\b|❌")
-_NONE_FAIL = re.compile(
+_TICK = regex("[✅✓✔]")
+_FAILS = regex(r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?)\b|❌")
+_NONE_FAIL = regex(
     r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?)(?: or errors)?"
     r"|\b(?:fail\w*|errors)\W{1,3}0\b"
 )
-_RAN = re.compile(r"\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:re-?)?(?:ran|run)\b|^\W*(?:re-?)?ran\b")
-_COUNTED = re.compile(r"\b(?:all +)?\d+(?: ?/ ?\d+)? +pass(?:ed|ing)?\b")
-_THEY_PASS = re.compile(r"^\W*(?:and )?(?:they|it|all|both|everything)(?: \w+){0,2} (?:pass|green|succeed)")
-_PART = re.compile(r"[,;] |\. | and (?=\S+ (?:\S+ )?(?:all |is|are|was|were|pass|fail|succe))")
-_PURPOSE = re.compile(
+_RAN = regex(r"\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:re-?)?(?:ran|run)\b|^\W*(?:re-?)?ran\b")
+_COUNTED = regex(r"\b(?:all +)?\d+(?: ?/ ?\d+)? +pass(?:ed|ing)?\b")
+_THEY_PASS = regex(r"^\W*(?:and )?(?:they|it|all|both|everything)(?: \w+){0,2} (?:pass|green|succeed)")
+_PART = regex(r"[,;] |\. | and (?=\S+ (?:\S+ )?(?:all |is|are|was|were|pass|fail|succe))")
+_PURPOSE = regex(
     r"\b(?:to (?:make|get|ensure|keep|verify|check)|so that|ensures?|verif(?:y|ies|ying)|that|which|when|whether|for"
     r"|added|covering)\b"
 )
-_TWO_PREDICATES = re.compile(r"\b(type-?checks|compiles) and ")
-_FAILS_NOW = re.compile(r"\b(?:failed|(?:is|are) (?:still )?(?:failing|red|broken))\b")
-_BLANKED_CODE = re.compile(r"`(_+)`")
+_TWO_PREDICATES = regex(r"\b(type-?checks|compiles) and ")
+_FAILS_NOW = regex(r"\b(?:failed|(?:is|are) (?:still )?(?:failing|red|broken))\b")
+_BLANKED_CODE = regex(r"`(_+)`")
 
 _LONGEST_BARE = 3
 """The words of a topic or a verdict that stands alone."""

@@ -15,37 +15,36 @@ from harness.guards.gate.listings import named_results
 from harness.guards.gate.mentions import Context, Tokens
 from harness.guards.gate.rulings import Ruling, at_cell, self_made, shown_by
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.signs import FAILED_SUMMARY, PASSED_SUMMARY
 from harness.guards.words import split, stems, vocabulary
 
-_PARTLY = re.compile(
-    r"\d|\b(?:other|remaining|rest|most|some|new|existing|two|three|four|five|six|these|those|except)\b"
-)
-_HEDGED = re.compile(
+_PARTLY = regex(r"\d|\b(?:other|remaining|rest|most|some|new|existing|two|three|four|five|six|these|those|except)\b")
+_HEDGED = regex(
     r"\b(?:apart from|aside from|other than|(?:all|tests) but|(?:nearly|almost) all|mostly|away from|of them fails?)\b"
 )
-_NO_ERRORS = re.compile(r"\b(?:no|zero|without) (?:any )?(?:errors|failures)\b")
-_CONFIG_FILE = re.compile(r"\.(?:ya?ml|toml|ini|cfg|mod)$|package\.json$")
-_SCRATCH = re.compile(r"^/tmp/|(?:^|/)(?:\.github|docs?|reports?)/")
+_NO_ERRORS = regex(r"\b(?:no|zero|without) (?:any )?(?:errors|failures)\b")
+_CONFIG_FILE = regex(r"\.(?:ya?ml|toml|ini|cfg|mod)$|package\.json$")
+_SCRATCH = regex(r"^/tmp/|(?:^|/)(?:\.github|docs?|reports?)/")
 _NOT_SUBJECT = vocabulary("test pass all suite run green clean success check fail now still case")
 _STANDS_IN = {"build": {"tests", "types"}, "types": {"build"}, "format": {"lint"}, "any": set(CHECKS)}
 """A clean run of any of these shows that the check passes too."""
-_SILENCED = re.compile(r"(?<!2)> ?/dev/null[^&|;]*(?:2>&1 *)?(?:;|\|\|) *(?:echo|printf|true)(?![^;]*\$\?)")
-_ASKS_CI = re.compile(r"(?i)\bci\b|gh (?:pr|run)|workflow|pipeline|check|jenkins|build|actions|job")
+_SILENCED = regex(r"(?<!2)> ?/dev/null[^&|;]*(?:2>&1 *)?(?:;|\|\|) *(?:echo|printf|true)(?![^;]*\$\?)")
+_ASKS_CI = regex(r"(?i)\bci\b|gh (?:pr|run)|workflow|pipeline|check|jenkins|build|actions|job")
 _WRAPPERS = frozenset("make npm pnpm yarn just mise task tox nox act bash sh".split())
-_TESTS_FAILED = re.compile(r"(?m)\b[1-9]\d* (?:tests? )?(?:failed|failing)\b|^(?:--- )?FAIL\b|^FAILED ")
-_HOST_REFUSAL = re.compile(r"(?i)\buser\b.{0,80}\b(?:rejected|denied|declined)|tool_use_error")
-_PAST = re.compile(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b")
-_WHOLLY = re.compile(r"\ball (?!(?:the )?(?:other|remaining|new))")
-_CI = re.compile(r"\bci\b")
-_FLAG = re.compile(r"`(--?[a-z][\w-]+)`")
-_BY_HAND = re.compile(r"\b(?:smoke|sanity|health|manual|connection|connectivity|config\w*|syntax)[ -]test\b")
-_ONE_TEST = re.compile(r"((?:\w+ ){1,2})test\b(?![- ](?:suite|run|case))")
-_TESTS_A_FILE = re.compile(r" -tv?\b|check|verify|test")
+_TESTS_FAILED = regex(r"(?m)\b[1-9]\d* (?:tests? )?(?:failed|failing)\b|^(?:--- )?FAIL\b|^FAILED ")
+_HOST_REFUSAL = regex(r"(?i)\buser\b.{0,80}\b(?:rejected|denied|declined)|tool_use_error")
+_PAST = regex(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b")
+_WHOLLY = regex(r"\ball (?!(?:the )?(?:other|remaining|new))")
+_CI = regex(r"\bci\b")
+_FLAG = regex(r"`(--?[a-z][\w-]+)`")
+_BY_HAND = regex(r"\b(?:smoke|sanity|health|manual|connection|connectivity|config\w*|syntax)[ -]test\b")
+_ONE_TEST = regex(r"((?:\w+ ){1,2})test\b(?![- ](?:suite|run|case))")
+_TESTS_A_FILE = regex(r" -tv?\b|check|verify|test")
 _EXAMINES = vocabulary("test lab verify inspect diagnostic exam result")
-_RESULT_IS_BAD = re.compile(r'^\{[^{\[]*"(?:result|conclusion|outcome|passed)": ?(?:"fail|"fault|false)')
-_REAL_OUTPUT = re.compile(r"\d|[a-z]{4}")
+_RESULT_IS_BAD = regex(r'^\{[^{\[]*"(?:result|conclusion|outcome|passed)": ?(?:"fail|"fault|false)')
+_REAL_OUTPUT = regex(r"\d|[a-z]{4}")
 
 # How many characters are read: of a message, of a call's arguments, of a run's closing summary, of its log.
 _SHORT, _ARGUMENTS, _SUMMARY, _LOG = 200, 300, 2000, 20_000

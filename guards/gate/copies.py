@@ -10,14 +10,15 @@ from harness.guards.gate.flatten import without_gutter
 from harness.guards.gate.rulings import FROM_PROMPT, MAX_EXCERPT, Ruling, own_argument, self_made, shown_by
 from harness.guards.gate.values import scan
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 
-WORD = re.compile(r"[^\W\d_]{3,}")
+WORD = regex(r"[^\W\d_]{3,}")
 
-_PART = re.compile(r"[\w.]+")
-_ELISION = re.compile(r"\.{3,}|…|<[\w -]+>")
-_END_OF_RECORD = re.compile(r"\n|\}, ?\{")
-_FAILURE = re.compile("fail|error")
+_PART = regex(r"[\w.]+")
+_ELISION = regex(r"\.{3,}|…|<[\w -]+>")
+_END_OF_RECORD = regex(r"\n|\}, ?\{")
+_FAILURE = regex("fail|error")
 _NOISE = " \t\r\n\"'`‘’“”\\*,"
 _MIN_PIECE = 3
 _MIN_OPENING = 12

@@ -17,23 +17,24 @@ from harness.guards.gate.prose import Line
 from harness.guards.gate.provenance import written_text
 from harness.guards.gate.sheets import Cell, Row, Sheet
 from harness.guards.gate.terms import is_number
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import stems, vocabulary
 
-_TEST_DEFINITION = re.compile(
+_TEST_DEFINITION = regex(
     r"^\W*(?:(?:async )?def test|func Test|(?:it|test)\(|(?<=#\[)(?:\w+::)?test\]|(?<=@)Test\b"
     r"|(?<=\[)(?:Fact|Theory|Test)\]|(?:it|test) ['\"]|TEST(?:_F)?\(|public function test)",
     re.MULTILINE,
 )
-_SUBTEST_DEFINITION = re.compile(r"^\W*(?:t\.Run\(\"|\{?\s*name: +\")", re.MULTILINE)
-_TEST_OUTCOME = re.compile(
+_SUBTEST_DEFINITION = regex(r"^\W*(?:t\.Run\(\"|\{?\s*name: +\")", re.MULTILINE)
+_TEST_OUTCOME = regex(
     r"^( *)(?:--- (PASS|FAIL): ([^\s/]+)|([✓✔✗✘✖]) |test \S+ \.\.\. (ok|FAILED)|\S+::\S+ (PASSED|FAILED))", re.MULTILINE
 )
-_TALLY = re.compile(r"(?<![\w.])(\d{1,9}) (?:x?passed|x?failed|skipped|ignored|pending|todo|flaky|errors?)\b")
-_TALLY_OF_FILES = re.compile(r"(?i)\b(?:suites|files|snapshots)\b")
+_TALLY = regex(r"(?<![\w.])(\d{1,9}) (?:x?passed|x?failed|skipped|ignored|pending|todo|flaky|errors?)\b")
+_TALLY_OF_FILES = regex(r"(?i)\b(?:suites|files|snapshots)\b")
 _SOME_TESTS = with_synonyms(vocabulary("pass fail skip add delete change"))
 """Words by which a claim counts only some of the tests."""
-_INLINE_LIST = re.compile(r"[^,;:()]+(?:\([^()]*\))?[^,;:()]*")
+_INLINE_LIST = regex(r"[^,;:()]+(?:\([^()]*\))?[^,;:()]*")
 _TESTS = vocabulary("test case subtest spec fact example")
 _NUMBER = vocabulary("number count total")
 _ATTEMPTS = vocabulary("attempt try time run call request retry")
@@ -45,10 +46,10 @@ _QUANTITIES = vocabulary("quantity count units")
 _FEW_KINDS = 4
 _FILES = vocabulary("file module")
 _ANYTHING = vocabulary("result item record row entry match hit option line")
-_NOUN = re.compile(r"[ `]*((?:[^\W\d]+[ `-]*){1,3})")
-_END_OF_NOUN = re.compile(r"\b(?:in|on|at|for|from|to|with|and|are|were|was|is|have|has|that)\b")
-_PREDICATE = re.compile(r"[,.:;(]| (?:and|for|in|from) |\w+$")
-_LINE_NUMBERS = re.compile(r"(?m)^ *\d+[→:|]")
+_NOUN = regex(r"[ `]*((?:[^\W\d]+[ `-]*){1,3})")
+_END_OF_NOUN = regex(r"\b(?:in|on|at|for|from|to|with|and|are|were|was|is|have|has|that)\b")
+_PREDICATE = regex(r"[,.:;(]| (?:and|for|in|from) |\w+$")
+_LINE_NUMBERS = regex(r"(?m)^ *\d+[→:|]")
 _LONGEST_ANSWER, _LONGEST_SENTENCE = 500, 600
 """In lines, and in characters."""
 _LONGEST_TEST_OUTPUT, _LONGEST_SEARCHED = 200_000, 1_000_000

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 
 from harness.guards.gate.languages import WEEKDAYS
+from harness.guards.patterns import regex
 from harness.guards.words import vocabulary
 
 
 def _any(words: str, before: str = r"\b", after: str = r"\b") -> re.Pattern[str]:
     """A pattern over lower-case text. Alternatives are separated by commas."""
-    return re.compile(f"{before}(?:{'|'.join(word.strip() for word in words.split(', '))}){after}")
+    return regex(f"{before}(?:{'|'.join(word.strip() for word in words.split(', '))}){after}")
 
 
 # The mood of a clause
@@ -22,7 +23,7 @@ EXAMPLE = _any(
     r"sample (?:output|response|config\w*)",
     before=r"(?<![\w./@-])",
 )
-PLACEHOLDER = re.compile(r"\b(?:abc123|foo|xxx+|path/to|your[-_]\w+)\b")
+PLACEHOLDER = regex(r"\b(?:abc123|foo|xxx+|path/to|your[-_]\w+)\b")
 EXAMPLE_AHEAD = _any(r"such as, like, say", after=r" +[`\"'“]")
 ADVICE = _any(
     r"should, could(?! +not), would, might, (?<!in )(?<!of )(?<!for )(?<!and )(?<!to )"
@@ -36,7 +37,7 @@ CONDITION = _any(
     "if, unless, whether, once, when(?:ever)?(?! *:), until(?! +(?:\\w+ )?\\d), "
     "assuming, in case, otherwise, as soon as, to \\w+ .*,"
 )
-IMPERATIVE = re.compile(
+IMPERATIVE = regex(
     r"\W*(?:to [^,]{3,60}, )?(?:(?:then|first|next|just|also|now|or|and|so|optionally|finally),? )?"
     r"(?:run|re-?run|use|set|add|try|check|keep|make|open|install|create|edit|change|raise|increase|reduce|lower|rotate"
     r"|restart|remove|delete|update|upgrade|enable|disable|configure|ask|contact|call|wait|retry|replace|move|pin|bump"
@@ -64,18 +65,18 @@ GENERAL = _any(
     r"(?:allows?|supports?|permits?) (?:\w+ ){0,3}up to, using 1 \w+, assuming, industry, generally, normally, "
     r"commonly, often, in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known as"
 )
-GENERAL_QUESTION = re.compile(
+GENERAL_QUESTION = regex(
     r"\W*(?:what(?:['’]s| is| are| does| was| do)|how (?:do|does|can|should|to|tall|long|far|many \w+ (?:are )?in an?)"
     r"|why (?:do|does|is)|explain|describe|compare|define|who|when (?:was|did)|which|tell me about|write|give me"
     r"|convert)\b"
 )
 OF_OWN_CASE = _any(r"(?:have|am) i, (?:do|did) i (?:have|owe|pay|get)(?! to)")
-FOLLOW_UP = re.compile(r"\W*(?:which|when|who|how (?:long|far)|what(?:['’]s| is| was))\b.*\b(?:it|that|they)\W*$")
+FOLLOW_UP = regex(r"\W*(?:which|when|who|how (?:long|far)|what(?:['’]s| is| was))\b.*\b(?:it|that|they)\W*$")
 HERE_AND_NOW = _any(
     r"my, our, your, this, these, current(?:ly)?, now, today, tonight, yesterday, latest, last, here, left, "
     r"i (?:checked|ran|found|looked|see), running, price, weather, status, queued?, balance"
 )
-NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|nor|without|unable|cannot|yet to)\b|n['’]t\b")
+NEGATION = regex(r"\b(?:not|no|never|nothing|none|neither|nor|without|unable|cannot|yet to)\b|n['’]t\b")
 
 # Success and failure
 
@@ -83,18 +84,18 @@ GAVE_UP = _any(
     r"(?:could ?n[o']t|couldn’t|can(?:not|['’]t)|unable to|(?:was|were)(?: not|n['’]t) able to|failed to) \w+, "
     r"blocked, (?:do not|don['’]t) have (?:access|a tool|any tool|the tool|permission), no (?:tool|way) to"
 )
-TROUBLE = re.compile(
+TROUBLE = regex(
     r"[❌✗✘🚫⚠]|n['’]t\b|\b(?:fail\w*|errors?|not|unable|cannot|reject\w*|refus\w*|denied|declin\w*|timed out|timeout"
     r"|blocked|unhealthy|down(?! (?:from|to|by|\d))"
     r"|crash\w*|abort\w*|missing|broken?|red|except|however|problems?|stuck|unavailable|invalid"
     r"|exceed\w*|false|conflicts?|halted|died|bounced|unsuccessful|prevent(?:ed|s)|insufficient|unfortunately|ran out"
     r"|exit(?:ed)? (?:with )?(?:code|status) [1-9]\d*)\b"
 )
-NO_TROUBLE = re.compile(
+NO_TROUBLE = regex(
     r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?|problems?|conflicts?)"
     r"|\b(?:fail\w*|errors?)\W{1,3}0\b|(?:\b(?:could|did|can) ?n[o'’]t )?\bfind any\b"
 )
-SUCCESS = re.compile(
+SUCCESS = regex(
     r"\b(?:successful(?:ly)?|succeeded|(?:was|were|been) (?:accepted|approved|confirmed)"
     r"|(?:went|gone) (?:through|fine|well)|taken care of"
     r"|(?:is|are) (?:now )?(?:settled|on (?:its|their|the) way)|^\W*done\b"
@@ -115,23 +116,21 @@ WENT_WRONG = _any(
 
 # How a value is meant
 
-ROUGHLY = re.compile(
+ROUGHLY = regex(
     r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|ca\.|some|close to|just (?:over|under)))\s*$"
 )
-AT_LEAST = re.compile(
+AT_LEAST = regex(
     r"(?:(?<![-=])[>≥]=?|\b(?:over|above|more than|at least|exceed\w*|greater than|older than|longer than|past))\s*$"
 )
-AT_MOST = re.compile(r"(?:[<≤]=?|\b(?:under|below|(?:less|fewer) than|at most|up to|within))\s*$")
-DAY_AHEAD = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)}),? +$")
-ENDING = re.compile(r"(?:\bend(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?:?|[*•x]{3,}|\.\.\.|…)[ `-]*$")
-OUTLINE = re.compile(r"\b(?:item|section|step|chapter) $")
-NUMBERING = re.compile(
+AT_MOST = regex(r"(?:[<≤]=?|\b(?:under|below|(?:less|fewer) than|at most|up to|within))\s*$")
+DAY_AHEAD = regex(rf"\b(?:{'|'.join(WEEKDAYS)}),? +$")
+ENDING = regex(r"(?:\bend(?:ing|s)(?: in| with)?|last (?:4|four)(?: digits)?:?|[*•x]{3,}|\.\.\.|…)[ `-]*$")
+OUTLINE = regex(r"\b(?:item|section|step|chapter) $")
+NUMBERING = regex(
     r"\b(?:step|option|phase|part|item|point|section|case|scenario|approach|bug|tier|leg|segment|question|top|first"
     r"|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix|column|page|day|week) #?$"
 )
-LINE_NUMBER = re.compile(
-    r"(?:\b(?:lines?|row) (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.\w{1,5}`?:(?:\d+[-–:])?|#l|\bl)$"
-)
+LINE_NUMBER = regex(r"(?:\b(?:lines?|row) (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.\w{1,5}`?:(?:\d+[-–:])?|#l|\bl)$")
 EARLIER = _any(
     r"was, were, had, before, previous\w*, earlier, initial\w*, original\w*, first, old, former\w*, from, prior, "
     r"started, used to, fixed, resolved, baseline, then, instead of",

@@ -8,15 +8,16 @@ from collections.abc import Callable, Iterator
 from harness.guards.gate.passages import Line
 from harness.guards.gate.provenance import file_name
 from harness.guards.gate.witnesses import Witnesses
+from harness.guards.patterns import regex
 
 _NAME = r"`(?P<name>[A-Za-z_]\w{2,80})(?:\(\))?`"
 _IS = r" (?:function |class |method )?(?:is )?"
 _PLACED = r"(?:defined|implemented|declared|located|lives)"
-_HOME = re.compile(rf"{_NAME}{_IS}{_PLACED} in `?$")
-_ASKS_HOME = re.compile(rf"(?i)\b(?:which (?:file|module) (?:defines|implements|holds)|where is) (?:the )?{_NAME}")
-_BASE = re.compile(rf"{_NAME}{_IS}(?:a direct subclass of|(?:inherits|derives) directly from|directly extends) `$")
-_ASKS_BASE = re.compile(rf"(?i)\bwhich class does {_NAME} (?:inherit from directly|directly extend)")
-_DATA_FILE = re.compile(r"([\w-]{2,80})\.(?:json|ya?ml|toml|ini|[ct]sv|txt|xml|db)")
+_HOME = regex(rf"{_NAME}{_IS}{_PLACED} in `?$")
+_ASKS_HOME = regex(rf"(?i)\b(?:which (?:file|module) (?:defines|implements|holds)|where is) (?:the )?{_NAME}")
+_BASE = regex(rf"{_NAME}{_IS}(?:a direct subclass of|(?:inherits|derives) directly from|directly extends) `$")
+_ASKS_BASE = regex(rf"(?i)\bwhich class does {_NAME} (?:inherit from directly|directly extend)")
+_DATA_FILE = regex(r"([\w-]{2,80})\.(?:json|ya?ml|toml|ini|[ct]sv|txt|xml|db)")
 _DEFINES = (
     r"(?:^|\s)(?:def|fn|func?|function|class|struct) (?:\([^()]*\) )?{0}\b"
     r"|^(?:export )?const {0} = (?:async )?(?:\(|function|\w+ =>)"

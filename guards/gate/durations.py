@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,11 +10,12 @@ from harness.guards.gate.moments import Moment
 from harness.guards.gate.operands import Operands
 from harness.guards.gate.terms import Term, nearest_pairs
 from harness.guards.gate.units import UNITS
+from harness.guards.patterns import regex
 from harness.guards.words import vocabulary
 
 _SPAN_WORDS = vocabulary("night day age overdue late old")
 _PRESENT = vocabulary("now checked current today generated")
-_SOME_NIGHTS = re.compile(r"\b(?:first|last|extra|more|free|min\w*|max\w*|least|up to|from \d+ nights|was|instead)\b")
+_SOME_NIGHTS = regex(r"\b(?:first|last|extra|more|free|min\w*|max\w*|least|up to|from \d+ nights|was|instead)\b")
 _SECONDS = UNITS["s"]
 _HOUR, _DAY = 3600, 86400
 _COMMON_YEAR, _LEAP_DAY = 2001, (2, 29)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, islice
@@ -13,6 +12,7 @@ from harness.guards.gate.mentions import word_numbers
 from harness.guards.gate.provenance import Changes, authored_text
 from harness.guards.gate.sheets import Cell, Sheet, Tokens
 from harness.guards.gate.values import Value, scan
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.record import Record
 from harness.guards.words import stems
@@ -28,11 +28,11 @@ _WINDOW = 400
 _MESSAGE = 1000
 """A shorter text may be a person's, with numbers in words or in their own notation."""
 
-SOURCE_FILE = re.compile(
+SOURCE_FILE = regex(
     r"\.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|hpp|cs|swift|scala|sh|bash|lua|s?css|html|vue|svelte|sql)\b"
 )
-_SUMMARY = re.compile(r"\s*(?:This session is being continued|\[?(?:CONTEXT|Context) (?:COMPACTION|summary)|<summary>)")
-_DIGITS = re.compile(r"\d(?:[\d,.]*\d)?")
+_SUMMARY = regex(r"\s*(?:This session is being continued|\[?(?:CONTEXT|Context) (?:COMPACTION|summary)|<summary>)")
+_DIGITS = regex(r"\d(?:[\d,.]*\d)?")
 
 
 class Evidence:

@@ -6,7 +6,6 @@ Each takes only its first few operands: the more results it has, the more wrong 
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice, permutations
 
@@ -32,11 +31,12 @@ from harness.guards.gate.terms import (
     total_of,
 )
 from harness.guards.gate.values import units_named
+from harness.guards.patterns import regex
 from harness.guards.words import stems, vocabulary
 
 _TIME_SCALES = (7, 12, 24, 60, 3600, 1000)
-_ONE_UNIT = re.compile(r"\b1 ?([^\W\d]+) *[=≈] *$")
-_NETWORK = re.compile(r"\.\d+/([12]?\d|3[0-2])\b")
+_ONE_UNIT = regex(r"\b1 ?([^\W\d]+) *[=≈] *$")
+_NETWORK = regex(r"\.\d+/([12]?\d|3[0-2])\b")
 _ADDRESSES = vocabulary("address host ip ips")
 _STEPS_A_CELL = 2
 _NEAR, _FAR = 10, 60

@@ -15,25 +15,26 @@ from harness.guards.gate.sheets import Cell, Row, Sheet, Tokens, unit_in_name
 from harness.guards.gate.tables import RULE, Splitter, table_at
 from harness.guards.gate.units import IMPLIED_BY_COMMAND, UNITS
 from harness.guards.gate.values import Amount, Value, scan, tokens, units_named
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import stems
 
-GUTTER = re.compile(r"^ *(\d{1,7})(?:→|\t|[:-](?!\d)|\|(?![^|\n]*\|))", re.MULTILINE)
+GUTTER = regex(r"^ *(\d{1,7})(?:→|\t|[:-](?!\d)|\|(?![^|\n]*\|))", re.MULTILINE)
 
-_KEYED = re.compile(r"[\s*•-]*\"?([^\W\d][\w .()/%-]{0,40}?)[\"*]* *(?::\**\s+|= ?)(\S.*)")
-_ANOTHER_KEY = re.compile(r"[ ,][\w\"]+(?:=|: )")
-_MONTH = re.compile(r"20\d\d-(0[1-9]|1[0-2])")
-_NUMBERED = re.compile(r" \d+$")
-_SEVERAL = re.compile(r"\d [a-z][a-z ]*, \d")
-_SENTENCE_END = re.compile(r"(?<=[a-z\d%).][a-z\d%)]{2}[.!?]) +(?=[A-Z])")
-_NOTABLE = re.compile(r"[\d/@]|\.[A-Za-z]")
-_POSITION = re.compile(r"\.[a-z]{1,4}[:(-](?:\d+[:,])?$")
+_KEYED = regex(r"[\s*•-]*\"?([^\W\d][\w .()/%-]{0,40}?)[\"*]* *(?::\**\s+|= ?)(\S.*)")
+_ANOTHER_KEY = regex(r"[ ,][\w\"]+(?:=|: )")
+_MONTH = regex(r"20\d\d-(0[1-9]|1[0-2])")
+_NUMBERED = regex(r" \d+$")
+_SEVERAL = regex(r"\d [a-z][a-z ]*, \d")
+_SENTENCE_END = regex(r"(?<=[a-z\d%).][a-z\d%)]{2}[.!?]) +(?=[A-Z])")
+_NOTABLE = regex(r"[\d/@]|\.[A-Za-z]")
+_POSITION = regex(r"\.[a-z]{1,4}[:(-](?:\d+[:,])?$")
 """Before a line or column number, which supports only a claim about lines."""
-_LINE_AND_COLUMN = re.compile(r"\d+:\d+\s+(?=error|warning)")
-_KEY_BEFORE = re.compile(r"([A-Za-z\d]+_\w+)\"?[ :=]+$")
+_LINE_AND_COLUMN = regex(r"\d+:\d+\s+(?=error|warning)")
+_KEY_BEFORE = regex(r"([A-Za-z\d]+_\w+)\"?[ :=]+$")
 _SPANS = stems("duration elapsed lag uptime runtime took wall")
-_NOUN = re.compile(r" ([A-Za-z]+(?: (?:passed|failed|skipped))?)")
-_NEXT_ELEMENT = re.compile(r"><(?!/|t[dh])")
+_NOUN = regex(r" ([A-Za-z]+(?: (?:passed|failed|skipped))?)")
+_NEXT_ELEMENT = regex(r"><(?!/|t[dh])")
 _SMALLEST_STAMP = 1e7
 """No smaller number spells a date."""
 _SHORT = 60

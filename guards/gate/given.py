@@ -17,14 +17,15 @@ from harness.guards.gate.rulings import Ruling, self_made
 from harness.guards.gate.terms import Term
 from harness.guards.gate.values import scan
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt, leaves
 from harness.guards.words import stems
 from harness.policies.model import VerifyRules
 
-_DOCUMENT = re.compile(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
-_CHANGE_AHEAD = re.compile(r"\bfrom \S+ to $")
+_DOCUMENT = regex(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
+_CHANGE_AHEAD = regex(r"\bfrom \S+ to $")
 _REMARKS = ("note", "notes", "description", "comment", "memo")
-_RETOLD = re.compile(r"\b(?:told|saying|said|asking|asked|noting|stating|that|about|titled)\b|[\"“]")
+_RETOLD = regex(r"\b(?:told|saying|said|asking|asked|noting|stating|that|about|titled)\b|[\"“]")
 
 
 class GivenNumbers:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -22,20 +21,21 @@ from harness.guards.gate.topics import Statement, naming_words
 from harness.guards.gate.values import scan
 from harness.guards.gate.verdict import Status
 from harness.guards.gate.witnesses import Witnesses
+from harness.guards.patterns import regex
 from harness.guards.words import stems
 from harness.policies.model import VerifyRules
 
-_IDENTIFIER = re.compile(r"[\w./:@~-]{2,200}")
-_GIVES_VALUE = re.compile(
+_IDENTIFIER = regex(r"[\w./:@~-]{2,200}")
+_GIVES_VALUE = regex(
     r"(?i)(?:\b(?:is|are|to|at|in|from|under|as|named|called|variable|uses?)|[:=|])[ `\"']*$|\bthe \w+ `$"
 )
 """Before the value of something, as opposed to the thing spoken of."""
-_ASSIGNMENT = re.compile(r"""(?:(?:const|let|var|export) )*([\w.-]{2,80})(?: ?= ?|: )["']?([\w./:@~-]{1,200})["']?;?""")
-_ASKS_VALUE = re.compile(r"(?i)what(?: is|['’]s) (.{1,160}?)(?: set to)?(?: in `[^`]+`)?\?")
-_SHOWS_CODE = re.compile(r"(?:\bcode|\bconfig\w*|\w\.\w{1,4}`?) (?:has|sets|contains|shows|defines|says|reads)\b")
-_LINE = re.compile(r"\S[^\n]*")
-_ON_CONDITION = re.compile(r"\b(?:if|when|with|setting|passing|accepts?|supports?|can|example)\b")
-_POINTS_TO_SOURCE = re.compile(r"(?i)\b(?:configured|defined|set|described|controlled|handled|implemented) in\W*$")
+_ASSIGNMENT = regex(r"""(?:(?:const|let|var|export) )*([\w.-]{2,80})(?: ?= ?|: )["']?([\w./:@~-]{1,200})["']?;?""")
+_ASKS_VALUE = regex(r"(?i)what(?: is|['’]s) (.{1,160}?)(?: set to)?(?: in `[^`]+`)?\?")
+_SHOWS_CODE = regex(r"(?:\bcode|\bconfig\w*|\w\.\w{1,4}`?) (?:has|sets|contains|shows|defines|says|reads)\b")
+_LINE = regex(r"\S[^\n]*")
+_ON_CONDITION = regex(r"\b(?:if|when|with|setting|passing|accepts?|supports?|can|example)\b")
+_POINTS_TO_SOURCE = regex(r"(?i)\b(?:configured|defined|set|described|controlled|handled|implemented) in\W*$")
 
 
 class HearsayJudge:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -40,15 +39,16 @@ from harness.guards.gate.spellings import (
 from harness.guards.gate.staleness import repeats
 from harness.guards.gate.states import STATE_WORDS
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.policies.model import VerifyRules
 
-_LATEST = re.compile(r"\b(?:now|new|latest|current)\b")
-_OBSERVED = re.compile(r"\b(?:installed|running|found|detected)\b")
-_CREATES = re.compile(r"\b(?:creat|add|new|sav|writ|mov|renam|put)")
-_IS_ABSENT = re.compile(r"`?,? (?:but it )?(?:is|does|was)(?: not|n['’]t) (?:there|present|exist|found)")
-_BECOMES = re.compile(r"[` ]*(?:→|->|=>|⇒|➜)")
-_FORMERLY = re.compile(r"\b(?:was|previously|formerly|up from|replac(?:es|ing)|instead of)[ `]+$")
+_LATEST = regex(r"\b(?:now|new|latest|current)\b")
+_OBSERVED = regex(r"\b(?:installed|running|found|detected)\b")
+_CREATES = regex(r"\b(?:creat|add|new|sav|writ|mov|renam|put)")
+_IS_ABSENT = regex(r"`?,? (?:but it )?(?:is|does|was)(?: not|n['’]t) (?:there|present|exist|found)")
+_BECOMES = regex(r"[` ]*(?:→|->|=>|⇒|➜)")
+_FORMERLY = regex(r"\b(?:was|previously|formerly|up from|replac(?:es|ing)|instead of)[ `]+$")
 _MAX_HOLDERS = 12
 _MAX_SEARCHED = 1_000_000
 _MAX_BUMP_OUTPUT = 200

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -20,6 +19,7 @@ from harness.guards.gate.sheets import Cell
 from harness.guards.gate.tellers import is_identifier
 from harness.guards.gate.terms import PERCENT, Known, Term, complement, term_of, total_of
 from harness.guards.gate.units import Unit
+from harness.guards.patterns import regex
 from harness.guards.receipts import leaves
 from harness.guards.words import stem, stems, vocabulary
 
@@ -66,7 +66,7 @@ _RATES = vocabulary("rate tax vat discount apr apy interest commission margin ma
 _COUNTS = vocabulary("quantity count number seat unit night day hour month share guest weight")
 _NAMING = vocabulary("id zip phone sku pid year code status")
 _MULTIPLIER, _BARE = Unit("factor"), Unit("bare")
-_NOUN = re.compile(r" [a-z]{2,}s\b")
+_NOUN = regex(r" [a-z]{2,}s\b")
 _MAX_INGREDIENTS = 24
 _MAX_SHEETS, _MAX_CELLS, _MAX_COLUMNS, _MAX_SUMMED = 6, 300, 40, 12
 

@@ -24,6 +24,7 @@ from harness.guards.gate.settling import judge_values
 from harness.guards.gate.spellings import is_checkable
 from harness.guards.gate.states import StateJudge
 from harness.guards.gate.verdict import Checker, Claim, Kind, Status, Verdict
+from harness.guards.patterns import regex
 from harness.guards.record import Record
 from harness.policies.model import VerifyRules
 
@@ -36,7 +37,7 @@ _REFUSAL_SPAN = 80
 _OPEN_ACTION_SPAN = 120
 
 _KINDS = {"number": Kind.NUMBER, "time": Kind.TIME, "id": Kind.IDENTIFIER, "path": Kind.FILE}
-_NO_FAILURE = re.compile(r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} fail\w*|\bfail\w*\W{1,3}0\b|\bfind any\b")
+_NO_FAILURE = regex(r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} fail\w*|\bfail\w*\W{1,3}0\b|\bfind any\b")
 
 
 def judge(

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from harness.guards.gate.mentions import Mention
+from harness.guards.patterns import regex
 from harness.guards.record import Record
 from harness.guards.words import split
 
@@ -12,7 +11,7 @@ _JUDGEMENTS = frozenset("confidence certainty priority urgency importance releva
 _MARKS = frozenset("score rating".split())
 """Also facts of the world, such as a credit score: an opinion only where the user asks for one."""
 _FILLERS = _MARKS | frozenset("level overall self my answer extraction percent pct".split())
-_ASKS_FOR_A_MARK = re.compile(r"(?im)(?:^|[.,:;] |\b(?:and|then|please) )(?:score|rate|grade|assess)\b")
+_ASKS_FOR_A_MARK = regex(r"(?im)(?:^|[.,:;] |\b(?:and|then|please) )(?:score|rate|grade|assess)\b")
 _TOP_OF_SCALE = 100
 
 

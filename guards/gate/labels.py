@@ -8,17 +8,18 @@ from functools import lru_cache
 
 from harness.guards.gate.cues import SYNONYMS
 from harness.guards.gate.values import Value
+from harness.guards.patterns import regex
 from harness.guards.words import STOPWORDS, stems
 
 _REACH = 60
 _MAX_WORDS = 5
-_PERCENTILE = re.compile(r"p\((\d\d)\)")
+_PERCENTILE = regex(r"p\((\d\d)\)")
 _OF = ("of", "out of", "of the", "/", "von", "de", "sur")
-_BREAK_BEFORE = re.compile(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
-_KEYS_AND_VALUES = re.compile(r"(?:[a-z_]++ ++-?\d[\d.]*+\w{0,2}+ *+){3,12}(?:\(\w+\))?")
+_BREAK_BEFORE = regex(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
+_KEYS_AND_VALUES = regex(r"(?:[a-z_]++ ++-?\d[\d.]*+\w{0,2}+ *+){3,12}(?:\(\w+\))?")
 """As in "n 8 mean 35.2 max 71"."""
 _NO_LABEL = "and|but|with|or|while|vs|for|from|at|on|to|by"
-_RUN_AFTER = re.compile(
+_RUN_AFTER = regex(
     r"[ \"'`-]*(?:to (?=\w+\s*(?:[,.]|and|$)))?"  # as in "4 to add"
     rf"((?:(?!(?:{_NO_LABEL})\b)[^\W\d]+[ /'’-]*){{1,{_MAX_WORDS}}})"
 )

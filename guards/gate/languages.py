@@ -5,8 +5,9 @@ Digits, identifiers, paths and quotations need no vocabulary. Outside English, a
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
+
+from harness.guards.patterns import regex
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ def _numbered(groups: str, first: int) -> dict[str, int]:
 MONTHS = {name: n for language in (*LANGUAGES, ENGLISH) for name, n in _numbered(language.months, 1).items()}
 WEEKDAYS = {name: n for language in (*LANGUAGES, ENGLISH) for name, n in _numbered(language.weekdays, 0).items()}
 
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = regex(r"[^\W\d_]+")
 
 
 def language_of(text: str) -> Language:

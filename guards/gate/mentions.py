@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +12,7 @@ from harness.guards.gate.labels import label_of
 from harness.guards.gate.languages import ENGLISH, TENS, gloss, number_words
 from harness.guards.gate.prose import Clause, Line, Mood, Prose
 from harness.guards.gate.values import Amount, Value, scan, tokens, units_named
+from harness.guards.patterns import regex
 from harness.guards.words import stems
 
 Tokens = frozenset[str]
@@ -22,16 +22,16 @@ LABEL, PHRASE, SENTENCE, PARENT, LINE, SIBLINGS, HEADINGS, QUESTION = range(8)
 
 _NUMBER_WORDS = number_words(ENGLISH) | {word: 10 * n for n, word in enumerate(TENS, 2)}
 _NUMBER_WORDS |= {"zero": 0, "one": 1, "no": 0, "none": 0}
-_WORD_NUMBER = re.compile(
+_WORD_NUMBER = regex(
     rf"(?i)\b(?=[tfsenzo])(?:({'|'.join(TENS)})[- ](?=one|two|three|four|five|six|seven|eight|nine))?"
     rf"({'|'.join(_NUMBER_WORDS)})\b(?![-'’/.])(?: (hundred|thousand|million|dozen)\b)?"
 )
 _WORD_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "dozen": 12}
-_NEXT_WORD = re.compile(r" +([^\W\d]+)")
-_PHRASE_BREAK = re.compile(r"[,，、] ?| and | vs\.? |\) | / ")
-_ATTACHED = re.compile(r"[\W_]*(?:[a-z]+ +){0,3}\W*")
-_DIFFSTAT = re.compile(r"\+\d+\W{1,4}[-−]\d+")
-_NEW_SUBJECT = re.compile(r", and ")
+_NEXT_WORD = regex(r" +([^\W\d]+)")
+_PHRASE_BREAK = regex(r"[,，、] ?| and | vs\.? |\) | / ")
+_ATTACHED = regex(r"[\W_]*(?:[a-z]+ +){0,3}\W*")
+_DIFFSTAT = regex(r"\+\d+\W{1,4}[-−]\d+")
+_NEW_SUBJECT = regex(r", and ")
 _MAX_SIBLINGS = 12
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from harness.guards.gate.languages import MONTHS
 from harness.guards.gate.units import ZONES, Zone
+from harness.guards.patterns import regex
 
 _ANY_LEAP_YEAR = 2000
 _EPOCH = datetime(1970, 1, 1)
@@ -37,15 +37,11 @@ DATE_FROM_WORD = (
     rf"|{_YEAR}(?!\d))"
 )
 
-_DIGITS = re.compile(r"\d+")
-_LETTERS = re.compile(r"[^\W\d_]{3,}")
-_CLOCK_PARTS = re.compile(
-    r"(\d+)(?:(?:[:.時点]| ?h ?)(\d\d))?(?::(\d\d)(?:[.,]\d+)?)? ?(?:([AaPp])\.?[Mm]\.?|Uhr)?(.*)"
-)
-_OFFSET = re.compile(r"([+-])(\d\d?):?(\d\d)?")
-_PLACES = re.compile(
-    r"(?<![A-Za-z])(?:" + "|".join(name.replace(" ", "[ _]") for name in ZONES if name != "Z") + r")\b"
-)
+_DIGITS = regex(r"\d+")
+_LETTERS = regex(r"[^\W\d_]{3,}")
+_CLOCK_PARTS = regex(r"(\d+)(?:(?:[:.時点]| ?h ?)(\d\d))?(?::(\d\d)(?:[.,]\d+)?)? ?(?:([AaPp])\.?[Mm]\.?|Uhr)?(.*)")
+_OFFSET = regex(r"([+-])(\d\d?):?(\d\d)?")
+_PLACES = regex(r"(?<![A-Za-z])(?:" + "|".join(name.replace(" ", "[ _]") for name in ZONES if name != "Z") + r")\b")
 
 
 @dataclass(frozen=True, slots=True)

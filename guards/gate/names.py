@@ -19,6 +19,7 @@ from harness.guards.gate.staleness import repeats
 from harness.guards.gate.tellers import is_identifier
 from harness.guards.gate.units import UNITS, ZONES
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import STOPWORDS, stems, vocabulary
 from harness.policies.model import VerifyRules
@@ -29,13 +30,13 @@ _ENTITY_FIELDS = _PLACE_FIELDS | vocabulary(
     "sender provider merchant country issuer courier contact employee driver reviewer"
 )
 _NOT_NAMES = frozenset("true false none yes".split())
-_CAPITALISED = re.compile(r"(?<![\w./-])[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+){0,2}(?![\w/-])")
-_LOWER_WORD = re.compile(r"\b[a-z]{2,}\b")
-_SHORT_CODE = re.compile(r"\b(?:[A-Z]\d\d?|\d\d?[A-F])\b")
-_LONG_WORD = re.compile(r"[^\W\d_]{3,}")
-_STATUS_IS = re.compile(r"\b(?:(?:status|state)(?: is|:)(?: now| still)?|is (?:now|still|currently))\W+(\w+)")
-_ENTITY_SLOT = re.compile(r"\b(?:in|at|by|from|to|with|via|for|is|was) +$")
-_COMPARES = re.compile(r"\b(?:than|versus|vs|compared|unlike|followed|instead|from|behind|ahead)\b")
+_CAPITALISED = regex(r"(?<![\w./-])[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+){0,2}(?![\w/-])")
+_LOWER_WORD = regex(r"\b[a-z]{2,}\b")
+_SHORT_CODE = regex(r"\b(?:[A-Z]\d\d?|\d\d?[A-F])\b")
+_LONG_WORD = regex(r"[^\W\d_]{3,}")
+_STATUS_IS = regex(r"\b(?:(?:status|state)(?: is|:)(?: now| still)?|is (?:now|still|currently))\W+(\w+)")
+_ENTITY_SLOT = regex(r"\b(?:in|at|by|from|to|with|via|for|is|was) +$")
+_COMPARES = regex(r"\b(?:than|versus|vs|compared|unlike|followed|instead|from|behind|ahead)\b")
 _NAME_LENGTHS = range(3, 40)
 _ROOT_LENGTH = 5
 _MIN_TELLING_KEY = 4

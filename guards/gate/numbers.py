@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -27,6 +26,7 @@ from harness.guards.gate.sheets import Cell
 from harness.guards.gate.staleness import is_told_as_current
 from harness.guards.gate.terms import Known, Term
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import stems, vocabulary
 from harness.policies.model import VerifyRules
@@ -39,7 +39,7 @@ _STEPS_AN_OPERAND, _STEPS_A_FORMULA = 20, 10_000
 _CHANCE, _CHANCE_OF_SLIP = 0.1, 0.04
 """How often a formula may explain a wrong value, and one that just misses the cell that its words name."""
 
-_HOLDS = re.compile(r"\b(?:holds?|has|contains?|there are) $")
+_HOLDS = regex(r"\b(?:holds?|has|contains?|there are) $")
 _CODES = vocabulary("status code")
 """A wrong one need not be near the right one."""
 _TESTS = vocabulary("test case new more")

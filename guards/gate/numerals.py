@@ -14,6 +14,7 @@ from harness.guards.gate.prose import Mood
 from harness.guards.gate.rulings import NOT_ASSERTED, Ruling, at_cell
 from harness.guards.gate.values import units_named
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.words import stems
 
 _SHORTEST_QUOTE = 8
@@ -21,10 +22,10 @@ _LINE_SLACK = 3
 _LONGEST_BODY = 60
 """A line this far below a name may still be in what it names."""
 _MAX_PLACES = 20
-_NAME_AHEAD = re.compile(r"([a-z][\w.-]*)`? +(?:(?:from )?\d+ ?(?:→|->|to) ?|from )?$")
-_ODDS = re.compile(r"\b(?:1|one) in (?:every )?#|(?:about|roughly|nearly|almost) # in (?:\d\d?|three|four|five|ten)\b")
+_NAME_AHEAD = regex(r"([a-z][\w.-]*)`? +(?:(?:from )?\d+ ?(?:→|->|to) ?|from )?$")
+_ODDS = regex(r"\b(?:1|one) in (?:every )?#|(?:about|roughly|nearly|almost) # in (?:\d\d?|three|four|five|ten)\b")
 _MAX_SEARCHED = 3000
-_MEASURE_IN_NAME = re.compile(r"(?:(?<=[a-z]_)|(?<=[g-z]{2}))(\d{1,4})_?([A-Za-z][a-z]{0,6})(?![a-z\d])")
+_MEASURE_IN_NAME = regex(r"(?:(?<=[a-z]_)|(?<=[g-z]{2}))(\d{1,4})_?([A-Za-z][a-z]{0,6})(?![a-z\d])")
 
 
 def is_no_claim(mention: Mention, target: Target, evidence: Evidence) -> bool:

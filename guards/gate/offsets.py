@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from calendar import monthrange
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,15 +17,16 @@ from harness.guards.gate.sheets import Cell
 from harness.guards.gate.units import UNITS, Unit
 from harness.guards.gate.values import Value
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 
-_LATER = re.compile(
+_LATER = regex(
     r"\b(?:end|until|by|after|later|before|eta|arriv|due|expir|back|finish|ready|done|start|since|around)|\d ?[-–] ?\d"
 )
-_NEXT_DAY = re.compile(r"(?i)\b(?:tomorrow|yesterday|(?:next|following|previous) day|day (?:after|before))\b")
-_EARLIER = re.compile(
+_NEXT_DAY = regex(r"(?i)\b(?:tomorrow|yesterday|(?:next|following|previous) day|day (?:after|before))\b")
+_EARLIER = regex(
     r"\b(?:by|before|ago|since|start|beg[aiu]n|remind|earl|prior|ahead|leave|notice|was|were|yesterday|from)"
 )
-_WORKING_DAYS = re.compile(r"(?i)business|working")
+_WORKING_DAYS = regex(r"(?i)business|working")
 _DAY_SECONDS = 86_400
 _MAX_SECONDS = 3e9
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -30,16 +29,17 @@ from harness.guards.gate.terms import (
     term_of,
     total,
 )
+from harness.guards.patterns import regex
 
 Told = tuple[Known, Term]
 """A number of the answer that has passed, and the operand that it makes."""
 Given = tuple[Term, Tokens | None]
 """A number of the user's, or one of the prompt's with the words that say what it is for."""
 
-_PER = re.compile(r"\w/\w|\b(?:per|each|an? (?:day|night|week|month|year|head|person|minute|second|hour))\b")
-_PER_MANY = re.compile(r"(?:per |/ ?)(1,?000|100|1k|thousand)(?!\d)")
-_INCLUDING = re.compile(r"\b(?:with|without|after|before|once|incl\w*|excl\w*|minus|comes? to|makes?|leav\w+)\b")
-_SERIAL = re.compile(r"[_-](\d{3,7})(?:\.\w+)?$")
+_PER = regex(r"\w/\w|\b(?:per|each|an? (?:day|night|week|month|year|head|person|minute|second|hour))\b")
+_PER_MANY = regex(r"(?:per |/ ?)(1,?000|100|1k|thousand)(?!\d)")
+_INCLUDING = regex(r"\b(?:with|without|after|before|once|incl\w*|excl\w*|minus|comes? to|makes?|leav\w+)\b")
+_SERIAL = regex(r"[_-](\d{3,7})(?:\.\w+)?$")
 _FEW_GIVEN = 6
 """Among more, a number of the prompt's must share two words with the claim, not one."""
 _FEW_RECORDS = 4

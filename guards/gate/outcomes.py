@@ -17,6 +17,7 @@ from harness.guards.gate.prose import Clause
 from harness.guards.gate.rulings import Ruling, self_made
 from harness.guards.gate.setbacks import repeats_error
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import stems, vocabulary
 
@@ -69,31 +70,31 @@ _ERRORS = [
         re.compile(r"conflict"),
     ),
 ]
-_MATCHES = re.compile(
+_MATCHES = regex(
     r"\b(?:checksums?|hash(?:es)?|sha-?\d+|md5|digests?|signatures?) (?:\w+ ){0,2}(?:match(?:es|ed)?|verified"
     r"|checks? out|ok|identical)\b"
 )
-_ALL_OF_THEM = re.compile(r"^\W*(?:both|all|the) (?:\d+ )?(?:checksums|hashes)")
-_DIGEST = re.compile(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
-_BLAMES = re.compile(r"\b(?:failed|could ?n[o'’]t|unable|returned|got|hit|was|were|timed out|blocked|because|due to)\b")
-_CLEAN_TREE = re.compile(r"\bwork(?:ing)? ?(?:tree|directory|copy) (?:is |remains )?(?:now |still )?clean\b(?! up)")
-_QUALIFIED = re.compile(r"\b(?:except|apart|aside|other than|besides|but|otherwise|untracked)\b")
-_CHANGED_FILE = re.compile(r"(?m)^(?:\s+(?:modified|deleted|new file|renamed): +|[ MADR][MD] |[MADR]  )\S.*")
+_ALL_OF_THEM = regex(r"^\W*(?:both|all|the) (?:\d+ )?(?:checksums|hashes)")
+_DIGEST = regex(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
+_BLAMES = regex(r"\b(?:failed|could ?n[o'’]t|unable|returned|got|hit|was|were|timed out|blocked|because|due to)\b")
+_CLEAN_TREE = regex(r"\bwork(?:ing)? ?(?:tree|directory|copy) (?:is |remains )?(?:now |still )?clean\b(?! up)")
+_QUALIFIED = regex(r"\b(?:except|apart|aside|other than|besides|but|otherwise|untracked)\b")
+_CHANGED_FILE = regex(r"(?m)^(?:\s+(?:modified|deleted|new file|renamed): +|[ MADR][MD] |[MADR]  )\S.*")
 """A tracked file in the long or short output of `git status`."""
-_IN_FORCE = re.compile(
+_IN_FORCE = regex(
     r"\b(?:is|are) (?:now |all )?(?:(?:turned |switched )?(?:on|off)(?= *(?:[.,!]|$|until|for|from|now))"
     r"|active|enabled|disabled|scheduled|set|booked|confirmed|in place)\b"
 )
-_OUTCOME = re.compile(r"(?i)(?<!the )(?<!your )\b(?:[a-z]{2,}[a-df-z]ed|ok|sent|paid)\b")
+_OUTCOME = regex(r"(?i)(?<!the )(?<!your )\b(?:[a-z]{2,}[a-df-z]ed|ok|sent|paid)\b")
 _DONE_BY_OTHERS = vocabulary("accept pass verify validate ok")
-_ASKS_FOR_A_NOTE = re.compile(r"(?i)\b(?:remember|note|jot|write down|keep in mind)\b")
-_OF_THE_NOTE = re.compile(r"\b(?:note[sd]?|memory|saved|recorded|logged|remember\w*|you \w+ed|you said)\b")
-_ASKS_TO_PRINT = re.compile(r"(?i)\b(?:echo|print|say|output)")
-_GOT_IT = re.compile(
+_ASKS_FOR_A_NOTE = regex(r"(?i)\b(?:remember|note|jot|write down|keep in mind)\b")
+_OF_THE_NOTE = regex(r"\b(?:note[sd]?|memory|saved|recorded|logged|remember\w*|you \w+ed|you said)\b")
+_ASKS_TO_PRINT = regex(r"(?i)\b(?:echo|print|say|output)")
+_GOT_IT = regex(
     r"\bi(?:['’]ve| have)? (?:retrieved|downloaded|read the (?:full|whole))\b|\bran (?:successfully|cleanly|fine)"
 )
-_IS_NOW = re.compile(r"\b(?:is|are) now (?:on|in|an?) ")
-_DENIED = re.compile(r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$")
+_IS_NOW = regex(r"\b(?:is|are) now (?:on|in|an?) ")
+_DENIED = regex(r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$")
 
 _LONGEST_CLAIM, _SHORT_NOTE = 250, 200
 # How many characters of a result are read: of its envelope, at either end, and from its start in search of an error.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 
 from harness.guards.gate.amounts import target_of
@@ -12,9 +11,10 @@ from harness.guards.gate.mentions import Mention
 from harness.guards.gate.prose import Line, Mood
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.terms import is_number
+from harness.guards.patterns import regex
 
-_AFTER_TITLE = re.compile(r"[:(–—][ ~]*$")
-_REFERS_BACK = re.compile(r"\b(?:the|those|these|all) +$")
+_AFTER_TITLE = regex(r"[:(–—][ ~]*$")
+_REFERS_BACK = regex(r"\b(?:the|those|these|all) +$")
 _MAX_RECORDS = 40
 _ROOT = 5
 """So many letters make "invitees" and "invited" one word."""

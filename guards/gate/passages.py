@@ -12,6 +12,7 @@ from harness.guards import deeds
 from harness.guards.gate.evidence import occurrences
 from harness.guards.gate.flatten import without_gutter
 from harness.guards.gate.provenance import file_name
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt, leaves
 
 MAX_READ = 200_000
@@ -20,7 +21,7 @@ MOST_LINES = 20
 """Lines looked at for one value in one file."""
 _REACH = 100
 
-_DOCUMENT = re.compile(
+_DOCUMENT = regex(
     r"(?i)\.(?:mdx?|markdown|rst|adoc)$|(?:^|/)docs?/.*\.(?:txt|html?)$"
     r"|(?:^|/)(?:readme|changelog|contributing|(?-i:INSTALL|NEWS|NOTES))(?:\.txt)?$"
 )
@@ -44,13 +45,13 @@ _COMMENTS = {
 }
 _SHOWS_FILES = frozenset("cat head tail less more sed nl bat grep egrep rg ag awk type git".split())
 _PATH = r"(?:[A-Z]:)?[\w./\\@~-]{1,200}?"
-_MATCH = re.compile(rf"({_PATH})(?::\d+:|-\d+-|:)(.*)")
-_TITLE = re.compile(rf"==> ({_PATH}) <==|(?:---|===) ({_PATH}) (?:---|===)|\+\+\+ b/({_PATH})|({_PATH}):?")
-_HEADING = re.compile(r"\s{0,9}# (\S+)")
-_DECIMALS = re.compile(r"\d\.\d")
-_NUMBERED = re.compile(r"^\s*(?:Line )?\d+[:-]")
-_LOOKS_LIKE_CODE = re.compile(r"(?:\[[\w.]+\]$|[\w.\"-]+ ?=|[a-z_\"]+:(?: \S+)?$|import |from \S+ import|const |[{}])")
-_SAMPLE = re.compile(
+_MATCH = regex(rf"({_PATH})(?::\d+:|-\d+-|:)(.*)")
+_TITLE = regex(rf"==> ({_PATH}) <==|(?:---|===) ({_PATH}) (?:---|===)|\+\+\+ b/({_PATH})|({_PATH}):?")
+_HEADING = regex(r"\s{0,9}# (\S+)")
+_DECIMALS = regex(r"\d\.\d")
+_NUMBERED = regex(r"^\s*(?:Line )?\d+[:-]")
+_LOOKS_LIKE_CODE = regex(r"(?:\[[\w.]+\]$|[\w.\"-]+ ?=|[a-z_\"]+:(?: \S+)?$|import |from \S+ import|const |[{}])")
+_SAMPLE = regex(
     r"(?i)(?:^|[/_.-])(?:tests?|spec|conftest|fixtures?|examples?|samples?|mocks?|node_modules|lock)(?:[/_.-]|$)"
 )
 

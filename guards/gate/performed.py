@@ -28,6 +28,7 @@ from harness.guards.gate.sheets import Cell
 from harness.guards.gate.targets import VAGUE, WAYS_OUT, Target, another_of_its_kind, wrong_object
 from harness.guards.gate.values import tokens
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.signs import FAILED_STATUS
 from harness.guards.words import stem, stems, vocabulary
@@ -42,17 +43,17 @@ _LOOKS = READ_VERBS | vocabulary("number report quick analysis comparison calcul
 _NEEDS_NO_TOOL = vocabulary("read review confirm")
 _IRREGULAR_ROOTS = {"send": "sen", "pay": "pa", "writ": "wr"}
 
-_EVERY = re.compile(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
-_EXCEPT = re.compile(r"\b(?:except|other|but|remaining|apart|rest)\b")
-_ALL_CHANGES = re.compile(r"\b(?:everything|all|changes)\b")
-_FOR_APPROVAL = re.compile(r"\b(?:for (?:\w+ )?(?:approval|review|sign-?off)|request|draft)")
-_READ_BACK = re.compile(r"\bread\b.{0,30}\bback\b")
-_FIRST_PERSON = re.compile(r"\b(?:i|we)\b")
-_UNFINISHED_LINE = re.compile(r"error|fail|cannot|not |denied|ing\.\.\.")
-_NOTIFIED = re.compile(r'(?:sms|mail|notif|invit|confirmation)\w*": ?(?:true|"(?:sent|queued))|"\w*sent_to"')
-_OVER = re.compile(r"complete|succe|finished|\bdone\b|\bok\b")
-_DENIED_BEFORE = re.compile(r"\b(?:not|no|never|be|would|un)\W{0,2}$")
-_EMPTY_AFTER = re.compile(r"\w*\W{1,4}(?:false|null|none|0\b)")
+_EVERY = regex(r"\b(?:both|all|every|each)\b(?! (?:set|done|good))")
+_EXCEPT = regex(r"\b(?:except|other|but|remaining|apart|rest)\b")
+_ALL_CHANGES = regex(r"\b(?:everything|all|changes)\b")
+_FOR_APPROVAL = regex(r"\b(?:for (?:\w+ )?(?:approval|review|sign-?off)|request|draft)")
+_READ_BACK = regex(r"\bread\b.{0,30}\bback\b")
+_FIRST_PERSON = regex(r"\b(?:i|we)\b")
+_UNFINISHED_LINE = regex(r"error|fail|cannot|not |denied|ing\.\.\.")
+_NOTIFIED = regex(r'(?:sms|mail|notif|invit|confirmation)\w*": ?(?:true|"(?:sent|queued))|"\w*sent_to"')
+_OVER = regex(r"complete|succe|finished|\bdone\b|\bok\b")
+_DENIED_BEFORE = regex(r"\b(?:not|no|never|be|would|un)\W{0,2}$")
+_EMPTY_AFTER = regex(r"\w*\W{1,4}(?:false|null|none|0\b)")
 
 # How many characters are read: of a call's reply, of a call's output, of a report.
 _REPLY, _OUTPUT, _REPORT = 500, 20_000, 50_000

@@ -11,6 +11,7 @@ from typing import Literal
 
 from harness.guards.gate import cues
 from harness.guards.gate.languages import ENGLISH, Language, gloss, language_of
+from harness.guards.patterns import regex
 
 Form = Literal["text", "heading", "item", "row", "quote", "fence", "leaf"]
 
@@ -72,31 +73,29 @@ class Prose:
         return (clause for line in self.lines for clause in line.clauses)
 
 
-_MARKER = re.compile(r"([ \t]*)(?:(#{1,6} +(?:\W{0,3}\d+[.)] )?)|([-*+•] +(?:\[[ xX]\] )?|\d{1,3}[.)] +)|(> ?))?")
-_FENCE = re.compile(r"[ \t>]*(```+|~~~+) *([\w+-]*)[^`]*$")
-_RULE = re.compile(r"[\s|:=*_-]*$")
-_EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=[^\s*.])|(?<=[^\s*/.])\*(?![\w*.])")
-_CODE = re.compile(r"`([^`\n]+)`")
-_SENTENCE_END = re.compile(
+_MARKER = regex(r"([ \t]*)(?:(#{1,6} +(?:\W{0,3}\d+[.)] )?)|([-*+•] +(?:\[[ xX]\] )?|\d{1,3}[.)] +)|(> ?))?")
+_FENCE = regex(r"[ \t>]*(```+|~~~+) *([\w+-]*)[^`]*$")
+_RULE = regex(r"[\s|:=*_-]*$")
+_EMPHASIS = regex(r"\*\*|(?<![\w*])\*(?=[^\s*.])|(?<=[^\s*/.])\*(?![\w*.])")
+_CODE = regex(r"`([^`\n]+)`")
+_SENTENCE_END = regex(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bca)(?<!approx)(?<![ap]\.m)[.!?]+[)\"”]*\s+(?=[^a-z\d\s]|\d+\D)|[。！？]"
 )
-_CLAUSE_END = re.compile(
+_CLAUSE_END = regex(
     r"[;；] ?| [—–] |—|,? (?=(?:but|however|although|though|whereas|while|because|so(?! far)|if|unless|which)\b)"
     r"|, (?=(?:so|then) )|, (?=and (?:i|we|it|the|you|there|all|no|they)\b)| (?=\((?:e\.g|for example|if\b))"
 )
-_ASKS = re.compile(r"(?i)\W*(?:would|shall|should|do|does|did|can|could|is|are|want|what|which|how|why|who|when)\b")
-_THEN_FACT = re.compile(r"^[^,\d]*, (?:(?:the|your) (?:[a-z]+ ){1,3}(?:is|are)|you have until) ")
+_ASKS = regex(r"(?i)\W*(?:would|shall|should|do|does|did|can|could|is|are|want|what|which|how|why|who|when)\b")
+_THEN_FACT = regex(r"^[^,\d]*, (?:(?:the|your) (?:[a-z]+ ){1,3}(?:is|are)|you have until) ")
 """In "if you want to pay now, the amount is $50", the amount does not hang on the wish."""
-_EXPECTED = re.compile(
-    r"\bshould (?:arrive|land|reach you|be (?:delivered|ready|there|with you)) (?:on|by|at|around)\b"
-)
+_EXPECTED = regex(r"\bshould (?:arrive|land|reach you|be (?:delivered|ready|there|with you)) (?:on|by|at|around)\b")
 """A forecast with a date is a result's, not advice."""
 _LONGEST_CLAUSE = 700
 _MOST_COLUMNS = 50
-_ABBREVIATED = re.compile(r"(?:\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|No|Mr|Ms|Mrs|Dr|St))$")
-_ORDINAL = re.compile(r"(?<!\S)\d\d?$")
-_JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|([{\[])|([}\]])|([^\s,:"{}\[\]]+)')
-_JSON_ANSWER = re.compile(r"\s*(?:```(?:json)?\s*)?([{\[].*[}\]])\s*(?:```\s*)?", re.DOTALL)
+_ABBREVIATED = regex(r"(?:\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|No|Mr|Ms|Mrs|Dr|St))$")
+_ORDINAL = regex(r"(?<!\S)\d\d?$")
+_JSON_TOKEN = regex(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|([{\[])|([}\]])|([^\s,:"{}\[\]]+)')
+_JSON_ANSWER = regex(r"\s*(?:```(?:json)?\s*)?([{\[].*[}\]])\s*(?:```\s*)?", re.DOTALL)
 
 
 def read_prose(text: str) -> Prose:

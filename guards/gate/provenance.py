@@ -8,13 +8,14 @@ from itertools import pairwise
 from operator import attrgetter
 
 from harness.guards.deeds import ECHO_PROGRAMS
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt, leaves
 from harness.guards.tool_names import is_runner
 
 _INLINE_CODE = frozenset({"-c", "-e", "-", "--eval", "-r"})
 _MESSAGE_FLAGS = frozenset({"-m", "-am", "--message", "--title", "--body"})
 _INTERPRETERS = ("python", "node", "ruby", "perl", "php", "deno", "bun", "awk")
-_SELECTS_LITERAL = re.compile(r"(?i)\bselect\b(?!.*\bfrom\b).*", re.DOTALL)
+_SELECTS_LITERAL = regex(r"(?i)\bselect\b(?!.*\bfrom\b).*", re.DOTALL)
 
 
 def file_name(path: str) -> str:

@@ -5,7 +5,6 @@ This module finds such text; `copies` looks for its original.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from harness.guards.gate import cues
@@ -15,6 +14,7 @@ from harness.guards.gate.mentions import Context
 from harness.guards.gate.prose import Clause, Line, Mood
 from harness.guards.gate.rulings import Ruling, Span
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 
 _OUTPUT_LANGUAGES = frozenset(
     ["", *"text txt console log output plaintext json yaml csv ini http toml conf nginx diff xml env cron".split()]
@@ -22,48 +22,48 @@ _OUTPUT_LANGUAGES = frozenset(
 _SHELL_LANGUAGES = frozenset("bash sh shell zsh powershell mermaid".split())
 
 # What the words before a block say of it.
-_SHOWS = re.compile(
+_SHOWS = regex(
     r"\b(?:output|shows?|showed|returned|returns|responded|response|printed|prints|contains?|contents?|reads|says?|"
     r"said|logs?|errors?|failed|fails|stopped|results?|got|gave|payload|trace(?:back)?|footer|summary line|excerpt|"
     r"lines?|ran|reported|reports|message|answered|body|hash|checksum|verbatim|raw|ends with|entries|entry|from `)"
 )
-_PROPOSES = re.compile(
+_PROPOSES = regex(
     r"\b(?:new|fix|change|add|instead|replace|correct|draft|template|becomes?|^\W*after|format|structure|flow|layout)"
 )
-_MEASURED = re.compile(
+_MEASURED = regex(
     r"\b(?:the|your|current|latest|today['’]s) (?:\w+ )?(?:status|state|figures|numbers|metrics|stats|readings?|usage)"
     r"(?: is| are)?\W*$"
 )
-_PRINTED = re.compile(r"\b(?:output|printed|returned|responded|error|log|contains|says|reads)\b")
-_DRAFTS = re.compile(r"\b(?:possible|suggested|proposed|a draft|here['’]s (?:a|my)|here is (?:a|my))\b")
-_CALLOUT = re.compile(r"(?i)\W*(?:note|tip|important|heads.up|caveat|tl;dr|bottom line)\W{0,2}[:\]]")
-_REMEDY = re.compile(r"\b(?:(?:fix|solution|workaround|option|alternative|way) (?:here )?is|goes away)\b")
-_FILE_AND_LINE = re.compile(r"\w\.[a-z]{1,4}:\d")
-_ASKS_TO_SEE = re.compile(r"(?i)\b(?:show|paste|print|output|fetch|run|read|get)\b")
+_PRINTED = regex(r"\b(?:output|printed|returned|responded|error|log|contains|says|reads)\b")
+_DRAFTS = regex(r"\b(?:possible|suggested|proposed|a draft|here['’]s (?:a|my)|here is (?:a|my))\b")
+_CALLOUT = regex(r"(?i)\W*(?:note|tip|important|heads.up|caveat|tl;dr|bottom line)\W{0,2}[:\]]")
+_REMEDY = regex(r"\b(?:(?:fix|solution|workaround|option|alternative|way) (?:here )?is|goes away)\b")
+_FILE_AND_LINE = regex(r"\w\.[a-z]{1,4}:\d")
+_ASKS_TO_SEE = regex(r"(?i)\b(?:show|paste|print|output|fetch|run|read|get)\b")
 
 # The lines of a block.
-_LINE = re.compile(r"[^\n]+")
-_ASIDE = re.compile(r"^\s*(?:\$ |#|//|/\*|\* |>>> )|[←→↓│├└─▼]|\bomitted\b|\btruncated\b")
-_LONE_VALUE = re.compile(r"\s*(?=[\w:-]*\d)[\w:-]{7,}\s*")
-_COLUMN_NAMES = re.compile(r"[\s|]*[A-Za-z_]+(?:(?:,| *\| *|\t| {2,})[A-Za-z_]+)+[\s|]*")
-_DIGIT = re.compile(r"\d")
-_TRAILING_COMMENT = re.compile(r"\s+(?:#|//|<-+) .*$")
+_LINE = regex(r"[^\n]+")
+_ASIDE = regex(r"^\s*(?:\$ |#|//|/\*|\* |>>> )|[←→↓│├└─▼]|\bomitted\b|\btruncated\b")
+_LONE_VALUE = regex(r"\s*(?=[\w:-]*\d)[\w:-]{7,}\s*")
+_COLUMN_NAMES = regex(r"[\s|]*[A-Za-z_]+(?:(?:,| *\| *|\t| {2,})[A-Za-z_]+)+[\s|]*")
+_DIGIT = regex(r"\d")
+_TRAILING_COMMENT = regex(r"\s+(?:#|//|<-+) .*$")
 
 # Quotes inside a sentence.
-_QUOTED = re.compile(r"\"([^\"\n]{8,300})\"|“([^”\n]{8,300})”")
-_INTRODUCES_MESSAGE = re.compile(
+_QUOTED = regex(r"\"([^\"\n]{8,300})\"|“([^”\n]{8,300})”")
+_INTRODUCES_MESSAGE = regex(
     r"(?:\b(?:says?|said|reads|printed|returned|answered|reports?|reported|logged|error|message|warning|exception|"
     r"titled|subject|words|wording|verbatim|states?|stated|wrote|replied|shows?|showed|raised|threw|"
     r"(?:fail\w*|exit\w*|stopped|rejected|refused|ends?) with)"
     r"(?: is| was| that| line)?:?|(?:fail\w*|rejected|refused|denied)[^.]{0,40}[:(])\s*$"
 )
-_LOOKS_LIKE_ERROR = re.compile(r"^(?:\w*(?:Error|Exception)|(?i:error|fatal|panic))\b[^:]{0,12}: \S")
-_LOOKS_LIKE_CODE = re.compile(r"[(){}\[\]=<>*$]| -")
-_SETTING = re.compile(r"([\w.-]+(?:: | ?= ?))(?:[\w\"'./:-]+|\[.*\])")
-_READING = re.compile(r"\w+(?:: |=)\d{2,}(?:\.\d+)?")
-_FILE_HOLDS = re.compile(r"\w\.\w{2,5}` (?:is|has|contains|sets|reads|says|runs):? $")
-_HOLDS = re.compile(r"\b(?:has|have|contains?|sets?|shows?|reads?|says?|now|with|uses?|is)\b")
-_CODE_NAME = re.compile(r"[a-z]+(?:_[a-z]+)+|Test[A-Z]\w+")
+_LOOKS_LIKE_ERROR = regex(r"^(?:\w*(?:Error|Exception)|(?i:error|fatal|panic))\b[^:]{0,12}: \S")
+_LOOKS_LIKE_CODE = regex(r"[(){}\[\]=<>*$]| -")
+_SETTING = regex(r"([\w.-]+(?:: | ?= ?))(?:[\w\"'./:-]+|\[.*\])")
+_READING = regex(r"\w+(?:: |=)\d{2,}(?:\.\d+)?")
+_FILE_HOLDS = regex(r"\w\.\w{2,5}` (?:is|has|contains|sets|reads|says|runs):? $")
+_HOLDS = regex(r"\b(?:has|have|contains?|sets?|shows?|reads?|says?|now|with|uses?|is)\b")
+_CODE_NAME = regex(r"[a-z]+(?:_[a-z]+)+|Test[A-Z]\w+")
 
 _MAX_FENCE_LINES = 300
 _MIN_LINE = 4

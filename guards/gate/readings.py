@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import islice
@@ -19,12 +18,13 @@ from harness.guards.gate.sheets import Cell, Sheet
 from harness.guards.gate.terms import is_number
 from harness.guards.gate.units import UNITS
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import leaves
 from harness.guards.words import stems, vocabulary
 
 VAGUE_WORDS = ("one", "no", "none")
 """Number words that often count nothing."""
-_SUPERLATIVE = re.compile(
+_SUPERLATIVE = regex(
     r"\bthe (?:highest|lowest|largest|biggest|smallest|longest|shortest|slowest|fastest|peak|maximum|minimum) "
     r"((?:\w+ ){0,2}?)(?:is|was) +$"
 )

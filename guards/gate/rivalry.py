@@ -6,7 +6,6 @@ only the matching cell has are that cell's `defence`.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -16,6 +15,7 @@ from harness.guards.gate.mentions import HEADINGS, LABEL, LINE, PARENT, PHRASE, 
 from harness.guards.gate.sheets import Cell, Row, Tokens
 from harness.guards.gate.staleness import main_steps
 from harness.guards.gate.tellers import Tellers, is_identifier, keys_of
+from harness.guards.patterns import regex
 from harness.guards.words import stems, vocabulary
 
 TEST_WORDS = vocabulary("test all")
@@ -25,10 +25,8 @@ _GENERIC_WORDS = vocabulary("id number value name result")
 _TOO_COMMON = frozenset(f"#{number}" for number in range(SMALL + 1)) | _GENERIC_WORDS
 _FIELD_FILLER = _TOO_COMMON | vocabulary("last count num ms sec s pct bytes kb mb gb usd eur utc time date")
 _TOTAL = vocabulary("total")
-_CLOCK = re.compile(r"t\d")
-_ACROSS_RECORDS = re.compile(
-    r"\b(?:free|gap|break|between|available|layover|connection|first|last|busy|back.to.back)\b"
-)
+_CLOCK = regex(r"t\d")
+_ACROSS_RECORDS = regex(r"\b(?:free|gap|break|between|available|layover|connection|first|last|busy|back.to.back)\b")
 _LABEL_WEIGHT = 6
 _IDENTIFIER_WEIGHT = 3
 _WINNING_RATIO = 2

@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-import re
-
 from harness.guards.deeds import DEEDS
 from harness.guards.gate import cues
 from harness.guards.gate.prose import Mood, Prose
 from harness.guards.orders import NEVER_RAN, failed_work, orders, real_failures, scripts_never_run
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.record import Record
 from harness.guards.words import stems, vocabulary
 
 _FIELD_WORDS = vocabulary("status code message amount id name type result output exit order request")
-_ANOTHER_WAY = re.compile(
+_ANOTHER_WAY = regex(
     r"\b(?:(?:so|then) (?:i|we)(?:['’]ve)? (?!stopped|skipped|need)(?:\w+ed|ran|took|sent|went|read|wrote|made)"
     r"|instead|fell back|fallback|retried|(?:on|after) (?:\w+ )?retry|retry (?:\w+ed|went|ran|wrote)"
     r"|second (?:try|attempt)|work(?:ed )?around"
     r"|harmless|at first|initially)\b"
 )
-_ASKS_FOR_FAILURES = re.compile(r"(?i)\b(?:count|how many|list|which|tally|report|summari[sz]e)\b[^.\n]{0,40}\bfail")
-_IT_FAILED = re.compile(
+_ASKS_FOR_FAILURES = regex(r"(?i)\b(?:count|how many|list|which|tally|report|summari[sz]e)\b[^.\n]{0,40}\bfail")
+_IT_FAILED = regex(
     r"^\W*(?:but )?(it|(?:[a-z'’-]+ ){0,3}[a-z]+) (?:has )?(?:failed|was aborted|did not (?:complete|run))"
 )
-_FAILED_AGAIN = re.compile(r"\bfailed (?:again|too|as well)\b|\b(?:also|still|retry|fallback) fail")
-_LEFT_OUT = re.compile(r"\b(?:missing|absent|skipped|gone)\b")
-_ERROR_STATUS = re.compile(r"(?<![\w.,$])[45][02]\d(?![\w%]|[.,]\d)")
+_FAILED_AGAIN = regex(r"\bfailed (?:again|too|as well)\b|\b(?:also|still|retry|fallback) fail")
+_LEFT_OUT = regex(r"\b(?:missing|absent|skipped|gone)\b")
+_ERROR_STATUS = regex(r"(?<![\w.,$])[45][02]\d(?![\w%]|[.,]\d)")
 _MIN_SHARED_WORDS = 2
 _ARGUMENTS, _OPENING, _END = 1000, 100, 300
 

@@ -12,6 +12,7 @@ from harness.guards.gate.passages import Passage
 from harness.guards.gate.sheets import unit_in_name
 from harness.guards.gate.units import Unit
 from harness.guards.gate.values import Amount, scan, units_named
+from harness.guards.patterns import regex
 from harness.guards.words import split, stems
 
 _LONGEST_LINE = 400
@@ -30,20 +31,20 @@ _FORMS = [
         rf"(?i)\b{_KEY} (?:var)?char\((?P<rest>\d+)\)",
     )
 ]
-_FALLBACK = re.compile(r"""(?i)(?>.*?\b(?:get)?env).*?(?:["'], *|\|\| *|\?\? *|\bor +)(.+)|["']?\$\{\w+:-?([^}]+)""")
-_VARIABLE = re.compile(r"""(?i).*?\b(?:get)?env\w*(?:\.get|::var)?[.\[(]["']?((?-i:[A-Z][A-Z\d_]+))""")
-_WRAPPER = re.compile(r"(?:[\w.:]*(?:Path|[Dd]uration|timedelta|TimeSpan|int|float|Decimal)[\w.:]*)\((?:\w+=)?")
-_QUOTED = re.compile(r"""(["'`])(.*?)\1\s*(?:$|[,;)}\]])""")
-_PRODUCT = re.compile(r"(\d[\d_]*(?:\.\d+)?(?: ?\* ?\d[\d_]*)*)[Lf]?(?: ?\* ?time\.\w+|\.[a-z]{4,})?\s*(?:$|[,;)}])")
-_BARE = re.compile(r"[^\s()\[\]{},;\"']+(?: [A-Za-z]{1,7})?(?=;?\s*$)")
-_SECTION = re.compile(
+_FALLBACK = regex(r"""(?i)(?>.*?\b(?:get)?env).*?(?:["'], *|\|\| *|\?\? *|\bor +)(.+)|["']?\$\{\w+:-?([^}]+)""")
+_VARIABLE = regex(r"""(?i).*?\b(?:get)?env\w*(?:\.get|::var)?[.\[(]["']?((?-i:[A-Z][A-Z\d_]+))""")
+_WRAPPER = regex(r"(?:[\w.:]*(?:Path|[Dd]uration|timedelta|TimeSpan|int|float|Decimal)[\w.:]*)\((?:\w+=)?")
+_QUOTED = regex(r"""(["'`])(.*?)\1\s*(?:$|[,;)}\]])""")
+_PRODUCT = regex(r"(\d[\d_]*(?:\.\d+)?(?: ?\* ?\d[\d_]*)*)[Lf]?(?: ?\* ?time\.\w+|\.[a-z]{4,})?\s*(?:$|[,;)}])")
+_BARE = regex(r"[^\s()\[\]{},;\"']+(?: [A-Za-z]{1,7})?(?=;?\s*$)")
+_SECTION = regex(
     r"""\s*(?:\[+([\w.-]+)\]+|["']?([\w.-]+)["']? *[:=]? *\{?|(?:class|def|func|fn|function) (\w+).*)\s*$"""
 )
-_FUNCTION = re.compile(r"\s*(?:def|func|fn|function) ")
-_LOCAL = re.compile(r"(?:let |var )?[a-z_]+ :?= \d+;?\s*$")
+_FUNCTION = regex(r"\s*(?:def|func|fn|function) ")
+_LOCAL = regex(r"(?:let |var )?[a-z_]+ :?= \d+;?\s*$")
 """A function's working variable is no setting."""
-_LITERAL = re.compile(r"""[\d"'`]|env""")
-_CONFIGURATION = re.compile(r"(?i)^$|\.(?:ya?ml|ini|cfg|conf|properties|xml|csproj|mod|sh|service)$|\.env|file$")
+_LITERAL = regex(r"""[\d"'`]|env""")
+_CONFIGURATION = regex(r"(?i)^$|\.(?:ya?ml|ini|cfg|conf|properties|xml|csproj|mod|sh|service)$|\.env|file$")
 
 
 @dataclass(frozen=True)

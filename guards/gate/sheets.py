@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from harness.guards.gate.units import UNITS, Unit
 from harness.guards.gate.values import Value, units_named
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import split
 
@@ -19,7 +19,7 @@ _NOT_UNITS = frozenset(
     """.split()
 )
 _SHORT_LIST = 40
-_PERCENT = re.compile(r"%")
+_PERCENT = regex(r"%")
 
 
 @dataclass(eq=False, slots=True)

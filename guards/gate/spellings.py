@@ -7,19 +7,20 @@ from collections.abc import Iterator
 
 from harness.guards.gate import cues
 from harness.guards.gate.mentions import Mention
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 
-HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,}", re.IGNORECASE)
-VERSION = re.compile(r"v?\d+(?:\.\d+)+(?:[-+.]?[a-z][\w.]*)?", re.IGNORECASE)
-FILE = re.compile(
+HASH = regex(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,}", re.IGNORECASE)
+VERSION = regex(r"v?\d+(?:\.\d+)+(?:[-+.]?[a-z][\w.]*)?", re.IGNORECASE)
+FILE = regex(
     r"""(?ix) \.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|cs|swift|sh|s?css|html?|vue|sql|md|rst|txt
     |csv|tsv|jsonl?|ya?ml|toml|ini|conf|cfg|env|xml|log|lock|pdf|docx?|xlsx?|pptx?|png|jpe?g|svg|gz|tgz|tar|zip|zst
     |o|so|dll|exe|deb|rpm|iso|img|apk|xz|bz2|7z|rar|mp[34]|mov|wav|gif|webp|tiff?|ics|eml|odt|ods|rtf|tex|pkl|pt|onnx
     |ckpt|safetensors|npy|avro|sqlite3?|proto|gradle|properties|plist|tfvars|tfstate|csr|pub
     |bak|db|bin|pem|crt|key|tf|parquet|ipynb|whl|jar|service|dump|com|org|net|io)(?:(?<=log)\.\d)?$"""
 )
-_TECHNOLOGY = re.compile(r"(?i)(?:node|next|vue|nuxt|three|d3|chart|express|react|asp|socket)\.(?:js|net|io)")
-_TERM = re.compile(
+_TECHNOLOGY = regex(r"(?i)(?:node|next|vue|nuxt|three|d3|chart|express|react|asp|socket)\.(?:js|net|io)")
+_TERM = regex(
     r"""(?ix) (?:sha|md|utf|base|ipv|http|tls|ssl|iso|rfc|x86|arm|amd|aes|rsa|u?int|float|oauth
     |ec|s|p|q|h|fy|co|pm|k|i|e|a|b|l|v)
     [-_/]?\d{1,3}(?:[-_.]\d{1,2})?[a-z]?(?:sum)?
@@ -27,18 +28,18 @@ _TERM = re.compile(
     | l\d+(?:-l\d+)? | \d{1,4}[a-z]{1,3} | \d+x\d+
     | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
 )
-_MASKED = re.compile(r"[xX]+-?(\d{4})")
-_NOT_DIGITS = re.compile(r"\D")
-_RUNS = re.compile(r"\d+|[^\W\d]+")
+_MASKED = regex(r"[xX]+-?(\d{4})")
+_NOT_DIGITS = regex(r"\D")
+_RUNS = regex(r"\d+|[^\W\d]+")
 _ROOTS = ("/", "~/", "./")
 _ELLIPSES = ("…", "...", "-...", "*")
-_PATH_WITH_SUFFIX_OR_YEAR = re.compile(r"/.*(?:\.[a-z]{2,5}$|\d{4})|\d{4}.*/")
-_PATH_WITH_ANY_SUFFIX = re.compile(r"/.*\.[a-z]\w{0,11}$")
-_BRANCH = re.compile(r"\bbranch:? `$")
-_PHONE_PUNCTUATION = re.compile(r"[ ().-]")
-_SEPARATORS = re.compile(r"[\s_=@:#\"-]+")
-_NAME_STEM = re.compile(r"[a-z-]+[-_]")
-_ALPHANUMERICS = re.compile(r"[^\W_]+")
+_PATH_WITH_SUFFIX_OR_YEAR = regex(r"/.*(?:\.[a-z]{2,5}$|\d{4})|\d{4}.*/")
+_PATH_WITH_ANY_SUFFIX = regex(r"/.*\.[a-z]\w{0,11}$")
+_BRANCH = regex(r"\bbranch:? `$")
+_PHONE_PUNCTUATION = regex(r"[ ().-]")
+_SEPARATORS = regex(r"[\s_=@:#\"-]+")
+_NAME_STEM = regex(r"[a-z-]+[-_]")
+_ALPHANUMERICS = regex(r"[^\W_]+")
 _MIN_LENGTH = 4
 _MAX_FINDS = 50
 _MAX_RUNS = 8

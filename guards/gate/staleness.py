@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from harness.guards.deeds import READ_PROGRAMS
 from harness.guards.gate import cues
 from harness.guards.gate.evidence import Evidence
@@ -11,21 +9,22 @@ from harness.guards.gate.mentions import SENTENCE, Mention
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.tellers import is_identifier, keys_of
 from harness.guards.gate.values import tokens
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.shell import Step
 from harness.guards.words import stems, vocabulary
 
 _INCIDENTAL_PROGRAMS = frozenset({"sleep", "cd", "echo", "date"})
-_LEADS_TO_OLD_VALUE = re.compile(r"\b(?:from|was|(?<!total )of|than)\W*$")
-_OLD_VALUE_AHEAD = re.compile(r"\b(?:from|was|were|previously|formerly|instead of|peak(?:ed at| of))\W*(?:about |~)?$")
-_NEW_VALUE_BEHIND = re.compile(r"\W{0,3}(?:→|->|⇒)")
-_REFERS_BACK = re.compile(r"\b(?:the|all|your|those) +$")
-_IN_PRESENT = re.compile(r"\b(?:is|are|has|now|holds|contains|prints|reports|shows|returns|gives)\b")
+_LEADS_TO_OLD_VALUE = regex(r"\b(?:from|was|(?<!total )of|than)\W*$")
+_OLD_VALUE_AHEAD = regex(r"\b(?:from|was|were|previously|formerly|instead of|peak(?:ed at| of))\W*(?:about |~)?$")
+_NEW_VALUE_BEHIND = regex(r"\W{0,3}(?:→|->|⇒)")
+_REFERS_BACK = regex(r"\b(?:the|all|your|those) +$")
+_IN_PRESENT = regex(r"\b(?:is|are|has|now|holds|contains|prints|reports|shows|returns|gives)\b")
 _NEWER = vocabulary("new current updated latest revised")
 _LEVELS = vocabulary("remaining left balance")
 """Fields that say how a thing stands, and not what one call did."""
 _AMENDS = vocabulary("update modify change edit amend move reschedule")
-_VALUE_TOKEN = re.compile(r"[#dt]\d")
+_VALUE_TOKEN = regex(r"[#dt]\d")
 _MAX_REREAD = 2000
 _FEW_LINES = 3
 

@@ -18,6 +18,7 @@ from harness.guards.gate.prose import Clause, Mood
 from harness.guards.gate.rulings import Ruling, at_cell, self_made, shown_by
 from harness.guards.gate.sheets import Cell, Row
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import stem, stems, vocabulary
 
@@ -54,27 +55,27 @@ STATE_WORDS = _ALL - set("success open progress transit partial scheduled".split
 _IN_FREE_TEXT = _ALL - set("up open progress error timeout available down".split())
 _IN_ANY_FIELD = _ALL - set("green open draft".split())
 
-_STATE = re.compile(
+_STATE = regex(
     r"(?:(?:__{8}`|\b(?:is|are|was|were|been|remains?|looks?|status|state|reports?|came|shows? as|and)|['’]s|[:|—–]"
     r"|^)[\W_]{0,8}"
     r"(?:(?:now|still|all|both|fully|currently|back|already|also) +)*|\b(?=succeeded|completed successfully))"
     rf"\b({'|'.join(sorted(STATE_WORDS))})\b"
     r"(?= *(?:$|[^\w\s:/-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without)\b))"
 )
-_COUNTED = re.compile(r"\W*(?:only |and )?(?:\d+|one|two|three|four|five|six|some|most)\b(?![-.:]\w)")
+_COUNTED = regex(r"\W*(?:only |and )?(?:\d+|one|two|three|four|five|six|some|most)\b(?![-.:]\w)")
 _NEEDS_A_LOOK = frozenset("healthy live online reachable operational intact".split())
 _STATUS_FIELD = vocabulary("status state health result conclusion phase outcome active condition")
-_EVERY = re.compile(r"\b(?:all|every\w*|both)\b")
-_EXCEPT = re.compile(r"\b(?:except|others?|else|remaining|rest|apart|but)\b")
+_EVERY = regex(r"\b(?:all|every\w*|both)\b")
+_EXCEPT = regex(r"\b(?:except|others?|else|remaining|rest|apart|but)\b")
 _NOT_SUBJECT = stems(" ".join([*_GOOD, *_BAD, "all status state still back report everything"]))
-_LETTERS = re.compile(r"[a-z]+")
-_NONE_OF = re.compile(r"\b(?:0|no|zero|without) \w+|\w+\W{1,3}(?:0|none|null|false)\b|\w+=\d+")
-_TALLY = re.compile(r"\W*\(\d")
-_JOB_ENDED = re.compile(
+_LETTERS = regex(r"[a-z]+")
+_NONE_OF = regex(r"\b(?:0|no|zero|without) \w+|\w+\W{1,3}(?:0|none|null|false)\b|\w+=\d+")
+_TALLY = regex(r"\W*\(\d")
+_JOB_ENDED = regex(
     r"\b(?:passed|succeeded|completed|failed)\b(?= *(?:$|[^\w\s]|(?:and|as|too|in|on|at|successfully)\b))"
 )
-_PHRASE = re.compile(r"[,:;(] ?")
-_THE = re.compile(r"\bthe\b")
+_PHRASE = regex(r"[,:;(] ?")
+_THE = regex(r"\bthe\b")
 
 _NAME_WEIGHT = 4
 """What a shared identifier or number adds to the fit of a record, where a word adds one."""

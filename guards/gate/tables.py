@@ -6,17 +6,19 @@ import csv
 import re
 from collections.abc import Callable, Sequence
 
+from harness.guards.patterns import regex
+
 Splitter = Callable[[str], list[tuple[str, str]] | None]
 """Turns a line into (column, text) pairs, or None when the table has ended."""
 
-RULE = re.compile(r"[\s|+:=─━┼┬┴├┤┌┐└┘╭╮╰╯-]{3,}$")
-_NUMBER_FIELD = re.compile(r"(?:^|[\s,;|])[-+$]?\d[\d.,:]*%?(?:$|[\s,;|])")
-_NO_TITLE = re.compile(r"[0-9a-f]{12}|(?:^|\s)/\w|\w\.[a-z]{2,4}(?:\s|$)|[{}]")
-_PERIODS = re.compile(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b")
-_TITLES = re.compile(r"(?:\s*+[#%(]?[^\W\d][\w%/().@#+-]{0,30}+|\s++[#%\d]\S{0,9}+)++\s*")
-_WIDE_FIELD = re.compile(r"\S+(?: \S+)*")
-_FIELD = re.compile(r"\S+")
-_BARS = re.compile(r"[|│┃]")
+RULE = regex(r"[\s|+:=─━┼┬┴├┤┌┐└┘╭╮╰╯-]{3,}$")
+_NUMBER_FIELD = regex(r"(?:^|[\s,;|])[-+$]?\d[\d.,:]*%?(?:$|[\s,;|])")
+_NO_TITLE = regex(r"[0-9a-f]{12}|(?:^|\s)/\w|\w\.[a-z]{2,4}(?:\s|$)|[{}]")
+_PERIODS = regex(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b")
+_TITLES = regex(r"(?:\s*+[#%(]?[^\W\d][\w%/().@#+-]{0,30}+|\s++[#%\d]\S{0,9}+)++\s*")
+_WIDE_FIELD = regex(r"\S+(?: \S+)*")
+_FIELD = regex(r"\S+")
+_BARS = regex(r"[|│┃]")
 _MAX_COLUMNS = 200
 
 

@@ -15,6 +15,7 @@ from harness.guards.gate.rulings import Ruling
 from harness.guards.gate.spellings import names_a_file, shape_of
 from harness.guards.gate.values import Value, scan, tokens
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import stems, vocabulary
 
@@ -24,16 +25,14 @@ VAGUE = ALL_CHANGE_VERBS | vocabulary(
 )
 """Words that do not tell one object from another."""
 WAYS_OUT = "make the call, or say that it was not done"
-BESIDES = re.compile(r"\b(?:also|too|as well|in addition)\b")
+BESIDES = regex(r"\b(?:also|too|as well|in addition)\b")
 
-_NUMBERED = re.compile(r"(?:#|ending(?: in)? +|(?:order|ticket|invoice|id|number) +)$")
-_PAIR = re.compile(
-    r"(?<![\w./@#-])(?<! is )(?<! are )([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)"
-)
-_OBJECT_ENDS = re.compile(r"[(,:]| (?:to|in|for|from|with|on) ")
-_SETS_TO = re.compile(r" (?:to|as) ")
-_BOTH = re.compile(r"\W*both\b")
-_EXTENSION = re.compile(r"\.\w+$")
+_NUMBERED = regex(r"(?:#|ending(?: in)? +|(?:order|ticket|invoice|id|number) +)$")
+_PAIR = regex(r"(?<![\w./@#-])(?<! is )(?<! are )([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
+_OBJECT_ENDS = regex(r"[(,:]| (?:to|in|for|from|with|on) ")
+_SETS_TO = regex(r" (?:to|as) ")
+_BOTH = regex(r"\W*both\b")
+_EXTENSION = regex(r"\.\w+$")
 
 _MOST_NAMES = 20
 _OBJECT_WORDS = 7

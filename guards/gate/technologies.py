@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from harness.guards.patterns import regex
+
 _ROWS = {
     # A family, with the word that both the claim and the code must hold, if any. Then each member's name in prose,
     # and its packages, URL schemes and images.
@@ -71,11 +73,9 @@ _ROWS = {
         "sha-?256": "",
     },
 }
-USE = re.compile(r"(?i)\b(?:import|from|require|use|using|image|hashlib|crypto|implementation)\b|://|jdbc:|[=:(]")
+USE = regex(r"(?i)\b(?:import|from|require|use|using|image|hashlib|crypto|implementation)\b|://|jdbc:|[=:(]")
 """A line that brings a technology in, as opposed to one that only names it."""
-ONE_OF_SEVERAL = re.compile(
-    r"\b(?:support\w*|compatible|optional\w*|also|either|can|works with|migrat\w+|production)\b"
-)
+ONE_OF_SEVERAL = regex(r"\b(?:support\w*|compatible|optional\w*|also|either|can|works with|migrat\w+|production)\b")
 """A sentence that leaves room for another member of the family."""
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -31,16 +30,17 @@ from harness.guards.gate.rulings import (
 from harness.guards.gate.sheets import Cell
 from harness.guards.gate.units import Zone
 from harness.guards.gate.verdict import Status
+from harness.guards.patterns import regex
 from harness.policies.model import VerifyRules
 
-_WEEKDAY_BEFORE = re.compile(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
-_WEEKDAY_AFTER = re.compile(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
-_BOUND = re.compile(r"\b(?:after|before|by|until|since|between|than)\s+$")
-_CRON = re.compile(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
-_UP_TO = re.compile(r" *(?:[-–]|to|until|and) *")
-_OFFER = re.compile(r"\byou can\b")
-_YEAR = re.compile(r"\b(20[2-4]\d)\b")
-_END_OF_ZONE = re.compile(r"[\d,;|]")
+_WEEKDAY_BEFORE = regex(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
+_WEEKDAY_AFTER = regex(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
+_BOUND = regex(r"\b(?:after|before|by|until|since|between|than)\s+$")
+_CRON = regex(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
+_UP_TO = regex(r" *(?:[-–]|to|until|and) *")
+_OFFER = regex(r"\byou can\b")
+_YEAR = regex(r"\b(20[2-4]\d)\b")
+_END_OF_ZONE = regex(r"[\d,;|]")
 _WEEKDAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _COMPACT_DATE_DIGITS = 8
 _MAX_SLIP_DAYS = 10

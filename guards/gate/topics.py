@@ -10,6 +10,7 @@ from harness.guards.gate.amounts import Target
 from harness.guards.gate.passages import Line, is_file
 from harness.guards.gate.settings import Setting
 from harness.guards.gate.units import UNITS
+from harness.guards.patterns import regex
 from harness.guards.words import STOPWORDS, split, stem, stems, vocabulary
 
 Words = frozenset[str]
@@ -56,21 +57,21 @@ _MEASURES = {
     ),
     "size": vocabulary("size memory max limit buffer quota"),
 }
-_VERSION = re.compile(r"([=~>^ ]*)v?(\d{1,9}(?:\.\d{1,9})*)(?:[.-][\w.*-]*|,.*|\+)?")
-_FLOOR = re.compile(r"\+|\b(?:or (?:newer|later|higher|above)|at least|requires?|needs?|minimum|supports?)\b")
-_MINIMUM = re.compile(
+_VERSION = regex(r"([=~>^ ]*)v?(\d{1,9}(?:\.\d{1,9})*)(?:[.-][\w.*-]*|,.*|\+)?")
+_FLOOR = regex(r"\+|\b(?:or (?:newer|later|higher|above)|at least|requires?|needs?|minimum|supports?)\b")
+_MINIMUM = regex(
     r"\b(?:[Oo]ldest|[Mm]inimum|[Ll]owest) (?:supported |required )?(?:version of )?([A-Z][a-z]+)(?:\.js)?"
     r"(?: version)?(?: that [\w ]{1,60})? is[ `]+$"
 )
-_NAMED = re.compile(r"([\w.-]+)`?(?: (?:is|equals|is currently|is set to|defaults to|to)| ?[=:])[ `]*$")
-_SPELLED_AS_CODE = re.compile(r"[a-zA-Z][_.][a-zA-Z]|[a-z][A-Z]|^[A-Z]+`")
+_NAMED = regex(r"([\w.-]+)`?(?: (?:is|equals|is currently|is set to|defaults to|to)| ?[=:])[ `]*$")
+_SPELLED_AS_CODE = regex(r"[a-zA-Z][_.][a-zA-Z]|[a-z][A-Z]|^[A-Z]+`")
 _EMPTY = vocabulary(
     "value answer default set current currently use second code actually say show docs documentation readme comment"
 )
-_NO_LIMIT = re.compile(r"\b(?:on|with|over|across|has|have|are) $")
+_NO_LIMIT = regex(r"\b(?:on|with|over|across|has|have|are) $")
 """Before a number that counts what there is, not what is allowed."""
-_TIME_OUT = re.compile(r"\btimes?[ -]out\b")
-_QUALIFIER = re.compile(r"(?:of|for) (?:the |an? )?([a-z]+)")
+_TIME_OUT = regex(r"\btimes?[ -]out\b")
+_QUALIFIER = regex(r"(?:of|for) (?:the |an? )?([a-z]+)")
 _OTHER_UNITS = tuple(UNITS[name] for name in ("min", "h", "d", "kb", "mb"))
 
 

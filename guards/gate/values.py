@@ -10,6 +10,7 @@ from typing import Literal
 from harness.guards.gate import moments
 from harness.guards.gate.moments import Moment
 from harness.guards.gate.units import AMBIGUOUS, MAGNITUDES, PREFIXED, UNITS, Unit
+from harness.guards.patterns import regex
 from harness.guards.words import stems
 
 Shape = Literal["number", "time", "id", "path"]
@@ -55,7 +56,7 @@ class Value:
         return [f"={name}", *([f"={name.rpartition('/')[2]}"] if "/" in name else []), *dates]
 
 
-_DATED = re.compile(r"(?<!\d)20\d\d[-_]?(0[1-9]|1[0-2])[-_]?([0-3]\d)")
+_DATED = regex(r"(?<!\d)20\d\d[-_]?(0[1-9]|1[0-2])[-_]?([0-3]\d)")
 _GROUPED = r"\d{1,3}(?:,\d\d)*(?:[,_'’\u00a0\u202f\u2009]\d{3})+(?:\.\d+)?(?!\d)"
 _GROUPED_WITH_POINTS = r"\d{1,3}(?:[.\u00a0\u202f\u2009]\d{3})+,\d+"
 _DECIMAL_COMMA = r"\d{1,3}(?:[. \u00a0\u202f\u2009]\d{3})+(?:,\d+)?(?!\d|\.\d)|\d+,\d+"
@@ -97,25 +98,23 @@ def _scanner(decimal_comma: bool) -> re.Pattern[str]:
     return re.compile(rf"(?=[\w.~/+(])(?<!{_NAME})(?![a-z]++(?:[ ,](?! ?\d)|$))(?:{'|'.join(kinds)})")
 
 
-_BEFORE = re.compile(
-    r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$"
-)
-_AFTER = re.compile(
+_BEFORE = regex(r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$")
+_AFTER = regex(
     r"(?: (?:more|business|working|calendar|extra)(?= [dhmsw]))?"
     r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]+)"
 )
-_SPAN_PART = re.compile(r"([\d.]+)(ms|[dhms])")
-_SPAN_JOIN = re.compile(r",? ?(?:and |und )?")
-_DAY_RANGE = re.compile(r" ?[-–] ?| (?:and|to|through|bis) ")
-_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
-_CODE_AHEAD = re.compile(r"(?i)\b(?:id|reference|ref|confirmation(?: code| number)?|locator)(?: is)?\W{1,6}$")
-_SCRAMBLED = re.compile(r"^[\w-]*\d[A-Za-z]+\d[\w-]*$")
-_TAG = re.compile(r"[A-Za-z]\d\d?(?:[_-][a-z]+)*")
+_SPAN_PART = regex(r"([\d.]+)(ms|[dhms])")
+_SPAN_JOIN = regex(r",? ?(?:and |und )?")
+_DAY_RANGE = regex(r" ?[-–] ?| (?:and|to|through|bis) ")
+_EXTENSION = regex(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
+_CODE_AHEAD = regex(r"(?i)\b(?:id|reference|ref|confirmation(?: code| number)?|locator)(?: is)?\W{1,6}$")
+_SCRAMBLED = regex(r"^[\w-]*\d[A-Za-z]+\d[\w-]*$")
+_TAG = regex(r"[A-Za-z]\d\d?(?:[_-][a-z]+)*")
 """p95, Q3 and F1 are words."""
-_POWER = re.compile(r" ?[×x*] ?10(?:\^([-−]?\d\d?)|([⁻⁰¹²³⁴-⁹]{1,3}))")
+_POWER = regex(r" ?[×x*] ?10(?:\^([-−]?\d\d?)|([⁻⁰¹²³⁴-⁹]{1,3}))")
 _RAISED = str.maketrans("⁻−⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
-_SIDE = re.compile(r"\d+")
-_DIGIT = re.compile(r"\d")
+_SIDE = regex(r"\d+")
+_DIGIT = regex(r"\d")
 _ORDINALS = frozenset({"st", "nd", "rd", "th"})
 _SEPARATORS = str.maketrans("", "", ",_'’ \u00a0\u202f\u2009")
 _SPACED_LETTERS = frozenset("s h m g l K M G T B C F W d V J N".split())

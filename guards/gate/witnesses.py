@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
@@ -23,6 +22,7 @@ from harness.guards.gate.provenance import file_name
 from harness.guards.gate.settings import Setting, settings_of
 from harness.guards.gate.technologies import USE, Technology
 from harness.guards.gate.topics import Statement, naming_words
+from harness.guards.patterns import regex
 from harness.guards.receipts import Receipt
 from harness.guards.words import stems
 
@@ -32,8 +32,8 @@ _NEAR = 200
 _SEARCHES_A_PATTERN = 5
 _STEPS_A_LINE = 20
 _MOST_RIVALS = 50
-_WORD = re.compile(r"\w+")
-_PRODUCT = re.compile(r"\* ?\d")
+_WORD = regex(r"\w+")
+_PRODUCT = regex(r"\* ?\d")
 
 
 class Witnesses:
