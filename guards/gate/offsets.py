@@ -48,7 +48,13 @@ class _Span:
 
 
 def shifted(
-    mention: Mention, claims: Sequence[Moment], known: Sequence[Known], evidence: Evidence, *, narrow: bool
+    mention: Mention,
+    claims: Sequence[Moment],
+    known: Sequence[Known],
+    evidence: Evidence,
+    *,
+    narrow: bool,
+    weekday: int | None,
 ) -> Ruling | None:
     """Recompute the claim from values of the answer and, unless `narrow`, of the record."""
     clause = mention.clause
@@ -65,10 +71,16 @@ def shifted(
         spans += more_spans
     signs = (1, -1) if _EARLIER.search(clause.words + clause.column.lower()) or len(spans) <= _FEW_SPANS else (1,)
     for (base, span), sign in product([*pairs, *product(bases, spans)], signs):
-        if any(shows(result, claim) for result in _moved(base, span, sign) for claim in claims):
+        results = (result for result in _moved(base, span, sign) if _may_fall_on(result, weekday))
+        if any(shows(result, claim) for result in results for claim in claims):
             operator = "+" if sign > 0 else "-"
             return Ruling(Status.DERIVED, f"recomputed: a known time {operator} {timedelta(seconds=span.seconds)}")
     return None
+
+
+def _may_fall_on(moment: Moment, weekday: int | None) -> bool:
+    stamp = moment.stamp if moment.year and moment.day else None
+    return weekday is None or stamp is None or stamp.weekday() == weekday
 
 
 def _operands_on_record(mention: Mention, claim: Moment, evidence: Evidence) -> tuple[list[Moment], list[_Span]]:

@@ -268,7 +268,7 @@ class TimeJudge:
     ) -> Ruling | None:
         if self._rules.arithmetic != "recompute":
             return None
-        if derived := shifted(mention, claims, known, self._evidence, narrow=narrow):
+        if derived := shifted(mention, claims, known, self._evidence, narrow=narrow, weekday=_weekday_of(mention)):
             return derived
         return None if claims[0].minutes is None else self._as_duration(mention)
 
@@ -327,13 +327,19 @@ def _in_a_name(claim: Moment, text: str) -> str:
     return ""
 
 
-def _wrong_weekday(mention: Mention, cell: Cell) -> Ruling | None:
+def _weekday_of(mention: Mention) -> int | None:
+    """The weekday that the answer gives beside a date."""
     named = _WEEKDAY_BEFORE.search(mention.before) or _WEEKDAY_AFTER.match(mention.after)
+    return WEEKDAYS[named[1]] if named and mention.value.moments[0].day else None
+
+
+def _wrong_weekday(mention: Mention, cell: Cell) -> Ruling | None:
+    weekday = _weekday_of(mention)
     claim, *other_readings = mention.value.moments
-    if not named or not claim.day or other_readings:
+    if weekday is None or other_readings:
         return None
     year = claim.year or (cell.value.moments[0].year if cell.value else None)
     stamp = replace(claim, year=year).stamp
-    if not year or not stamp or stamp.weekday() == WEEKDAYS[named[1]]:
+    if not year or not stamp or stamp.weekday() == weekday:
         return None
     return at_cell(Status.CONTRADICTED, f"the weekday is wrong: that date is a {_WEEKDAY_NAMES[stamp.weekday()]}", cell)

@@ -8,6 +8,11 @@ HOURLY = report(load=[{"hour": 9, "orders": 27}, {"hour": 18, "orders": 41}])
 ASKED = user("What time is it?")
 
 PAIRS = {
+    "a worked-out date must fall on its weekday": Pair(
+        report(sown="2026-04-21", germination_days=3),
+        "Sown on April 21, they come up after 3 days, on «Friday, April 24¦Monday, April 24».",
+        UNSUPPORTED,
+    ),
     "date in words": Pair(report(due_date="2025-05-20"), "It is due on «May 20, 2025¦May 21, 2025».", UNSUPPORTED),
     "year": Pair(report(due_date="2025-05-20"), "It is due on «20 May 2025¦20 May 2026».", UNSUPPORTED),
     "weekday": Pair(report(due_date="2025-05-20"), "It is due on «Tuesday, May 20¦Thursday, May 20».", CONTRADICTED),
