@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 
 import psutil
@@ -8,6 +9,13 @@ from postgres import Postgres
 from provider import ScriptedProvider
 
 from harness.cli import main
+
+
+def pytest_configure():
+    """A shell's `&` and nohup ignore these signals, and the processes that tests signal would inherit that."""
+    for stop in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(stop) == signal.SIG_IGN:
+            signal.signal(stop, lambda number, frame: None)
 
 
 @pytest.fixture(autouse=True)
