@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import pytest
 from provider import ScriptedProvider, use
 
-from harness import ToolCall, load_policy
+from harness import Outcome, ToolCall, load_policy
 from harness.adapters.mcp_servers import ServerError, mcp_tools
 from harness.execution import Awaiting
 from harness.toolbox import PORTABLE_NAME, Toolbox
@@ -117,5 +116,5 @@ def test_a_signal_during_a_call_stops_the_servers(model, tmp_path, ends):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
         _, result, _ = (run.stderr.readline() for _ in range(3))
         run.terminate()
-        assert run.wait(60) == 128 + signal.SIGTERM
+        assert run.wait(60) == Outcome.HALTED.exit_code
     assert [ends(int(pid)) for pid in result.split()[1:]] == [True, True]
