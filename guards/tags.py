@@ -15,11 +15,16 @@ def tagged(text: str) -> str:
 
 def untagged(text: str) -> str:
     """The text without our own notes."""
-    if OPEN not in text:
+    return without_blocks(text, OPEN, CLOSE)
+
+
+def without_blocks(text: str, opening: str, closing: str) -> str:
+    """A block that is never closed stays."""
+    if opening not in text:
         return text
-    first, *rest = text.split(OPEN)
+    first, *rest = text.split(opening)
     kept = [first]
     for part in rest:
-        _, closed, after = part.partition(CLOSE)
-        kept.append(after if closed else OPEN + part)
+        _, closed, after = part.partition(closing)
+        kept.append(after if closed else opening + part)
     return "".join(kept).strip()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from harness.guards.receipts import ToolCall
-from harness.guards.tags import CLOSE, OPEN
+from harness.guards.tags import CLOSE, OPEN, without_blocks
 from harness.transcripts.chat import Message, reply_message, result_message
 
 _NOTICES = (
@@ -94,14 +94,7 @@ def _in_the_users_place(text: str) -> list[Message] | None:
 
 
 def _without_reminders(text: str) -> str:
-    if _REMINDER not in text:
-        return text
-    first, *rest = text.split(_REMINDER)
-    kept = [first]
-    for part in rest:
-        _, closed, after = part.partition(_REMINDER_END)
-        kept.append(after if closed else _REMINDER + part)
-    return "".join(kept).strip()
+    return without_blocks(text, _REMINDER, _REMINDER_END)
 
 
 def _without_summary(text: str) -> str:

@@ -27,38 +27,15 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 from provider import Fail, Say, ScriptedProvider, use
-from pydantic import BaseModel
+from warehouse import COUNT, FALSE, TRUE, Entries, Stock, count_stock, send_message
 
 from harness import hand_over, load_policy, reports
 from harness.adapters.langchain import ReceiptMiddleware
 from harness.snapshots import SnapshotError
 
-TRUE, FALSE = "There are 140 bolts in stock.", "Splendid, there are 977 bolts in stock."
 ASK = {"messages": "How many bolts are in stock?"}
-COUNT = use("count_stock", item="bolts")
 THREAD = {"configurable": {"thread_id": "1"}}
 GUARD = ReceiptMiddleware()
-
-
-def count_stock(item: str) -> dict:
-    """Count the stock of an item."""
-    return {"item": item, "in_stock": {"bolts": 140, "nuts": 75}[item]}
-
-
-def send_message(text: str) -> str:
-    """Send a message."""
-    raise AssertionError("a refused call ran")
-
-
-class Stock(BaseModel):
-    in_stock: int
-
-
-class Entries(list):
-    """A ledger in memory."""
-
-    def append(self, run, entries):
-        self.extend(entry["type"] for entry in entries)
 
 
 @pytest.fixture

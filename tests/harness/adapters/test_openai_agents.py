@@ -26,37 +26,14 @@ from agents.testing import ScriptedModel, assistant_message, function_call
 from openai.types.responses import ResponseFunctionShellToolCall
 from openai.types.responses.response_output_item import McpCall
 from provider import Say, ScriptedProvider, use
-from pydantic import BaseModel
+from warehouse import COUNT, FALSE, TRUE, Entries, Stock, count_stock, send_message
 
 from harness import hand_over, load_policy, reports
 from harness.adapters.openai_agents import GuardedRunner, NoAnswer
 
-TRUE, FALSE = "There are 140 bolts in stock.", "Splendid, there are 977 bolts in stock."
 ASK = "How many bolts are in stock?"
-COUNT = use("count_stock", item="bolts")
 RUNNER = GuardedRunner()
 UNTRACED = RunConfig(tracing_disabled=True)
-
-
-def count_stock(item: str) -> dict:
-    """Count the stock of an item."""
-    return {"item": item, "in_stock": {"bolts": 140, "nuts": 75}[item]}
-
-
-def send_message(text: str) -> str:
-    """Send a message."""
-    raise AssertionError("a refused call ran")
-
-
-class Stock(BaseModel):
-    in_stock: int
-
-
-class Entries(list):
-    """A ledger in memory."""
-
-    def append(self, run, entries):
-        self.extend(entry["type"] for entry in entries)
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import weakref
 
 import pytest
 from provider import Say, ScriptedProvider, use
-from pydantic import BaseModel
 from pydantic_ai import (
     Agent,
     BinaryContent,
@@ -29,13 +28,12 @@ from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
+from warehouse import COUNT, FALSE, TRUE, Entries, Stock, send_message
 
 from harness import hand_over, load_policy, reports
 from harness.adapters.pydantic_ai import NoAnswer, ReceiptCapability
 
-TRUE, FALSE = "There are 140 bolts in stock.", "Splendid, there are 977 bolts in stock."
 ASK = "How many bolts are in stock?"
-COUNT = use("count_stock", item="bolts")
 GUARD = ReceiptCapability()
 
 
@@ -44,22 +42,6 @@ def count_stock(item: str) -> dict:
     if item == "gears":
         raise ModelRetry("gears are not stocked")
     return {"item": item, "in_stock": {"bolts": 140, "nuts": 75}[item]}
-
-
-def send_message(text: str) -> str:
-    """Send a message."""
-    raise AssertionError("a refused call ran")
-
-
-class Stock(BaseModel):
-    in_stock: int
-
-
-class Entries(list):
-    """A ledger in memory."""
-
-    def append(self, run, entries):
-        self.extend(entry["type"] for entry in entries)
 
 
 @pytest.fixture
