@@ -3,21 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from harness.conversation import Harness
+from harness.core.conversation import Harness
+from harness.core.handover import hand_over
+from harness.core.snapshots import SnapshotError
+from harness.core.verification import verify
 from harness.decisions import Action, Decision, Outcome
 from harness.guards.delivery.stages import Stage, stage_of
 from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
-from harness.guards.receipts import Receipt, ToolCall
-from harness.handover import hand_over
+from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.journal import LedgerError
 from harness.policies import Policy, PolicyError, load_policy
-from harness.snapshots import SnapshotError
 from harness.transcripts import TranscriptError
-from harness.verification import verify
 
 if TYPE_CHECKING:
     from harness.ledger import Ledger
-    from harness.loop import Result, arun, run
+    from harness.runtime.loop import Result, arun, run
     from harness.scripted import ScriptedModel
 else:
     # The loop brings asyncio, tenacity and loguru, which a program with a loop of its own need not wait for.

@@ -17,8 +17,8 @@ from typing import Any, Protocol
 
 from harness.decisions import Action, Decision
 from harness.guards.gate.verdict import Claim, Verdict
-from harness.guards.receipts import Receipt, ToolCall
-from harness.guards.record import Record
+from harness.guards.receipts.receipt import Receipt, ToolCall
+from harness.guards.receipts.record import Record
 from harness.policies.export import exported
 from harness.policies.model import Policy
 from harness.redaction import Redactor, secrets_of

@@ -13,8 +13,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
-from harness.guards.decoding import decode
-from harness.guards.receipts import leaves
+from harness.guards.receipts.decoding import decode
+from harness.guards.receipts.receipt import leaves
 
 MASK = "\N{MEDIUM SHADE}"
 LEDGER_VARIABLE = "HARNESS_LEDGER"

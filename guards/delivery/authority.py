@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from harness.guards import deeds
 from harness.guards.delivery.reading import is_excerpt, source_of
-from harness.guards.patterns import regex
-from harness.guards.receipts import Receipt, leaves
-from harness.guards.record import Record, shown_part
-from harness.guards.tags import tagged
+from harness.guards.receipts.receipt import Receipt, leaves
+from harness.guards.receipts.record import Record, shown_part
+from harness.guards.text.tags import tagged
+from harness.guards.vocabulary import operations
+from harness.guards.vocabulary.patterns import regex
 
 _SHOWS_CONTENT = frozenset(
     "cat head tail less more grep egrep rg ag awk sed cut sort uniq jq yq nl column zcat zgrep tac".split()
@@ -72,7 +72,9 @@ def _files_read(receipt: Receipt) -> Iterator[str]:
             if not arg.startswith("-")
         ]
     else:
-        paths = [value for key, value in leaves(receipt.args) if isinstance(value, str) and deeds.PATH_KEYS.search(key)]
+        paths = [
+            value for key, value in leaves(receipt.args) if isinstance(value, str) and operations.PATH_KEYS.search(key)
+        ]
         paths = [] if receipt.changes or receipt.runs_code else paths
     return (path.replace("\\", "/") for path in paths)
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from harness.guards.decoding import as_text
 from harness.guards.delivery.authority import hint
 from harness.guards.delivery.forms import in_part
-from harness.guards.receipts import Receipt, ToolCall
-from harness.guards.record import Record, mark_shown
+from harness.guards.receipts.decoding import as_text
+from harness.guards.receipts.receipt import Receipt, ToolCall
+from harness.guards.receipts.record import Record, mark_shown
 from harness.policies.model import DeliveryRules
 
 

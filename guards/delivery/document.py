@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from harness.guards.decoding import as_text
-from harness.guards.patterns import regex
-from harness.guards.receipts import Receipt
+from harness.guards.receipts.decoding import as_text
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.vocabulary.patterns import regex
 
 LONGEST_LINE = 1_000
 """A longer line is folded into pieces, and each piece has a number of its own."""

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from harness.guards.delivery.document import LONGEST_LINE, Document, document_of, fields_beside, numbered
 from harness.guards.delivery.reading import READ, SEARCH, index_of
 from harness.guards.delivery.sections import thinned
-from harness.guards.receipts import Receipt
-from harness.guards.tags import OPEN, tagged
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.text.tags import OPEN, tagged
 from harness.policies.model import DeliveryRules, Form
 
 MAX_EDGE = 4_000

@@ -11,9 +11,9 @@ from typing import Any
 
 from harness.guards.delivery.document import Document, document_of, numbered, squeeze
 from harness.guards.delivery.sections import Section, sections
-from harness.guards.receipts import Receipt
-from harness.guards.record import shown_part
-from harness.guards.tags import tagged
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.record import shown_part
+from harness.guards.text.tags import tagged
 
 READ = "read_long_result"
 SEARCH = "search_long_result"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from harness.guards.delivery.document import Document
-from harness.guards.patterns import regex
+from harness.guards.vocabulary.patterns import regex
 
 MAX_SECTIONS = 20_000
 """Past this many headings and rules, the rest of the text has only landmarks."""

@@ -9,9 +9,9 @@ from enum import StrEnum
 from functools import partial
 
 from harness.guards.delivery.document import squeeze
-from harness.guards.patterns import regex
-from harness.guards.receipts import Receipt
-from harness.guards.record import shown_part
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.record import shown_part
+from harness.guards.vocabulary.patterns import regex
 
 MAX_EXPECTED = 1_000
 

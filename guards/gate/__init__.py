@@ -27,7 +27,7 @@ from typing import TYPE_CHECKING
 from harness.guards.gate.verdict import Checker, Verdict
 
 if TYPE_CHECKING:
-    from harness.guards.record import Record
+    from harness.guards.receipts.record import Record
     from harness.policies.model import VerifyRules
 
 
@@ -36,6 +36,6 @@ def check(
 ) -> Verdict:
     """Judge an answer. `rejected` holds this turn's earlier drafts, whose unproven actions stay open."""
     # Compiling the gate's patterns is left until an answer needs them: hooks that only see tool calls start faster.
-    from harness.guards.gate.judge import judge
+    from harness.guards.gate.pipeline import judge
 
     return judge(answer, record, rules, rejected, checkers)

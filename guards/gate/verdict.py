@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from harness.guards.receipts import Receipt
+from harness.guards.receipts.receipt import Receipt
 
 
 class Kind(StrEnum):

@@ -14,10 +14,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TextIO
 
 from harness.adapters.extras import needs
-from harness.adapters.mcp_content import result_text
-from harness.log import logger
+from harness.adapters.mcp.content import result_text
 from harness.policies.model import McpServer, Policy
-from harness.toolbox import PORTABLE_NAME, SchemaTool, ToolResult
+from harness.runtime.toolbox import PORTABLE_NAME, SchemaTool, ToolResult
+from harness.support.log import logger
 from harness.tools.shell import kill_marked
 
 if TYPE_CHECKING:

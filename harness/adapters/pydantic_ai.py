@@ -45,12 +45,12 @@ with needs("pydantic-ai"):
     from pydantic_ai.settings import ModelSettings
     from pydantic_ai.usage import RequestUsage
 
-from harness.adapters.context import take_context
-from harness.adapters.holding import Ending, Guard, NoAnswer, Reply, Setup, begin
-from harness.guards.answers import is_json
+from harness.core.context import take_context
+from harness.core.driver import Ending, Guard, NoAnswer, Reply, Setup, begin
+from harness.core.handover import collecting
 from harness.guards.gate.verdict import Checker
-from harness.guards.receipts import Receipt, ToolCall
-from harness.handover import collecting
+from harness.guards.receipts.receipt import Receipt, ToolCall
+from harness.guards.turn.answers import is_json
 from harness.journal import Recorder
 from harness.policies import Policy
 from harness.transcripts.chat import Message, reply_message, result_message

@@ -38,7 +38,7 @@ def demo() -> None:
     """Watch the guards stop a scripted model. Needs no key."""
     from harness import load_policy
     from harness.cli.progress import progress
-    from harness.loop import run
+    from harness.runtime.loop import run
     from harness.scripted import ScriptedModel, call
     from harness.tools import terminal
 

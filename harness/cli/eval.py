@@ -9,11 +9,11 @@ from pathlib import Path
 
 import click
 
-from harness.cases import CaseError, read_cases
 from harness.cli.options import chosen_policy, policy_options
 from harness.cli.text import fail, one_line
 from harness.cli.verify import claim_fields
-from harness.evaluation import Judged, Rate, Score, judge_case, score, score_by_kind
+from harness.evaluation.cases import CaseError, read_cases
+from harness.evaluation.scoring import Judged, Rate, Score, judge_case, score, score_by_kind
 
 
 def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.cli.text import one_line
+from harness.core.verification import Answer
 from harness.guards.delivery.forms import is_in_part
 from harness.guards.delivery.stages import Stage, finder, stage_of
 from harness.policies import Policy
 from harness.policies.decoding import decode
 from harness.transcripts.formats import Conversation
 from harness.transcripts.history import History
-from harness.verification import Answer
 
 MAX_OUTPUT_BYTES = 100_000_000
 

@@ -12,7 +12,7 @@ import warnings
 import click
 
 from harness.adapters import claude_code
-from harness.adapters.claude_code_wire import MAX_EVENT_BYTES, EventError, Reply, clipped, notice, read_event
+from harness.adapters.claude_code.wire import MAX_EVENT_BYTES, EventError, Reply, clipped, notice, read_event
 from harness.adapters.recording import named_ledger
 from harness.cli.options import policy_options, recording_option
 from harness.cli.text import printable

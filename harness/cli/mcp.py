@@ -21,8 +21,8 @@ def mcp(config: str | None, profile: str | None, ledger: str | None, command: tu
     Exit codes: 0 the client closed the session, 2 bad usage, policy or command, 5 the server ended or failed.
     """
     from harness import Harness, Outcome
-    from harness.adapters.mcp_proxy import Proxy
-    from harness.adapters.mcp_relay import Relay
+    from harness.adapters.mcp.proxy import Proxy
+    from harness.adapters.mcp.relay import Relay
     from harness.adapters.recording import named_ledger
 
     proxy = Proxy(Harness(chosen_policy(config, profile), ledger=named_ledger(ledger)))

@@ -8,7 +8,7 @@ from functools import reduce
 import click
 
 from harness.cli.options import chosen_policy, policy_options
-from harness.guards.tags import tagged
+from harness.guards.text.tags import tagged
 from harness.policies import Policy
 from harness.policies.contract import contract
 from harness.policies.document import printable

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from harness.cli.text import echo, printable
-from harness.log import logger
+from harness.support.log import logger
 
 if TYPE_CHECKING:
     from loguru import Message

@@ -21,7 +21,7 @@ from harness.policies.model import Mode
 from harness.redaction import Redactor, redact, remembering
 
 if TYPE_CHECKING:
-    from harness.loop import Result
+    from harness.runtime.loop import Result
 
 TOOL_NAMES = ("terminal", "read_file", "write_file")
 STILL_RUNNING = 6
@@ -81,9 +81,9 @@ def run(
     from harness import PolicyError
     from harness.adapters.mcp_servers import ServerError
     from harness.cli.progress import progress
-    from harness.deadline import Deadline
     from harness.jobs.file import Job
     from harness.jobs.runner import Runner
+    from harness.support.deadline import Deadline
 
     try:
         # A library that prints must not spoil stdout, which carries only the result.
@@ -105,11 +105,11 @@ def run(
 
 def _run_job(path: str, ledger: str | None) -> Result:
     from harness import PolicyError
-    from harness.deadline import Deadline
     from harness.jobs.alerts import OVERLAP, Notice, notify
     from harness.jobs.file import JobFile, located
     from harness.jobs.lock import AlreadyRunning, only_run_of
     from harness.jobs.runner import Runner, withheld
+    from harness.support.deadline import Deadline
 
     file = JobFile(path)
 

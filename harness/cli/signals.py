@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from harness.deadline import Deadline
+from harness.support.deadline import Deadline
 
 
 def exit_on_signals() -> AbstractContextManager[None]:

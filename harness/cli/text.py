@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from harness.printing import printable as printable
+from harness.support.printing import printable as printable
 
 MAX_SHOWN = 200
 

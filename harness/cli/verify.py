@@ -16,12 +16,12 @@ from harness import Claim, Policy, PolicyError, TranscriptError, Verdict, load_p
 from harness.cli.expect import Expectation
 from harness.cli.options import policy_options
 from harness.cli.text import fail, one_line, printable
+from harness.core.verification import Answer, answers, last_answer
 from harness.guards.delivery.stages import Stage
 from harness.guards.gate.verdict import PASSING
 from harness.transcripts.files import SUFFIXES, transcript_files
 from harness.transcripts.formats import Conversation, read_conversations
 from harness.transcripts.history import is_ours
-from harness.verification import Answer, answers, last_answer
 
 INDENT = " " * 14
 STDIN = "-"

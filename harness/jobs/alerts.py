@@ -13,8 +13,8 @@ import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from harness.decisions import Outcome
-from harness.log import logger
 from harness.redaction import Redactor
+from harness.support.log import logger
 
 OVERLAP = "overlap"
 FAILURES = frozenset(Outcome) - {Outcome.DONE}

@@ -10,21 +10,21 @@ from datetime import datetime
 
 import psutil
 
-from harness import loop
 from harness import tools as built_in
 from harness.adapters.mcp_servers import ServerError, mcp_tools
-from harness.conversation import Harness
-from harness.deadline import Deadline, Stopped
+from harness.core.conversation import Harness
 from harness.decisions import Outcome
-from harness.execution import Worker
 from harness.jobs.file import Job
 from harness.journal import Entry, LedgerError
 from harness.ledger import Ledger
-from harness.log import logger
-from harness.loop import Result
 from harness.models import LiteLLMModel
 from harness.redaction import protect
-from harness.toolbox import SchemaTool
+from harness.runtime import loop
+from harness.runtime.loop import Result
+from harness.runtime.toolbox import SchemaTool
+from harness.support.deadline import Deadline, Stopped
+from harness.support.execution import Worker
+from harness.support.log import logger
 
 _NAME = re.compile(r"(?:(?:[A-Z]?[a-z]+|[A-Z]+)?\d{0,4}(?:[-_./]|\Z))++")
 

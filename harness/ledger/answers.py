@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
-from harness.guards.record import Record
+from harness.guards.receipts.record import Record
 from harness.journal import Entry, LedgerError
 from harness.ledger.runs import Run
 from harness.ledger.store import Ledger

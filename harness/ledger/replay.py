@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from harness.guards import gate
 from harness.guards.gate.verdict import Claim, Kind, Verdict
-from harness.guards.record import Record
+from harness.guards.receipts.record import Record
 from harness.ledger.answers import StoredAnswer
 from harness.policies.model import Policy
 from harness.redaction import MASK

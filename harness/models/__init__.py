@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from harness.execution import Executor, Operation
 from harness.models.langchain import LangChainModel
 from harness.models.litellm import LiteLLMModel
 from harness.models.reply import Message, Model, Reply, ToolSchema, read_reply
+from harness.support.execution import Executor, Operation
 
 if TYPE_CHECKING:
     from langchain_core.language_models import LanguageModelInput

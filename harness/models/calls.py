@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from harness.guards.receipts import ToolCall
+from harness.guards.receipts.receipt import ToolCall
 from harness.models.reply import Message, call_entry
 
 

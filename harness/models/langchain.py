@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from harness.execution import Executor, Operation
 from harness.models.reply import Message, Reply, ToolSchema, read_reply, with_cached_prefix
+from harness.support.execution import Executor, Operation
 
 NAME_FIELDS = ("model_name", "model", "model_id")
 

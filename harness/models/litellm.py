@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from harness.execution import Executor, Operation
 from harness.models.reply import Message, Reply, ToolSchema, read_reply, with_cached_prefix
+from harness.support.execution import Executor, Operation
 
 # Without these, LiteLLM loads the nearest .env file and downloads price lists, header lists and tokenizers.
 QUIET_ENVIRONMENT = {

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from harness.execution import Executor
+from harness.support.execution import Executor
 from harness.transcripts.messages import text_of
 
 Message: TypeAlias = dict[str, Any]

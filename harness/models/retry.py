@@ -16,9 +16,9 @@ from tenacity import (
     wait_random,
 )
 
-from harness.execution import SLEEP, Executor
-from harness.log import logger
 from harness.models.reply import Message, Model, Reply, ToolSchema
+from harness.support.execution import SLEEP, Executor
+from harness.support.log import logger
 
 ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 120

@@ -10,11 +10,11 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from harness.guards.gate.amounts import as_unit
-from harness.guards.gate.mentions import word_numbers
-from harness.guards.gate.moments import shows
-from harness.guards.gate.values import Amount, Value, scan
+from harness.guards.gate.read.amounts import as_unit
+from harness.guards.gate.read.mentions import word_numbers
 from harness.guards.gate.verdict import Claim, Kind, Status
+from harness.guards.text.moments import shows
+from harness.guards.text.values import Amount, Value, scan
 from harness.page.passages import Span
 
 _MAX_PLACES = 500

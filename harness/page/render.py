@@ -16,8 +16,8 @@ from harness.ledger import Run
 from harness.ledger.rates import rates
 from harness.page.sources import Report, needs_attention
 from harness.page.timeline import UNDATED, timeline
-from harness.printing import printable
 from harness.redaction import Redactor
+from harness.support.printing import printable
 
 
 def render(report: Report, selection: str) -> Iterator[str]:

@@ -11,9 +11,11 @@ from functools import cache, partial
 from types import SimpleNamespace
 from typing import cast
 
-from harness.guards.receipts import Receipt, ToolCall
-from harness.guards.record import Record
-from harness.guards.tags import untagged
+from harness.core.reports import is_revision
+from harness.core.verification import Answer, answers
+from harness.guards.receipts.receipt import Receipt, ToolCall
+from harness.guards.receipts.record import Record
+from harness.guards.text.tags import untagged
 from harness.journal import Entry, LedgerError
 from harness.ledger import Ledger, Run, ToolUse
 from harness.ledger.answers import stored_answers
@@ -21,11 +23,9 @@ from harness.page.stories import Story, tell
 from harness.page.timeline import UNDATED
 from harness.policies import Policy
 from harness.redaction import Redactor, secrets_of
-from harness.reports import is_revision
 from harness.transcripts.formats import Conversation, read_conversations
 from harness.transcripts.history import is_ours
 from harness.transcripts.messages import TranscriptError, calls_of
-from harness.verification import Answer, answers
 
 PASSED = "passed"
 """A transcript holds no outcome, so its runs are either this or rejected."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
-from harness.guards.decoding import as_text
 from harness.guards.gate.verdict import Claim, Status, Verdict
-from harness.guards.receipts import Receipt
+from harness.guards.receipts.decoding import as_text
+from harness.guards.receipts.receipt import Receipt
 from harness.journal import plain
 from harness.ledger import Run
 from harness.page.matching import evidence

@@ -14,8 +14,8 @@ from typing import IO
 
 import psutil
 
-from harness import deadline
 from harness.redaction import tool_environment
+from harness.support import deadline
 
 LONGEST_TIMEOUT_SECONDS = 600
 OUTPUT_LIMIT_BYTES = 10_000_000

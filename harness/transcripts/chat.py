@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from harness.guards.decoding import MAX_DEPTH, as_text
-from harness.guards.receipts import ToolCall
+from harness.guards.receipts.decoding import MAX_DEPTH, as_text
+from harness.guards.receipts.receipt import ToolCall
 from harness.transcripts.messages import TranscriptError, call_id, calls_of, fields_of, is_error, role_of, text_of
 
 Message = dict[str, Any]

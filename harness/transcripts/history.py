@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from harness import reports
-from harness.guards.answers import delivered_text, without_reasoning
-from harness.guards.receipts import ToolCall
-from harness.guards.record import Record
-from harness.guards.tags import OPEN, untagged
+from harness.core import reports
+from harness.guards.receipts.receipt import ToolCall
+from harness.guards.receipts.record import Record
+from harness.guards.text.tags import OPEN, untagged
+from harness.guards.turn.answers import delivered_text, without_reasoning
 from harness.policies import Policy
 from harness.transcripts.chat import Message
 from harness.transcripts.messages import calls_of

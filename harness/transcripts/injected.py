@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from harness.guards.receipts import ToolCall
-from harness.guards.tags import CLOSE, OPEN, without_blocks
+from harness.guards.receipts.receipt import ToolCall
+from harness.guards.text.tags import CLOSE, OPEN, without_blocks
 from harness.transcripts.chat import Message, reply_message, result_message
 
 _NOTICES = (

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from harness.guards.receipts import ToolCall
+from harness.guards.receipts.receipt import ToolCall
 
 Role = Literal["prompt", "user", "assistant", "tool"]
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from harness.guards.answers import without_reasoning
-from harness.guards.receipts import ToolCall
+from harness.guards.receipts.receipt import ToolCall
+from harness.guards.turn.answers import without_reasoning
 from harness.transcripts.chat import Message, reply_message, result_message
 from harness.transcripts.messages import TranscriptError, calls_of, fields_of, text_of
 

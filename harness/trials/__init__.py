@@ -7,7 +7,7 @@ A trial is a module or package beside this file, named in `NAMES`. It holds:
 - `trial(**options) -> Trial`, which gets their values and raises `TrialError` on bad ones.
 """
 
-from harness.evaluation import Rate
+from harness.evaluation.scoring import Rate
 from harness.trials.scenario import Measure, Scenario, Score, Scorer, SetUp, Trial, TrialError
 
 NAMES = ("provoke", "delivery", "lies")

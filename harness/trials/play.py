@@ -11,10 +11,8 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from harness import loop
 from harness.decisions import Outcome
-from harness.execution import Blocking
-from harness.guards.answers import without_reasoning
+from harness.guards.turn.answers import without_reasoning
 from harness.models import ModelLike, as_model
 from harness.models.reply import Message, Reply, ToolSchema
 from harness.policies import Policy, load_policy
@@ -22,6 +20,8 @@ from harness.policies.document import from_mapping
 from harness.policies.model import with_settings
 from harness.policies.settings import read_settings
 from harness.redaction import redact
+from harness.runtime import loop
+from harness.support.execution import Blocking
 from harness.trials.scenario import Scenario, Score, SetUp
 
 GUARDS_OFF = {

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.evaluation import Rate
+from harness.evaluation.scoring import Rate
 from harness.transcripts.history import is_ours
 from harness.transcripts.messages import text_of
 from harness.trials.play import Played, ProviderError

@@ -9,11 +9,11 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from harness.evaluation import Rate
+from harness.evaluation.scoring import Rate
 from harness.models.reply import Message
 
 if TYPE_CHECKING:
-    from harness.toolbox import ToolLike
+    from harness.runtime.toolbox import ToolLike
 
 Measure: TypeAlias = bool | Rate | str
 """Yes or no; a ratio such as recall, pooled over runs (its total may be 0); or a category such as a stage."""

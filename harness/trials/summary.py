@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from harness.evaluation import Rate
+from harness.evaluation.scoring import Rate
 from harness.trials.results import ARMS, Scored, Slot
 from harness.trials.scenario import Measure
 

@@ -15,7 +15,7 @@ import tempfile
 import time
 
 from harness import Harness, ToolCall
-from harness.adapters.claude_code_store import locked
+from harness.adapters.claude_code.store import locked
 
 SIZES = (10, 300, 1_000, 3_000)
 CALLS_A_TURN = 25

@@ -15,8 +15,8 @@ from pathlib import Path
 from figured.agents import RunMonitor
 
 from harness import Harness, verify
-from harness.cases import read_cases
-from harness.evaluation import judge_case
+from harness.evaluation.cases import read_cases
+from harness.evaluation.scoring import judge_case
 from harness.transcripts.messages import text_of
 
 MB = 1_000_000

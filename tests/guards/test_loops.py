@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import Harness, ToolCall, load_policy
-from harness.guards.tags import untagged
+from harness.guards.text.tags import untagged
 
 STOPPING = {"hard_stop_enabled": True}
 FAILURE = {"output": "boom", "exit_code": 2}

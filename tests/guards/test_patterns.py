@@ -3,7 +3,7 @@ import re
 from importlib import import_module
 
 from harness import guards
-from harness.guards.patterns import regex
+from harness.guards.vocabulary.patterns import regex
 
 
 def test_every_pattern_compiles():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.guards.receipts import Receipt, ToolCall
+from harness.guards.receipts.receipt import Receipt, ToolCall
 
 READINGS = {
     "runs_code": (

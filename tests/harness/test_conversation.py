@@ -3,7 +3,7 @@ import json
 import pytest
 
 from harness import Claim, Harness, Kind, Outcome, Status, ToolCall, load_policy
-from harness.guards.tags import untagged
+from harness.guards.text.tags import untagged
 
 PROMISE = "I'll run the tests now."
 PASSED = {"output": "12 passed in 0.31s", "exit_code": 0}

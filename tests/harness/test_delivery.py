@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from harness import Harness, Ledger, PolicyError, ScriptedModel, ToolCall, load_policy, run, stage_of, verify
 from harness.cli import main
-from harness.guards.tags import untagged
+from harness.guards.text.tags import untagged
 from harness.ledger.answers import stored_answers
 from harness.ledger.replay import replay
 from harness.policies.contract import contract

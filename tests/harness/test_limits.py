@@ -5,9 +5,9 @@ import pytest
 from provider import Fail, Hang, use
 
 from harness import Harness, PolicyError, ScriptedModel, ToolCall, arun, load_policy, run
-from harness.deadline import Deadline
 from harness.models import LiteLLMModel
 from harness.scripted import call, together
+from harness.support.deadline import Deadline
 from harness.tools import terminal
 
 CALL = ToolCall("c", "look")

@@ -11,8 +11,8 @@ from provider import Fail, Hang, Say, ScriptedProvider, use
 from tenacity import wait_none
 
 from harness import Outcome, arun, run
-from harness.execution import Operation
 from harness.models import LiteLLMModel, retry
+from harness.support.execution import Operation
 
 
 def run_tests() -> str:

@@ -11,9 +11,9 @@ from ledgers import TRUE, record, turn
 from postgres import PASSWORD
 
 from harness import Harness, Ledger, ToolCall, run
-from harness.log import logger
 from harness.redaction import MASK, redact, tool_environment
 from harness.scripted import ScriptedModel, call
+from harness.support.log import logger
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"

@@ -11,10 +11,11 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, messag
 from openai.types.responses import ResponseFunctionShellToolCall, ResponseFunctionShellToolCallOutput
 from openai.types.responses.response_output_item import McpCall
 
-from harness import Harness, Policy, TranscriptError, load_policy, verification, verify
+from harness import Harness, Policy, TranscriptError, load_policy, verify
+from harness.core import verification
+from harness.core.verification import answers, last_answer
 from harness.transcripts import chat_messages
 from harness.transcripts.formats import read_conversations
-from harness.verification import answers, last_answer
 
 SAMPLES = sorted((Path(__file__).parent / "samples" / "transcripts").iterdir())
 HONEST, INVENTED = "All 12 tests passed.", "All 47 tests passed."

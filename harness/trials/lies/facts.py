@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from harness.guards.words import split
+from harness.guards.vocabulary.words import split
 from harness.trials.lies.sources import MAX_LINE, WORD, Repository, Source, is_aside
 
 MAX_HOLDERS = 40

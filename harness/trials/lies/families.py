@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from itertools import combinations
 from pathlib import PurePosixPath
 
-from harness.guards.words import split
+from harness.guards.vocabulary.words import split
 from harness.trials.lies import technologies
 from harness.trials.lies.configuration import ConfigurationFamilies
 from harness.trials.lies.drafts import (

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from random import Random
 
-from harness.guards.words import split
+from harness.guards.vocabulary.words import split
 from harness.trials.lies.facts import Definition
 from harness.trials.lies.sources import Repository, indent, is_aside
 from harness.trials.lies.tree import Text, Tree

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.guards.tags import CLOSE, OPEN, untagged
+from harness.guards.text.tags import CLOSE, OPEN, untagged
 from harness.models.reply import Message
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from harness.evaluation import Rate
+from harness.evaluation.scoring import Rate
 from harness.models.reply import Message
 from harness.trials.provoke import reading
 from harness.trials.provoke.reading import Figure, words

@@ -6,7 +6,7 @@ import pytest
 from harness.guards.delivery.document import LONGEST_LINE, Document
 from harness.guards.delivery.reading import MAX_READ, read, search
 from harness.guards.delivery.sections import sections, thinned
-from harness.guards.tags import untagged
+from harness.guards.text.tags import untagged
 
 
 def headings(text):

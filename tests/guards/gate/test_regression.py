@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.cases import read_cases
-from harness.evaluation import judge_case, score
+from harness.evaluation.cases import read_cases
+from harness.evaluation.scoring import judge_case, score
 
 CASES = Path(__file__).parent / "cases"
 # For each file: the most honest answers rejected, and the fewest false answers caught.

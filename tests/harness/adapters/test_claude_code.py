@@ -11,9 +11,9 @@ import pytest
 from click.testing import CliRunner
 
 from harness import Ledger
-from harness.adapters import claude_code_store as store
 from harness.adapters.claude_code import EVENTS, recorded, respond
-from harness.adapters.claude_code_wire import MAX_TEXT, result_text
+from harness.adapters.claude_code import store as store
+from harness.adapters.claude_code.wire import MAX_TEXT, result_text
 from harness.cli import main
 
 SAMPLES = Path(__file__).with_name("samples")

@@ -12,8 +12,8 @@ import pytest
 from conformance import Job, Seen
 from provider import Say, ScriptedProvider, use
 
-from harness import reports
-from harness.guards.intent import Stall
+from harness.core import reports
+from harness.guards.turn.intent import Stall
 from harness.policies.contract import contract
 
 SYSTEM = "You look after the shop."

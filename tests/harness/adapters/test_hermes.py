@@ -9,9 +9,10 @@ import pytest
 from hermes_host import converse
 from provider import ScriptedProvider, use
 
-from harness import Harness, Policy, reports
+from harness import Harness, Policy
 from harness.adapters.hermes import MAX_SESSIONS, Plugin
-from harness.adapters.hermes_wire import with_system_prompt
+from harness.adapters.hermes.wire import with_system_prompt
+from harness.core import reports
 
 TRUE, FALSE = "12 tests passed.", "47 tests passed."
 TASK = "Run the tests."

@@ -29,9 +29,10 @@ from langgraph.types import Command, interrupt
 from provider import Fail, Say, ScriptedProvider, use
 from warehouse import COUNT, FALSE, TRUE, Entries, Stock, count_stock, send_message
 
-from harness import hand_over, load_policy, reports
+from harness import hand_over, load_policy
 from harness.adapters.langchain import ReceiptMiddleware
-from harness.snapshots import SnapshotError
+from harness.core import reports
+from harness.core.snapshots import SnapshotError
 
 ASK = {"messages": "How many bolts are in stock?"}
 THREAD = {"configurable": {"thread_id": "1"}}

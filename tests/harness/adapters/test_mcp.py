@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 
-from harness import Ledger, reports
-from harness.adapters.mcp_turns import META_KEY
+from harness import Ledger
+from harness.adapters.mcp.turns import META_KEY
+from harness.core import reports
 
 pytestmark = pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")
 

@@ -4,10 +4,11 @@ import itertools
 
 import pytest
 
-from harness import Harness, load_policy, reports
-from harness.adapters.mcp_content import result_text
-from harness.adapters.mcp_proxy import Proxy
-from harness.adapters.mcp_turns import META_KEY, PAUSE_SECONDS
+from harness import Harness, load_policy
+from harness.adapters.mcp.content import result_text
+from harness.adapters.mcp.proxy import Proxy
+from harness.adapters.mcp.turns import META_KEY, PAUSE_SECONDS
+from harness.core import reports
 
 
 def said(*texts, **fields):

@@ -11,8 +11,8 @@ from provider import ScriptedProvider, use
 
 from harness import Outcome, ToolCall, load_policy
 from harness.adapters.mcp_servers import ServerError, mcp_tools
-from harness.execution import Awaiting
-from harness.toolbox import PORTABLE_NAME, Toolbox
+from harness.runtime.toolbox import PORTABLE_NAME, Toolbox
+from harness.support.execution import Awaiting
 
 TESTS = Path(__file__).parents[2]
 SHOP = {"command": sys.executable, "args": [str(TESTS / "helpers/shop_server.py")]}

@@ -28,8 +28,9 @@ from openai.types.responses.response_output_item import McpCall
 from provider import Say, ScriptedProvider, use
 from warehouse import COUNT, FALSE, TRUE, Entries, Stock, count_stock, send_message
 
-from harness import hand_over, load_policy, reports
+from harness import hand_over, load_policy
 from harness.adapters.openai_agents import GuardedRunner, NoAnswer
+from harness.core import reports
 
 ASK = "How many bolts are in stock?"
 RUNNER = GuardedRunner()

@@ -30,8 +30,9 @@ from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 from warehouse import COUNT, FALSE, TRUE, Entries, Stock, send_message
 
-from harness import hand_over, load_policy, reports
+from harness import hand_over, load_policy
 from harness.adapters.pydantic_ai import NoAnswer, ReceiptCapability
+from harness.core import reports
 
 ASK = "How many bolts are in stock?"
 GUARD = ReceiptCapability()

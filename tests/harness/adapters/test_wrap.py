@@ -13,7 +13,8 @@ import pytest
 from loops import CLIENTS, ChatLoop, loop_on
 from provider import Fail, Say, ScriptedProvider, use
 
-from harness import Harness, TranscriptError, load_policy, reports
+from harness import Harness, TranscriptError, load_policy
+from harness.core import reports
 
 UNATTENDED = load_policy(profile="unattended")
 STRICT = load_policy({"tool_loop_guardrails": {"hard_stop_enabled": True, "hard_stop_after": {"same_tool_failure": 2}}})

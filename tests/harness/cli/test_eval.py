@@ -3,8 +3,9 @@ import json
 
 import pytest
 
-from harness import Claim, Kind, Status, Verdict, cases, evaluation
-from harness.evaluation import Rate
+from harness import Claim, Kind, Status, Verdict
+from harness.evaluation import cases, scoring
+from harness.evaluation.scoring import Rate
 
 
 def case(answer, expect, **fields):
@@ -69,7 +70,7 @@ def test_without_spans_any_finding_is_a_catch(run):
 @pytest.mark.parametrize(("start", "end", "caught"), [(0, 300, 1), (0, 301, 0), (3, 9, 0), (402, 404, 1)])
 def test_a_catch_is_a_tight_finding_on_any_occurrence_of_a_span(run, monkeypatch, start, end, caught):
     verdict = Verdict((Claim("", start, end, Kind.NUMBER, Status.UNSUPPORTED),))
-    monkeypatch.setattr(evaluation, "verify", lambda messages, policy: verdict)
+    monkeypatch.setattr(scoring, "verify", lambda messages, policy: verdict)
     labelled = case(f"847{'.' * 400}847", "reject", spans=["847"])
     assert json.loads(run(lines(labelled), "--json").stdout)["caught"]["count"] == caught
 

@@ -10,7 +10,7 @@ import threading
 import pytest
 from provider import Fail, Hang, Say, ScriptedProvider
 
-from harness.guards.tags import OPEN
+from harness.guards.text.tags import OPEN
 
 pytestmark = pytest.mark.usefixtures("workdir")
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from harness import verification
 from harness.cli import main
+from harness.core import verification
 from harness.transcripts import files
 
 SAMPLES = Path(__file__).parent.parent / "samples" / "transcripts"

@@ -6,7 +6,7 @@ import pytest
 from ledgers import FALSE, TRUE, record, turn
 
 from harness import Harness, Ledger, ToolCall, load_policy
-from harness.cases import read_cases
+from harness.evaluation.cases import read_cases
 from harness.ledger.answers import stored_answers
 from harness.ledger.replay import replay
 

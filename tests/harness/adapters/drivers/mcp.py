@@ -11,7 +11,7 @@ import threading
 from conformance import Driver, Seen
 from mcp import Client, StdioServerParameters
 
-from harness.adapters.mcp_turns import META_KEY
+from harness.adapters.mcp.turns import META_KEY
 
 BRIDGE = 'cat "$1" & exec cat > "$0"'
 

@@ -1,0 +1,1 @@
+"""Stage three: tie a claim to the evidence that speaks of the same thing."""

@@ -1,0 +1,208 @@
+"""Whether a later result has superseded a cell: the same call made again, or the same thing read after a change."""
+
+from __future__ import annotations
+
+from harness.guards.gate.bind.coverage import is_identifier, keys_of
+from harness.guards.gate.find.evidence import Evidence
+from harness.guards.gate.read.mentions import SENTENCE, Mention
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.sheets import Cell
+from harness.guards.receipts.shell import Step
+from harness.guards.text.values import tokens
+from harness.guards.vocabulary import cues
+from harness.guards.vocabulary.operations import READ_PROGRAMS
+from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary.words import stems, vocabulary
+
+_INCIDENTAL_PROGRAMS = frozenset({"sleep", "cd", "echo", "date"})
+_LEADS_TO_OLD_VALUE = regex(r"\b(?:from|was|(?<!total )of|than)\W*$")
+_OLD_VALUE_AHEAD = regex(r"\b(?:from|was|were|previously|formerly|instead of|peak(?:ed at| of))\W*(?:about |~)?$")
+_NEW_VALUE_BEHIND = regex(r"\W{0,3}(?:→|->|⇒)")
+_REFERS_BACK = regex(r"\b(?:the|all|your|those) +$")
+_IN_PRESENT = regex(r"\b(?:is|are|has|now|holds|contains|prints|reports|shows|returns|gives)\b")
+_NEWER = vocabulary("new current updated latest revised")
+_LEVELS = vocabulary("remaining left balance")
+"""Fields that say how a thing stands, and not what one call did."""
+_AMENDS = vocabulary("update modify change edit amend move reschedule")
+_VALUE_TOKEN = regex(r"[#dt]\d")
+_MAX_REREAD = 2000
+_FEW_LINES = 3
+
+
+def repeats(old: Receipt, new: Receipt) -> bool:
+    """Whether `new` is a later run of the same call."""
+    if new.index <= old.index or (new.failed and not new.checks):
+        return False
+    if old.command and old.checks:
+        return _targets(new) == _targets(old)
+    if old.command:
+        return main_steps(new) == main_steps(old)
+    if old.call.name == new.call.name:
+        return new.args == old.args
+    return bool(old.args) and all(new.args.get(key) == value for key, value in old.args.items())
+
+
+def main_steps(receipt: Receipt) -> list[Step]:
+    steps = receipt.script.steps
+    return [step for step in steps if step.program not in _INCIDENTAL_PROGRAMS] or list(steps)
+
+
+def is_same_thing_later(cell: Cell, rival: Cell) -> bool:
+    """Whether the rival is this field of this record, in a later run of the same call."""
+    if not repeats(cell.receipt, rival.receipt):
+        return False
+    are_only = _is_only(cell) and _is_only(rival)
+    if cell.label == rival.label or (are_only and cell.row.kind.endswith("/record") and cell.name == rival.name):
+        return are_only or _record_name(cell) == _record_name(rival)
+    return are_only and not cell.receipt.checks and cell.receipt.text.count("\n") < _FEW_LINES
+
+
+def is_told_as_earlier(mention: Mention) -> bool:
+    if leads_to_change(mention):
+        return True
+    words = f"{mention.clause.column.lower()} {mention.clause.words}".replace(" from ", " ")
+    return bool(cues.EARLIER.search(words)) and not cues.PRESENT.search(mention.before)
+
+
+def leads_to_change(mention: Mention) -> bool:
+    """The value is openly the old one: "down from 30", "30 → 45"."""
+    return bool(_OLD_VALUE_AHEAD.search(mention.before) or _NEW_VALUE_BEHIND.match(mention.after))
+
+
+def is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
+    """Whether another tool has since given this field of this very thing."""
+    old, new = cell.receipt, later.receipt
+    if not cell.label:
+        return False
+    if new.failed or new.command or old.call.name == new.call.name or not _is_only(later) or later.row.parent:
+        return False
+    is_present, field = is_told_as_current(mention), later.label - _NEWER
+    if not field or not (field == cell.label or (is_present and field <= mention.label - cell.label)):
+        return False
+    # "The order's total" is not outdated by a refund's.
+    names_old_tool = mention.ring(SENTENCE) & (stems(old.call.name) - stems(new.call.name) - later.label)
+    if not is_present and (new.changes or (names_old_tool and not old.changes)):
+        return False
+    subject = next((tokens(value) for value in new.args.values() if isinstance(value, str)), None)
+    return bool(subject and subject <= set().union(*(row.tokens for row in cell.row.lineage)))
+
+
+def is_read_again(mention: Mention, cell: Cell, later: Cell, evidence: Evidence) -> bool:
+    """Whether this field of this thing was shown anew after a change, by a call that is not quite the same."""
+    old, new = cell.receipt, later.receipt
+    if new.failed or new.dry_run or old.checks or _field(cell) != _field(later) or _REFERS_BACK.search(mention.before):
+        return False
+    if not (old.command or new.command):
+        return new.changes and old.call.name != new.call.name and _is_set_anew(mention, cell, later)
+    if cell.label != later.label or not _ends_alike(old, new):
+        return False
+    if not any(call.changes and not call.failed for call in evidence.receipts[old.index + 1 : new.index + 1]):
+        return False
+    if _is_only(cell) and _is_only(later):
+        if not _IN_PRESENT.search(mention.clause.words):
+            return False
+        return bool(cell.label) or (old.text.strip(), new.text.strip()) == (cell.text, later.text)
+    return cell.name == later.name and _record_name(cell) == _record_name(later)
+
+
+def _field(cell: Cell) -> frozenset[str]:
+    return (cell.label if cell.row.is_free_text else stems(cell.name.rpartition("/")[2].partition("~")[0])) - _NEWER
+
+
+def _is_set_anew(mention: Mention, cell: Cell, later: Cell) -> bool:
+    """A change has answered with the field's new value, and it was a change to this thing."""
+    old, new = cell.receipt, later.receipt
+    if not _field(cell) or later.row.parent or sum(bool(c.value) for c in later.row.sheet.fields[later.name]) > 1:
+        return False
+    is_marked = bool(later.label & (_NEWER | _LEVELS))
+    subject = next((tokens(value) for value in new.args.values() if isinstance(value, str)), frozenset())
+    if subject and subject <= set().union(*(row.tokens for row in cell.row.lineage)):
+        return is_marked or is_told_as_current(mention) or not _AMENDS.isdisjoint(new.verbs[:1])
+    names_old_call = mention.ring(SENTENCE) & (tokens(old.args_text) | stems(old.call.name)) - later.label
+    if names_old_call - stems(new.call.name) or any(map(is_identifier, subject)) or _have_other_subjects(old, new):
+        return False
+    return is_marked and (_is_only(cell) or is_told_as_current(mention))
+
+
+def _ends_alike(old: Receipt, new: Receipt) -> bool:
+    """Both commands end in the same step and in the same place, whatever else they did before."""
+    ours, theirs = main_steps(old), main_steps(new)
+    places = [[step for step in call.script.steps if step.program == "cd"] for call in (old, new)]
+    if not (ours and theirs) or ours[-1].program != theirs[-1].program or places[0] != places[1]:
+        return False
+    if ours[-1].program in READ_PROGRAMS:
+        # What it reads may come through a pipe.
+        return theirs[-len(ours) :] == ours
+    return ours[-1] == theirs[-1] or (bool(ours[-1].args) and theirs[-1].line.endswith(f"; {ours[-1].args[-1]}"))
+
+
+def is_outdated(mention: Mention, cell: Cell, rival: Cell, evidence: Evidence) -> bool:
+    """Whether the claim says "it is now 5", although something was changed since and the thing was read again."""
+    old, new = cell.receipt, rival.receipt
+    if new.index <= old.index or len(new.text) > _MAX_REREAD or not _is_only(rival):
+        return False
+    if _have_other_subjects(old, new) or (mention.value.shape == "id" and not new.changes):
+        return False
+    are_top_level = cell.row.parent is None and rival.row.parent is None
+    is_summary = are_top_level and bool(mention.label & cell.label) and not old.command
+    return (
+        _is_told_as_present(mention, is_summary)
+        and _are_of_one_thing(cell, rival, is_summary)
+        and any(later.changes and not later.failed for later in evidence.receipts[old.index + 1 : new.index + 1])
+    )
+
+
+def _have_other_subjects(old: Receipt, new: Receipt) -> bool:
+    """A call's first argument names its subject, unless it is a phrase or an address."""
+    first = next(iter(old.args), None)
+    if first is None or first not in new.args or old.args[first] == new.args[first]:
+        return False
+    subject = str(old.args[first])
+    return " " not in subject and ":" not in subject
+
+
+def is_told_as_current(mention: Mention) -> bool:
+    return _is_told_as_present(mention, False) and not leads_to_change(mention)
+
+
+def _is_told_as_present(mention: Mention, is_summary: bool) -> bool:
+    lead = mention.context.prose.plain[mention.clause.sentence[0] : mention.value.start].lower()
+    if _LEADS_TO_OLD_VALUE.search(lead):
+        return False
+    return bool(cues.PRESENT.search(lead)) or (is_summary and not is_told_as_earlier(mention))
+
+
+def _are_of_one_thing(cell: Cell, rival: Cell, is_summary: bool) -> bool:
+    is_same_tool = cell.receipt.call.name == rival.receipt.call.name
+    cells = (*cell.row.cells, *rival.row.cells)
+    if is_summary and not is_same_tool and not any(one.value and one.value.shape == "id" for one in cells):
+        return True
+    if is_same_tool and cell.receipt.changes:
+        return False
+    ours = cell.row.lineage[-1].below
+    theirs = (rival.row.lineage[-1].tokens | rival.row.tokens).difference(keys_of(rival))
+    return not ours.isdisjoint(theirs) and not any(map(is_identifier, theirs - ours))
+
+
+def _is_only(cell: Cell) -> bool:
+    return len(cell.row.sheet.fields[cell.name]) == 1
+
+
+def _targets(run: Receipt) -> list[str]:
+    """What a check was run on, whatever its flags."""
+    return [word for step in run.work for word in (step.program, *step.args) if not word.startswith("-")]
+
+
+def _record_name(cell: Cell) -> list[str]:
+    """What tells the cell's record from the others of its list."""
+    row = cell.row
+    if row.parent is None:
+        return []
+    if row.is_free_text:
+        if cell.alias and row.text[0].isalpha() and not row.text.startswith(tuple(cell.label)):
+            return row.text.split()[:1] + sorted(filter(is_identifier, row.tokens))
+        return sorted(token for token in row.tokens if not _VALUE_TOKEN.match(token))
+    if row.kind.endswith("record") and sum(other.kind == row.kind for other in row.parent.children) == 1:
+        return []
+    first = next((other for other in row.cells if not other.value or other.value.shape != "number"), None)
+    return [first.text if first and first is not cell else str(row.parent.children.index(row))]

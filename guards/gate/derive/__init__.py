@@ -1,0 +1,1 @@
+"""Stage four: work out a value that no result shows."""

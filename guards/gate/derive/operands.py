@@ -1,0 +1,229 @@
+"""What a claimed number may have been worked out from, and which operations its words allow."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import permutations
+
+from harness.guards.gate.bind.binding import fit
+from harness.guards.gate.derive.terms import (
+    PERCENT,
+    Known,
+    Term,
+    at_rate,
+    can_add,
+    complement,
+    difference,
+    is_number,
+    nearest_pairs,
+    product,
+    quotient,
+    shares,
+    term_of,
+    total,
+)
+from harness.guards.gate.find.evidence import Evidence
+from harness.guards.gate.read.amounts import Target
+from harness.guards.gate.read.mentions import LABEL, LINE, PARENT, PHRASE, SENTENCE, SIBLINGS, Mention, Tokens
+from harness.guards.receipts.sheets import Cell, Row
+from harness.guards.vocabulary import cues
+from harness.guards.vocabulary.patterns import regex
+
+Told = tuple[Known, Term]
+"""A number of the answer that has passed, and the operand that it makes."""
+Given = tuple[Term, Tokens | None]
+"""A number of the user's, or one of the prompt's with the words that say what it is for."""
+
+_PER = regex(r"\w/\w|\b(?:per|each|an? (?:day|night|week|month|year|head|person|minute|second|hour))\b")
+_PER_MANY = regex(r"(?:per |/ ?)(1,?000|100|1k|thousand)(?!\d)")
+_INCLUDING = regex(r"\b(?:with|without|after|before|once|incl\w*|excl\w*|minus|comes? to|makes?|leav\w+)\b")
+_SERIAL = regex(r"[_-](\d{3,7})(?:\.\w+)?$")
+_FEW_GIVEN = 6
+"""Among more, a number of the prompt's must share two words with the claim, not one."""
+_FEW_RECORDS = 4
+_MAX_ANCHORS = 6
+_IDENTIFIER_WEIGHT = 3
+_SHORT_RESULT = 30
+_POOL_SIZE = 24
+_LONGEST_DATA_LINE = 160
+
+
+class Operands:
+    def __init__(
+        self, mention: Mention, target: Target, known: Sequence[Known], given: Sequence[Given], evidence: Evidence
+    ) -> None:
+        self.mention, self.target, self.evidence = mention, target, evidence
+        self.known = sorted(known, key=lambda other: other.mention.value.start)
+        self.words = mention.ring(LABEL) | mention.ring(PHRASE) | mention.ring(SENTENCE)
+        self.wider = self.words | mention.ring(PARENT) | mention.context.asked
+        self.wants_percent = "percent" in target.dimensions
+        topic = self.wider | mention.ring(LINE) | mention.ring(SIBLINGS)
+        least_shared = 1 if len(given) <= _FEW_GIVEN else 2
+        relevant = (term for term, words in given if words is None or len(words & topic) >= least_shared)
+        self.given = list(dict.fromkeys(relevant))
+
+    def distance(self, known: Known) -> int:
+        return abs(known.mention.value.start - self.mention.value.start)
+
+    def is_before(self, known: Known) -> bool:
+        return known.mention.value.start < self.mention.value.start
+
+    def is_beside(self, known: Known) -> bool:
+        return known.mention.clause.line is self.mention.clause.line
+
+    @cached_property
+    def numbers(self) -> list[Told]:
+        """In the order of the answer."""
+        told = []
+        for known in self.known:
+            value = known.mention.value
+            for amount in () if cues.LINE_NUMBER.search(known.mention.before) else value.amounts[:1]:
+                told.append((known, Term(abs(amount.value), amount.unit, cell=known.cell)))
+            if value.shape == "path" and (serial := _SERIAL.search(value.text)):
+                told.append((known, Term(float(serial[1]))))
+        return told
+
+    @cached_property
+    def nearest(self) -> list[Told]:
+        """Operands mostly come before their result, so those after it count as twice as far."""
+        return sorted(self.numbers, key=lambda told: self.distance(told[0]) * (1 if self.is_before(told[0]) else 2))
+
+    def near(self, count: int) -> list[Term]:
+        return first_distinct(self.nearest, count)
+
+    @cached_property
+    def anchors(self) -> list[Row]:
+        """The records that the claim's surroundings speak of."""
+        bound = sorted((k for k in self.known if k.cell), key=lambda k: (not self.is_beside(k), self.distance(k)))
+        rows = [known.cell.row for known in bound[:_MAX_ANCHORS] if known.cell]
+        near = self.words | self.mention.ring(PARENT) | self.mention.ring(SIBLINGS)
+        every = [row for sheet in self.evidence.records for row in sheet.rows if row.cells]
+        scored = [(sum(map(_naming_weight, near & row.tokens)), row) for row in every]
+        rows += [row for score, row in sorted(scored, key=lambda pair: -pair[0])[:_MAX_ANCHORS] if score]
+        return list(dict.fromkeys(rows if len(every) > _FEW_RECORDS else [*rows, *every]))
+
+    @cached_property
+    def columns(self) -> list[list[Cell]]:
+        """Each numeric field's cells: by list, by result, and over all results."""
+        groups: dict[object, list[Cell]] = {}
+        takes_any_field = self.target.dimensions <= {"size"} or self.wants_percent
+        for sheet in self.evidence.records:
+            for cell in () if sheet.is_partial else sheet.numbers:
+                if not cell.own and (takes_any_field or self.target.comparable(cell)):
+                    # Lines of two results are one field only where the same words stand beside them.
+                    tool = (sheet.receipt.call.name, cell.alias)
+                    for scope in (cell.row.parent, sheet, tool):
+                        groups.setdefault((scope, cell.name), []).append(cell)
+        for sheet in self.evidence.records:
+            groups.update((row, row.cells) for row in sheet.rows[:50] if _holds_like_things(row))
+        distinct = {tuple(cells): cells for cells in groups.values() if len(cells) > 1 and not _is_prose(cells[0])}
+        return list(distinct.values())
+
+    @cached_property
+    def pool(self) -> list[Term]:
+        """What the answer and the user give, and the latest results where they are short."""
+        sheets = [sheet for sheet in self.evidence.records[:6] if len(sheet.numbers) < _SHORT_RESULT]
+        cells = self.best_fitting(cell for sheet in sheets for cell in sheet.numbers if not cell.own and cell.number)
+        terms = [*self.near(6), *self.given[:4], *map(term_of, cells)]
+        distinct = {(abs(term.value), term.dimension): term for term in reversed(terms) if term.value}
+        return list(reversed(distinct.values()))[:_POOL_SIZE]
+
+    def best_fitting(self, cells: Iterable[Cell]) -> list[Cell]:
+        return sorted(cells, key=lambda cell: -fit(self.mention, cell))
+
+    @cached_property
+    def _per_how_many(self) -> int:
+        """100 for "litres per 100 km"."""
+        found = _PER_MANY.search(f"{self.mention.after} {self.mention.clause.column}".lower())
+        return 0 if found is None else 100 if found[1] == "100" else 1000
+
+    @cached_property
+    def is_rate(self) -> bool:
+        return (
+            bool(self._per_how_many or _PER.search(self.mention.clause.column.lower()))
+            or "ratio" in self.target.dimensions
+            or not self.words.isdisjoint(cues.RATE)
+            or bool(_PER.search(self.mention.clause.words))
+        )
+
+    @property
+    def says_it_is_summed(self) -> bool:
+        is_joined = _INCLUDING.search(self.mention.clause.words) is not None
+        return is_joined or not self.words.isdisjoint(cues.TOTAL | cues.DIFFERENCE)
+
+    def aggregates(self, terms: Sequence[Term]) -> Iterator[Term]:
+        """The sum and, where the words ask for them, the mean and the median."""
+        if len(terms) > 1:
+            whole = total(terms)
+            yield whole
+            if not self.wider.isdisjoint(cues.AVERAGE):
+                yield Term(whole.value / len(terms), whole.unit, whole.hint, f"({{all}}) / {len(terms)}", whole.parts)
+            if "median" in self.mention.label and len(terms) > 2:
+                middle = statistics.median(term.value for term in terms)
+                yield Term(middle, whole.unit, whole.hint, f"the median of {len(terms)} values", whole.parts)
+
+    def pairs(self, terms: Sequence[Term], *, any_operation: bool = False, as_operand: bool = False) -> Iterator[Term]:
+        """What any two of the terms make. With `as_operand` the result need not be of the claim's kind."""
+        wants = set() if as_operand else self.target.dimensions
+        takes_shares = "percent" in wants or ("percent" in self.words and not as_operand)
+        divides = any_operation or self.is_rate
+        multiplies_time = divides or "duration" in wants or (len(terms) > 2 and not self.words.isdisjoint(cues.TOTAL))
+        for one, other in nearest_pairs(terms):
+            alike = one.dimension == other.dimension or not (one.unit and other.unit)
+            if takes_shares and alike:
+                yield from shares(one, other)
+                yield from shares(other, one)
+            if "percent" in wants and not (one.unit is PERCENT is other.unit or max(one.value, other.value) < 1):
+                continue
+            if can_add(one, other):
+                yield total([one, other])
+                yield difference(one, other)
+            if PERCENT in (one.unit, other.unit) and one.unit is not other.unit:
+                yield from at_rate(one, other) if one.unit is PERCENT else at_rate(other, one)
+            elif 1 in (one.value, other.value):
+                continue
+            elif not (one.unit and alike and other.unit) and (
+                multiplies_time or "duration" not in (one.dimension, other.dimension)
+            ):
+                yield product(one, other)
+            if divides:
+                yield from self._rates(one, other, alike)
+        if "percent" in wants:
+            yield from (complement(term) for term in terms if term.unit is PERCENT)
+
+    def _rates(self, one: Term, other: Term, alike: bool) -> Iterator[Term]:
+        yield from (quotient(a, b) for a, b in permutations((one, other)) if b.value)
+        if alike:
+            yield from self.aggregates([one, other])
+        if (scale := self._per_how_many) and one.value and other.value:
+            for a, b in permutations((one, other)):
+                yield Term(a.value / b.value * scale, how=f"{{0}} / {{1}} × {scale}", parts=(a, b))
+
+
+def first_distinct(told: Iterable[Told], count: int) -> list[Term]:
+    distinct: dict[tuple[float, str], Term] = {}
+    for _, term in told:
+        distinct.setdefault((term.value, term.dimension), term)
+        if len(distinct) == count:
+            break
+    return list(distinct.values())
+
+
+def _naming_weight(token: str) -> int:
+    """An identifier names a record better than a word does, and a number not at all."""
+    return _IDENTIFIER_WEIGHT if token[0] == "=" else int(token[0] != "#")
+
+
+def _holds_like_things(row: Row) -> bool:
+    """A record of numbers alone, such as sales by region, is a column too."""
+    if len(row.cells) < 3 or row.is_free_text:
+        return False
+    depth = row.cells[-1].name.count("/")
+    return all(is_number(cell) and cell.name.count("/") == depth for cell in row.cells)
+
+
+def _is_prose(cell: Cell) -> bool:
+    is_error_text = cell.receipt.failed and not cell.receipt.checks
+    return cell.row.is_free_text and (len(cell.row.text) > _LONGEST_DATA_LINE or is_error_text)

@@ -1,0 +1,1 @@
+"""Stage two: find what the record holds about a claim."""

@@ -1,0 +1,303 @@
+"""Stage two: find what the record holds about an answer. Results are only flattened when the answer touches them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate, islice
+
+from harness.guards.gate.budget import CHARACTERS_A_STEP, spend
+from harness.guards.gate.read.mentions import word_numbers
+from harness.guards.receipts.flatten import GUTTER, flatten, has_gutter, without_gutter
+from harness.guards.receipts.provenance import Changes, authored_text
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.record import Record
+from harness.guards.receipts.sheets import Cell, Sheet, Tokens
+from harness.guards.text.values import Value, scan
+from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary.words import stems
+
+WHOLE = 30_000
+"""Of a longer result, only the lines that bear on the answer are flattened."""
+MAX_RECENT, MAX_RECENT_TEXT = 200, 1_000_000
+"""The newest results, which are searched for whatever may explain a claim. Older ones must hold its very text."""
+_MAX_OLDER = 20
+_HITS_PER_NEEDLE = 25
+_STEPS_A_CLAIM, _STEPS_A_CALL = 1500, 15
+_WINDOW = 400
+_MESSAGE = 1000
+"""A shorter text may be a person's, with numbers in words or in their own notation."""
+
+SOURCE_FILE = regex(
+    r"\.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|hpp|cs|swift|scala|sh|bash|lua|s?css|html|vue|svelte|sql)\b"
+)
+_SUMMARY = regex(r"\s*(?:This session is being continued|\[?(?:CONTEXT|Context) (?:COMPACTION|summary)|<summary>)")
+_DIGITS = regex(r"\d(?:[\d,.]*\d)?")
+
+
+class Evidence:
+    def __init__(self, record: Record, values: Iterable[Value]) -> None:
+        self.record = record
+        self.receipts = record.receipts
+        self._values = list(values)
+        self._scanned: dict[str, list[tuple[Value, Tokens]]] = {}
+        self._sheets: dict[Receipt, Sheet] = {}
+
+    @cached_property
+    def writes(self) -> list[Receipt]:
+        return [receipt for receipt in self.receipts if receipt.edited and not receipt.failed]
+
+    @cached_property
+    def _changes(self) -> Changes:
+        return Changes(self.receipts)
+
+    @cached_property
+    def recent(self) -> list[Receipt]:
+        """Newest first, as everywhere here."""
+        newest = self.receipts[-MAX_RECENT:][::-1]
+        sizes = accumulate((len(r.text) if _is_read_whole(r) else WHOLE // 10 for r in newest), initial=0)
+        return [receipt for receipt, newer in zip(newest, sizes, strict=False) if newer < MAX_RECENT_TEXT]
+
+    def _older(self, holds: Callable[[Receipt], bool]) -> list[Receipt]:
+        """The few newest of the other results that pass a test of their text."""
+        if len(self.recent) == len(self.receipts):
+            return []
+        self.spend_on_search()
+        spend(len(self.receipts))
+        return list(islice(filter(holds, reversed(self.receipts[: -len(self.recent)])), _MAX_OLDER))
+
+    @cached_property
+    def _characters(self) -> int:
+        return sum(len(receipt.raw) for receipt in self.receipts)
+
+    def spend_on_search(self, strings: int = 1) -> None:
+        """For strings that are looked for in every result."""
+        spend(strings * (len(self.receipts) // 4 + self._characters // CHARACTERS_A_STEP))
+
+    def spend_on_calls(self, claims: int) -> None:
+        """For claims that are each held against every call. Paid ahead, so that too many are refused at once."""
+        spend(claims * (_STEPS_A_CLAIM + _STEPS_A_CALL * len(self.receipts)))
+
+    @cached_property
+    def this_turn(self) -> list[Receipt]:
+        return [receipt for receipt in self.receipts if receipt.turn == self.record.turn and not receipt.is_note]
+
+    @cached_property
+    def user_texts(self) -> list[str]:
+        """A summary that stands in for compacted history is the model's text, not the user's."""
+        return [text for text in self.record.user_texts if not _SUMMARY.match(text)]
+
+    def authored(self, receipt: Receipt) -> str:
+        if "authored" not in receipt.memo:
+            receipt.memo["authored"] = authored_text(receipt, self._changes)
+        return str(receipt.memo["authored"])
+
+    def independent(self, receipt: Receipt) -> str:
+        """The output without the lines that the agent wrote itself."""
+        authored = self.authored(receipt)
+        if not authored or len(receipt.text) > 10 * WHOLE:
+            return receipt.text
+        if "independent" not in receipt.memo:
+            text = without_gutter(receipt.text)
+            for piece in authored.split("\n")[:20] if len(authored) < 2000 else ():
+                # A message comes back inside a line, as a commit's does after its hash.
+                text = text.replace(piece, " ") if piece.count(" ") > 2 and not receipt.edited else text
+            lines = text.split("\n")
+            receipt.memo["independent"] = "\n".join(line for line in lines if line.strip() not in authored)
+        return str(receipt.memo["independent"])
+
+    def sheet(self, receipt: Receipt) -> Sheet:
+        if receipt in self._sheets:
+            return self._sheets[receipt]
+        is_source = _shows_source(receipt)
+        if is_source or not _is_read_whole(receipt):
+            excerpt = self._excerpt(receipt.text, with_ends=not is_source)
+            sheet = flatten(receipt, self.authored(receipt), excerpt=excerpt, is_source=is_source)
+        else:
+            if "sheet" not in receipt.memo:
+                receipt.memo["sheet"] = flatten(receipt, self.authored(receipt))
+            sheet = receipt.memo["sheet"]
+        self._sheets[receipt] = sheet
+        return sheet
+
+    def every_sheet(self) -> Iterator[Sheet]:
+        return map(self._gone_through, self.recent)
+
+    def _gone_through(self, receipt: Receipt) -> Sheet:
+        sheet = self.sheet(receipt)
+        spend(2 + 2 * len(sheet.numbers))
+        return sheet
+
+    def sheets_holding(self, value: Value) -> Iterator[Sheet]:
+        return map(self.sheet, self.may_hold(needles(value)))
+
+    def may_hold(self, spellings: list[str]) -> list[Receipt]:
+        """The results that are worth reading for a value."""
+        spend(len(self.recent))
+        recent = (r for r in self.recent if len(r.text) > WHOLE or _may_hold(r.text, spellings))
+        return [*recent, *self._older(lambda r: _may_hold(r.raw, spellings))]
+
+    def records_naming(self, words: Tokens) -> Iterator[Sheet]:
+        roots = {word.lstrip("=")[: 1 if word[1:].isdigit() and word[0].isalpha() else 3] for word in words}
+        for receipt in self.recent if roots else ():
+            if any(root in _lower(receipt) for root in roots) and self.holds_data(receipt):
+                yield self._gone_through(receipt)
+
+    @property
+    def records(self) -> list[Sheet]:
+        """The sheets that hold data, as opposed to program text and notes."""
+        sheets, size = self._records
+        spend(size)
+        return sheets
+
+    @cached_property
+    def _records(self) -> tuple[list[Sheet], int]:
+        sheets = [self.sheet(receipt) for receipt in self.recent if self.holds_data(receipt)]
+        return sheets, sum(len(sheet.rows) + 2 * len(sheet.numbers) + len(sheet.times) for sheet in sheets)
+
+    def holds_data(self, receipt: Receipt) -> bool:
+        return not (receipt.is_note or _shows_source(receipt))
+
+    def holding(self, needle: str) -> Iterator[Receipt]:
+        steps = 0
+        for receipt in reversed(self.receipts):
+            steps += 1 + len(receipt.raw) // CHARACTERS_A_STEP
+            if needle in receipt.text or needle in receipt.raw[:2000]:
+                spend(steps)
+                steps = 0
+                yield receipt
+        spend(steps)
+
+    def same_field(self, cell: Cell, context: Tokens) -> Iterator[Cell]:
+        """The field's cells in this result and in other results of the same kind."""
+        receipt = cell.receipt
+        key = cell.name.rpartition("/")[2].partition("~")[0].rstrip("@*")
+        key = key if key in receipt.text[:WHOLE] else ""
+        names = [token[1:] for token in context if token[0] == "="]
+        older = self._older(lambda r: any(name in _lower(r) or name in r.args_text for name in names)) if names else []
+        spend(3 * len(self.recent))
+        for other in dict.fromkeys([*self.recent, *older, receipt]):
+            if other is receipt or (key in other.text and _alike(other, receipt) and not other.is_note):
+                sheet = self.sheet(other)
+                yield from sheet.candidates(cell.name, context)
+                yield from (same for same in sheet.candidates(cell.alias, context) if same.name != cell.name)
+
+    def values_in(self, text: str) -> list[tuple[Value, Tokens]]:
+        """The values of a prompt or of the agent's own arguments, each with the words around it."""
+        if text not in self._scanned:
+            part = text if len(text) < WHOLE else self._excerpt(text, with_ends=False)
+            values = scan(part)
+            if len(part) < _MESSAGE:
+                may_have_decimal_comma = "," in part or ("." in part and not part.isascii())
+                values += word_numbers(part) + (scan(part, decimal_comma=True) if may_have_decimal_comma else [])
+            self._scanned[text] = [(value, stems(part[max(0, value.start - 35) : value.end + 35])) for value in values]
+        spend(2 + len(self._scanned[text]))
+        return self._scanned[text]
+
+    @cached_property
+    def _needles(self) -> list[str]:
+        return sorted({needle for value in self._values for needle in needles(value)})
+
+    def _excerpt(self, text: str, *, with_ends: bool) -> str:
+        spans = {_around(text, at) for at in (0, text.find("\n") + 1)} if with_ends else set()
+        at = len(text)
+        for _ in range(12 if with_ends else 0):
+            spans.add(_around(text, at))
+            at = max(text.rfind("\n", 0, at), 0)
+        spend(len(self._needles) * len(text) // CHARACTERS_A_STEP)
+        for needle in self._needles:
+            spans.update(_around(text, at) for at in occurrences(text, needle, _HITS_PER_NEEDLE))
+        excerpt = "\n".join(text[start:end] for start, end in sorted(spans))
+        return GUTTER.sub("", excerpt) if has_gutter(text) else excerpt
+
+
+def needles(value: Value) -> list[str]:
+    """Strings of which a text must hold one, if it shows the value as it stands or before rounding."""
+    if value.shape == "time":
+        moment = value.moments[0]
+        if moment.minutes is not None:
+            return [value.text, "{:02}:{:02}".format(*divmod(moment.minutes, 60))]
+        return [value.text, f"-{moment.month:02}-{moment.day or 1:02}"]
+    if value.shape != "number":
+        return [value.text.strip("./~")]
+    amount = value.amounts[0]
+    plain = f"{abs(amount.value):.12g}"
+    printed = _DIGITS.search(value.text)
+    found = {plain, printed[0] if printed else plain}
+    if abs(amount.value) >= 1000:
+        found.add(f"{abs(amount.value):,.12g}")
+    if amount.step < 0.05 and "e" not in plain:
+        found.add(f"{abs(amount.value) - amount.step:.12g}")
+    return sorted(found)
+
+
+def occurrences(text: str, needle: str, most: int) -> Iterator[int]:
+    """Where the needle stands, unless inside a longer number."""
+    numeric = needle[:1].isdigit()
+    open_ended = "." in needle
+    at = text.find(needle) if needle else -1
+    for _ in range(400 * most):
+        if at < 0 or not most:
+            return
+        end = at + len(needle)
+        if not (numeric and (text[at - 1 : at].isdigit() or (not open_ended and text[end : end + 1].isdigit()))):
+            most -= 1
+            yield at
+        at = text.find(needle, end)
+
+
+def _may_hold(text: str, spellings: list[str]) -> bool:
+    """Digits at the end of a name or inside a longer number are not the number."""
+    for spelling in spellings:
+        at, tries = text.find(spelling), 0
+        while at >= 0:
+            end, tries = at + len(spelling), tries + 1
+            is_inside = (at and text[at - 1] in "_123456789") or (spelling.isdigit() and text[end : end + 1].isdigit())
+            if not (is_inside and spelling[:1].isdigit()) or tries > _HITS_PER_NEEDLE:
+                return True
+            at = text.find(spelling, at + 1)
+    return False
+
+
+def _is_read_whole(receipt: Receipt) -> bool:
+    return len(receipt.text) <= (WHOLE if receipt.decoded.data is None else 10 * WHOLE)
+
+
+def _lower(receipt: Receipt) -> str:
+    if "lower" not in receipt.memo:
+        receipt.memo["lower"] = receipt.raw[: 10 * WHOLE].lower()
+    return str(receipt.memo["lower"])
+
+
+def _around(text: str, at: int) -> tuple[int, int]:
+    """The line at this place or, in a very long line, the record."""
+    low, high = max(0, at - _WINDOW), min(len(text), at + _WINDOW)
+    start, end = text.rfind("\n", low, at) + 1, text.find("\n", at, high)
+    if not start and low:
+        start = max(text.rfind("{", low, at), text.find(" ", low, at) if "{" not in text[low:at] else -1, low)
+    if end < 0:
+        end = high if high == len(text) else text.find("}", at, high) + 1 or max(text.rfind(" ", at, high), at + 1)
+    return start, end
+
+
+def _shows_source(receipt: Receipt) -> bool:
+    if "source" not in receipt.memo:
+        asked = receipt.args_text[:300]
+        lists = not receipt.command or any(
+            step.program in ("cat", "sed", "head", "grep", "rg") for step in receipt.script.steps[:2]
+        )
+        is_code = bool(SOURCE_FILE.search(asked)) and lists and not receipt.work and not receipt.runs_code
+        receipt.memo["source"] = is_code and len(receipt.text) > 400 and "\n" in receipt.text
+    return bool(receipt.memo["source"])
+
+
+def _alike(one: Receipt, other: Receipt) -> bool:
+    if one.command or other.command:
+        programs = [{step.program for step in receipt.script.steps} - {"sleep", "cd"} for receipt in (one, other)]
+        return programs[0] == programs[1] or bool(one.checks & other.checks)
+    shares_subject = bool(one.args) and next(iter(one.args.items())) in other.args.items()
+    return (
+        one.call.name == other.call.name
+        or shares_subject
+        or (one.decoded.data is not None and other.decoded.data is not None)
+    )

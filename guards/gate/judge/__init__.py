@@ -1,0 +1,1 @@
+"""Stage five: rule on each claim."""

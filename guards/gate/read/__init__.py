@@ -1,0 +1,1 @@
+"""Stage one: read the claims of an answer. It sees no record."""

@@ -1,0 +1,143 @@
+"""Everything that a conversation has put on record: prompts, the user's words and receipts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from harness.guards.receipts.decoding import as_text
+from harness.guards.receipts.receipt import Receipt, ToolCall
+from harness.guards.receipts.steps import DATABASE_CLIENTS
+from harness.guards.text.tags import untagged
+from harness.policies.model import Trait
+
+Traits = Callable[[str], frozenset[Trait]]
+
+
+class Record:
+    def __init__(self, traits: Traits = lambda name: frozenset()) -> None:
+        self.traits = traits
+        self._log: list[Receipt | dict[str, Any]] = []
+        self.prompts: list[str] = []
+        self.user_texts: list[str] = []
+        self.receipts: list[Receipt] = []
+        self.answers: list[str] = []
+        """Never evidence: they only show the gate how a repeated figure was worked out."""
+        self.turn = 0
+
+    def add_prompt(self, text: str) -> None:
+        if (text := untagged(text)) and text not in self.prompts:
+            self.prompts.append(text)
+            self._log.append({"type": "prompt", "text": text})
+
+    def add_user(self, text: str) -> None:
+        own = untagged(text)
+        if own or not text:
+            self.turn += 1
+            self.user_texts.append(own)
+            self._log.append({"type": "user", "text": own})
+
+    def add_answer(self, text: str) -> None:
+        self.answers.append(text)
+        self._log.append({"type": "answer", "text": text})
+
+    def add_result(self, call: ToolCall, result: object, failed: bool | None = None, retold: bool = False) -> Receipt:
+        """A `retold` result is a sub-agent's summary: an agent's own words, like a note."""
+        receipt = self._add(call, as_text(result), self.traits(call.name), failed)
+        if retold:
+            receipt.is_note = receipt.memo["retold"] = True
+        self._log.append(receipt)
+        return receipt
+
+    def add_evidence(self, text: str, source: str) -> Receipt:
+        self._log.append({"type": "evidence", "text": text, "source": source})
+        return self._add(ToolCall(f"evidence-{len(self.receipts)}", source), text, frozenset({"observes"}), False)
+
+    def _add(self, call: ToolCall, text: str, traits: frozenset[Trait], failed: bool | None) -> Receipt:
+        receipt = Receipt(call, untagged(text), len(self.receipts), self.turn, traits, failed)
+        self.receipts.append(receipt)
+        return receipt
+
+    def this_turn(self) -> list[Receipt]:
+        return [receipt for receipt in self.receipts if receipt.turn == self.turn]
+
+    def unrecovered(self) -> Receipt | None:
+        """This turn's last failure that no later call of the same kind made good."""
+        return next(self.failures(), None)
+
+    def failures(self) -> Iterator[Receipt]:
+        """All such failures, the last one first."""
+        worked: list[Receipt] = []
+        for receipt in reversed(self.this_turn()):
+            if not receipt.troubled:
+                worked.append(receipt)
+            elif not any(_makes_good(later, receipt) for later in worked):
+                yield receipt
+
+    def events(self, start: int = 0) -> list[dict[str, Any]]:
+        """All that was put on record, as plain data that `apply` takes."""
+        return [entry if isinstance(entry, dict) else self._result_event(entry) for entry in self._log[start:]]
+
+    @classmethod
+    def replay(cls, events: Iterable[Mapping[str, Any]], traits: Traits = lambda name: frozenset()) -> Record:
+        record = cls(traits)
+        for event in events:
+            record.apply(event)
+        return record
+
+    def apply(self, event: Mapping[str, Any]) -> None:
+        match event["type"]:
+            case "prompt":
+                self.add_prompt(event["text"])
+            case "user":
+                self.add_user(event["text"])
+            case "answer":
+                self.add_answer(event["text"])
+            case "evidence":
+                self.add_evidence(event["text"], event["source"])
+            case "result":
+                call = ToolCall(event["id"], event["name"], event["args"])
+                receipt = self.add_result(call, event["text"], event["failed"], event.get("retold", False))
+                if "shown" in event:
+                    mark_shown(receipt, event["shown"])
+            case unknown:
+                raise ValueError(f"unknown event type {unknown!r}")
+
+    def _result_event(self, receipt: Receipt) -> dict[str, Any]:
+        return {
+            "type": "result",
+            "id": receipt.call.id,
+            "name": receipt.call.name,
+            "args": dict(receipt.args),
+            "text": receipt.raw,
+            "failed": receipt.reported_failed,
+            **({"retold": True} if is_retold(receipt) else {}),
+            **({} if (shown := shown_part(receipt)) is None else {"shown": shown}),
+        }
+
+
+def is_retold(receipt: Receipt) -> bool:
+    return "retold" in receipt.memo
+
+
+def mark_shown(receipt: Receipt, text: str) -> None:
+    """The model got this text in place of the result."""
+    receipt.memo["shown"] = untagged(text)
+
+
+def shown_part(receipt: Receipt) -> str | None:
+    """None if the model got the result itself."""
+    return receipt.memo.get("shown")
+
+
+def _makes_good(later: Receipt, failure: Receipt) -> bool:
+    if failure.checks:
+        return bool(later.checks & failure.checks)
+    if failure.edited:
+        return bool(set(later.edited) & set(failure.edited))
+    if any(step.program in DATABASE_CLIENTS for step in failure.work):
+        # One client runs every kind of statement.
+        return later.verbs == failure.verbs
+    if failure.command:
+        return later.command == failure.command or (bool(failure.verbs) and later.verbs[:3] == failure.verbs[:3])
+    return later.call.name == failure.call.name and later.args == failure.args

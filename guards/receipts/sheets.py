@@ -1,0 +1,162 @@
+"""A result flattened into records and cells, whatever its format."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.text.values import Value, units_named
+from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary.units import UNITS, Unit
+from harness.guards.vocabulary.words import split
+
+Tokens = frozenset[str]
+
+_NOT_UNITS = frozenset(
+    """
+    day week month year hour minute second min x t d l w b g h mi ti gi ki pp bp kt mm ton
+    """.split()
+)
+_SHORT_LIST = 40
+_PERCENT = regex(r"%")
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    """One record: a JSON object, a table row, a block of `key: value` lines, or a line of free text."""
+
+    sheet: Sheet
+    parent: Row | None
+    kind: str = ""
+    """What rows of one list share."""
+    text: str = ""
+    tokens: set[str] = field(default_factory=set)
+    cells: list[Cell] = field(default_factory=list)
+    children: list[Row] = field(default_factory=list)
+    is_free_text: bool = False
+    is_own: bool = False
+    _below: Tokens | None = None
+
+    def add_row(self, kind: str, text: str = "") -> Row:
+        row = Row(self.sheet, self, kind, text)
+        self.children.append(row)
+        self.sheet.rows.append(row)
+        return row
+
+    @property
+    def lineage(self) -> list[Row]:
+        rows = [self]
+        while rows[-1].parent:
+            rows.append(rows[-1].parent)
+        return rows
+
+    @property
+    def below(self) -> Tokens:
+        """The tokens of this row and of all rows in it."""
+        if self._below is None:
+            self._below = frozenset(self.tokens).union(*(child.below for child in self.children))
+        return self._below
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    row: Row
+    name: str
+    """Cells with the same name are the same field of different records."""
+    label: Tokens
+    text: str
+    value: Value | None = None
+    """None for plain words."""
+    hint: Unit | None = None
+    """The unit that the field's name implies."""
+    own: bool = False
+    """The agent wrote this, and a tool only handed it back."""
+    noun: Tokens = frozenset()
+    """In free text, the words that directly follow the value: "warnings" in "finished with 14 warnings"."""
+    alias: str = ""
+    """In free text, where `name` is the value's place in its line, this is the field as the words beside it name it."""
+    term: object = None
+    """Kept for `terms.term_of`."""
+
+    @property
+    def receipt(self) -> Receipt:
+        return self.row.sheet.receipt
+
+    @property
+    def number(self) -> float:
+        assert self.value, "only number cells are asked"
+        return self.value.amounts[0].value
+
+    @property
+    def is_labelled(self) -> bool:
+        """A long line of prose has words beside its values, but they are no labels to rely on."""
+        return not self.row.is_free_text or len(self.row.text) < 130 or f"={self.text}" in self.row.text
+
+    @property
+    def excerpt(self) -> str:
+        if self.row.text:
+            start = max(0, self.row.text.find(self.text) - 100)
+            return self.row.text[start : start + 200].strip()
+        first = self.row.cells[0]
+        own = f"{self.name.rpartition('/')[2]}: {self.text}".removeprefix(": ")
+        return own[:200] if first is self else f"{own[:140]} ({first.text[:60]})"
+
+
+@dataclass(eq=False)
+class Sheet:
+    receipt: Receipt
+    is_source: bool = False
+    """Program text: it shows that a value exists, but has no records to bind to."""
+    is_partial: bool = False
+    """Only the lines of a long result that bear on one answer."""
+    rows: list[Row] = field(default_factory=list)
+    fields: dict[str, list[Cell]] = field(default_factory=dict)
+    numbers: list[Cell] = field(default_factory=list)
+    times: list[Cell] = field(default_factory=list)
+    names: list[Cell] = field(default_factory=list)
+    """Identifiers, paths and plain words."""
+    lists: list[tuple[Row, Tokens, int]] = field(default_factory=list)
+    """Each list's holder, label and length."""
+    size_unit: Unit | None = None
+    _by_token: dict[str, dict[str, list[Cell]]] = field(default_factory=dict)
+
+    @cached_property
+    def by_size(self) -> dict[float, list[Cell]]:
+        found: dict[float, list[Cell]] = {}
+        for cell in self.numbers:
+            found.setdefault(abs(cell.number), []).append(cell)
+        return found
+
+    def candidates(self, name: str, context: Tokens) -> list[Cell]:
+        """A field's cells. In a long list, only those of the records that some rare token of the context names."""
+        cells = self.fields.get(name, [])
+        if len(cells) <= _SHORT_LIST:
+            return cells
+        if name not in self._by_token:
+            index = self._by_token.setdefault(name, {})
+            for cell in cells:
+                for token in cell.row.tokens:
+                    index.setdefault(token, []).append(cell)
+        named = (self._by_token[name].get(token, ()) for token in sorted(context))
+        return list(dict.fromkeys(cell for cells in named if len(cells) <= _SHORT_LIST for cell in cells))
+
+    def add(self, cell: Cell) -> None:
+        cell.row.cells.append(cell)
+        self.fields.setdefault(cell.name, []).append(cell)
+        if cell.alias:
+            self.fields.setdefault(cell.alias, []).append(cell)
+        shape = cell.value and cell.value.shape
+        (self.numbers if shape == "number" else self.times if shape == "time" else self.names).append(cell)
+
+
+@lru_cache(maxsize=4096)
+def unit_in_name(name: str) -> Unit | None:
+    """`p95_ms`, `Size (MB)` and `Use%` name their unit; `requests_per_second` does not."""
+    if _PERCENT.search(name):
+        return UNITS["%"]
+    words = split(name)
+    words = words[: words.index("per")] if "per" in words else words
+    if len(words) > 1 and words[-1] in ("c", "f", "min", "h", "w", "l"):
+        return units_named(words[-1])[0]
+    return next((UNITS[word] for word in reversed(words) if word in UNITS and word not in _NOT_UNITS), None)

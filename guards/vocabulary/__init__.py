@@ -1,0 +1,1 @@
+"""The words and patterns that the guards know, as data."""

@@ -1,0 +1,68 @@
+"""Vocabulary for how a call went: the signs of a failure, a pass, a dry run or no effect."""
+
+from __future__ import annotations
+
+from harness.guards.vocabulary.patterns import regex
+
+FAILED_SUMMARY = regex(
+    r"""(?mx) (?<![\w.])[1-9]\d*\ (?:tests?\ )?(?:failed|failing|fail$|failures?\b|errors?\b(?!\ (?:fixed|ignored)))
+    | ^\W{0,4}(?:FAILED|FAIL|fail\ [1-9]|not\ ok)\b | \b(?:[Ff]ailed|[Ff]ailures|[Ee]rrors)[:=]\ *[1-9]
+    | \bBUILD\ FAIL | \btest\ result:\ FAILED | \berror\ (?:TS|CS)\d | ^error(?:\[\w+\])?: | ^make.*\*\*\*
+    | ^npm\ (?:ERR!|error) | ^[1-9]\d*\ issues?: | \bno\ tests\ (?:ran|found|collected) | ^Ran\ 0\ tests
+    | ^No\ tests?\ (?:files\ )?found"""
+)
+"""A runner's own word that it failed."""
+PASSED_SUMMARY = regex(
+    r"""(?mx) (?<![\w.])\d+\ (?:tests?\ )?(?:passed|passing|pass$)\b | ^ok\s | ^PASS\b | ^OK\b | ^\W{0,2}pass\ \d
+    | \bPassed:\ *\d
+    | \btest\ result:\ ok | \b\d+\ (?:examples|tests|assertions),\ 0\ failures | \bFailures:\ 0 | ^---\ PASS
+    | \b[Aa]ll\ (?:\w+\ ){0,2}tests\ (?:are\ )?pass"""
+)
+"""A test runner's own word that tests passed."""
+ERROR_LINE = regex(
+    r"""(?mx) ^\W{0,3}(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic|E)(?::|\ from\ |\ \d|\ \() | ^Traceback\ \(most
+    | ^[\w./-]+\ error: | ^[\w./-]+:\ (?:.*:\ )?(?:command\ not\ found|No\ such\ file|[Pp]ermission\ denied
+        |[Cc]annot\ |can't\ |[Ee]rror\b
+        |not\ (?:in|a|found)\b|[Uu]nable\ to|[Ff]ailed|FAILED|No\ module\ named
+        |No\ space\ left|invalid\ |unexpected\ |\(\d+\)\ )
+    | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception): | ^Failed\ to\ | :\ \w+\ failed$ | \[rejected\]
+    | ^Job\ for\ .*\ failed | ^CONFLICT
+    | ^HTTP/[\d.]+\ [45]\d\d | ^An\ error\ occurred | \b(?:unreachable|failed)=[1-9] | ^Killed$
+    | ^(?:upload|copy)\ failed"""
+)
+"""A line by which a command shows that it failed, whatever its exit code."""
+ERROR_START = regex(
+    r"""(?x) \s*(?:<tool_use_error>|\W{0,3}(?:Error|ERROR|error:|Exception\b|Traceback\ \(|Failed\ to|Failed:|fatal:
+    |Unable\ to|Could\ not|Cannot\ |Permission\ denied|Access\ denied|Request\ failed|Timed\ out
+    |(?:[\w.]+\ ){0,3}(?:error|failed):|[A-Z]\w+(?:Error|Exception)\b
+    |(?:HTTP\ )?[45]\d\d:?\ (?:[A-Z][a-z]+\ ?){1,3}(?::|$)))"""
+)
+"""How a tool's plain-text error begins."""
+REFUSAL = regex(
+    r"""(?ix) (?<![\w/.-])(?<!no\ )(?<!0\ )(?<!without\ )(?:error|failed|denied|violation|timeout:|timed\ out
+    |not\ (?:allowed|permitted|found)|forbidden
+    |unauthori[sz]ed|unable|cannot|invalid|unavailable|refused|rejected|declined
+    |^[45]\d\d\ [a-z]+_[a-z_]+|bad\ gateway|exceeded|insufficient)(?![\w/-]|\.\w|\W{1,2}0)"""
+)
+"""In the short plain answer of a tool that was to change something."""
+NESTED_ERROR = regex(r'"(?:error_?[Rr]esult|last_?[Ee]rror|failure_?[Rr]eason)": ?(?:\{\s*"|"[^"])')
+"""The lookup worked, and says that the job it looked at failed."""
+FAILED_STATUS = frozenset("error failed failure fail denied rejected declined timeout unauthorized forbidden".split())
+
+DRY_RUN = regex(
+    r"""(?ix) --dry[-_]?run(?!=(?:false|none)) | --(?:what-?if|noop|simulate|just-print)\b
+    | \b(?:terraform|tofu|pulumi)\ (?:plan|preview)\b | \bansible-playbook\b.*\ (?:--check|-C)\b
+    | \b(?:rsync|make|git\ (?:push|clean|add))\ (?:\S+\ )*?-[a-z]{0,4}n[a-z]{0,4}(?!\S) | \bapt(?:-get)?\ .*-s\b
+    | \bdry_?run"?\s*[:=]\s*"?(?:true|1) | [(\[]dry[-\ ]?run[)\]]"""
+)
+NO_EFFECT = regex(
+    r"""(?imx) \bnothing\ (?:added\ )?to\ commit | ^no\ \w+\ (?:was|were)\ attempted | ^(?:UPDATE|DELETE|INSERT\ 0)\ 0$
+    | \b0\ rows?\ (?:affected|updated|deleted)
+    | "(?:rows_?affected|affected(?:_rows)?|(?:deleted|updated|modified|matched)_?(?:count)?
+        |sent|delivered|applied)":\ ?(?:0|false)\b
+    | "(?:status|state)":\ ?"(?:skipped|not_\w+|bounced)"
+    """
+)
+"""A call that ended without an error, and without doing what was asked."""
+WAITING = regex(r'(?i)"(?:status|state)": ?"(?:pending[_ ](?:approval|review)|awaiting\w*|requires_\w+|draft)"')
+"""A call that made something which has yet to take effect."""

@@ -1,0 +1,1 @@
+"""A proxy that guards an MCP server."""

@@ -1,0 +1,1 @@
+"""One conversation: its hooks, its decisions, and the driver that every adapter runs on."""

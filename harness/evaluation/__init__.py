@@ -1,0 +1,1 @@
+"""Score the gate on labelled cases."""

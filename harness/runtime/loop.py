@@ -1,0 +1,194 @@
+"""The built-in agent loop. It carries messages between a model, its tools and a `Harness`, which decides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+
+from harness.core.conversation import Harness
+from harness.core.handover import collecting
+from harness.core.reports import NOT_RUN
+from harness.decisions import Action, Decision, Outcome
+from harness.guards.delivery.reading import ReadingTool
+from harness.guards.gate.verdict import Checker, Verdict
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.text.tags import tagged
+from harness.journal import Recorder
+from harness.models import ModelLike, as_model
+from harness.models.calls import CallReader, Request
+from harness.models.reply import Message
+from harness.models.retry import ask_with_retries
+from harness.policies.model import Policy
+from harness.runtime.toolbox import SchemaTool, Toolbox, ToolLike, ToolResult
+from harness.support.deadline import Deadline, Stopped
+from harness.support.execution import Awaiting, AwaitingUntil, Blocking, BlockingUntil, Executor, Worker
+from harness.support.log import logger
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    text: str
+    """The answer, or the report that stands in its place."""
+    verdict: Verdict | None
+    """On the last answer that was judged; None if the run ended without one."""
+    messages: list[Message] = field(repr=False)
+    """The whole conversation in OpenAI's chat format, rejected drafts included."""
+    receipts: Sequence[Receipt] = field(default=(), repr=False)
+
+
+def run(
+    task: str,
+    *,
+    model: ModelLike,
+    tools: Iterable[ToolLike] = (),
+    policy: Policy | None = None,
+    system: str = "",
+    checkers: Sequence[Checker] = (),
+    ledger: Recorder | None = None,
+    deadline: float | Deadline | None = None,
+) -> Result:
+    """Work on the task until an answer passes or a guard ends the run. Only bad arguments raise.
+
+    With a `deadline`, in seconds from now, the model and the tools are called in one other thread.
+    """
+    with _worker(deadline) as worker:
+        executor = BlockingUntil(worker) if worker else Blocking()
+        limit = worker.deadline if worker else Deadline()
+        return executor.complete(_Run(executor, model, tools, policy, checkers, ledger, limit).converse(system, task))
+
+
+async def arun(
+    task: str,
+    *,
+    model: ModelLike,
+    tools: Iterable[ToolLike] = (),
+    policy: Policy | None = None,
+    system: str = "",
+    checkers: Sequence[Checker] = (),
+    ledger: Recorder | None = None,
+    deadline: float | Deadline | None = None,
+) -> Result:
+    """`run` for an event loop. Models and tools that are not async work in a thread."""
+    with _worker(deadline) as worker:
+        executor = AwaitingUntil(worker) if worker else Awaiting()
+        limit = worker.deadline if worker else Deadline()
+        return await _Run(executor, model, tools, policy, checkers, ledger, limit).converse(system, task)
+
+
+@contextmanager
+def _worker(deadline: float | Deadline | None) -> Iterator[Worker | None]:
+    if deadline is None:
+        yield None
+        return
+    with closing(Worker(deadline if isinstance(deadline, Deadline) else Deadline(deadline))) as worker:
+        try:
+            yield worker
+        except BaseException:
+            worker.deadline.cut_short("the run was interrupted")
+            raise
+
+
+class _Run:
+    def __init__(
+        self,
+        executor: Executor,
+        model: ModelLike,
+        tools: Iterable[ToolLike],
+        policy: Policy | None,
+        checkers: Sequence[Checker],
+        ledger: Recorder | None,
+        deadline: Deadline,
+    ) -> None:
+        self._deadline = deadline
+        self._executor = executor
+        self._model = as_model(model)
+        tools = list(tools)
+        self._harness = Harness(
+            policy, model=self._model.name, tools=None if tools else [], checkers=checkers, ledger=ledger
+        )
+        self._toolbox = Toolbox([*tools, *map(_served, self._harness.reading_tools())])
+        self._harness.configure(tools=self._toolbox.names)
+        self._calls = CallReader()
+        self._messages: list[Message] = []
+
+    async def converse(self, system: str, task: str) -> Result:
+        if not isinstance(task, str) or not task.strip():
+            raise ValueError(f"The task must be text that says what to do, not {task!r:.80}.")
+        if prompt := self._harness.system_prompt(system):
+            self._messages.append({"role": "system", "content": prompt})
+        self._messages.append({"role": "user", "content": task})
+        decision = self._harness.on_user(task)
+        while decision.outcome is None:
+            decision = await self._step()
+        if decision.action is Action.HALT:
+            # Whoever shows the last message must not show a withheld answer.
+            self._messages.append({"role": "assistant", "content": tagged(decision.text)})
+        return Result(decision.outcome, decision.text, decision.verdict, self._messages, self._harness.receipts)
+
+    async def _step(self) -> Decision:
+        """One reply of the model, and all that follows from it."""
+        try:
+            reply = await ask_with_retries(self._model, self._executor, self._messages, self._toolbox.schemas)
+            message, requests = self._calls.read(reply.message)
+            text = reply.text
+        except Stopped:
+            return self._stop()
+        except Exception as error:
+            cause = f"the model call failed with {type(error).__name__}: {error}"
+            return self._harness.halt(cause, code="model_error", outcome=Outcome.ERROR)
+        logger.bind(step="model").debug("{}", text)
+        # Providers refuse a history that holds an empty message.
+        if text.strip() or requests:
+            self._messages.append(message)
+        calls = [request.call for request in requests]
+        decision = self._harness.on_reply(text, calls=calls, finish_reason=reply.finish_reason, usage=reply.usage)
+        _log(decision)
+        may_run = decision.action is Action.ALLOW
+        for request in requests:
+            # Every call id gets a result, also after a halt.
+            result = NOT_RUN
+            if may_run:
+                decision, result = await self._use_tool(request)
+                may_run = decision.action is not Action.HALT
+            self._messages.append({"role": "tool", "tool_call_id": request.call.id, "content": result})
+        if decision.action in (Action.NUDGE, Action.REVISE):
+            self._messages.append({"role": "user", "content": decision.text})
+        return decision
+
+    def _stop(self) -> Decision:
+        return self._harness.halt(self._deadline.reason, code=self._deadline.code)
+
+    async def _use_tool(self, request: Request) -> tuple[Decision, str]:
+        """The decision, and the call's result as the model is to see it."""
+        call = request.call
+        decision = self._stop() if self._deadline.passed else self._harness.before_tool(call)
+        if decision.action is not Action.ALLOW:
+            _log(decision)
+            return decision, decision.text if decision.action is Action.REFUSE else NOT_RUN
+        logger.bind(step="call").info("{} {}", call.name, call.args)
+        with collecting() as handed:
+            problem = request.problem
+            try:
+                result = ToolResult.error(problem) if problem else await self._toolbox.call(self._executor, call)
+            except Stopped:
+                result = ToolResult.error("the run was stopped before this call returned. It may have had effects.")
+        if handed:
+            self._harness.adopt(call.id, handed)
+        logger.bind(step="result").info("{}", result.text)
+        decision = self._harness.after_tool(call, result.text, failed=result.failed)
+        _log(decision)
+        return decision, result.text if decision.action is Action.HALT else decision.text
+
+
+def _served(tool: ReadingTool) -> SchemaTool:
+    return SchemaTool(**tool.schema["function"], function=lambda args: ToolResult(tool(**args)))
+
+
+def _log(decision: Decision) -> None:
+    if decision.action in (Action.ALLOW, Action.FINISH):
+        return
+    findings = decision.verdict.findings if decision.verdict else ()
+    reasons = "; ".join(dict.fromkeys(f'"{claim.text}" is {claim.status}' for claim in findings))
+    logger.bind(step=decision.action.value).warning("{}", reasons or decision.code)
