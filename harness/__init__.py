@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from harness.scripted import ScriptedModel
 else:
     # The loop brings asyncio, tenacity and loguru, which a program with a loop of its own need not wait for.
-    _ON_FIRST_USE = {"Ledger": "ledger", "Result": "loop", "arun": "loop", "run": "loop", "ScriptedModel": "scripted"}
+    _ON_FIRST_USE = {"Ledger": "ledger", "ScriptedModel": "scripted"}
+    _ON_FIRST_USE |= dict.fromkeys(("Result", "arun", "run"), "runtime.loop")
 
     def __getattr__(name: str) -> object:
         if name not in _ON_FIRST_USE:
