@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from harness.decisions import Action, Decision
-from harness.guards.gate.verdict import Claim, Verdict
+from harness.guards.gate.verdict import Verdict
 from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
 from harness.policies.export import exported
@@ -142,8 +142,8 @@ def verdict_entry(draft: str, rejected: Sequence[str], verdict: Verdict) -> Entr
         "type": "verdict",
         "draft": draft,
         "rejected": list(rejected),
-        "claims": [_claim_fields(claim) for claim in verdict.claims],
-        "dropped": [_claim_fields(claim) for claim in verdict.dropped],
+        "claims": [claim.stored() for claim in verdict.claims],
+        "dropped": [claim.stored() for claim in verdict.dropped],
         "reports_failure": verdict.reports_failure,
     }
 
@@ -196,8 +196,3 @@ def _covered(entry: Entry, redact: Callable[[str], str]) -> Entry:
 
 def _call_fields(call: ToolCall) -> Entry:
     return {"id": call.id, "name": call.name, "args": dict(call.args) if isinstance(call.args, Mapping) else {}}
-
-
-def _claim_fields(claim: Claim) -> Entry:
-    """`receipt` counts the conversation's `result` and `evidence` entries from 0."""
-    return {**vars(claim), "receipt": claim.receipt.index if claim.receipt else None}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
+from harness.guards.gate.verdict import Claim, Verdict
 from harness.guards.receipts.record import Record
 from harness.journal import Entry, LedgerError
 from harness.ledger.runs import Run
@@ -52,7 +52,10 @@ def _answers(ledger: Ledger, run: Run) -> Iterator[StoredAnswer]:
                 known = tuple(events[: entry["events"]])
                 complete = has_policy and [event["event"] for event in known] == list(range(entry["events"]))
                 record = Record.replay(known, policy.traits) if complete else None
-                claims, dropped = (tuple(_claim(each, record) for each in entry[key]) for key in ("claims", "dropped"))
+                receipts = record.receipts if record else ()
+                claims, dropped = (
+                    tuple(Claim.restored(each, receipts) for each in entry[key]) for key in ("claims", "dropped")
+                )
                 verdict = Verdict(claims, dropped, entry["reports_failure"])
                 yield StoredAnswer(entry["draft"], verdict, tuple(entry["rejected"]), policy, known, complete)
 
@@ -68,8 +71,3 @@ def _leading_to(ledger: Ledger, run: Run) -> list[Run]:
 @lru_cache(maxsize=64)
 def _policy(stored: str) -> Policy:
     return imported(json.loads(stored))
-
-
-def _claim(fields: Entry, record: Record | None) -> Claim:
-    receipt = None if record is None or fields["receipt"] is None else record.receipts[fields["receipt"]]
-    return Claim(**{**fields, "kind": Kind(fields["kind"]), "status": Status(fields["status"]), "receipt": receipt})

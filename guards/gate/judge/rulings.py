@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from harness.guards.gate.bind.binding import Binding
 from harness.guards.gate.derive.arithmetic import Term
-from harness.guards.gate.verdict import PASSING, Claim, Kind, Status
+from harness.guards.gate.verdict import PASSING, Claim, Kind, Location, Status
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.sheets import Cell
 
@@ -23,6 +23,10 @@ class Ruling:
     excerpt: str = ""
     cell: Cell | None = None
     term: Term | None = None
+    rule: str = ""
+    proof: bool = False
+    evidence: tuple[Location, ...] = ()
+    formula: str = ""
 
     @property
     def ok(self) -> bool:
@@ -31,9 +35,8 @@ class Ruling:
     def claim(self, answer: str, start: int, end: int, kind: Kind) -> Claim:
         text = answer[start:end]
         start += len(text) - len(text.lstrip())
-        return Claim(
-            text.strip(), start, start + len(text.strip()), kind, self.status, self.reason, self.receipt, self.excerpt
-        )
+        found = self.status, self.reason, self.receipt, self.excerpt, self.rule, self.proof, self.evidence, self.formula
+        return Claim(text.strip(), start, start + len(text.strip()), kind, *found)
 
 
 NOT_ASSERTED = Ruling(Status.UNCHECKED, "not an assertion")

@@ -18,7 +18,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from harness.core.driver import Guard, Setup
 from harness.core.snapshots import SnapshotError
 from harness.decisions import Action, Decision, Outcome
-from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
+from harness.guards.gate.verdict import Claim, Verdict
 from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.journal import verdict_entry
 
@@ -66,12 +66,8 @@ def load(state: Mapping[str, Any], setup: Setup) -> Thread | None:
 
 
 def _decision(fields: Mapping[str, Any], receipts: Sequence[Receipt]) -> Decision:
-    by_index = dict(enumerate(receipts))
-
     def claims(entries: Sequence[dict[str, Any]]) -> tuple[Claim, ...]:
-        for it in entries:
-            it.update(kind=Kind(it["kind"]), status=Status(it["status"]), receipt=by_index.get(it["receipt"]))
-        return tuple(Claim(**it) for it in entries)
+        return tuple(Claim.restored(each, receipts) for each in entries)
 
     entry = fields["verdict"]
     verdict = entry and Verdict(claims(entry["claims"]), claims(entry["dropped"]), entry["reports_failure"])
