@@ -16,7 +16,7 @@ MAX_PARSED = 400_000
 """Longer results are searched as text: parsing one would take many times its size in memory."""
 
 _BODY_KEYS = ("output", "stdout", "stderr", "content", "text", "result", "response", "body")
-_EXIT_KEYS = ("exit_code", "returncode", "return_code", "exitCode", "exit_status", "rc")
+EXIT_KEYS = ("exit_code", "returncode", "return_code", "exitCode", "exit_status", "rc")
 _EXIT_LINE = regex(r"(?:exit(?:ed with)?[ _](?:code|status)|[Ee]xit [Cc]ode|\[exit|return_?code)[:=> ]+(-?\d{1,3})\b")
 _REPR = regex(r"[\[({]+\s*(?:['\d]|\w+[=(])|[A-Z]\w*\(\w+=")
 _TEXT_FIELD = regex(r"""\btext=(?:'((?:[^'\\]++|\\.)*+)|"((?:[^"\\]++|\\.)*+))""")
@@ -147,7 +147,7 @@ def exit_code(decoded: Decoded) -> int | None:
     for fields in (*decoded.envelopes, decoded.data):
         if isinstance(fields, dict):
             for holder in (fields, fields.get("metadata")):
-                for key in _EXIT_KEYS if isinstance(holder, dict) else ():
+                for key in EXIT_KEYS if isinstance(holder, dict) else ():
                     if type(code := holder.get(key)) is int:  # type: ignore[union-attr]
                         return code
     text = decoded.text
@@ -186,7 +186,7 @@ def _unwrap(text: str, data: Any) -> str | None:
     # A record may have a field called `text` or `result` too; a wrapper's body is a stream, or a document.
     is_stream = (
         "stdout" in data
-        or ("output" in data and (len(data) < 5 or "\n" in inner or not data.keys().isdisjoint(_EXIT_KEYS)))
+        or ("output" in data and (len(data) < 5 or "\n" in inner or not data.keys().isdisjoint(EXIT_KEYS)))
         or not isinstance(bodies[0], str)
     )
     return inner if is_stream or len(data) == 1 or (len(data) < 7 and inner[:1] in ("{", "[")) else None

@@ -7,9 +7,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from harness.guards.receipts.decoding import MAX_DEPTH, as_text, parse
+from harness.guards.receipts.decoding import EXIT_KEYS, MAX_DEPTH, as_text, parse
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.sheets import Cell, Row, Sheet, Tokens, unit_in_name
+from harness.guards.receipts.trail import Kind
 from harness.guards.text.labels import label_of
 from harness.guards.text.moments import from_number
 from harness.guards.text.tables import RULE, Splitter, table_at
@@ -48,11 +49,12 @@ def flatten(receipt: Receipt, authored: str, *, excerpt: str | None = None, is_s
     sheet.size_unit = next((unit for pattern, unit in IMPLIED_BY_COMMAND if pattern.search(command)), None)
     root = Row(sheet, None, tokens=set(tokens(receipt.args_text[:400])))
     sheet.rows.append(root)
-    reader = _Reader(sheet, authored)
+    reader = _Reader(sheet, authored, in_wrapper=True)
     for envelope in receipt.decoded.envelopes:
         reader.data(envelope, root, "", frozenset(), 0)
     if receipt.exit_code is not None:
-        reader.data(receipt.exit_code, root, "exit code", stems("exit code status return"), 0)
+        reader.exit_code(receipt.exit_code, root)
+    reader = _Reader(sheet, authored)
     if excerpt is None and receipt.decoded.data is not None:
         reader.data(receipt.decoded.data, root, "", frozenset(), 0)
     else:
@@ -72,15 +74,35 @@ def without_gutter(text: str) -> str:
 
 
 class _Reader:
-    def __init__(self, sheet: Sheet, authored: str) -> None:
+    def __init__(self, sheet: Sheet, authored: str, in_wrapper: bool = False) -> None:
         self.sheet = sheet
         self.authored = authored
+        self._in_wrapper = in_wrapper
+        self._trail = sheet.wrapper_trail if in_wrapper else sheet.trail
+        self._piece = 0
+
+    def _reach(self, piece: str, kind: Kind = "text") -> None:
+        index = self._trail.add(piece, kind)
+        self._piece = ~index if self._in_wrapper else index
+
+    def _add(self, cell: Cell) -> None:
+        cell.piece = self._piece
+        self.sheet.add(cell)
+
+    def exit_code(self, code: int, root: Row) -> None:
+        field = next((cell for cell in root.cells if cell.name.rpartition("/")[2] in EXIT_KEYS), None)
+        if field is None:
+            self._reach("xit", "line")
+        self._number(code, root, "exit code", stems("exit code status return"))
+        if field:
+            root.cells[-1].piece = field.piece
 
     def data(self, data: Any, row: Row, name: str, label: Tokens, depth: int) -> None:
         if isinstance(data, str):
             self._string(data, row, name, label, depth)
         elif isinstance(data, bool) or data is None:
-            self.sheet.add(Cell(row, name, label, str(data).lower(), own=self._is_own(name.rpartition("/")[2])))
+            self._reach(str(data).lower(), "constant")
+            self._add(Cell(row, name, label, str(data).lower(), own=self._is_own(name.rpartition("/")[2])))
         elif isinstance(data, int | float):
             self._number(data, row, name, label)
         elif depth > MAX_DEPTH:
@@ -125,6 +147,10 @@ class _Reader:
         for key, value in record.items():
             if _NOTABLE.search(key):
                 self._string(key, row, f"{name}/*", label, depth + 1, names_row=False)
+            elif self._in_wrapper:
+                self._reach(f'"{key}"')
+            else:
+                self._reach(key, "key")
             self.data(value, row, f"{name}/{key}", label | _key_tokens(key), depth + 1)
         unit = record.get("unit", record.get("units"))
         if isinstance(unit, str) and (named := units_named(unit)):
@@ -134,18 +160,19 @@ class _Reader:
     def _number(self, number: float, row: Row, name: str, label: Tokens) -> None:
         text = str(number) if abs(number) < 1e300 else ""
         own = self._is_own(text)
+        self._reach(text or "0", "number")
         if not text or (isinstance(number, int) and len(text) > 14):
             value = Value("id", text, 0, 0)
         else:
             value = Value("number", text, 0, 0, (Amount(number, 0.0),))
         row.tokens.update(value.keys)
-        self.sheet.add(Cell(row, name, label, text, value, unit_in_name(name.rpartition("/")[2]), own))
+        self._add(Cell(row, name, label, text, value, unit_in_name(name.rpartition("/")[2]), own))
         if text and number > _SMALLEST_STAMP:
             self._epoch(number, row, name, label, text, own)
 
-    def _epoch(self, number: float, row: Row, name: str, label: Tokens, text: str, own: bool) -> None:
+    def _epoch(self, number: float, row: Row, name: str, label: Tokens, text: str, own: bool, span: tuple[int, int] = (0, 0)) -> None:
         if moment := from_number(number):
-            self.sheet.add(Cell(row, f"{name}@", label, text, Value("time", text, 0, 0, moments=(moment,)), own=own))
+            self._add(Cell(row, f"{name}@", label, text, Value("time", text, *span, moments=(moment,)), own=own))
 
     def _duration(self, text: str, clock: Value, row: Row, name: str, label: Tokens, own: bool) -> None:
         """00:03:27.5 and "01:24 min" are spans as well as times of day."""
@@ -159,7 +186,8 @@ class _Reader:
         if spelled.startswith(("0:", "00:")) or not label.isdisjoint(_SPANS):
             hours, minutes, seconds = spelled.replace(",", ".").split(":")
             span = Amount(int(hours) * 3600 + int(minutes) * 60 + float(seconds), 0, UNITS["s"])
-            self.sheet.add(Cell(row, f"{name}@", label, spelled, Value("number", spelled, 0, 0, (span,)), own=own))
+            value = Value("number", spelled, clock.start, clock.end, (span,))
+            self._add(Cell(row, f"{name}@", label, spelled, value, own=own))
 
     def _string(self, text: str, row: Row, name: str, label: Tokens, depth: int, names_row: bool = True) -> None:
         if len(text) > _SHORT or "\n" in text:
@@ -168,12 +196,13 @@ class _Reader:
             else:
                 self.text(text, row, name, label, depth + 1)
             return
+        self._reach(text, "text" if names_row else "key")
         values, names, is_words = _short_string(text)
         own = bool(self.authored) and self._is_own(text)
         if names_row:
             row.tokens |= names
         if is_words:
-            self.sheet.add(Cell(row, name, label, text, None, None, own))
+            self._add(Cell(row, name, label, text, None, None, own))
         if values:
             self._values(text, values, row, name, label, own)
 
@@ -190,19 +219,23 @@ class _Reader:
             elif self.sheet.is_source:
                 self._free_line(bare, parent, name, label)
             elif table and (pairs := table(line)):
+                self._reach(bare, "line")
                 row = section.add_row(f"{name}/table", bare)
                 for column, field in pairs:
                     self._string(field, row, f"{name}/{column}", label | _key_tokens(column), depth + 1)
             elif bare[0] == "{" and depth < MAX_DEPTH and (inner := parse(bare.rstrip(","))) is not None:
+                self._reach(bare, "line")
                 self.data(inner, section.add_row(f"{name}/lines", bare), f"{name}/", label, depth + 1)
             elif index + 1 < len(lines) and (table := table_at(lines, index)):
                 record, header = None, index
+                self._reach(bare)
                 self._values(bare, scan(bare), section, f"{name}/*", label, self._is_own(bare))
             elif keyed := _field_line(line):
                 key = keyed[1]
                 if record is None or key in keys:
                     record, keys = section.add_row(f"{name}/record"), set()
                 keys.add(key)
+                self._reach(bare, "line")
                 self._field(keyed, record, name, label, depth)
             elif _is_title(lines, index):
                 record, section = None, self._free_line(bare, parent, name, label)
@@ -215,6 +248,8 @@ class _Reader:
         key = keyed[1]
         if _NOTABLE.search(key):
             self._string(key, record, f"{name}/*", label, depth + 1, names_row=False)
+        else:
+            self._reach(key, "key")
         first = len(record.cells)
         self._string(keyed[2].strip('", \r'), record, f"{name}/{key}", label | _key_tokens(key), depth + 1)
         for cell in record.cells[first:] if self.authored else ():
@@ -223,6 +258,7 @@ class _Reader:
     def _free_line(self, line: str, parent: Row, name: str, label: Tokens) -> Row:
         if place := _LINE_AND_COLUMN.match(line):
             line = line[place.end() :]
+        self._reach(line)
         row = parent.add_row(f"{name}/line", line)
         values = scan(line) if _NOTABLE.search(line) else []
         row.tokens |= tokens(line, values)
@@ -235,7 +271,7 @@ class _Reader:
     ) -> None:
         hint = unit_in_name(name.rpartition("/")[2])
         if len(values) == 1 and len(values[0].text) == len(text) and values[0].shape in ("id", "path") and not by_place:
-            self.sheet.add(Cell(row, name, label, text, values[0], hint, own))
+            self._add(Cell(row, name, label, text, values[0], hint, own))
             return
         _join_dates_and_clocks(values)
         is_tally = len(values) == 2 and values[0].start == 0 and values[1].end == len(text) and " " not in text
@@ -257,11 +293,11 @@ class _Reader:
                 cell.noun = stems(noun[1]) & words
             if words and (key := _KEY_BEFORE.search(text, max(0, value.start - 30), value.start)):
                 cell.hint = unit_in_name(key[1])
-            self.sheet.add(cell)
+            self._add(cell)
             if value.is_clock and value.text[-1].isdigit():
                 self._duration(text, value, row, cell.name, cell.label, own)
             elif value.amounts and value.amounts[0].value > _SMALLEST_STAMP:
-                self._epoch(value.amounts[0].value, row, cell.name, cell.label, value.text, own)
+                self._epoch(value.amounts[0].value, row, cell.name, cell.label, value.text, own, (value.start, value.end))
 
     def _is_literal(self, text: str) -> bool:
         """A precise number that stands in the code that this very call ran, or in the note that it took."""

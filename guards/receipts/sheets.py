@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Literal
 
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.trail import Trail
 from harness.guards.text.values import Value, units_named
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.units import UNITS, Unit
@@ -76,12 +78,22 @@ class Cell:
     """In free text, the words that directly follow the value: "warnings" in "finished with 14 warnings"."""
     alias: str = ""
     """In free text, where `name` is the value's place in its line, this is the field as the words beside it name it."""
-    term: object = None
-    """Kept for `terms.term_of`."""
+    piece: int = 0
+    """Which piece of the sheet's trail holds it; below zero, of the wrapper's."""
 
     @property
     def receipt(self) -> Receipt:
         return self.row.sheet.receipt
+
+    @property
+    def span(self) -> tuple[int, int, Literal["text", "raw"]] | None:
+        """Its exact place in the receipt."""
+        sheet = self.row.sheet
+        trail = sheet.trail if self.piece >= 0 else sheet.wrapper_trail
+        found = trail.span(self.piece if self.piece >= 0 else ~self.piece)
+        if found and self.value and self.value.end:
+            found = found[0] + self.value.start, found[0] + self.value.end
+        return found and (*found, trail.part)
 
     @property
     def number(self) -> float:
@@ -120,6 +132,14 @@ class Sheet:
     """Each list's holder, label and length."""
     size_unit: Unit | None = None
     _by_token: dict[str, dict[str, list[Cell]]] = field(default_factory=dict)
+
+    @cached_property
+    def trail(self) -> Trail:
+        return Trail(self.receipt.text, "text")
+
+    @cached_property
+    def wrapper_trail(self) -> Trail:
+        return Trail(self.receipt.raw, "raw")
 
     @cached_property
     def by_size(self) -> dict[float, list[Cell]]:

@@ -82,12 +82,6 @@ def is_number(cell: Cell) -> bool:
 
 
 def term_of(cell: Cell) -> Term:
-    if not isinstance(cell.term, Term):
-        cell.term = _as_term(cell)
-    return cell.term
-
-
-def _as_term(cell: Cell) -> Term:
     assert cell.value, "only number cells are operands"
     # "250m" of a processor is a quarter of one, and elsewhere it is minutes.
     amount = cell.value.amounts["cpu" in cell.label and cell.text.endswith("m")]

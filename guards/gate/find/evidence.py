@@ -8,6 +8,7 @@ from itertools import accumulate, islice
 
 from harness.guards.gate.budget import CHARACTERS_A_STEP, spend
 from harness.guards.gate.read.mentions import word_numbers
+from harness.guards.gate.verdict import Location
 from harness.guards.receipts.flatten import GUTTER, flatten, has_gutter, without_gutter
 from harness.guards.receipts.provenance import Changes, authored_text
 from harness.guards.receipts.receipt import Receipt
@@ -209,6 +210,11 @@ class Evidence:
             spans.update(_around(text, at) for at in occurrences(text, needle, _HITS_PER_NEEDLE))
         excerpt = "\n".join(text[start:end] for start, end in sorted(spans))
         return GUTTER.sub("", excerpt) if has_gutter(text) else excerpt
+
+
+def locations(*cells: Cell) -> tuple[Location, ...]:
+    """Where the cells stand in their receipts."""
+    return tuple(Location(cell.receipt, *span) for cell in cells if (span := cell.span))
 
 
 def needles(value: Value) -> list[str]:
