@@ -22,7 +22,7 @@ class Action(StrEnum):
     FINISH = "finish"
     """The turn is over, and the text is the answer."""
     HALT = "halt"
-    """The turn is over, and the text is a report in place of an answer."""
+    """The turn is over, and the text stands in place of an answer."""
 
 
 class Outcome(StrEnum):
@@ -45,8 +45,14 @@ _EXIT_CODES = {Outcome.DONE: 0, Outcome.REJECTED: 1, Outcome.HALTED: 3, Outcome.
 class Decision:
     action: Action
     text: str = ""
-    """What goes to the model or, on `finish` and `halt`, to the user."""
+    """What goes to the model or, on `finish` and `halt`, to whoever asked."""
     code: str = ""
     """The rule that fired, for logs and programs; empty when none did."""
     verdict: Verdict | None = None
     outcome: Outcome | None = None
+    report: str = ""
+    """The text for the operator. On `finish` and `halt` it may hold real commands, results and errors."""
+
+    def __post_init__(self) -> None:
+        if not self.report:
+            object.__setattr__(self, "report", self.text)

@@ -37,6 +37,8 @@ AUTHORITY = (
 
 def contract(policy: Policy) -> str:
     """The text to add to the system prompt, for a policy that went through `for_model`; "" if nothing is on."""
+    if policy.watches_only:
+        return ""
     blocks = []
     if policy.agent.task_completion_guidance:
         blocks.append(policy.agent.finish_the_job or COMPLETION)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import reduce
 from typing import Any
 
@@ -22,5 +22,6 @@ def exported(policy: Policy) -> dict[str, Any]:
 
 
 def imported(data: Mapping[str, Any]) -> Policy:
-    # As the profile's own settings, they win over everything that the profile has built in.
-    return load_policy({"profiles": {data["profile"]: data["settings"]}}, data["profile"]).for_model(data["model"])
+    # The settings are complete, so the profile adds nothing but its name, which a later release may have reserved.
+    policy = load_policy({"profiles": {"attended": data["settings"]}})
+    return replace(policy, profile=data["profile"]).for_model(data["model"])

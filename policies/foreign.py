@@ -9,9 +9,9 @@ from harness.policies.keys import SECTIONS, TRAITS, KeyPath
 from harness.policies.spelling import near_miss, suggestion
 
 SHARED_SECTIONS = ("agent", "tool_loop_guardrails")
-COMMON_WORDS = {"mode", "max_turns", "max_tokens", "allow", "tools", "models", "profiles"}
+COMMON_WORDS = {"mode", "max_turns", "max_tokens", "allow", "tools", "models", "profiles", "model", "api_base"}
 """Keys of ours that other programs have too, in sections of their own."""
-HOMES = {key: section for section, keys in SECTIONS.items() for key in keys}
+HOMES = {key: section for section, keys in SECTIONS.items() for key in keys if key not in ("model", "api_base")}
 COMPOUND_KEYS = [key for key in HOMES if "_" in key]
 """Distinct enough to be recognised when both misspelt and misplaced."""
 

@@ -3,14 +3,15 @@
 A new setting needs a field in `model.py`, a line here and an entry in `policy.schema.json`.
 """
 
+import re
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import cast, get_args
 
 from harness.policies import values
 from harness.policies.document import Node
-from harness.policies.model import Exemption, FactClass, Form, Mode, Requirement, ToolDelivery, Trait
-from harness.policies.spelling import suggestion
+from harness.policies.model import EDITED, Exemption, FactClass, Form, Mode, Requirement, ToolDelivery, Trait
+from harness.policies.spelling import near_miss, suggestion
 
 KeyPath = tuple[str, ...]
 
@@ -38,25 +39,52 @@ def fact_classes(node: Node) -> tuple[str, ...]:
 
 
 def _requirement(node: Node) -> Requirement:
-    given = fields(node, ("tool", "matches", "after_last_edit")) if isinstance(node.value, dict) else {}
+    given = (
+        fields(node, ("tool", "matches", "after_last_edit", "before", "when")) if isinstance(node.value, dict) else {}
+    )
     if not given.keys() & {"tool", "matches"}:
         raise node.error("needs tool, matches or both", "Write, for example, {tool: terminal, matches: 'git push'}.")
     return Requirement(
         tool=values.name(given["tool"]) if "tool" in given else None,
         matches=values.pattern(given["matches"]) if "matches" in given else None,
         after_last_edit="after_last_edit" in given and values.boolean(given["after_last_edit"]),
+        before=values.pattern(given["before"]) if "before" in given else None,
+        when=_condition(given["when"]) if "when" in given else None,
     )
+
+
+def _condition(node: Node) -> str:
+    written = re.sub("[- ]", "_", values.word(node))
+    if written in (EDITED, "edit", "edits", "any_edit"):
+        return EDITED
+    # Read as a pattern, either would fit no call, and so switch the requirement off.
+    if written in values.ON + values.OFF or near_miss(written, [EDITED]):
+        raise node.error(f"cannot be {node.describe()}", f"Write {EDITED}, or a pattern for a call.")
+    return values.pattern(node)
 
 
 def _exemption(node: Node) -> Exemption:
-    given = fields(node, ("matches", "kind", "reason")) if isinstance(node.value, dict) else {}
-    if "matches" not in given:
-        raise node.error("needs matches", "Write, for example, {matches: '24/7', reason: our slogan}.")
+    narrowing = ("matches", "field", "rule", "tool", "near")
+    given = fields(node, (*narrowing, "kind", "reason")) if isinstance(node.value, dict) else {}
+    for key in narrowing if given else ():
+        # Passing over an empty part would widen the exemption.
+        if (part := node.entries().get(key)) and part.value == "":
+            raise part.error("is empty", "Write a value, or remove it.")
+    if given.keys().isdisjoint(narrowing):
+        fix = "Write, for example, {matches: '24/7', reason: our slogan}."
+        raise node.error("needs matches, field, rule, tool or near", fix)
     return Exemption(
-        matches=values.pattern(given["matches"]),
+        matches=values.pattern(given["matches"]) if "matches" in given else None,
+        **{key: values.name(given[key]) for key in ("field", "rule", "tool", "near") if key in given},
         kind=values.choice(given["kind"], CLAIM_KINDS) if "kind" in given else None,
         reason=values.text(given["reason"]).strip() if "reason" in given else "",
     )
+
+
+def _reviewer_model(node: Node) -> str | None:
+    if values.word(node) in values.ON:
+        raise node.error("takes a model's name", "Write a LiteLLM name, same, or none.")
+    return None if values.word(node) in (*values.OFF, "none") else values.name(node)
 
 
 def _form(node: Node) -> Form:
@@ -91,6 +119,7 @@ READERS: dict[KeyPath, Callable[[Node], object]] = {
     ("agent", "max_tokens"): values.token_limit,
     ("agent", "max_cost"): values.cost_limit,
     ("agent", "input_price"): values.dollars,
+    ("agent", "cached_input_price"): values.dollars,
     ("agent", "output_price"): values.dollars,
     ("tool_loop_guardrails", "warnings_enabled"): values.boolean,
     ("tool_loop_guardrails", "hard_stop_enabled"): values.boolean,
@@ -108,6 +137,10 @@ READERS: dict[KeyPath, Callable[[Node], object]] = {
     ("verify", "never_from_memory"): fact_classes,
     ("verify", "require"): lambda node: tuple(map(_requirement, values.items(node))),
     ("verify", "allow"): lambda node: tuple(map(_exemption, values.items(node))),
+    ("verify", "withheld_text"): values.name,
+    ("verify", "reviewer", "model"): _reviewer_model,
+    ("verify", "reviewer", "api_base"): values.name,
+    ("verify", "reviewer", "reviews"): partial(values.choice, choices=("answers", "doubts")),
     ("delivery", "long_results"): _form,
     ("delivery", "inline_limit"): values.count,
     ("delivery", "per_tool"): lambda node: tuple(map(_tool_delivery, values.items(node))),

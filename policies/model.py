@@ -14,6 +14,7 @@ Form = Literal["hybrid", "inline", "index", "search"]
 ModelSwitch = bool | Literal["auto"] | tuple[str, ...]
 """On, off, left to us, or on for the models whose names match."""
 
+EDITED = "edited"
 ENFORCED_MODELS = ("gpt", "codex", "gemini", "gemma", "grok", "glm", "qwen", "deepseek")
 
 BUILT_IN_PROFILES: Mapping[str, Mapping[tuple[str, ...], object]] = {
@@ -23,6 +24,7 @@ BUILT_IN_PROFILES: Mapping[str, Mapping[tuple[str, ...], object]] = {
         ("tool_loop_guardrails", "hard_stop_enabled"): True,
         ("verify", "general_knowledge"): "reject",
     },
+    "shadow": {("verify", "mode"): "shadow"},
 }
 
 
@@ -46,6 +48,7 @@ class AgentRules:
     max_tokens: int | None = None
     max_cost: float | None = None
     input_price: float | None = None
+    cached_input_price: float | None = None
     output_price: float | None = None
     """Cost is in US dollars, and prices in dollars for a million tokens."""
 
@@ -72,15 +75,34 @@ class Requirement:
     tool: str | None = None
     matches: str | None = None
     after_last_edit: bool = False
+    before: str | None = None
+    """A regular expression for the calls that are refused until this receipt exists."""
+    when: str | None = None
+    """It is required only after an edit (`EDITED`), or else after a call that fits this regular expression."""
 
 
 @dataclass(frozen=True)
 class Exemption:
-    """Lets a failing claim pass when `matches`, a regular expression, fits its whole text."""
+    """Lets a failing claim pass when every part that is given fits it."""
 
-    matches: str
+    matches: str | None = None
+    """A regular expression for the claim's whole text."""
     kind: str | None = None
     reason: str = ""
+    field: str | None = None
+    """The field of a JSON answer that holds the claim."""
+    rule: str | None = None
+    tool: str | None = None
+    near: str | None = None
+    """Words that stand around the claim."""
+
+
+@dataclass(frozen=True)
+class ReviewerRules:
+    model: str | None = None
+    """A LiteLLM name, or `same` for the agent's own model."""
+    api_base: str | None = None
+    reviews: Literal["answers", "doubts"] = "answers"
 
 
 @dataclass(frozen=True)
@@ -93,6 +115,8 @@ class VerifyRules:
     never_from_memory: tuple[FactClass, ...] = ("time", "hashes", "system_state", "file_bytes", "git", "live_facts")
     require: tuple[Requirement, ...] = ()
     allow: tuple[Exemption, ...] = ()
+    withheld_text: str = "Sorry, I can't give you a reliable answer to that right now."
+    reviewer: ReviewerRules = ReviewerRules()
     authoritative: tuple[str, ...] = ()
     """No key of its own: `with_settings` copies it from `delivery`, since the gate is given these rules alone."""
 
@@ -136,6 +160,9 @@ class McpServer:
     exclude: tuple[str, ...] = ()
     problem: str = ""
     """The mistake in its entry, with file and line."""
+    url: str = field(default="", repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    transport: str = ""
 
 
 @dataclass(frozen=True)
@@ -181,6 +208,18 @@ class Policy:
         return replace(with_settings(general, settings), model=name, _general=general)
 
     @property
+    def unattended(self) -> bool:
+        """Nobody reads the answer as it comes. A profile of the user's own counts if it has the hard stops."""
+        return self.profile == "unattended" or (
+            self.profile not in BUILT_IN_PROFILES and self.tool_loop_guardrails.hard_stop_enabled
+        )
+
+    @property
+    def watches_only(self) -> bool:
+        """No guard acts, and each records what it would have done."""
+        return self.profile == "shadow"
+
+    @property
     def enforces_tool_use(self) -> bool:
         return _is_on(self.agent.tool_use_enforcement, self.model)
 
@@ -212,6 +251,9 @@ def with_settings(policy: Policy, settings: Iterable[Setting]) -> Policy:
             policy = _replaced(policy, path, setting.value)
     origins = {path: setting.origin for path, setting in last.items()}
     verify = replace(policy.verify, authoritative=policy.delivery.authoritative)
+    if policy.watches_only and verify.mode != Mode.OFF:
+        # One file serves the whole rollout, so the mode that it sets for later must not act yet.
+        verify, origins["verify", "mode"] = replace(verify, mode=Mode.SHADOW), "profile shadow"
     return replace(policy, verify=verify, tools=tools, origins={**policy.origins, **origins})
 
 

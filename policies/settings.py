@@ -22,6 +22,8 @@ from harness.policies.model import BUILT_IN_PROFILES, McpServer, ModelRule, Sett
 from harness.policies.servers import read_servers
 from harness.policies.spelling import near_miss
 
+_BUILT_IN = f"(?:{'|'.join(BUILT_IN_PROFILES)})"
+
 
 @dataclass
 class PolicyFile:
@@ -49,7 +51,7 @@ def read_settings(document: Node) -> PolicyFile:
 def _check_profile_name(name: str, node: Node) -> None:
     if name in SECTIONS[()]:
         raise node.error("is a section, not a profile", "Put it under the name of a profile, such as unattended.")
-    built_on_ours = re.search(r"^(un)?attended[^a-z]|[^a-z](un)?attended$", name) and not name.startswith("un-")
+    built_on_ours = re.search(f"^{_BUILT_IN}[^a-z]|[^a-z]{_BUILT_IN}$", name) and not name.startswith("un-")
     if name not in BUILT_IN_PROFILES and not built_on_ours and (meant := near_miss(name, BUILT_IN_PROFILES)):
         raise node.error("is nearly the name of a built-in profile", f"Did you mean {meant}?")
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import reduce
+from typing import Any
 
 import click
 
@@ -55,7 +56,11 @@ def _rows(policy: Policy) -> Iterator[tuple[str, str, str]]:
         yield f"tools.{printable(name)}", _shown(sorted(traits)), policy.origins["tools", name]
 
 
+def _filled_in(entry: Any) -> dict[str, object]:
+    return {key: value for key, value in asdict(entry).items() if value not in (None, "") and value is not False}
+
+
 def _shown(value: object) -> str:
     if isinstance(value, str) and value.isidentifier():
         return value
-    return json.dumps(value, default=asdict, ensure_ascii=False)
+    return json.dumps(value, default=_filled_in, ensure_ascii=False)

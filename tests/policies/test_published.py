@@ -39,7 +39,7 @@ def test_the_schema_has_the_loaders_keys_and_defaults():
 
 @pytest.mark.parametrize("path", READERS, ids=".".join)
 def test_whatever_the_schema_accepts_loads(path):
-    words = ["auto", "unlimited", "enforce", "warn", "shadow", "off", "index", "recompute", "reject", "allow"]
+    words = "auto unlimited enforce warn shadow off index recompute reject doubts allow".split()
     accepted = 0
     for value in [True, False, None, -1, 0, 1, 2.5, [], ["git"], [{}], [{"tool": "a"}], [{"matches": "a"}], *words]:
         source = reduce(lambda inner, key: {key: inner}, reversed(path), value)

@@ -39,7 +39,7 @@ def test_each_value_is_shown_with_its_origin(show):
         "agent.tool_use_enforcement auto (on) # default",
         "agent.verify_on_stop true # profile unattended",
         "agent.max_turns unlimited # c.yaml:3",
-        'verify.require [{"tool": "terminal", "matches": null, "after_last_edit": false}] # c.yaml:5',
+        'verify.require [{"tool": "terminal"}] # c.yaml:5',
         'tools.job ["observes", "polls"] # c.yaml:7',
         "verify.mode warn # c.yaml:10 (profile unattended)",
         "agent.max_nudges 5 # c.yaml:13 (models: qwen)",
@@ -62,7 +62,7 @@ def test_no_file_shows_the_defaults():
     ("content", "options", "cause"),
     [
         ("verify:\n  mod: warn\n", [], "c.yaml:2: verify.mod is not a known key. Did you mean mode?"),
-        ("", ["--profile", "night"], "Use one of: attended, unattended."),
+        ("", ["--profile", "night"], "Use one of: attended, unattended, shadow."),
         ("", ["--config", "missing.yaml"], "missing.yaml: cannot read"),
     ],
 )
