@@ -48,9 +48,12 @@ class Location:
     """The decoded output, the call's arguments or, for a wrapper's field such as the exit code, the raw result."""
 
     @property
+    def whole(self) -> str:
+        return str(getattr(self.receipt, self.part))
+
+    @property
     def text(self) -> str:
-        whole: str = getattr(self.receipt, self.part)
-        return whole[self.start : self.end]
+        return self.whole[self.start : self.end]
 
 
 @dataclass(frozen=True)
@@ -84,22 +87,27 @@ class Claim:
 
     def stored(self) -> dict[str, Any]:
         """As JSON-ready data, with each receipt as its index in the record."""
-        evidence = [[at.receipt.index, at.start, at.end, at.part] for at in self.evidence]
-        receipt = self.receipt.index if self.receipt else None
-        return {**vars(self), "receipt": receipt, "evidence": evidence, "quotes": list(self.quotes)}
+        evidence = [[at.receipt.index, at.start, at.end, at.part, len(at.whole)] for at in self.evidence]
+        receipt, tool = (self.receipt.index, self.receipt.call.name) if self.receipt else (None, "")
+        return {**vars(self), "receipt": receipt, "tool": tool, "evidence": evidence, "quotes": list(self.quotes)}
 
     @classmethod
     def restored(cls, fields: Mapping[str, Any], receipts: Sequence[Receipt]) -> Claim:
-        """The reverse of `stored`. What points past the given receipts is left out."""
-        index, places = fields["receipt"], fields.get("evidence", ())
+        """The reverse of `stored`. Offsets into a text that is missing, or no longer the same, are left out."""
+        index = fields["receipt"]
+        places = (
+            (Location(receipts[at], start, end, part), size)
+            for at, start, end, part, size in fields.get("evidence", ())
+            if at < len(receipts)
+        )
         typed = {
             "kind": Kind(fields["kind"]),
             "status": Status(fields["status"]),
             "receipt": receipts[index] if index is not None and index < len(receipts) else None,
-            "evidence": tuple(Location(receipts[at], *rest) for at, *rest in places if at < len(receipts)),
+            "evidence": tuple(place for place, size in places if len(place.whole) == size),
             "quotes": tuple(fields.get("quotes", ())),
         }
-        return cls(**{**fields, **typed})
+        return cls(**{name: typed.get(name, value) for name, value in fields.items() if name != "tool"})
 
 
 @dataclass(frozen=True)

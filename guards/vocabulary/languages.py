@@ -5,7 +5,9 @@ Digits, identifiers, paths and quotations need no vocabulary. Outside English, a
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 from harness.guards.vocabulary.patterns import regex
 
@@ -100,6 +102,29 @@ LANGUAGES = (
         decimal_comma=True,
     ),
     Language(
+        markers="het een zijn werd niet voor van ik heb uw geen",
+        months="januari februari maart april mei juni juli augustus september oktober november december",
+        weekdays="maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
+        glossary="not=niet/geen could=kan/kunt/kunnen/zou/zal if=indien about=ongeveer total=totaal average=gemiddeld"
+        " passed=geslaagd failed=mislukt sent=verzonden/verstuurd deleted=verwijderd saved=opgeslagen"
+        " booked=geboekt cancelled=geannuleerd created=aangemaakt updated=bijgewerkt price=prijs",
+        decimal_comma=True,
+    ),
+    Language(
+        markers="и в не на что с по для это был была",
+        glossary="not=не/нет/без could=можно/могу/можете/будет/рекомендую if=если about=около/примерно"
+        " total=всего/итого average=среднем/среднее passed=прошли/пройдены failed=упал/упали tests=тесты/тестов"
+        " sent=отправил/отправлен/отправлено deleted=удалил/удалён/удален saved=сохранил/сохранён"
+        " cancelled=отменил/отменён/отменен created=создал/создан updated=обновил/обновлён price=цена",
+        decimal_comma=True,
+    ),
+    Language(
+        markers="니다 는 을 를 에 의",
+        glossary="not=않/없/못 could=세요/바랍니다/추천/겠습니다/드릴 if=만약/다면/시면/려면 about=대략/정도"
+        " total=총/합계 average=평균 passed=통과 failed=실패 tests=테스트 sent=전송했/보냈 deleted=삭제했"
+        " saved=저장했 booked=예약했 cancelled=취소했 created=생성했 deployed=배포했 price=가격",
+    ),
+    Language(
         markers="的 了 是 已 为 个",
         glossary="not=未/没有/没/无法/不能 could=可以/建议/将会/应该 if=如果 about=约/大约/左右"
         " total=共/总/合计 average=平均 passed=通过"
@@ -126,19 +151,18 @@ MONTHS = {name: n for language in (*LANGUAGES, ENGLISH) for name, n in _numbered
 WEEKDAYS = {name: n for language in (*LANGUAGES, ENGLISH) for name, n in _numbered(language.weekdays, 0).items()}
 
 _WORD = regex(r"[^\W\d_]+")
+_CHARACTERS_A_THE = 400
 
 
 def language_of(text: str) -> Language:
-    if text.isascii() and " the " in text:
+    if " the " in text and text.count(" the ") * _CHARACTERS_A_THE > len(text):
         return ENGLISH
     sample = text[:2000].lower()
-    words = [word.strip(".,:;!?*()") for word in sample.split()]
+    words = Counter(_WORD.findall(sample))
 
     def hits(language: Language) -> int:
         markers = language.markers.split()
-        if _is_unspaced(markers[0]):
-            return sum(map(sample.count, markers))
-        return sum(word in markers for word in words)
+        return sum(map(sample.count if _is_unspaced(markers[0]) else words.__getitem__, markers))
 
     best = max((ENGLISH, *LANGUAGES), key=hits)
     return best if hits(best) > text.isascii() else ENGLISH
@@ -152,12 +176,18 @@ def gloss(text: str, language: Language) -> str:
     """The English for those words of the text that the glossary knows."""
     lower = text.lower()
     words = set(_WORD.findall(lower))
-    entries = (entry.split("=") for entry in language.glossary.split())
     return " ".join(
         english
-        for english, spellings in entries
-        if any(word in (lower if _is_unspaced(word) else words) for word in spellings.split("/"))
+        for english, spaced, unspaced in _entries(language.glossary)
+        if not words.isdisjoint(spaced) or (unspaced and any(word in lower for word in unspaced))
     )
+
+
+@cache
+def _entries(glossary: str) -> list[tuple[str, frozenset[str], list[str]]]:
+    entries = (entry.partition("=")[::2] for entry in glossary.split())
+    spelled = ((english, spellings.split("/")) for english, spellings in entries)
+    return [(english, frozenset(words), list(filter(_is_unspaced, words))) for english, words in spelled]
 
 
 def _is_unspaced(word: str) -> bool:

@@ -7,8 +7,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 
+from harness.guards.text.markdown import blocks, without_latex
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary.languages import ENGLISH, Language, gloss, language_of
 from harness.guards.vocabulary.patterns import regex
@@ -27,7 +30,7 @@ class Mood(IntEnum):
     """An example or a retraction."""
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Line:
     form: Form
     start: int
@@ -40,11 +43,36 @@ class Line:
     """A JSON leaf's key, or a fence's language."""
     key_start: int = 0
     columns: tuple[str, ...] = ()
-    lends: Mood = Mood.ASSERTED
-    """The mood that the lines under it inherit."""
+    text: str = ""
+    """Without emphasis marks, and with inline code blanked."""
+
+    @cached_property
+    def inherited(self) -> Mood:
+        if not self.parent:
+            return Mood.ASSERTED
+        if self.form == "text" and self.parent.form == "heading":
+            # A paragraph after the list is no longer under its heading.
+            earlier = (line for line in self.parent.children[:50] if line.start < self.start)
+            return (
+                Mood.ASSERTED if any(line.form == "item" for line in earlier) else min(self.parent.lends, Mood.ADVISED)
+            )
+        return self.parent.lends
+
+    @cached_property
+    def lends(self) -> Mood:
+        """The mood that the lines under it inherit."""
+        introduces = self.form == "heading" or self.text.rstrip().endswith(":")
+        if not introduces and self.form != "item":
+            return self.inherited
+        mood = self.clauses[-1].mood if self.clauses else self.inherited
+        return max(mood, Mood.ADVISED) if introduces and self.is_titled_as_advice else mood
+
+    @property
+    def is_titled_as_advice(self) -> bool:
+        return bool(cues.ADVICE_HEADING.search((self.key.replace("_", " ") or self.text)[-120:].lower()))
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Clause:
     start: int
     end: int
@@ -52,10 +80,33 @@ class Clause:
     """Lower-cased, with inline code blanked; outside English, the gloss."""
     line: Line
     sentence: tuple[int, int]
-    mood: Mood
     column: str = ""
-    advice_from: int = 0
-    """In "it holds 612, probably retries", what comes before this place is still asserted."""
+    opener: Clause | None = None
+    """The first clause of the sentence, if this is a later one."""
+    is_asked: bool = False
+    is_glossed: bool = False
+
+    @cached_property
+    def mood(self) -> Mood:
+        """Read on first use: most clauses hold no claim."""
+        is_label = self.line.form == "row" and len(self.words.split()) <= 3
+        is_advice_field = self.line.form == "leaf" and self.line.is_titled_as_advice
+        own = Mood.ASSERTED if is_label else mood_of(self.words)
+        return max(self._floor, own, Mood.ADVISED if is_advice_field else own)
+
+    @cached_property
+    def advice_from(self) -> int:
+        """In "it holds 612, probably retries", what comes before this place is still asserted."""
+        marker = self.mood == Mood.ADVISED > self._floor and not self.is_glossed and cues.ADVICE.search(self.words)
+        gaps = (", ", " and ", "(")
+        return self.start + max(self.words.rfind(gap, 0, marker.start()) for gap in gaps) if marker else 0
+
+    @property
+    def _floor(self) -> Mood:
+        # "If it fills up, prune the logs; then restart" stays a condition to its end.
+        opener = self.opener
+        carried = opener.mood if opener and opener.mood >= Mood.ADVISED and _carries(opener.words) else Mood.ASSERTED
+        return max(self.line.inherited, carried, Mood.ADVISED if self.is_asked else Mood.ASSERTED)
 
 
 @dataclass(slots=True)
@@ -74,7 +125,6 @@ class Prose:
 
 
 _MARKER = regex(r"([ \t]*)(?:(#{1,6} +(?:\W{0,3}\d+[.)] )?)|([-*+•] +(?:\[[ xX]\] )?|\d{1,3}[.)] +)|(> ?))?")
-_FENCE = regex(r"[ \t>]*(```+|~~~+) *([\w+-]*)[^`]*$")
 _RULE = regex(r"[\s|:=*_-]*$")
 _EMPHASIS = regex(r"\*\*|(?<![\w*])\*(?=[^\s*.])|(?<=[^\s*/.])\*(?![\w*.])")
 _CODE = regex(r"`([^`\n]+)`")
@@ -104,7 +154,7 @@ def read_prose(text: str) -> Prose:
         prose = Prose(text, plain, ENGLISH, list(_json_lines(text, *whole.span(1))), [])
     else:
         plain = _EMPHASIS.sub(lambda mark: " " * len(mark[0]), text) if "*" in text else text
-        prose = Prose(text, plain, language_of(text), list(_markdown_lines(text)), [])
+        prose = Prose(text, without_latex(plain), language_of(text), list(_markdown_lines(text)), [])
     for line in prose.lines:
         if line.parent:
             line.parent.children.append(line)
@@ -142,28 +192,20 @@ def _json_lines(text: str, start: int, end: int) -> Iterator[Line]:
 
 
 def _markdown_lines(text: str) -> Iterator[Line]:
-    above: list[Line] = []
-    columns: tuple[str, ...] = ()
-    fence: Line | None = None
-    closer = ""
     rows = text.split("\n")
-    end = -1
+    starts = [0, *accumulate(len(row) + 1 for row in rows)]
+    block_at = {number: block for block in blocks(text) for number in block.lines}
+    above: list[Line] = []
     for number, row in enumerate(rows):
-        start, end = end + 1, end + 1 + len(row)
-        if fence:
-            if row.strip(" \t>\r").startswith(closer):
-                fence = None
-            else:
-                fence.end = end
-        elif opening := _FENCE.match(row):
-            closer, first = opening[1], min(end + 1, len(text))
-            fence = Line("fence", first, first, parent=above[-1] if above else None, key=opening[2].lower())
-            yield fence
-        elif "|" in row and number + 1 < len(rows) and "|" in rows[number + 1] and _RULE.match(rows[number + 1]):
-            columns = tuple(row.strip().strip("|").split("|"))
-        elif not _RULE.match(row):
-            columns = columns if 0 < row.count("|") <= _MOST_COLUMNS else ()
-            line = _line(row, start, end, columns)
+        block = block_at.get(number)
+        if block and block.form == "code":
+            if number == block.lines.start and block.body:
+                span = starts[block.body.start], starts[block.body.stop] - 1
+                yield Line("fence", *span, parent=above[-1] if above else None, key=block.language)
+        elif (not block or number in block.body) and not _RULE.match(row):
+            is_row = block and 0 < row.count("|") <= _MOST_COLUMNS
+            columns = tuple(rows[block.lines.start].strip().strip("|").split("|")) if block and is_row else ()
+            line = _line(row, starts[number], starts[number + 1] - 1, columns)
             while above and above[-1].depth >= line.depth:
                 above.pop()
             line.parent = above[-1] if above else None
@@ -195,45 +237,20 @@ def _read_clauses(prose: Prose, line: Line) -> None:
     if "`" in text:
         prose.code += [(line.start + code.start(1), line.start + code.end(1)) for code in _CODE.finditer(text)]
         text = _CODE.sub(lambda code: f"`{'_' * len(code[1])}`", text)
-    inherited = line.parent.lends if line.parent else Mood.ASSERTED
-    if line.form == "text" and line.parent and line.parent.form == "heading":
-        # A paragraph after the list is no longer under its heading.
-        inherited = (
-            min(inherited, Mood.ADVISED)
-            if not any(c.form == "item" for c in line.parent.children[:50])
-            else Mood.ASSERTED
-        )
-    sentences = _cells(text) if line.form == "row" else _sentences(text, prose.language)
-    mood = inherited
-    for column, (first, last) in enumerate(sentences):
-        sentence = text[first:last]
-        is_question = sentence.rstrip(' )"').endswith(("?", "？"))
-        floor, cut = inherited, first
+    line.text, is_glossed = text, prose.language is not ENGLISH
+    for column, (first, last) in enumerate(_cells(text) if line.form == "row" else _sentences(text, prose.language)):
+        is_question = text[first:last].rstrip(' )"').endswith(("?", "？"))
+        header = line.columns[column] if column < len(line.columns) else ""
+        span = (line.start + first, line.start + last)
+        cut, opener, is_asked = first, None, False
         for stop, resume in _clause_ends(text, first, last):
-            if is_question and (stop == last or _ASKS.match(text, cut)):
-                floor = max(floor, Mood.ADVISED)
-            words = text[cut:stop].lower() if prose.language is ENGLISH else gloss(text[cut:stop], prose.language)
-            mood = max(floor, mood_of(words) if line.form != "row" or len(words.split()) > 3 else floor)
-            # "If it fills up, prune the logs; then restart" stays a condition to its end.
-            floor = mood if cut == first and mood >= Mood.ADVISED and _carries(words) else floor
-            header = line.columns[column] if column < len(line.columns) else ""
-            span = (line.start + first, line.start + last)
-            line.clauses.append(Clause(line.start + cut, line.start + stop, words, line, span, mood, header))
-            if mood == Mood.ADVISED > floor and prose.language is ENGLISH and (marker := cues.ADVICE.search(words)):
-                line.clauses[-1].advice_from = (
-                    line.start + cut + max(words.rfind(gap, 0, marker.start()) for gap in (", ", " and ", "("))
-                )
-            cut = resume
-    title = (line.key.replace("_", " ") or text).lower()
-    introduces = line.form == "heading" or text.rstrip().endswith(":")
-    line.lends = inherited
-    if introduces and (mood == Mood.UNMEANT or cues.ADVICE_HEADING.search(title[-120:])):
-        line.lends = max(mood, Mood.ADVISED)
-    elif introduces or line.form == "item":
-        line.lends = mood
-    if line.form == "leaf" and cues.ADVICE_HEADING.search(title):
-        for clause in line.clauses:
-            clause.mood = max(clause.mood, Mood.ADVISED)
+            is_asked = is_asked or (is_question and (stop == last or bool(_ASKS.match(text, cut))))
+            words = gloss(text[cut:stop], prose.language) if is_glossed else text[cut:stop].lower()
+            clause = Clause(
+                line.start + cut, line.start + stop, words, line, span, header, opener, is_asked, is_glossed
+            )
+            line.clauses.append(clause)
+            cut, opener = resume, opener or clause
 
 
 def _clause_ends(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
