@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from harness.core.finish import Finish, finish_of
 from harness.guards.receipts.record import Record
 from harness.guards.turn.intent import Stall, promises_work
 from harness.guards.turn.written_calls import writes_tool_use
 from harness.policies import Policy
 from harness.transcripts.messages import fields_of
 
-_CUT_OFF_REASONS = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "content_filter"}
-
 
 def is_cut_off(finish_reason: str | None) -> bool:
-    return (finish_reason or "").lower() in _CUT_OFF_REASONS
+    return finish_of(finish_reason) in (Finish.UNFINISHED, Finish.REFUSED)
 
 
 def stall_in(
@@ -33,16 +32,20 @@ def stall_in(
 
 
 def names_of(tools: Iterable[object]) -> list[str]:
-    return [_name_of(tool) for tool in tools]
+    return [name for tool in tools for name in _names(tool)]
 
 
-def _name_of(tool: object) -> str:
+def _names(tool: object) -> list[str]:
     if isinstance(tool, str):
-        return tool
-    if isinstance(tool, Mapping):
-        name = fields_of(tool.get("function", tool)).get("name") or tool.get("type")
-    else:
+        return [tool]
+    if not isinstance(tool, Mapping):
         name = getattr(tool, "name", None) or getattr(tool, "__name__", None)
+    elif tool.get("type") == "namespace":
+        return names_of(tool.get("tools") or ())
+    else:
+        name = fields_of(tool.get("function") or tool.get("custom") or tool).get("name") or tool.get("type")
+        # A provider's own tool may be a mapping whose only key is its name.
+        name = name or (next(iter(tool)) if len(tool) == 1 else None)
     if not isinstance(name, str):
         raise TypeError(f"tools must hold names, schemas or functions, but {tool!r} has no name")
-    return name
+    return [name]

@@ -7,14 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
+from harness.core.finish import chat_reason, langchain_reason
 from harness.support.execution import Executor
+from harness.transcripts.chat import ItemReader, hosted_results
 from harness.transcripts.messages import text_of
 
 Message: TypeAlias = dict[str, Any]
 ToolSchema: TypeAlias = dict[str, Any]
-
-# LangChain passes on each provider's own field for why a reply ended.
-STOP_FIELDS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,8 @@ class Reply:
     """Keeps every field the provider sent: thinking blocks and their signatures must go back unchanged."""
     finish_reason: str | None = None
     usage: Mapping[str, Any] | None = None
+    evidence: Sequence[tuple[str, str]] = ()
+    """The name and result of each tool that the provider ran itself."""
 
     @property
     def text(self) -> str:
@@ -44,7 +45,8 @@ def read_reply(reply: Any) -> Reply:
     fields = reply.model_dump(warnings=False) if hasattr(reply, "model_dump") else reply
     if isinstance(fields, Mapping) and fields.get("choices"):
         choice = fields["choices"][0]
-        return Reply(_assistant(choice["message"]), choice.get("finish_reason"), fields.get("usage"))
+        message = _assistant(choice["message"])
+        return Reply(message, chat_reason(choice), fields.get("usage"), _evidence(message))
     if isinstance(fields, Mapping) and ("content" in fields or "tool_calls" in fields):
         return Reply(_assistant(fields))
     raise TypeError(f"The model must return text, an assistant message or a chat completion, not {reply!r:.200}")
@@ -56,12 +58,15 @@ def call_entry(call_id: str | None, name: str | None, arguments: object) -> dict
 
 
 def with_cached_prefix(messages: Sequence[Message]) -> list[Message]:
-    """Marks the system prompt for Anthropic's cache, which unlike others' must be asked for."""
-    first, *rest = messages
-    if first["role"] != "system":
-        return [first, *rest]
-    block = {"type": "text", "text": first["content"], "cache_control": {"type": "ephemeral"}}
-    return [{**first, "content": [block]}, *rest]
+    """Marks the system prompt and the end of the history for Anthropic's cache, which must be asked for."""
+    marked = list(messages)
+    for position in {0, len(marked) - 1} if marked[0]["role"] == "system" else {len(marked) - 1}:
+        message = marked[position]
+        # A paused reply must go back unchanged, and the API refuses a mark on empty text.
+        if message["role"] != "assistant" and isinstance(message["content"], str) and message["content"].strip():
+            block = {"type": "text", "text": message["content"], "cache_control": {"type": "ephemeral"}}
+            marked[position] = {**message, "content": [block]}
+    return marked
 
 
 def _assistant(fields: Mapping[str, Any]) -> Message:
@@ -75,10 +80,10 @@ def _from_langchain(message: Any) -> Reply:
         call_entry(call["id"], call["name"], call["args"])
         for call in (*message.tool_calls, *message.invalid_tool_calls)
     ]
-    metadata = message.response_metadata
-    reason = next((str(metadata[field]).lower() for field in STOP_FIELDS if metadata.get(field)), None)
-    return Reply(
-        _assistant({"content": text_of(message.content), "tool_calls": calls}),
-        "length" if reason == "incomplete" else reason,
-        message.usage_metadata,
-    )
+    said = _assistant({"content": text_of(message.content), "tool_calls": calls})
+    return Reply(said, langchain_reason(message), message.usage_metadata, _evidence(vars(message)))
+
+
+def _evidence(message: Mapping[str, Any]) -> list[tuple[str, str]]:
+    # Its calls are for the loop to read, which mends broken ones.
+    return hosted_results(ItemReader()({**message, "role": "assistant", "tool_calls": None}))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from functools import partial
 
@@ -24,6 +26,9 @@ ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 120
 BACKOFF = wait_exponential(multiplier=0.5) + wait_random(0, 0.5)
 
+_NO_QUOTA = "exceeded your current quota, please check your plan"
+_RETRY_DELAY = re.compile(r"(?:retryDelay\W+|Please retry in )(\d+(?:\.\d+)?)s")
+
 
 async def ask_with_retries(
     model: Model, executor: Executor, messages: Sequence[Message], tools: Sequence[ToolSchema]
@@ -40,28 +45,41 @@ async def ask_with_retries(
 
 
 def _is_transient(error: BaseException) -> bool:
-    # OpenAI reports an empty account as a 429, which no wait mends.
-    if "insufficient_quota" in str(error) or "exceeded your current quota, please check your plan" in str(error):
+    wait, text = _retry_after(error), str(error)
+    # OpenAI reports an empty account as a 429, which no wait mends. Gemini has the same sentence for its limit per
+    # minute, with a time to wait, and for its limit per day.
+    if "insufficient_quota" in text or "PerDay" in text or (wait is None and _NO_QUOTA in text):
         return False
-    if (_retry_after(error) or 0) > LONGEST_WAIT_SECONDS:
+    if (wait or 0) > LONGEST_WAIT_SECONDS:
         return False
+    if (advice := _headers(error).get("x-should-retry")) in ("true", "false"):
+        return advice == "true"
     status = getattr(error, "status_code", None)
     if isinstance(status, int):
-        return status in (408, 429) or status >= 500
+        return status in (408, 409, 429) or status >= 500
     return isinstance(error, TimeoutError | ConnectionError) or getattr(error, "is_retryable", False) is True
+
+
+def _headers(error: BaseException | None) -> dict[str, str]:
+    # On the Anthropic route, only LiteLLM's own attribute has the headers.
+    response = getattr(error, "response", None)
+    headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", None) or {}
+    return {name.lower(): str(value) for name, value in headers.items()}
 
 
 def _retry_after(error: BaseException | None) -> float | None:
     """The seconds that the provider asked us to wait."""
-    # On the Anthropic route, only LiteLLM's own attribute has the headers.
-    response = getattr(error, "response", None)
-    headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", None) or {}
-    value = next((str(value) for name, value in headers.items() if name.lower() == "retry-after"), "")
-    try:
-        return max(0.0, float(value))
-    except ValueError:
-        date = parsedate_tz(value)
-        return max(0.0, mktime_tz(date) - time.time()) if date else None
+    headers, in_body = _headers(error), _RETRY_DELAY.search(str(error))
+    asked = headers.get("retry-after", "")
+    for amount, per_second in (
+        (headers.get("retry-after-ms", ""), 1000),
+        (asked, 1),
+        (in_body[1] if in_body else "", 1),
+    ):
+        with suppress(ValueError):
+            return max(0.0, float(amount) / per_second)
+    date = parsedate_tz(asked)
+    return max(0.0, mktime_tz(date) - time.time()) if date else None
 
 
 def _wait(state: RetryCallState) -> float:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
+from zlib import crc32
 
 from harness.guards.receipts.decoding import MAX_DEPTH, as_text
 from harness.guards.receipts.receipt import ToolCall
+from harness.transcripts.hosted import SOURCE, cited_passages, litellm_results
 from harness.transcripts.messages import TranscriptError, call_id, calls_of, fields_of, is_error, role_of, text_of
 
 Message = dict[str, Any]
@@ -25,6 +27,11 @@ _SILENT_ITEMS = (
     "mcp_approval_response",
     "tool_search_call",
     "tool_search_output",
+    "configuration_update",
+    "reasoning_deadline",
+    # A program's calls come as items of their own, and what it prints is the model's own work.
+    "program",
+    "program_output",
 )
 # Calls that the provider runs itself, each with the field of the same item that holds the result.
 _HOSTED_CALLS = {
@@ -49,8 +56,11 @@ def chat_messages(item: object) -> list[Message]:
         # Hermes's gateway keeps the list of tools among the messages.
         return []
     if not fields.get("role"):
-        if kind in _SILENT_ITEMS:
+        # A reference to a stored item may be its id alone.
+        if kind in _SILENT_ITEMS or {name for name in fields if fields[name]} == {"id"}:
             return []
+        if kind == "current_time_reminder":
+            return [result_message(fields.get("id"), fields.get("current_time"), name="clock")]
         if kind.endswith("_call_output"):
             return [_item_result(fields, fields.get("output"))]
         if kind.endswith("_call"):
@@ -62,7 +72,49 @@ def chat_messages(item: object) -> list[Message]:
         return [result_message(fields.get("tool_call_id"), content, failed=is_error(fields), name=name)]
     if role == "prompt":
         return [{"role": "system", "content": text_of(content)}]
-    return list(_turn(role, content, calls_of(fields)))
+    if role != "assistant":
+        return list(_turn(role, content, calls_of(fields)))
+    hosted = [
+        {**_block_result(it), "name": str(it.get("type")).removesuffix("_tool_result")}
+        for it in litellm_results(fields)
+    ]
+    return [*hosted, *_turn(role, content or _transcript(fields), calls_of(fields))]
+
+
+class ItemReader:
+    """`chat_messages` for items in a row. The passages that a reply cites come before it, as results."""
+
+    def __init__(self) -> None:
+        self._has_pages = False
+
+    def __call__(self, item: object) -> list[Message]:
+        fields, messages = unwrapped(fields_of(item)), chat_messages(item)
+        if fields.get("type") == "web_search_call":
+            self._has_pages = self._has_pages or bool(fields.get("results"))
+        elif messages and messages[-1]["role"] == "user":
+            self._has_pages = False
+        elif messages and messages[-1]["role"] == "assistant":
+            for passage in cited_passages(fields, has_pages=self._has_pages):
+                messages.insert(
+                    -1, result_message(f"cited-{crc32(passage.encode(errors='replace'))}", passage, name=SOURCE)
+                )
+        return messages
+
+
+def hosted_results(messages: Iterable[Message]) -> list[tuple[str, str]]:
+    """The name and result of each tool that the provider ran, with success, on the way to a reply."""
+    names: dict[str, str] = {}
+    results = []
+    for message in messages:
+        names |= {call.id: call.name for call in calls_of(message)}
+        if message["role"] == "tool" and message["content"] and "is_error" not in message:
+            results.append((message.get("name") or names.get(message["tool_call_id"], "tool"), message["content"]))
+    return results
+
+
+def _transcript(message: Mapping[str, Any]) -> object:
+    """The words of a spoken reply."""
+    return fields_of(message.get("audio") or {}).get("transcript")
 
 
 def reply_message(text: str, calls: Iterable[ToolCall] = ()) -> Message:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from harness.transcripts.chat import Message, chat_messages, unwrapped
+from harness.transcripts.chat import ItemReader, Message, unwrapped
 from harness.transcripts.injected import without_host_text
 from harness.transcripts.messages import TranscriptError, fields_of
 
@@ -36,10 +36,11 @@ def _whole_replies(items: Iterable[object]) -> list[Message]:
 
 
 def _converted(items: Iterable[object]) -> Iterator[tuple[Mapping[str, Any], list[Message]]]:
+    read = ItemReader()
     for number, item in enumerate(items, 1):
         try:
             fields = unwrapped(fields_of(item))
-            yield fields, chat_messages(fields)
+            yield fields, read(fields)
         except TranscriptError as error:
             place = f"line {item[LINE]}" if isinstance(item, dict) and LINE in item else f"message {number}"
             raise TranscriptError(f"{place}: {error}") from None
