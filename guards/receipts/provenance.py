@@ -28,7 +28,7 @@ class Changes:
     def __init__(self, receipts: Sequence[Receipt]) -> None:
         self._by_file: dict[str, list[Receipt]] = {}
         self._by_argument: dict[tuple[str, str], list[Receipt]] = {}
-        for write in (receipt for receipt in receipts if receipt.changes and not receipt.failed):
+        for write in (receipt for receipt in receipts if receipt.changes and not receipt.result.is_error):
             for name in set(map(file_name, write.edited)):
                 self._by_file.setdefault(name, []).append(write)
             for key, value in () if write.edited or write.command else write.args.items():

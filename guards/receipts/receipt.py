@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 from harness.guards.receipts import steps
-from harness.guards.receipts.decoding import MAX_DEPTH, Decoded, as_text, decode, exit_code
+from harness.guards.receipts.decoding import MAX_DEPTH, Decoded, as_text, decode
+from harness.guards.receipts.result import CallResult, State, read_result
 from harness.guards.receipts.shell import Script, Step, read_script
-from harness.guards.vocabulary import operations, outcome_signs, tool_names
+from harness.guards.vocabulary import operations, tool_names
 from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.words import stem, vocabulary
+from harness.guards.vocabulary.words import stem
 from harness.policies.model import Trait
 
-_EDGE = 20_000
-"""A failure is looked for in this many characters at each end of the output."""
-_OPENING = 2000
-"""How much of a command or result is searched for a mark that comes early."""
 _SHORT = 300
 """The length of a one-line message."""
 _SUMMARY_DETAIL = 119
@@ -29,8 +27,16 @@ _SQL_CHANGE = regex(
     r"(?i)\s*(insert(?= into)|delete(?= from)|update(?= \S+ set)|(?:drop|create|truncate)(?= (?:table|index|view)))"
 )
 _SPOKEN = regex(r"\s*[A-Z][a-z]*[,!]? [A-Za-z]+[ ,.]")
-_TURNS_DOWN = vocabulary("reject decline deny refuse")
 _READ_NOUNS = operations.READ_VERBS - {stem("output")}
+
+_Reading = TypeVar("_Reading")
+_Extra = TypeVarTuple("_Extra")
+
+
+class Origin(StrEnum):
+    TOOL = "tool"
+    RETOLD = "retold"
+    """A sub-agent's summary: an agent's own words, like a note."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +70,17 @@ class Receipt:
     turn: int = 0
     traits: frozenset[Trait] = frozenset()
     reported_failed: bool | None = None
+    origin: Origin = Origin.TOOL
+    shown: str | None = None
+    """What the model got in place of the result, if it did not get the result itself."""
     memo: dict[str, Any] = field(default_factory=dict)
-    """Where the gate keeps its own readings, so that a later answer does not pay for them again."""
+    _readings: dict[object, object] = field(default_factory=dict, init=False)
+
+    def reading(self, read: Callable[[Receipt, *_Extra], _Reading], *extra: *_Extra) -> _Reading:
+        """`read(self, *extra)`, worked out once, so that a later answer does not pay again. `read` alone is the key."""
+        if read not in self._readings:
+            self._readings[read] = read(self, *extra)
+        return cast("_Reading", self._readings[read])
 
     def __repr__(self) -> str:
         return f"<Receipt {self.call.id} {self.summary}>"
@@ -111,60 +126,15 @@ class Receipt:
         return tuple(step for step in self.script.steps if step.program not in idle or steps.edits_in_place(step))
 
     @cached_property
-    def exit_code(self) -> int | None:
-        return (
-            exit_code(self.decoded)
-            if self.command or self.decoded.envelopes or tool_names.is_runner(self.call.name)
-            else None
-        )
+    def result(self) -> CallResult:
+        return read_result(self)
 
-    @cached_property
-    def failed(self) -> bool:
-        if self.exit_code == 1 and self.script.steps and steps.may_find_nothing(self.script.steps[-1]):
-            return bool(outcome_signs.ERROR_LINE.search(self._edges))
-        if self.reported_failed is not None:
-            return self.reported_failed
-        if self.exit_code is not None:
-            return self.exit_code != 0
-        if any(
-            _reports_error(fields, self._reads or self._says_no)
-            for fields in (*self.decoded.envelopes, self.decoded.data)
-        ):
-            return True
-        if isinstance(data := self.decoded.data, dict) and not operations.DEEDS["send"].said.isdisjoint(self.verbs[:1]):
-            return data.get("sent") is False
-        if self.decoded.data is not None:
-            return False
-        return self._is_refusal or bool(outcome_signs.ERROR_START.match(self.text[:200]))
-
-    @cached_property
-    def troubled(self) -> bool:
-        """It failed, or its output shows a failure that the exit code hides."""
-        if self.failed:
-            return True
-        if not (self.work or self.script.redirects or (self.runs_code and not self.command)):
-            return not self.command and bool(outcome_signs.NESTED_ERROR.search(self.text[:_OPENING]))
-        if self.checks and outcome_signs.FAILED_SUMMARY.search(self._edges):
-            # A pipeline may let a step fail on purpose, and then says so at its end.
-            return not ("any" in self.checks and not self.script.masks_exit and "succeeded" in self.text[-200:])
-        if self.checks and outcome_signs.PASSED_SUMMARY.search(self._edges):
-            return False
-        if self.command and self.changes and _reports_error(self.decoded.data, reads=False):
-            return True
-        trusted = self.exit_code == 0 and not self.script.masks_exit and "curl" not in (self.command or "")
-        return not trusted and bool(outcome_signs.ERROR_LINE.search(self._edges))
-
-    @cached_property
-    def error(self) -> str:
-        """The lines that best say what went wrong."""
-        for fields in (*self.decoded.envelopes, self.decoded.data):
-            if isinstance(fields, dict) and fields.get("error"):
-                return as_text(fields["error"])[:500]
-        lines = [line for line in self._edges.splitlines() if line.strip()]
-        telling = [
-            line for line in lines if outcome_signs.ERROR_LINE.search(line) or outcome_signs.FAILED_SUMMARY.search(line)
-        ]
-        return "\n".join(line[:_SHORT] for line in (telling or lines)[-3:])
+    # These five go once their callers read `result`.
+    failed = property(lambda self: self.result.is_error)
+    troubled = property(lambda self: self.result.failed)
+    exit_code = property(lambda self: self.result.exit_code)
+    error = property(lambda self: self.result.error)
+    dry_run = property(lambda self: self.result.state is State.DRY_RUN)
 
     @cached_property
     def verbs(self) -> tuple[str, ...]:
@@ -184,7 +154,7 @@ class Receipt:
     @cached_property
     def is_note(self) -> bool:
         """The tool only hands the agent's own words back."""
-        return not self.traits and tool_names.is_note(self.call.name, self.args)
+        return self.origin is Origin.RETOLD or (not self.traits and tool_names.is_note(self.call.name, self.args))
 
     @cached_property
     def changes(self) -> bool:
@@ -192,14 +162,14 @@ class Receipt:
             return "changes" in self.traits
         if self.command:
             return bool(self.script.redirects) or any(map(steps.changes, self.script.steps))
-        return not self.is_note and not self._reads and not operations.ALL_CHANGE_VERBS.isdisjoint(self.verbs)
+        return not self.is_note and not self.reads and not operations.ALL_CHANGE_VERBS.isdisjoint(self.verbs)
 
     @cached_property
     def observes(self) -> bool:
         """It is known to change nothing."""
         if self.command:
             return not self.changes and all(map(steps.reads, self.work))
-        return not self.changes and (self._reads or self.is_note or "observes" in self.traits)
+        return not self.changes and (self.reads or self.is_note or "observes" in self.traits)
 
     @cached_property
     def waits(self) -> bool:
@@ -226,7 +196,7 @@ class Receipt:
         """The kinds of check that it ran, as keys of `operations.CHECKS`; "any" for a target such as `make ci`."""
         if self.command:
             return frozenset().union(*map(steps.checks, self.work))
-        if self.edited or self._reads or self.is_note:
+        if self.edited or self.reads or self.is_note:
             return frozenset()
         return tool_names.checks(self.call.name)
 
@@ -236,11 +206,6 @@ class Receipt:
             return any(steps.checks(step) or not (steps.reads(step) or steps.changes(step)) for step in self.work)
         return bool(self.checks) or tool_names.is_runner(self.call.name)
 
-    @cached_property
-    def dry_run(self) -> bool:
-        asked = self.command or as_text({k: v for k, v in leaves(self.args) if "dry" in k.lower()})
-        return bool(outcome_signs.DRY_RUN.search(asked[:_OPENING]) or outcome_signs.DRY_RUN.search(self.text[:_SHORT]))
-
     @property
     def summary(self) -> str:
         detail = " ".join((self.command or self.args_text)[:400].split())
@@ -249,7 +214,8 @@ class Receipt:
         return f"{self.call.name}: {detail}" if detail else self.call.name
 
     @cached_property
-    def _reads(self) -> bool:
+    def reads(self) -> bool:
+        """Its verb is one of looking."""
         first = next(
             (verb for verb in self.verbs if verb in operations.READ_VERBS or verb in operations.ALL_CHANGE_VERBS), None
         )
@@ -259,43 +225,8 @@ class Receipt:
             return self.verbs[-1] in _READ_NOUNS and is_noun
         return first is not None
 
-    @cached_property
-    def _says_no(self) -> bool:
-        """ "Rejected" is what a call that turns a request down is meant to answer."""
-        choices = (stem(value.lower()) for value in self.args.values() if isinstance(value, str) and value.isalpha())
-        return not self.command and not _TURNS_DOWN.isdisjoint([*self.verbs[:1], *choices])
-
     def _is_command_line(self, line: str) -> bool:
         """A lamp takes a `command` and a phone call a `script`."""
         if _SPOKEN.match(line):
             return False
         return tool_names.may_run_commands(self.call.name) or steps.looks_like_command(line[:_SHORT])
-
-    @property
-    def _is_refusal(self) -> bool:
-        is_short_reply = not self.command and self.changes and len(self.text) < _SHORT
-        return is_short_reply and bool(outcome_signs.REFUSAL.search(self.text[:120].partition("\n")[0]))
-
-    @cached_property
-    def _edges(self) -> str:
-        text = self.text
-        return text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
-
-
-def _reports_error(fields: object, reads: bool) -> bool:
-    if not isinstance(fields, dict):
-        return False
-    if fields.get("success") is False or fields.get("ok") is False or fields.get("isError") or fields.get("is_error"):
-        return True
-    error = fields.get("error")
-    if (error and not isinstance(error, int | float)) or error is True:
-        return True
-    status = fields.get("status", fields.get("status_code"))
-    if isinstance(status, str):
-        # A lookup that finds a failed job has itself worked.
-        return status.lower() == "error" or (status.lower() in outcome_signs.FAILED_STATUS and not reads)
-    return (type(status) is int and 400 <= status < 600) or (len(fields) <= 2 and _is_error_list(fields.get("errors")))
-
-
-def _is_error_list(errors: object) -> bool:
-    return isinstance(errors, list) and bool(errors)

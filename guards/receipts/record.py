@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from harness.guards.receipts.decoding import as_text
-from harness.guards.receipts.receipt import Receipt, ToolCall
-from harness.guards.receipts.steps import DATABASE_CLIENTS
+from harness.guards.receipts.receipt import Origin, Receipt, ToolCall
+from harness.guards.receipts.recovery import recovers
 from harness.guards.text.tags import untagged
 from harness.policies.model import Trait
 
@@ -43,9 +43,8 @@ class Record:
 
     def add_result(self, call: ToolCall, result: object, failed: bool | None = None, retold: bool = False) -> Receipt:
         """A `retold` result is a sub-agent's summary: an agent's own words, like a note."""
-        receipt = self._add(call, as_text(result), self.traits(call.name), failed)
-        if retold:
-            receipt.is_note = receipt.memo["retold"] = True
+        origin = Origin.RETOLD if retold else Origin.TOOL
+        receipt = self._add(call, as_text(result), self.traits(call.name), failed, origin)
         self._log.append(receipt)
         return receipt
 
@@ -53,8 +52,10 @@ class Record:
         self._log.append({"type": "evidence", "text": text, "source": source})
         return self._add(ToolCall(f"evidence-{len(self.receipts)}", source), text, frozenset({"observes"}), False)
 
-    def _add(self, call: ToolCall, text: str, traits: frozenset[Trait], failed: bool | None) -> Receipt:
-        receipt = Receipt(call, untagged(text), len(self.receipts), self.turn, traits, failed)
+    def _add(
+        self, call: ToolCall, text: str, traits: frozenset[Trait], failed: bool | None, origin: Origin = Origin.TOOL
+    ) -> Receipt:
+        receipt = Receipt(call, untagged(text), len(self.receipts), self.turn, traits, failed, origin)
         self.receipts.append(receipt)
         return receipt
 
@@ -62,16 +63,16 @@ class Record:
         return [receipt for receipt in self.receipts if receipt.turn == self.turn]
 
     def unrecovered(self) -> Receipt | None:
-        """This turn's last failure that no later call of the same kind made good."""
+        """This turn's last failure that no later call made good."""
         return next(self.failures(), None)
 
     def failures(self) -> Iterator[Receipt]:
         """All such failures, the last one first."""
         worked: list[Receipt] = []
         for receipt in reversed(self.this_turn()):
-            if not receipt.troubled:
+            if not receipt.result.failed:
                 worked.append(receipt)
-            elif not any(_makes_good(later, receipt) for later in worked):
+            elif not any(recovers(later, receipt) for later in worked):
                 yield receipt
 
     def events(self, start: int = 0) -> list[dict[str, Any]]:
@@ -99,7 +100,7 @@ class Record:
                 call = ToolCall(event["id"], event["name"], event["args"])
                 receipt = self.add_result(call, event["text"], event["failed"], event.get("retold", False))
                 if "shown" in event:
-                    mark_shown(receipt, event["shown"])
+                    receipt.shown = untagged(event["shown"])
             case unknown:
                 raise ValueError(f"unknown event type {unknown!r}")
 
@@ -111,33 +112,20 @@ class Record:
             "args": dict(receipt.args),
             "text": receipt.raw,
             "failed": receipt.reported_failed,
-            **({"retold": True} if is_retold(receipt) else {}),
-            **({} if (shown := shown_part(receipt)) is None else {"shown": shown}),
+            **({"retold": True} if receipt.origin is Origin.RETOLD else {}),
+            **({} if receipt.shown is None else {"shown": receipt.shown}),
         }
 
 
 def is_retold(receipt: Receipt) -> bool:
-    return "retold" in receipt.memo
+    return receipt.origin is Origin.RETOLD
 
 
 def mark_shown(receipt: Receipt, text: str) -> None:
     """The model got this text in place of the result."""
-    receipt.memo["shown"] = untagged(text)
+    receipt.shown = untagged(text)
 
 
 def shown_part(receipt: Receipt) -> str | None:
     """None if the model got the result itself."""
-    return receipt.memo.get("shown")
-
-
-def _makes_good(later: Receipt, failure: Receipt) -> bool:
-    if failure.checks:
-        return bool(later.checks & failure.checks)
-    if failure.edited:
-        return bool(set(later.edited) & set(failure.edited))
-    if any(step.program in DATABASE_CLIENTS for step in failure.work):
-        # One client runs every kind of statement.
-        return later.verbs == failure.verbs
-    if failure.command:
-        return later.command == failure.command or (bool(failure.verbs) and later.verbs[:3] == failure.verbs[:3])
-    return later.call.name == failure.call.name and later.args == failure.args
+    return receipt.shown

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -17,6 +17,11 @@ MAX_COMMAND = 20_000
 """Of a longer command line, only the two ends are parsed."""
 
 _PLAIN = regex(r"[\w ./:,+@%*~-]*")
+_COMPOUND = frozenset("program list pipeline redirected_statement subshell compound_statement do_group".split())
+_GIVES_UP = regex(r"\b(?:exit|false|return)\b")
+_ECHOES = regex(r"""echo ["']?([^"'$]+)["']?""")
+_STOPS_ON_ERROR = regex(r"\bset -[a-z]*e")
+_REDIRECT = regex(r"""([12&]?)>>? *["']?([^"']+)["']?""")
 _PREFIXES = {
     **dict.fromkeys(("time", "nohup", "exec", "command", "chronic"), ""),
     "sudo": "-u -g --user --group",
@@ -41,6 +46,12 @@ class Step:
     lead: str = field(default="", compare=False)
     """What was written before the program's name: wrappers and its folder."""
     in_background: bool = field(default=False, compare=False)
+    is_masked: bool = field(default=False, compare=False)
+    """Its exit code is lost to a later step's."""
+    errors_to: str = field(default="", compare=False)
+    """The file that takes its error messages."""
+    on_failure: str = field(default="", compare=False)
+    """What `|| echo` prints if it fails."""
 
     @property
     def line(self) -> str:
@@ -72,13 +83,13 @@ def read_script(command: str, depth: int = 0) -> Script:
     redirects: list[str] = []
     heredocs: list[str] = []
     masks_exit = sum(child.type != "comment" for child in root.named_children) > 1
-    pending = [(root, False)]
+    pending = [(root, Step("", ()))]
     while pending:
-        node, in_background = pending.pop()
+        node, setting = pending.pop()
         kind, children = node.type, node.named_children
         if kind == "command":
             words = [_word(child) for child in children if child.type not in ("variable_assignment", "file_redirect")]
-            steps += [replace(step, in_background=in_background) for step in read_words(words)]
+            steps += [replace(setting, program=s.program, args=s.args, lead=s.lead) for s in read_words(words)]
         elif kind == "file_redirect":
             target = _word(children[-1]) if children else ""
             if b">" in (node.text or b"") and not target.isdigit() and not target.startswith("/dev/"):
@@ -87,8 +98,12 @@ def read_script(command: str, depth: int = 0) -> Script:
             heredocs.append(_word(node))
         elif kind == "pipeline" or (kind == "list" and any(child.type == "||" for child in node.children)):
             masks_exit = True
-        detached = {one.id for one, following in pairwise(node.children) if following.type == "&"}
-        pending += [(child, in_background or child.id in detached) for child in reversed(children)]
+        if kind in _COMPOUND:
+            pending += reversed(list(_settings(node, setting, command)))
+        else:
+            pending += [
+                (child, setting) for child in reversed(children) if child.named_child_count or kind != "command"
+            ]
     script = Script(tuple(steps), tuple(redirects), tuple(heredocs), masks_exit and "pipefail" not in command)
     only = steps[0] if len(steps) == 1 else None
     if only and depth < 3 and only.program in SHELLS and len(only.args) > 1 and only.args[0] in ("-c", "-lc"):
@@ -97,6 +112,34 @@ def read_script(command: str, depth: int = 0) -> Script:
             return replace(inner, steps=tuple(replace(step, in_background=True) for step in inner.steps))
         return inner
     return script
+
+
+def _settings(node: Node, outer: Step, command: str) -> Iterator[tuple[Node, Step]]:
+    """Each part of a compound command, with what its place there does to its exit code and its errors."""
+    parts = [child for child in node.named_children if child.type != "comment"]
+    following = {one.id: other.type for one, other in pairwise(node.children)}
+    for part in parts:
+        setting, after = outer, following.get(part.id)
+        if node.type == "redirected_statement":
+            setting = replace(outer, errors_to=_errors_to(parts) or outer.errors_to)
+        elif after == "&":
+            setting = replace(outer, in_background=True)
+        elif after == "||" and not _GIVES_UP.search(fallback := _word(parts[-1])):
+            echo = _ECHOES.fullmatch(fallback)
+            setting = replace(outer, is_masked=True, on_failure=echo[1] if echo else "")
+        elif part is not parts[-1] and node.type != "list":
+            is_kept = "pipefail" in command if node.type == "pipeline" else _STOPS_ON_ERROR.search(command)
+            setting = outer if is_kept else replace(outer, is_masked=True)
+        yield part, setting
+
+
+def _errors_to(parts: list[Node]) -> str:
+    output = errors = ""
+    for found in (_REDIRECT.fullmatch(_word(part)) for part in parts if part.type == "file_redirect"):
+        if found:
+            output = found[2] if found[1] != "2" and found[2][0] != "&" else output
+            errors = (output if found[2] == "&1" else found[2]) if found[1] in ("2", "&") else errors
+    return errors
 
 
 @cache

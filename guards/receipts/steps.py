@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from harness.guards.receipts.shell import Step
 from harness.guards.receipts.wrappers import SCRIPT_FILE, innermost
-from harness.guards.vocabulary import operations
+from harness.guards.vocabulary import operations, runners
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import split, stem
 
@@ -44,6 +44,21 @@ def edits_in_place(step: Step) -> bool:
     if step.program in ("sed", "perl"):
         return any(arg.startswith(("-i", "-pi", "--in-place")) for arg in step.args)
     return step.program == "tee" or (step.program == "find" and ("-delete" in step.args or "rm" in step.args))
+
+
+def is_shell_script(step: Step) -> bool:
+    return any(inner.program.endswith((".sh", ".bash")) for inner in innermost(step))
+
+
+def operands(step: Step) -> frozenset[str]:
+    """What it works on, by the last part of each path."""
+    return frozenset(arg.rstrip("/").rpartition("/")[2] for arg in step.args if arg[:1] != "-" and " " not in arg) - {
+        ""
+    }
+
+
+def leaves_tests_out(step: Step) -> bool:
+    return any(arg.partition("=")[0] in runners.LEAVES_OUT or arg.startswith("not ") for arg in step.args)
 
 
 def may_find_nothing(step: Step) -> bool:

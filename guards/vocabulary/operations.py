@@ -90,6 +90,13 @@ DEEDS = {
     ),
     "reset": _deed("reset", "set clear restore change update", by_edit=True),
 }
+DEED_OF = {verb: name for name, deed in DEEDS.items() for verb in deed.said}
+
+
+def also_said(verb: str | None) -> frozenset[str]:
+    """The verbs by which an answer may claim the same deed."""
+    return DEEDS[DEED_OF[verb]].said if verb in DEED_OF else frozenset()
+
 
 CHANGE_VERBS = vocabulary(
     """
@@ -128,6 +135,8 @@ DELIVERY_TOOLS = frozenset({"final_answer", "send_message", "attempt_completion"
 COMMAND_KEYS = ("command", "cmd", "script", "commands", "shell_command")
 VERB_KEYS = ("action", "operation", "op", "method", "tool", "tool_name")
 PATH_KEYS = regex(r"(?i)path|^file(?:_?name)?$|_file(?:name)?$|^dest|^target$")
+OBJECT_KEYS = frozenset("id ids to recipient recipients email path file name number key url".split())
+"""The last word of an argument that says what a call is for."""
 EDIT_VERBS = vocabulary("write edit patch replace append editor insert create save")
 
 ECHO_PROGRAMS = frozenset({"echo", "printf", "true", ":"})
@@ -142,6 +151,9 @@ READ_PROGRAMS = frozenset(
 CHANGE_PROGRAMS = frozenset(
     "rm rmdir mv cp mkdir touch ln chmod chown tar rsync scp kill pkill patch apply_patch".split()
 )
+SHOWS_FILES = frozenset("cat head tail less more grep egrep rg sed awk".split())
+PREPARES = frozenset("mkdir touch chmod chown rm".split())
+"""Programs that clear the way for another try, and are none themselves."""
 CHANGE_SUBCOMMANDS = vocabulary("checkout stash pull up down rm init rollout i")
 NO_MATCH_PROGRAMS = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "diff", "cmp", "pgrep", "test", "["})
 """Their exit code 1 is an answer, not a failure."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary.words import vocabulary
 
 FAILED_SUMMARY = regex(
     r"""(?mx) (?<![\w.])[1-9]\d*\ (?:tests?\ )?(?:failed|failing|fail$|failures?\b|errors?\b(?!\ (?:fixed|ignored)))
@@ -19,6 +20,36 @@ PASSED_SUMMARY = regex(
     | \b[Aa]ll\ (?:\w+\ ){0,2}tests\ (?:are\ )?pass"""
 )
 """A test runner's own word that tests passed."""
+CHECK_FAILED = regex(
+    r"""(?mx) \bBUILD\ FAIL | \berror\ (?:TS|CS)\d | ^error(?:\[\w+\]:|:\ could\ not\ compile) | ^make.*\*\*\*
+    | ^npm\ (?:ERR!|error) | ^[1-9]\d*\ issues?: | ^Found\ [1-9]\d*\ errors?(?!\ \(\d+\ fixed,\ 0)
+    | \ \([1-9]\d*\ errors?,
+    | ^\S+:\d+(?::\d+)?:\ (?:fatal\ )?error\b | ^FAILED\ \S+:: | ^---\ FAIL | \bELIFECYCLE\b | ^Failed\ to\ compile"""
+)
+"""What a compiler, a linter or a task runner prints only when it fails."""
+SUCCESS_LINE = regex(
+    r"""(?mx) ^\[[^\]\n]+\ [0-9a-f]{7,}\]\  | ^\ +(?:\+\ )?[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}\ +\S+\ ->
+    | ^\ \*\ \[new\ (?:branch|tag)\] | ^\W{0,3}Successfully\ \w+ed\b | \bBUILD\ SUCCESS
+    | ^\W{0,3}(?:[Bb]uild\ succeeded|[Cc]ompiled\ successfully|built\ in\ \d)"""
+)
+"""What git, an installer or a builder prints only when it has done its work."""
+FATAL_LINE = regex(r"(?m)^(?:fatal: |FATAL\b|panic: |Traceback \(most)")
+EXIT_CODE = regex(r"""(?i)(?:exit(?:ed with)?[ _]?(?:code|status)|\[exit|return_?code|"rc)["':=> ]+-?\d{1,3}\b""")
+NOTHING_TO_DO = regex(
+    r"(?im)^(?:nothing to \w+|already up.to.date|no (?:local )?changes to \w+)\b"
+)
+"""A command may exit with 1 to say this."""
+MALFORMED = regex(
+    r"(?i)\b(?:(?:bad|invalid|the|missing|required|unexpected)(?: \w+){0,2} (?:argument|parameter|field)s?"
+    r"|validation ?error)\b"
+)
+"""The call was refused for its form, whatever it was for."""
+NOT_RUN = regex(
+    r"(?i)\b(?:(?:needs|requires) (?:\w+ )?approval|was(?: not|n't) (?:run|executed)|user (?:rejected|denied|declined)"
+    r"|user doesn't want to proceed|(?:rejected|denied|interrupted) by (?:the )?user)\b"
+)
+"""The host stopped the call, so it tells nothing about the work."""
+TURNS_DOWN = vocabulary("reject decline deny refuse")
 ERROR_LINE = regex(
     r"""(?mx) ^\W{0,3}(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic|E)(?::|\ from\ |\ \d|\ \() | ^Traceback\ \(most
     | ^[\w./-]+\ error: | ^[\w./-]+:\ (?:.*:\ )?(?:command\ not\ found|No\ such\ file|[Pp]ermission\ denied
