@@ -170,7 +170,9 @@ class _Reader:
         if text and number > _SMALLEST_STAMP:
             self._epoch(number, row, name, label, text, own)
 
-    def _epoch(self, number: float, row: Row, name: str, label: Tokens, text: str, own: bool, span: tuple[int, int] = (0, 0)) -> None:
+    def _epoch(
+        self, number: float, row: Row, name: str, label: Tokens, text: str, own: bool, span: tuple[int, int] = (0, 0)
+    ) -> None:
         if moment := from_number(number):
             self._add(Cell(row, f"{name}@", label, text, Value("time", text, *span, moments=(moment,)), own=own))
 
@@ -297,7 +299,9 @@ class _Reader:
             if value.is_clock and value.text[-1].isdigit():
                 self._duration(text, value, row, cell.name, cell.label, own)
             elif value.amounts and value.amounts[0].value > _SMALLEST_STAMP:
-                self._epoch(value.amounts[0].value, row, cell.name, cell.label, value.text, own, (value.start, value.end))
+                self._epoch(
+                    value.amounts[0].value, row, cell.name, cell.label, value.text, own, (value.start, value.end)
+                )
 
     def _is_literal(self, text: str) -> bool:
         """A precise number that stands in the code that this very call ran, or in the note that it took."""

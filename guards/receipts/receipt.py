@@ -12,13 +12,15 @@ from typing import Any, TypeVar, TypeVarTuple, cast
 
 from harness.guards.receipts import steps
 from harness.guards.receipts.decoding import MAX_DEPTH, Decoded, as_text, decode
-from harness.guards.receipts.result import CallResult, State, read_result
+from harness.guards.receipts.result import CallResult, read_result
 from harness.guards.receipts.shell import Script, Step, read_script
-from harness.guards.vocabulary import operations, tool_names
+from harness.guards.vocabulary import operations, outcome_signs, tool_names
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stem
 from harness.policies.model import Trait
 
+_OPENING = 2000
+"""How much of a command is searched for a mark that comes early."""
 _SHORT = 300
 """The length of a one-line message."""
 _SUMMARY_DETAIL = 119
@@ -129,12 +131,18 @@ class Receipt:
     def result(self) -> CallResult:
         return read_result(self)
 
-    # These five go once their callers read `result`.
+    # These four go once their callers read `result`.
     failed = property(lambda self: self.result.is_error)
     troubled = property(lambda self: self.result.failed)
     exit_code = property(lambda self: self.result.exit_code)
     error = property(lambda self: self.result.error)
-    dry_run = property(lambda self: self.result.state is State.DRY_RUN)
+
+    @cached_property
+    def dry_run(self) -> bool:
+        """It asks for a dry run, however that went."""
+        if self.command:
+            return bool(outcome_signs.DRY_RUN.search(self.command, 0, _OPENING))
+        return any("dry" in key.lower() and str(value).lower() in ("true", "1") for key, value in leaves(self.args))
 
     @cached_property
     def verbs(self) -> tuple[str, ...]:

@@ -235,10 +235,7 @@ def _is_unseen(call: Receipt, step: Step) -> bool:
 
 def _not_carried_out(call: Receipt) -> _Sign | None:
     text = call.text
-    if call.command:
-        if signs.DRY_RUN.search(call.command, 0, 2000):
-            return _Sign(State.DRY_RUN, _command_place(call))
-    elif any("dry" in str(key).lower() and str(value).lower() in ("true", "1") for key, value in call.args.items()):
+    if call.dry_run:
         return _Sign(State.DRY_RUN, _command_place(call))
     if call.observes or (call.edited and not call.command and call.decoded.data is None):
         return None

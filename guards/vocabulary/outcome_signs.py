@@ -35,9 +35,7 @@ SUCCESS_LINE = regex(
 """What git, an installer or a builder prints only when it has done its work."""
 FATAL_LINE = regex(r"(?m)^(?:fatal: |FATAL\b|panic: |Traceback \(most)")
 EXIT_CODE = regex(r"""(?i)(?:exit(?:ed with)?[ _]?(?:code|status)|\[exit|return_?code|"rc)["':=> ]+-?\d{1,3}\b""")
-NOTHING_TO_DO = regex(
-    r"(?im)^(?:nothing to \w+|already up.to.date|no (?:local )?changes to \w+)\b"
-)
+NOTHING_TO_DO = regex(r"(?im)^(?:nothing to \w+|already up.to.date|no (?:local )?changes to \w+)\b")
 """A command may exit with 1 to say this."""
 MALFORMED = regex(
     r"(?i)\b(?:(?:bad|invalid|the|missing|required|unexpected)(?: \w+){0,2} (?:argument|parameter|field)s?"
