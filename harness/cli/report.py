@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -12,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from harness.cli.options import chosen_policy, ledger_option, policy_options, reading, run_filters
+from harness.cli.filters import run_filters
+from harness.cli.options import chosen_policy, ledger_option, policy_options, reading
 from harness.cli.text import fail, printable
 from harness.redaction import redact
+from harness.support.files import write_atomically
 from harness.transcripts.files import SUFFIXES, transcript_files
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def report(
     if paths and not found.runs:
         fail("there is no answer to report on")
     try:
-        _replace(target, render(found, _selection(filters)))
+        write_atomically(target, (part.encode() for part in render(found, _selection(filters))), private=True)
     except OSError as error:
         fail(f"{output} cannot be written: {error.strerror}")
     count = len(found.runs)
@@ -129,24 +130,10 @@ def _check_target(output: str, target: str) -> None:
         fail(f"{output} cannot be written: {error.strerror}")
 
 
-def _replace(target: str, parts: Iterable[str]) -> None:
-    """The page appears whole or not at all, with mode 0600."""
-    descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".report-")
-    try:
-        with open(descriptor, "w", encoding="utf-8") as file:
-            file.writelines(parts)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(draft, target)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
-
-
 def _selection(filters: dict[str, Any]) -> str:
     def said(value: Any) -> str:
         if isinstance(value, datetime):
             return f"{value.astimezone():%Y-%m-%d %H:%M}"
-        return value if isinstance(value, str) else " or ".join(value)
+        return "have acted" if value is True else value if isinstance(value, str) else " or ".join(value)
 
     return ", ".join(f"{name} {said(value)}" for name, value in filters.items() if value)

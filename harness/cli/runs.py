@@ -14,12 +14,14 @@ from typing import Any, TextIO
 import click
 from click.core import ParameterSource
 
-from harness.cli.options import json_option, ledger_option, moment, reading, run_filters
+from harness.cli.filters import run_filters
+from harness.cli.options import json_option, ledger_option, moment, reading
 from harness.cli.text import fail, one_line, printable
 from harness.guards.gate.verdict import PASSING
 from harness.journal import Entry
 from harness.ledger import Ledger, Run
 from harness.ledger.chain import VERSION
+from harness.ledger.labels import cases
 from harness.ledger.pruning import prunable
 from harness.ledger.pruning import prune as remove
 from harness.ledger.rates import Tally
@@ -86,8 +88,7 @@ def list_runs(ledger: str | None, ceiling: float | None, as_json: bool, **filter
     if as_json:
         click.echo(json.dumps([run_fields(run) for run in found]))
     else:
-        heading = ("RUN", "STARTED", "STATUS", "JOB", "MODEL", "CALLS", "FINDINGS", "TASK")
-        click.echo(_table(heading, map(_run_row, found)) if found else "No runs.")
+        click.echo(_listing(found) if found else "No runs.")
     if ceiling is not None:
         _hold_to(ceiling, tallied(found).total)
 
@@ -115,16 +116,22 @@ def show(id: str, ledger: str | None, as_json: bool) -> None:
 @run_filters
 @limit_option
 @click.option("--output", metavar="FILE", help="A new file, readable by you alone. Default: standard output.")
-def export(ids: tuple[str, ...], ledger: str | None, output: str | None, **filters: Any) -> None:
+@click.option("--cases", "as_cases", is_flag=True, help="Only labelled answers, as cases for harness eval.")
+def export(ids: tuple[str, ...], ledger: str | None, output: str | None, as_cases: bool, **filters: Any) -> None:
     """Write runs with all their entries, one JSON object a line, oldest first."""
     if ids and any(filters.values()):
         raise click.UsageError("give either runs or filters, not both")
     with reading(ledger) as opened:
         chosen = [opened.run(id) for id in ids] or opened.runs(**filters)[::-1]
+        lines: Iterable[object] = (_exported(opened, run) for run in chosen)
+        if as_cases:
+            lines = [case for run in chosen if run.labels for case in cases(opened, run, _warn)]
+            if not lines:
+                fail("none of the chosen runs has a label; give one with: harness label RUN accept|reject")
         try:
             with _new_file(output) as stream:
-                for run in chosen:
-                    click.echo(json.dumps(_exported(opened, run)), stream)
+                for line in lines:
+                    click.echo(json.dumps(line), stream)
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -155,7 +162,8 @@ def prune(ledger: str | None, older_than: datetime, dry_run: bool, as_json: bool
 def rates(ledger: str | None, ceiling: float | None, as_json: bool, **filters: Any) -> None:
     """Give rates by model and by tool.
 
-    Of the runs in which a draft was judged, FLAGGED had any draft fail, and REJECTED the last one.
+    Of the runs in which a draft was judged, CHECKED had a claim that the gate checked, FLAGGED had any draft fail,
+    and REJECTED the last one.
     """
     with reading(ledger) as opened:
         found = tallied(opened.runs(**filters))
@@ -164,7 +172,7 @@ def rates(ledger: str | None, ceiling: float | None, as_json: bool, **filters: A
         parts = {f"by_{key}": {name: _tally_fields(each) for name, each in groups[key].items()} for key in groups}
         click.echo(json.dumps({"total": _tally_fields(found.total), **parts}))
     else:
-        columns = ("RUNS", "JUDGED", "FLAGGED", "REJECTED", "CALLS", "FAILED CALLS")
+        columns = ("RUNS", "JUDGED", "CHECKED", "FLAGGED", "REJECTED", "CALLS", "FAILED CALLS")
         models = [*found.by_model.items(), ("all", found.total)]
         click.echo(_table(("MODEL", *columns), (_tally_row(*pair) for pair in models)))
         if found.by_tool:
@@ -181,11 +189,17 @@ def run_fields(run: Run) -> dict[str, object]:
         "started": run.started.isoformat(),
         "updated": run.updated.isoformat(),
         "tools": {name: use._asdict() for name, use in run.tools.items()},
+        "causes": [cause._asdict() for cause in run.causes],
+        "would": [each._asdict() for each in run.would],
     }
 
 
 def _exported(ledger: Ledger, run: Run) -> dict[str, object]:
     return {"version": VERSION, **run_fields(run), "entries": ledger.entries(run)}
+
+
+def _warn(problem: str) -> None:
+    click.echo(f"Warning: {one_line(problem)}", err=True)
 
 
 def _new_file(path: str | None) -> AbstractContextManager[TextIO]:
@@ -208,8 +222,8 @@ def _tally_fields(tally: Tally) -> dict[str, object]:
 
 
 def _tally_row(name: str, tally: Tally) -> Sequence[object]:
-    flagged, rejected = _part(tally.flagged, tally.judged), _part(tally.rejected, tally.judged)
-    return one_line(name), tally.runs, tally.judged, flagged, rejected, tally.calls, _part(tally.failures, tally.calls)
+    shares = (_part(count, tally.judged) for count in (tally.checked, tally.flagged, tally.rejected))
+    return one_line(name), tally.runs, tally.judged, *shares, tally.calls, _part(tally.failures, tally.calls)
 
 
 def _part(count: int, whole: int) -> str:
@@ -217,15 +231,29 @@ def _part(count: int, whole: int) -> str:
 
 
 def _status(run: Run) -> str:
-    return "done (unverified)" if run.rejected and run.status == "done" else run.status
+    return "done (unverified)" if run.is_unverified else run.status
 
 
-def _run_row(run: Run) -> Sequence[object]:
+def _listing(found: Sequence[Run]) -> str:
+    rows = [_run_row(run) for run in found]
+    heading = [name for name in rows[0] if name not in ("WOULD", "LABEL") or any(row[name] for row in rows)]
+    return _table(heading, ([one_line(row[name] or "-") for name in heading] for row in rows))
+
+
+def _run_row(run: Run) -> dict[str, str | None]:
     task = one_line(run.task)
-    names = (one_line(text or "-") for text in (_status(run), run.job, run.model))
-    counts = sum(use.calls for use in run.tools.values()), sum(run.findings.values())
-    shown = task if len(task) <= TASK_WIDTH else f"{task[: TASK_WIDTH - 3]}..."
-    return one_line(run.id), f"{run.started.astimezone():%Y-%m-%d %H:%M}", *names, *counts, shown
+    return {
+        "RUN": run.id,
+        "STARTED": f"{run.started.astimezone():%Y-%m-%d %H:%M}",
+        "STATUS": _status(run),
+        "WOULD": ", ".join(map(str, run.would)),
+        "LABEL": run.label,
+        "JOB": run.job,
+        "MODEL": run.model,
+        "CALLS": str(sum(use.calls for use in run.tools.values())),
+        "FINDINGS": str(sum(run.findings.values())),
+        "TASK": task if len(task) <= TASK_WIDTH else f"{task[: TASK_WIDTH - 3]}...",
+    }
 
 
 def _table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -244,6 +272,7 @@ def _story(run: Run, entries: list[Entry]) -> Iterator[str]:
         "Model": run.model,
         "Profile": run.profile,
         "Follows": run.follows,
+        **{name.capitalize(): value for name, value in run.ids.items()},
     }
     yield from (f"{name:9}{one_line(value)}" for name, value in about.items() if value)
     yield ""
@@ -270,8 +299,16 @@ def _said(entry: Entry) -> Iterator[tuple[str, str]]:
             yield "verdict", "\n".join([summary, *map(_claim_line, entry["claims"])])
         case "decision":
             yield entry["action"], entry["text"] or entry["code"]
+        case "would":
+            yield "would", f"{entry['outcome'] or entry['action']} ({entry['code']})\n{entry['text']}"
+        case "review":
+            yield "review", f"{entry['model']}: {entry['error'] or entry['reply']}"
+        case "label":
+            spans = "".join(f' "{span}"' for span in entry["spans"])
+            yield "label", f"{entry['status']} draft {entry['draft']}{spans}, by {entry['by']}\n{entry['note']}"
 
 
 def _claim_line(claim: Entry) -> str:
     shown = f" -> {one_line(claim['excerpt'])}" if claim["excerpt"] else ""
-    return f'{claim["status"]:13}"{one_line(claim["text"])}": {one_line(claim["reason"])}{shown}'
+    rule = f" [{one_line(claim['rule'])}]" if claim.get("rule") else ""
+    return f'{claim["status"]:13}"{one_line(claim["text"])}": {one_line(claim["reason"])}{rule}{shown}'

@@ -28,6 +28,10 @@ class StoredAnswer:
     """What the gate had before it, for `Record.replay`."""
     complete: bool
     """False if the start of the conversation is not in this ledger. The claims then point to no receipts."""
+    citations: str = ""
+    """The lines of the block that the draft came with."""
+    review: Entry | None = None
+    """The reviewer's reply."""
 
 
 def stored_answers(ledger: Ledger, run: Run) -> list[StoredAnswer]:
@@ -38,26 +42,33 @@ def stored_answers(ledger: Ledger, run: Run) -> list[StoredAnswer]:
         raise LedgerError(f"run {run.id} cannot be read ({type(error).__name__}: {error})") from error
 
 
+def history(ledger: Ledger, run: Run) -> list[Entry]:
+    """The entries of the runs that led to this one, oldest first."""
+    return [entry for earlier in _leading_to(ledger, run)[:-1] for entry in ledger.entries(earlier)]
+
+
 def _answers(ledger: Ledger, run: Run) -> Iterator[StoredAnswer]:
     events: list[Entry] = []
+    own = ledger.entries(run)
+    # Under `shadow` a review comes after the run's ending.
+    reviews = {entry["request"]: entry for entry in own if entry["type"] == "review"}
     policy, has_policy = Policy(), False
-    for earlier in _leading_to(ledger, run):
-        for entry in ledger.entries(earlier):
-            if "event" in entry:
-                # A conversation that went back to a snapshot numbers its events from there again.
-                events[entry["event"] :] = [entry]
-            elif entry["type"] in ("start", "policy") and earlier is run:
-                policy, has_policy = _policy(json.dumps(entry["policy"])), True
-            elif entry["type"] == "verdict" and earlier is run:
-                known = tuple(events[: entry["events"]])
-                complete = has_policy and [event["event"] for event in known] == list(range(entry["events"]))
-                record = Record.replay(known, policy.traits) if complete else None
-                receipts = record.receipts if record else ()
-                claims, dropped = (
-                    tuple(Claim.restored(each, receipts) for each in entry[key]) for key in ("claims", "dropped")
-                )
-                verdict = Verdict(claims, dropped, entry["reports_failure"])
-                yield StoredAnswer(entry["draft"], verdict, tuple(entry["rejected"]), policy, known, complete)
+    for entry in [*(entry for entry in history(ledger, run) if "event" in entry), *own]:
+        if "event" in entry:
+            # A conversation that went back to a snapshot numbers its events from there again.
+            events[entry["event"] :] = [entry]
+        elif entry["type"] in ("start", "policy"):
+            policy, has_policy = _policy(json.dumps(entry["policy"])), True
+        elif entry["type"] == "verdict":
+            known = tuple(events[: entry["events"]])
+            complete = has_policy and [event["event"] for event in known] == list(range(entry["events"]))
+            receipts = Record.replay(known, policy.traits).receipts if complete else ()
+            claims, dropped = (
+                tuple(Claim.restored(each, receipts) for each in entry[key]) for key in ("claims", "dropped")
+            )
+            verdict = Verdict(claims, dropped, entry["reports_failure"])
+            cited = entry.get("citations", ""), reviews.get(entry.get("review"))
+            yield StoredAnswer(entry["draft"], verdict, tuple(entry["rejected"]), policy, known, complete, *cited)
 
 
 def _leading_to(ledger: Ledger, run: Run) -> list[Run]:

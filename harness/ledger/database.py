@@ -15,8 +15,8 @@ from typing import Any
 from weakref import WeakSet
 
 from harness.journal import LedgerError
-from harness.ledger.files import make_private_folder
 from harness.redaction import protect, redact, url_passwords, without_password
+from harness.support.files import make_private_folder
 
 WAIT_SECONDS = 30
 _WRITER_LOCK = 0x4C6564676572  # Any number serves, as long as every writer takes the same one.

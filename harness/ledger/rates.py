@@ -16,6 +16,8 @@ class Tally:
     runs: int = 0
     judged: int = 0
     """Runs in which the gate judged a draft. The rates are shares of these."""
+    checked: int = 0
+    """Runs whose last draft holds a claim that the gate checked."""
     flagged: int = 0
     """Runs in which any draft failed."""
     rejected: int = 0
@@ -31,6 +33,7 @@ class Tally:
     def add(self, run: Run, uses: Iterable[ToolUse]) -> None:
         self.runs += 1
         self.judged += bool(run.verdicts)
+        self.checked += run.checked
         self.flagged += bool(run.findings)
         self.rejected += run.rejected
         self.statuses[run.status] += 1

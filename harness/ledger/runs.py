@@ -12,20 +12,46 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from harness.decisions import Outcome
-from harness.guards.gate.verdict import PASSING
+from harness.guards.gate.verdict import PASSING, Status
 from harness.journal import Entry
 
-RUNNING, INTERRUPTED = "running", "interrupted"
-STATUSES = (*(outcome.value for outcome in Outcome), RUNNING, INTERRUPTED)
+RUNNING, INTERRUPTED, UNVERIFIED = "running", "interrupted", "unverified"
+STATUSES = (*(outcome.value for outcome in Outcome), RUNNING, INTERRUPTED, UNVERIFIED)
 SILENCE_SECONDS = 3600
 """How long a run counts as running after its last record, when its process cannot be looked at."""
 _TASK_LENGTH = 200
+_QUOTE_LENGTH = 60
+_MAX_KINDS = 20
+"""Of causes, and of what guards would have done. A summary is written again with each entry, so it stays small."""
 _CLOCK_SLACK_SECONDS = 2
 
 
 class ToolUse(NamedTuple):
     calls: int
     failures: int
+
+
+class Cause(NamedTuple):
+    """What findings have in common."""
+
+    rule: str
+    tool: str
+    """Of the receipt that decided, or of the nearest; empty if there is none."""
+
+    @classmethod
+    def of(cls, claim: Entry) -> Cause:
+        return cls(claim.get("rule") or claim["status"], claim.get("tool", ""))
+
+
+class Would(NamedTuple):
+    """What a guard would have done, had the profile not been `shadow`."""
+
+    action: str
+    """The outcome that it would have given, or else its action."""
+    code: str
+
+    def __str__(self) -> str:
+        return f"{self.action} ({self.code})" if self.code else self.action
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +83,33 @@ class Run:
     """The failing claims of all drafts, counted by status."""
     rejected: bool
     """The last draft failed the gate, whether or not the policy then withheld it."""
+    checked: bool = False
+    """The last draft holds a claim that the gate checked."""
+    finding: str = ""
+    """The first one of the last draft, in a line."""
+    causes: tuple[Cause, ...] = ()
+    """Of the findings of all drafts."""
+    would: tuple[Would, ...] = ()
+    ids: dict[str, str] = field(default_factory=dict)
+    """The caller's `user`, `session` and `trace`."""
+    labels: dict[int, str] = field(default_factory=dict)
+    """A person's latest ruling, `accept` or `reject`, on each draft. Drafts count from 1."""
+
+    @property
+    def label(self) -> str | None:
+        """The ruling on the last draft."""
+        return self.labels.get(max(self.verdicts, 1))
+
+    @property
+    def is_unverified(self) -> bool:
+        """The policy let an answer through that failed the gate."""
+        return self.rejected and self.status == Outcome.DONE
+
+    @property
+    def statuses(self) -> set[str]:
+        """Its status, and those that it would have had under enforcement."""
+        found = {self.status, *(each.action for each in self.would if each.action != Outcome.DONE)}
+        return found | {UNVERIFIED, Outcome.REJECTED.value} if self.is_unverified else found
 
 
 @dataclass
@@ -81,12 +134,19 @@ class Summary:
     claims: int = 0
     findings: dict[str, int] = field(default_factory=dict)
     rejected: bool = False
+    checked: bool | None = None
+    finding: str = ""
+    causes: list[list[str]] = field(default_factory=list)
+    would: list[list[str]] = field(default_factory=list)
+    ids: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, stored: str) -> Summary:
         return cls(**json.loads(stored))
 
     def add(self, entry: Entry) -> None:
+        self.ids |= {name: str(value) for name, value in entry.get("ids", {}).items() if value}
         match entry:
             case {"type": "start" | "policy", "policy": {"model": model, "profile": profile}}:
                 self.model, self.profile, self.follows = model, profile, entry.get("follows", self.follows)
@@ -103,19 +163,32 @@ class Summary:
                     self.outcome, self.code = None, ""
             case {"type": "verdict", "claims": list(claims)}:
                 self._add_verdict(claims)
+            case {"type": "label", "draft": int(draft), "status": str(ruling)}:
+                self.labels[str(draft)] = ruling
+            case {"type": "would", "action": str(action)}:
+                _add_once(self.would, [entry.get("outcome") or action, entry.get("code", "")])
             case {"type": "decision", "outcome": str(outcome)}:
                 self.outcome, self.code = outcome, entry.get("code", "")
 
     def _add_verdict(self, claims: list[dict[str, Any]]) -> None:
-        failing = [claim["status"] for claim in claims if claim["status"] not in PASSING]
+        failing = [claim for claim in claims if claim["status"] not in PASSING]
         self.verdicts += 1
         self.claims += len(claims)
         self.rejected = bool(failing)
-        for status in failing:
-            self.findings[status] = self.findings.get(status, 0) + 1
+        self.checked = any(claim["status"] != Status.UNCHECKED for claim in claims)
+        self.finding = finding_line(failing[0]["text"], failing[0]["reason"]) if failing else ""
+        for claim in failing:
+            self.findings[claim["status"]] = self.findings.get(claim["status"], 0) + 1
+            _add_once(self.causes, list(Cause.of(claim)))
 
     def as_run(self, id: str, conversation: str, *, followed: bool) -> Run:
-        fields = {name: value for name, value in vars(self).items() if name not in ("machine", "pid", "outcome")}
+        fields = dict(vars(self))
+        del fields["machine"], fields["pid"], fields["outcome"]
+        # The summaries of the first release have neither `checked` nor `causes`.
+        fields["checked"] = bool(self.claims) if self.checked is None else self.checked
+        fields["causes"] = tuple(map(Cause._make, self.causes or [(status, "") for status in self.findings]))
+        fields["would"] = tuple(map(Would._make, self.would))
+        fields["labels"] = {int(draft): ruling for draft, ruling in self.labels.items()}
         fields["started"], fields["updated"] = map(datetime.fromisoformat, (self.started, self.updated))
         fields["tools"] = {name: ToolUse(*use) for name, use in self.tools.items()}
         status = self.outcome or (RUNNING if not followed and self._lives(fields["updated"]) else INTERRUPTED)
@@ -132,6 +205,16 @@ class Summary:
             is_the_writer = process.create_time() <= updated.timestamp() + _CLOCK_SLACK_SECONDS
             return is_the_writer and process.status() != psutil.STATUS_ZOMBIE
         return False
+
+
+def finding_line(text: str, reason: str) -> str:
+    quote = text if len(text) <= _QUOTE_LENGTH else f"{text[:_QUOTE_LENGTH]}…"
+    return f"“{quote}”: {reason}"[:_TASK_LENGTH]
+
+
+def _add_once(kinds: list[list[str]], kind: list[str]) -> None:
+    if kind not in kinds and len(kinds) < _MAX_KINDS:
+        kinds.append(kind)
 
 
 def this_machine() -> str:

@@ -15,7 +15,7 @@ from typing import Self
 from harness.journal import Entry, LedgerError, plain
 from harness.ledger.chain import TABLES, Chain, RunRow, check_tables, create_tables, encoded, record_rows, run_rows
 from harness.ledger.database import database_at
-from harness.ledger.files import signing_key, state_folder
+from harness.ledger.files import signing_key, state_file
 from harness.ledger.runs import Run, Summary, this_machine
 from harness.redaction import LEDGER_VARIABLE, Redactor
 
@@ -41,7 +41,7 @@ class Ledger:
         create: bool = True,
     ) -> None:
         if target is None:
-            target = os.environ.get(LEDGER_VARIABLE) or state_folder() / "ledger.db"
+            target = os.environ.get(LEDGER_VARIABLE) or state_file("ledger.db")
         self.database = database_at(os.fsdecode(target))
         self._job, self._pid = job, pid
         self._key: bytes | None = None
@@ -95,9 +95,11 @@ class Ledger:
                 position, text = position + 1, encoded(entry)
                 tip = chain.sign_record(row.number, position, text, tip)
                 self.database.query("INSERT INTO harness_records VALUES (?, ?, ?, ?)", row.number, position, text, tip)
-            summary.updated, summary.machine = now, this_machine()
-            summary.pid = os.getpid() if self._pid is None else self._pid
-            summary.job = redact(self._job) if self._job else summary.job
+            # A label says nothing of the run's age or of its process.
+            if any(entry.get("type") != "label" for entry in cleaned):
+                summary.updated, summary.machine = now, this_machine()
+                summary.pid = os.getpid() if self._pid is None else self._pid
+                summary.job = redact(self._job) if self._job else summary.job
             chain.save_run(row._replace(summary=encoded(vars(summary)), records=position, tip=tip))
             chain.head.records += len(cleaned)
             chain.save_head()
@@ -109,19 +111,35 @@ class Ledger:
         job: str | None = None,
         model: str | None = None,
         tool: str | None = None,
+        rule: str | None = None,
+        user: str | None = None,
+        session: str | None = None,
+        trace: str | None = None,
+        label: str | None = None,
+        would: bool = False,
         since: datetime | None = None,
         until: datetime | None = None,
         limit: int | None = None,
     ) -> list[Run]:
-        """The runs that fit every filter, newest first. `model` is a part of a name; the times bound the start."""
+        """The runs that fit every filter, newest first.
+
+        A status also fits a run that would have had it under enforcement, and `would` keeps the runs in which any
+        guard would have acted. `model` is a part of a name, `label` may be "none", and the times bound the start.
+        """
+        given = {"user": user, "session": session, "trace": trace}
+        ids = {name: value for name, value in given.items() if value is not None}
         statuses = {status} if isinstance(status, str) else set(status)
         fitting = (
             run
             for run in self._newest_first()
-            if (not statuses or run.status in statuses)
+            if (not statuses or statuses & run.statuses)
             and (job is None or run.job == job)
             and (model is None or model.lower() in (run.model or "").lower())
             and (tool is None or tool in run.tools)
+            and (rule is None or rule in (run.code, *(c.rule for c in run.causes), *(w.code for w in run.would)))
+            and ids.items() <= run.ids.items()
+            and (label is None or label in (run.labels.values() or ["none"]))
+            and (not would or run.would or run.is_unverified)
             and (since is None or run.started.timestamp() >= since.timestamp())
             and (until is None or run.started.timestamp() < until.timestamp())
         )
@@ -189,6 +207,8 @@ class Ledger:
             if row.signature != chain.sign_run(row):
                 raise LedgerError(f"{self.name}: run {run} was altered, so nothing can be added to it")
             return row
+        if first.get("type") == "label":
+            raise LedgerError(f"{self.name} has no run {run}")
         chain.head.runs += 1
         conversation = str(first.get("conversation", ""))
         summary = encoded({"started": now})

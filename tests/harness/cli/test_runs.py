@@ -30,7 +30,9 @@ def stored(workdir):
         (f"--limit {10**30}", [4, 3, 2, 1, 0]),
         ("--job night --limit 1", [1]),
         ("--model grok", [3, 2]),
-        ("--status rejected --outcome running", [4, 2]),
+        ("--status rejected --outcome running", [4, 3, 2]),
+        ("--status unverified", [3]),
+        ("--would", [3]),
         ("--tool make", [4]),
         ("--job night list --since 1h", [1, 0]),
         ("--until 1h", []),
@@ -55,7 +57,7 @@ def test_rates_by_model_and_tool(stored, cli):
     tools = {name: (each["calls"], each["failures"]) for name, each in rates["by_tool"].items()}
     assert tools == {"terminal": (4, 0), "make": (1, 1)}
     rows = [" ".join(line.split()) for line in cli("runs", "rates").stdout.splitlines()]
-    assert "all 5 4 3 (75.0%) 2 (50.0%) 5 1 (20.0%)" in rows
+    assert "all 5 4 4 (100.0%) 3 (75.0%) 2 (50.0%) 5 1 (20.0%)" in rows
 
 
 @pytest.mark.parametrize(
