@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 HERMES := .venv/hermes
+GATEWAY := .venv/gateway
 
-.PHONY: demo test lint
+.PHONY: demo gateway test lint
 
 demo: .venv/installed
 	@$(BIN)/harness demo
 
-test: lint $(HERMES)/installed tests/node/node_modules
+gateway: $(GATEWAY)/installed
+	$(GATEWAY)/bin/litellm --config examples/gateway/litellm.yaml --host 127.0.0.1
+
+test: lint $(HERMES)/installed $(GATEWAY)/installed tests/node/node_modules
 	$(BIN)/pytest
 
 lint: .venv/installed-dev
@@ -32,8 +36,14 @@ $(BIN)/pip:
 # The plugin needs no LiteLLM, and pip takes minutes to find a release that fits those pins.
 $(HERMES)/installed: pyproject.toml | $(BIN)/pip
 	$(PYTHON) -m venv $(HERMES)
-	$(HERMES)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0 tree-sitter tree-sitter-bash
+	$(HERMES)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0 markdown-it-py tree-sitter tree-sitter-bash
 	$(HERMES)/bin/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@touch $@
+
+# So does the LiteLLM proxy.
+$(GATEWAY)/installed: pyproject.toml | $(BIN)/pip
+	$(PYTHON) -m venv $(GATEWAY)
+	$(GATEWAY)/bin/pip install --quiet --disable-pip-version-check --editable '.[gateway]'
 	@touch $@
 
 tests/node/node_modules: tests/node/package.json

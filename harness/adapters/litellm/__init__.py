@@ -1,0 +1,1 @@
+"""A guardrail for the LiteLLM proxy."""
