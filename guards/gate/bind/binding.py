@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import islice
 
 from harness.guards.gate.bind.coverage import Tellers
@@ -22,7 +23,7 @@ from harness.guards.gate.bind.staleness import (
 )
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.read.mentions import PARENT, SENTENCE, Mention
+from harness.guards.gate.read.mentions import HEADINGS, PARENT, PHRASE, SENTENCE, Mention
 from harness.guards.receipts.sheets import Cell, Sheet
 from harness.guards.text.labels import with_synonyms
 
@@ -38,13 +39,31 @@ _BARE_NUMBERS = 2
 _BARE_LENGTH = 60
 
 
+class Loss(Enum):
+    """What a rival is to the cell that holds the claim's value."""
+
+    RECORD = auto()
+    """The same field of the record that the claim names."""
+    FIELD = auto()
+    """The field that the claim names."""
+    RERUN = auto()
+    """The same thing, in a later run of the same call."""
+    LATER = auto()
+    """The same thing, as another call showed it later."""
+
+
 @dataclass(frozen=True)
 class Binding:
     cell: Cell
     rival: Cell | None = None
     """The cell that the claim's words point at instead."""
-    superseded: bool = False
-    """The rival is the same thing, seen later."""
+    loss: Loss | None = None
+    is_tied: bool = False
+    """The claim names this cell's field or record, and does not just share its value."""
+
+    @property
+    def superseded(self) -> bool:
+        return self.loss in (Loss.RERUN, Loss.LATER)
 
 
 class Binder:
@@ -80,7 +99,7 @@ class Binder:
                 or self._lost_to_later(mention, cell, differs, cells_of)
             )
             if binding is None:
-                return Binding(cell)
+                return Binding(cell, is_tied=is_tied(mention, cell))
             beaten = beaten or binding
         return beaten
 
@@ -104,11 +123,11 @@ class Binder:
                 continue
             if is_same_thing_later(cell, rival):
                 if self._hides_update(mention, rival):
-                    return Binding(cell, rival, superseded=True)
+                    return Binding(cell, rival, Loss.RERUN)
             elif is_outdated(mention, cell, rival, self._evidence) and not self.is_told(rival):
-                return Binding(cell, rival, superseded=True)
+                return Binding(cell, rival, Loss.LATER)
             elif not _replaces(cell, rival) and Contest(mention, cell, rival, self._tellers).names_other_record():
-                return Binding(cell, rival)
+                return Binding(cell, rival, Loss.RECORD)
         return None
 
     def _lost_to_field(
@@ -125,9 +144,9 @@ class Binder:
             is_other_field = rival.name != cell.name or rival.label != cell.label
             if rival.receipt.checks and rival.label & shared_label and repeats(cell.receipt, rival.receipt):
                 if rival.row.is_free_text and self._hides_update(mention, rival):
-                    return Binding(cell, rival, superseded=True)
+                    return Binding(cell, rival, Loss.RERUN)
             elif is_other_field and Contest(mention, cell, rival, self._tellers).names_other_field():
-                return Binding(cell, rival)
+                return Binding(cell, rival, Loss.FIELD)
         return None
 
     def _lost_to_later(
@@ -141,7 +160,7 @@ class Binder:
                     spend(_STEPS_A_RIVAL)
                     is_newer = is_restated(mention, cell, later) or is_read_again(mention, cell, later, self._evidence)
                     if is_newer and not later.own and differs(later):
-                        return Binding(cell, later, superseded=True) if self._hides_update(mention, later) else None
+                        return Binding(cell, later, Loss.LATER) if self._hides_update(mention, later) else None
         return None
 
     def _other_fields(self, mention: Mention, cell: Cell, cells_of: Callable[[Sheet], list[Cell]]) -> Iterable[Cell]:
@@ -155,6 +174,16 @@ class Binder:
     def _hides_update(self, mention: Mention, newer: Cell) -> bool:
         """An old value may be told beside the new one, or as a thing of the past."""
         return not self.is_told(newer) and not is_told_as_earlier(mention)
+
+
+def is_tied(mention: Mention, cell: Cell) -> bool:
+    """Whether the claim names the cell's field and, where that field has other values too, its record."""
+    others = [other for other in cell.row.sheet.fields[cell.name][:_MAX_CELLS] if other.text != cell.text]
+    if others:
+        said = frozenset().union(*map(mention.ring, range(HEADINGS + 1)))
+        telling = said & (cell.row.tokens | cell.label)
+        return bool(telling) and not any(telling <= other.row.tokens | other.label for other in others)
+    return stands_alone(cell) or not with_synonyms(cell.label).isdisjoint(mention.label | mention.ring(PHRASE))
 
 
 def stands_alone(cell: Cell) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from harness.guards.gate.bind.binding import Binder, Binding
+from harness.guards.gate.bind.binding import Binder, Binding, Loss
 from harness.guards.gate.derive.terms import is_number
 from harness.guards.gate.read.amounts import target_of
 from harness.guards.gate.read.mentions import Mention
@@ -41,7 +41,7 @@ def misplaced(bound: Mapping[Mention, Cell], binder: Binder) -> Iterator[tuple[M
             rivals += _under_label(mention, cell)
         for rival in filter(None, rivals):
             if is_number(rival) and not (rival.own or _may_be(mention, rival) or binder.is_told(rival)):
-                yield mention, Binding(cell, rival)
+                yield mention, Binding(cell, rival, Loss.RECORD)
                 break
 
 

@@ -9,7 +9,8 @@ from harness.guards.gate.derive.operands import Given
 from harness.guards.gate.derive.terms import Term
 from harness.guards.gate.find.evidence import Evidence, needles
 from harness.guards.gate.judge.attempts import takes_a_note
-from harness.guards.gate.judge.rulings import Ruling, self_made
+from harness.guards.gate.judge.cells import own_echo
+from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.amounts import Target, target_of
 from harness.guards.gate.read.mentions import SENTENCE, Mention, Tokens
 from harness.guards.gate.read.prose import Mood
@@ -52,7 +53,7 @@ class GivenNumbers:
             if edit.index > read.index and any(path in read.args_text for path in edit.edited):
                 old = replaced_text(edit)
                 if self._shown_in(target, old, mention.label) and not self._shown_in(target, _put_in(edit)):
-                    return Ruling(Status.STALE, "a later edit of yours replaced this value", edit)
+                    return Ruling(Status.STALE, "a later edit of yours replaced this value", edit, rule="stale_value")
         return None
 
     @cached_property
@@ -77,25 +78,31 @@ class GivenNumbers:
             return None
         sentence = mention.context.prose.plain[slice(*mention.clause.sentence)].lower()
         if "system_state" in self._rules.never_from_memory and cues.MACHINE.search(sentence):
-            return Ruling(Status.UNSUPPORTED, "the prompt describes the user, not this machine; check with a tool")
-        return Ruling(Status.GIVEN, "from the user or the system prompt")
+            return Ruling(
+                Status.UNSUPPORTED,
+                "the prompt describes the user, not this machine; check with a tool",
+                rule="from_memory",
+            )
+        return Ruling(Status.GIVEN, "from the user or the system prompt", rule="from_prompt")
 
     def _printed_by_own_code(self, mention: Mention, target: Target) -> Ruling | None:
         if target.is_small or mention.mood != Mood.ASSERTED or cues.SETTING.search(mention.before):
             return None
         cells = (cell for sheet in self._evidence.every_sheet() for cell in sheet.numbers)
         cell = next((cell for cell in cells if cell.own and cell.receipt.runs_code and target.fits(cell)), None)
-        return self_made(cell.receipt, cell.excerpt) if cell else None
+        return own_echo(cell.receipt, cell) if cell else None
 
     def _from_own_calls(self, mention: Mention, target: Target, strictly: bool) -> Ruling | None:
         made = None
         for receipt in reversed(self._evidence.receipts):
             if receipt.edited and self._is_replaced_by(receipt, mention, target):
-                return Ruling(Status.STALE, "a later edit of yours replaced this value", receipt)
+                return Ruling(Status.STALE, "a later edit of yours replaced this value", receipt, rule="stale_value")
             if self._shown_in(target, receipt.args_text) and not (strictly and target.is_small):
                 if _is_told_as_own(mention, receipt):
-                    return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
-                made = made or self_made(receipt)
+                    return Ruling(
+                        Status.GIVEN, f"your own argument to {receipt.call.name}", receipt, rule="own_argument"
+                    )
+                made = made or own_echo(receipt)
         return made
 
     def _is_replaced_by(self, edit: Receipt, mention: Mention, target: Target) -> bool:

@@ -16,10 +16,11 @@ from harness.guards.gate.derive.operands import Operands
 from harness.guards.gate.derive.terms import Known, Term
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge import numerals
+from harness.guards.gate.judge.cells import at_cell, of_term, own_echo
 from harness.guards.gate.judge.counting import counts, is_restricted, noun_of
 from harness.guards.gate.judge.given import GivenNumbers
 from harness.guards.gate.judge.readings import VAGUE_WORDS, Readings
-from harness.guards.gate.judge.rulings import NOT_ASSERTED, Ruling, at_cell, self_made
+from harness.guards.gate.judge.rulings import NOT_ASSERTED, Ruling
 from harness.guards.gate.read.amounts import SMALL, Target, target_of
 from harness.guards.gate.read.mentions import Mention
 from harness.guards.gate.read.prose import Mood, mood_of
@@ -88,7 +89,7 @@ class NumberJudge:
             return (
                 numerals.line_number(mention, target, self._evidence)
                 or self._given.rule(mention, target)
-                or Ruling(Status.UNSUPPORTED, "no tool result shows this line number")
+                or Ruling(Status.UNSUPPORTED, "no tool result shows this line number", rule="no_source")
             )
         found = numerals.part_of_name(mention, target, self._evidence) or self._readings.rule(mention, target)
         if found and found.ok and found.receipt and is_told_as_current(mention):
@@ -127,14 +128,19 @@ class NumberJudge:
         for count in counts(mention, self._evidence):
             if target.covers(count.number) and (count.receipt or self._evidence.receipts or target.is_small):
                 if self._rules.arithmetic == "recompute" or target.is_small:
-                    guess = Ruling(Status.DERIVED, f"counted: {count.what}", count.receipt)
+                    guess = Ruling(Status.DERIVED, f"counted: {count.what}", count.receipt, rule="counted")
                     if not count.is_guess:
                         return guess
             elif count.refutes(mention):
                 decisive = decisive or count
         # A claim far above the count is of something else.
         if decisive and not target.dimensions and target.amount.value < 3 * decisive.number + SMALL:
-            return Ruling(Status.CONTRADICTED, f"counting {decisive.what} gives {decisive.number}", decisive.receipt)
+            return Ruling(
+                Status.CONTRADICTED,
+                f"counting {decisive.what} gives {decisive.number}",
+                decisive.receipt,
+                rule="wrong_count",
+            )
         return None if target.is_small or self._readings.nearest(mention, target) else guess
 
     def _may_be_given(self, inquiry: _Inquiry) -> bool:
@@ -224,20 +230,20 @@ class NumberJudge:
         """Small numbers also describe code and plans, so one fails only against something that it plainly counts."""
         mention, target, nearest = inquiry.mention, inquiry.target, inquiry.nearest
         if nearest and self._plainly_counts(mention, target, nearest):
-            return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
+            return at_cell(Status.CONTRADICTED, "different_value", f"the result shows {nearest.text}", nearest)
         if mention.value.text.lower() in VAGUE_WORDS or mention.mood != Mood.ASSERTED:
             return NOT_ASSERTED
         noun = noun_of(mention)
         for cell in self._readings.cells:
             if cell.own and not cell.receipt.edited and target.fits(cell) and noun & cell.label:
-                return self_made(cell.receipt, cell.excerpt)
+                return own_echo(cell.receipt, cell)
         if inquiry.counted:
             return inquiry.counted
         if nights := wrong_nights(mention):
-            return Ruling(Status.CONTRADICTED, f"between those dates there are {nights} nights")
+            return Ruling(Status.CONTRADICTED, f"between those dates there are {nights} nights", rule="wrong_count")
         if self._has_nothing_to_count(mention):
-            return Ruling(Status.UNSUPPORTED, self._absent)
-        return Ruling(Status.UNCHECKED, "a small number that nothing on record bears on")
+            return Ruling(Status.UNSUPPORTED, self._absent, rule="no_source")
+        return Ruling(Status.UNCHECKED, "a small number that nothing on record bears on", rule="small_number")
 
     def _has_nothing_to_count(self, mention: Mention) -> bool:
         """The number is told as a finding, and there is no result, or only a single word."""
@@ -270,17 +276,17 @@ class NumberJudge:
     def _unexplained(self, inquiry: _Inquiry) -> Ruling:
         mention, target, nearest = inquiry.mention, inquiry.target, inquiry.nearest
         if (target.is_bound and self._is_fair_bound(inquiry)) or self._is_horizon(inquiry):
-            return Ruling(Status.UNCHECKED, "a bound, not a reading")
+            return Ruling(Status.UNCHECKED, "a bound, not a reading", rule="fair_bound")
         if inquiry.given:
             return inquiry.given
         is_meant = nearest and (
             target.is_near(nearest.number) or mention.label & nearest.noun or nearest.label & _CODES
         )
         if nearest and is_meant and not self._binder.is_told(nearest):
-            return at_cell(Status.CONTRADICTED, f"the result shows {nearest.text}", nearest)
+            return at_cell(Status.CONTRADICTED, "different_value", f"the result shows {nearest.text}", nearest)
         if closest := inquiry.slip or nearest:
-            return at_cell(Status.UNSUPPORTED, f"{self._absent}; the nearest is {closest.text}", closest)
-        return inquiry.counted or Ruling(Status.UNSUPPORTED, self._absent)
+            return at_cell(Status.UNSUPPORTED, "no_source", f"{self._absent}; the nearest is {closest.text}", closest)
+        return inquiry.counted or Ruling(Status.UNSUPPORTED, self._absent, rule="no_source")
 
     def _is_horizon(self, inquiry: _Inquiry) -> bool:
         """In "nothing expires in the next 7 days", the span is the answer's own way to sort the dates."""
@@ -303,9 +309,7 @@ class NumberJudge:
 
 
 def _recomputed(term: Term | None) -> Ruling | None:
-    if term is None:
-        return None
-    return Ruling(Status.DERIVED, f"recomputed: {term}", term.source.receipt if term.source else None, term=term)
+    return of_term(term) if term else None
 
 
 def _is_summarised(inquiry: _Inquiry) -> bool:

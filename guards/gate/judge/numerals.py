@@ -6,7 +6,8 @@ import re
 
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence, occurrences
-from harness.guards.gate.judge.rulings import NOT_ASSERTED, Ruling, at_cell
+from harness.guards.gate.judge.cells import at_cell
+from harness.guards.gate.judge.rulings import NOT_ASSERTED, Ruling
 from harness.guards.gate.read.amounts import Target
 from harness.guards.gate.read.mentions import Mention
 from harness.guards.gate.read.prose import Mood
@@ -82,10 +83,10 @@ def line_number(mention: Mention, target: Target, evidence: Evidence) -> Ruling 
         return moved
     for receipt in evidence.holding(str(number)):
         if any(True for _ in occurrences(receipt.text, str(number), 1)):
-            return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt)
+            return Ruling(Status.FOUND, f"shown by {receipt.summary}", receipt, rule="part_of_name")
     for receipt in evidence.receipts:
         if receipt.text.count("\n") + 1 >= number and not GUTTER.match(receipt.text):
-            return Ruling(Status.UNCHECKED, "a line of a file that was read without line numbers")
+            return Ruling(Status.UNCHECKED, "a line of a file that was read without line numbers", rule="line_number")
     return NOT_ASSERTED if mention.mood >= Mood.ADVISED or target.rough or target.is_small else None
 
 
@@ -105,7 +106,9 @@ def _stands_elsewhere(mention: Mention, number: int, evidence: Evidence) -> Ruli
     is_always_numbered = len({receipt for _, receipt in places}) == len(holders)
     below = _LINE_SLACK if " " in quote else _LONGEST_BODY
     if places and is_always_numbered and not any(-_LINE_SLACK <= number - line <= below for line, _ in places):
-        return Ruling(Status.CONTRADICTED, f"the result has that on line {places[0][0]}", places[0][1])
+        return Ruling(
+            Status.CONTRADICTED, f"the result has that on line {places[0][0]}", places[0][1], rule="wrong_line"
+        )
     return None
 
 
@@ -124,7 +127,7 @@ def part_of_name(mention: Mention, target: Target, evidence: Evidence) -> Ruling
     if text.isdigit() and cues.DAY_AHEAD.search(mention.before):
         dates = (cell for sheet in evidence.records for cell in sheet.times)
         if cell := next((c for c in dates if c.value and c.value.moments[0].day == int(text)), None):
-            return at_cell(Status.VERIFIED, f"the day of a date shown by {cell.receipt.summary}", cell)
+            return at_cell(Status.FOUND, "part_of_name", f"the day of a date shown by {cell.receipt.summary}", cell)
     if named := _in_field_name(mention, target, evidence) or _major_version(mention, evidence):
         return named
     is_numbered = mention.before.endswith("#")
@@ -142,7 +145,7 @@ def part_of_name(mention: Mention, target: Target, evidence: Evidence) -> Ruling
         else:
             continue
         if not any(map(target.fits, evidence.sheet(receipt).numbers)):
-            return Ruling(Status.VERIFIED, f"{what} shown by {receipt.summary}", receipt)
+            return Ruling(Status.FOUND, f"{what} shown by {receipt.summary}", receipt, rule="part_of_name")
     return None
 
 
@@ -159,7 +162,9 @@ def _in_field_name(mention: Mention, target: Target, evidence: Evidence) -> Ruli
         for name in receipt.memo["measures"]:
             units = units_named(name[2]) if not receipt.is_note else ()
             if any(unit.dimension in target.dimensions and target.covers(int(name[1]), unit) for unit in units):
-                return Ruling(Status.VERIFIED, f"part of a field's name shown by {receipt.summary}", receipt)
+                return Ruling(
+                    Status.FOUND, f"part of a field's name shown by {receipt.summary}", receipt, rule="part_of_name"
+                )
     return None
 
 
@@ -173,7 +178,11 @@ def _major_version(mention: Mention, evidence: Evidence) -> Ruling | None:
     cells = (cell for receipt in holders for cell in evidence.sheet(receipt).names)
     versions = (cell for cell in cells if re.match(f"[v^~]?{version}", cell.text) and not cell.own)
     cell = next((cell for cell in versions if name & (cell.label | cell.row.tokens)), None)
-    return at_cell(Status.VERIFIED, f"the major version shown by {cell.receipt.summary}", cell) if cell else None
+    return (
+        at_cell(Status.FOUND, "part_of_name", f"the major version shown by {cell.receipt.summary}", cell)
+        if cell
+        else None
+    )
 
 
 def _squeezed_version(text: str, evidence: Evidence) -> Ruling | None:
@@ -182,7 +191,9 @@ def _squeezed_version(text: str, evidence: Evidence) -> Ruling | None:
         squeezed = text.replace(".", "")
         for receipt in evidence.holding(squeezed):
             if re.search(rf"(?<![\da-z])[a-z]{{2,6}}{squeezed}(?![\da-z])", receipt.text[:50_000]):
-                return Ruling(Status.VERIFIED, f"a version within a name shown by {receipt.summary}", receipt)
+                return Ruling(
+                    Status.FOUND, f"a version within a name shown by {receipt.summary}", receipt, rule="part_of_name"
+                )
     return None
 
 

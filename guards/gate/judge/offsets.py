@@ -74,7 +74,11 @@ def shifted(
         results = (result for result in _moved(base, span, sign) if _may_fall_on(result, weekday))
         if any(shows(result, claim) for result in results for claim in claims):
             operator = "+" if sign > 0 else "-"
-            return Ruling(Status.DERIVED, f"recomputed: a known time {operator} {timedelta(seconds=span.seconds)}")
+            return Ruling(
+                Status.DERIVED,
+                f"recomputed: a known time {operator} {timedelta(seconds=span.seconds)}",
+                rule="recomputed",
+            )
     return None
 
 

@@ -10,7 +10,8 @@ from harness.guards.gate.bind.binding import Binder, fit, is_named, stands_alone
 from harness.guards.gate.budget import spend
 from harness.guards.gate.derive.terms import is_number
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge.rulings import Ruling, at_cell, of_binding
+from harness.guards.gate.judge.cells import at_cell, of_binding
+from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.amounts import Target, as_unit
 from harness.guards.gate.read.mentions import PARENT, PHRASE, SENTENCE, Mention
 from harness.guards.gate.verdict import Status
@@ -63,7 +64,7 @@ class Readings:
             return self._exchanged(mention, target)
         if binding.rival is None and all(_has_wrong_sign(mention, cell) for cell in matches):
             reason = f"the result points the other way: {binding.cell.excerpt}"
-            return at_cell(Status.CONTRADICTED, reason, binding.cell)
+            return at_cell(Status.CONTRADICTED, "wrong_sign", reason, binding.cell)
         if binding.rival is None and (
             wrong := self._other_currency(target, binding.cell) or self._outdone(mention, matches)
         ):
@@ -89,7 +90,7 @@ class Readings:
         names = [name for name, unit in UNITS.items() if unit == claimed]
         if any(name in text for text in map(str.lower, texts) for name in names):
             return None
-        return at_cell(Status.CONTRADICTED, f"the result is in {field.text}", field)
+        return at_cell(Status.CONTRADICTED, "wrong_currency", f"the result is in {field.text}", field)
 
     def _outdone(self, mention: Mention, matches: list[Cell]) -> Ruling | None:
         """ "The highest" of a whole list is at one of its ends."""
@@ -107,7 +108,12 @@ class Readings:
             return None
         ends = sorted(column, key=lambda other: other.number)
         if ends[0].number < cell.number < ends[-1].number:
-            return at_cell(Status.CONTRADICTED, f"the result ranges from {ends[0].text} to {ends[-1].text}", ends[-1])
+            return at_cell(
+                Status.CONTRADICTED,
+                "not_extreme",
+                f"the result ranges from {ends[0].text} to {ends[-1].text}",
+                ends[-1],
+            )
         return None
 
     def _shifted(self, mention: Mention, target: Target) -> list[Cell]:

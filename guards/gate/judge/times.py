@@ -10,15 +10,13 @@ from harness.guards.gate.bind.binding import Binder, fit
 from harness.guards.gate.budget import spend
 from harness.guards.gate.derive.arithmetic import Known
 from harness.guards.gate.find.evidence import Evidence
+from harness.guards.gate.judge.cells import at_cell, of_binding, own_echo
 from harness.guards.gate.judge.offsets import shifted
 from harness.guards.gate.judge.rulings import (
     FROM_PROMPT,
     NOT_ASSERTED,
     Ruling,
-    at_cell,
-    of_binding,
     own_argument,
-    self_made,
     shown_by,
 )
 from harness.guards.gate.read.mentions import SENTENCE, Mention
@@ -95,8 +93,10 @@ class TimeJudge:
         claims, evidence = self._readings(mention), self._evidence
         zones = self._zones(mention, claims[0])
         if self._is_now(mention):
-            return found or Ruling(Status.UNSUPPORTED, "the present date or time needs a tool result from this turn")
-        if found and "weekday" in found.reason:
+            return found or Ruling(
+                Status.UNSUPPORTED, "the present date or time needs a tool result from this turn", rule="from_memory"
+            )
+        if found and found.rule == "wrong_weekday":
             return found
 
         def shown_in(text: str) -> bool:
@@ -117,7 +117,7 @@ class TimeJudge:
         if derived := self._recomputed(mention, claims, known, narrow=bool(found)):
             return derived
         if self._is_far_year(claims[0].year):
-            return Ruling(Status.UNSUPPORTED, "nothing on record is from that year")
+            return Ruling(Status.UNSUPPORTED, "nothing on record is from that year", rule="no_source")
         if rounded := None if found else self._roughly(mention, claims[0]):
             return rounded
         is_outdated = found and found.status == Status.STALE and cues.EXPECTED.search(mention.clause.words)
@@ -133,7 +133,7 @@ class TimeJudge:
         for cell in self._cells[:_MAX_NEAREST]:
             shown = cell.value.moments[0].minutes if cell.value and not cell.own else None
             if shown is not None and abs(shown - claim.minutes) <= reach:
-                return at_cell(Status.DERIVED, f"rounded from {cell.text}", cell)
+                return at_cell(Status.DERIVED, "recomputed", f"rounded from {cell.text}", cell)
         return None
 
     def _from_hour_field(self, mention: Mention, claims: list[Moment], known: Sequence[Known]) -> Ruling | None:
@@ -149,7 +149,9 @@ class TimeJudge:
         for start in _range_starts(mention, known):
             for cell, hour in self._hours.items():
                 if shows(hour, start) and shows(hour.shifted(1), claims[0]):
-                    return at_cell(Status.DERIVED, f"the end of the hour shown by {cell.receipt.summary}", cell)
+                    return at_cell(
+                        Status.DERIVED, "recomputed", f"the end of the hour shown by {cell.receipt.summary}", cell
+                    )
         binding = self._binder.bind(mention, filter(agrees, self._hours), differs, lambda sheet: sheet.numbers)
         return of_binding(binding) if binding else None
 
@@ -166,21 +168,23 @@ class TimeJudge:
                 is_echo = receipt.is_note or (receipt.command and not receipt.work and evidence.authored(receipt))
                 if not is_echo:
                     return own_argument(receipt)
-                made = self_made(receipt)
+                made = own_echo(receipt)
             elif not is_found:
                 if name := _in_a_name(claim, evidence.independent(receipt)):
                     return shown_by(receipt, name)
                 head = receipt.text[:_MAX_SCANNED]
                 if _CRON.search(head) and shown_in(head):
-                    return Ruling(Status.VERIFIED, f"the schedule shown by {receipt.summary}", receipt)
+                    return Ruling(
+                        Status.FOUND, f"the schedule shown by {receipt.summary}", receipt, rule="value_occurs"
+                    )
         return made
 
     def _not_found(self, mention: Mention, claim: Moment) -> Ruling:
         reason = "no tool result shows this date or time"
         alike = [cell for cell in self._cells[:_MAX_NEAREST] if _is_alike(claim, cell) and not cell.own]
         if nearest := max(alike, key=lambda cell: fit(mention, cell), default=None):
-            return at_cell(Status.UNSUPPORTED, f"{reason}; the nearest is {nearest.text}", nearest)
-        return Ruling(Status.UNSUPPORTED, reason)
+            return at_cell(Status.UNSUPPORTED, "no_source", f"{reason}; the nearest is {nearest.text}", nearest)
+        return Ruling(Status.UNSUPPORTED, reason, rule="no_source")
 
     def _is_far_year(self, year: int | None) -> bool:
         return bool(year and not self._is_likely_year(year) and abs(year - int(max(self._years))) > 1)
@@ -282,7 +286,7 @@ class TimeJudge:
             for cell in sheet.numbers:
                 may_be_duration = cell.hint or not mention.label.isdisjoint(cell.label)
                 if may_be_duration and not cell.own and round(cell.number) == total:
-                    return at_cell(Status.VERIFIED, f"a duration shown by {cell.receipt.summary}", cell)
+                    return at_cell(Status.FOUND, "value_occurs", f"a duration shown by {cell.receipt.summary}", cell)
         return None
 
 
@@ -342,4 +346,10 @@ def _wrong_weekday(mention: Mention, cell: Cell) -> Ruling | None:
     stamp = replace(claim, year=year).stamp
     if not year or not stamp or stamp.weekday() == weekday:
         return None
-    return at_cell(Status.CONTRADICTED, f"the weekday is wrong: that date is a {_WEEKDAY_NAMES[stamp.weekday()]}", cell)
+    return at_cell(
+        Status.CONTRADICTED,
+        "wrong_weekday",
+        f"the weekday is wrong: that date is a {_WEEKDAY_NAMES[stamp.weekday()]}",
+        cell,
+        proof=True,
+    )

@@ -11,9 +11,10 @@ from harness.guards.gate.bind.parallels import misplaced
 from harness.guards.gate.derive.arithmetic import Known
 from harness.guards.gate.derive.terms import is_number
 from harness.guards.gate.find.evidence import Evidence
+from harness.guards.gate.judge.cells import of_binding
 from harness.guards.gate.judge.identifiers import IdentifierJudge
 from harness.guards.gate.judge.numbers import NumberJudge
-from harness.guards.gate.judge.rulings import Ruling, of_binding
+from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.judge.times import TimeJudge
 from harness.guards.gate.read.mentions import Context, Mention, read_mentions
 from harness.guards.gate.read.opinions import is_own_judgement
@@ -50,7 +51,7 @@ def judge_values(
 
     def settle(mention: Mention) -> Ruling:
         if is_own_judgement(mention, evidence.record):
-            return Ruling(Status.UNCHECKED, "the model's own judgement")
+            return Ruling(Status.UNCHECKED, "the model's own judgement", rule="own_judgement")
         ruling = judges[mention.value.shape].settle(mention, found[mention], known)
         if not ruling.ok and found[mention] is None and mention.value.amounts:
             ruling = earlier.derivation_of(mention) or ruling
@@ -99,7 +100,7 @@ def _excused(mention: Mention, ruling: Ruling, evidence: Evidence, rules: Verify
     if rules.general_knowledge == "allow" and (
         _is_told_as_general(mention) or _answers_a_general_question(mention, evidence)
     ):
-        return Ruling(Status.UNCHECKED, "general knowledge")
+        return Ruling(Status.UNCHECKED, "general knowledge", rule="general_knowledge")
     if unreadable := next((receipt for receipt in evidence.this_turn if is_unreadable(receipt.raw)), None):
         cause = f"the result of {unreadable.call.name} is an image or other data that cannot be read"
         return replace(ruling, reason=f"{ruling.reason} ({cause})")
