@@ -52,8 +52,8 @@ def flatten(receipt: Receipt, authored: str, *, excerpt: str | None = None, is_s
     reader = _Reader(sheet, authored, in_wrapper=True)
     for envelope in receipt.decoded.envelopes:
         reader.data(envelope, root, "", frozenset(), 0)
-    if receipt.exit_code is not None:
-        reader.exit_code(receipt.exit_code, root)
+    if receipt.result.exit_code is not None:
+        reader.exit_code(receipt.result.exit_code, root)
     reader = _Reader(sheet, authored)
     if excerpt is None and receipt.decoded.data is not None:
         reader.data(receipt.decoded.data, root, "", frozenset(), 0)

@@ -31,7 +31,7 @@ _FEW_LINES = 3
 
 def repeats(old: Receipt, new: Receipt) -> bool:
     """Whether `new` is a later run of the same call."""
-    if new.index <= old.index or (new.failed and not new.checks):
+    if new.index <= old.index or (new.result.is_error and not new.checks):
         return False
     if old.command and old.checks:
         return _targets(new) == _targets(old)
@@ -74,7 +74,7 @@ def is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
     old, new = cell.receipt, later.receipt
     if not cell.label:
         return False
-    if new.failed or new.command or old.call.name == new.call.name or not _is_only(later) or later.row.parent:
+    if new.result.is_error or new.command or old.call.name == new.call.name or not _is_only(later) or later.row.parent:
         return False
     is_present, field = is_told_as_current(mention), later.label - _NEWER
     if not field or not (field == cell.label or (is_present and field <= mention.label - cell.label)):
@@ -90,13 +90,19 @@ def is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
 def is_read_again(mention: Mention, cell: Cell, later: Cell, evidence: Evidence) -> bool:
     """Whether this field of this thing was shown anew after a change, by a call that is not quite the same."""
     old, new = cell.receipt, later.receipt
-    if new.failed or new.dry_run or old.checks or _field(cell) != _field(later) or _REFERS_BACK.search(mention.before):
+    if (
+        new.result.is_error
+        or new.dry_run
+        or old.checks
+        or _field(cell) != _field(later)
+        or _REFERS_BACK.search(mention.before)
+    ):
         return False
     if not (old.command or new.command):
         return new.changes and old.call.name != new.call.name and _is_set_anew(mention, cell, later)
     if cell.label != later.label or not _ends_alike(old, new):
         return False
-    if not any(call.changes and not call.failed for call in evidence.receipts[old.index + 1 : new.index + 1]):
+    if not any(call.changes and not call.result.is_error for call in evidence.receipts[old.index + 1 : new.index + 1]):
         return False
     if _is_only(cell) and _is_only(later):
         if not _IN_PRESENT.search(mention.clause.words):
@@ -148,7 +154,9 @@ def is_outdated(mention: Mention, cell: Cell, rival: Cell, evidence: Evidence) -
     return (
         _is_told_as_present(mention, is_summary)
         and _are_of_one_thing(cell, rival, is_summary)
-        and any(later.changes and not later.failed for later in evidence.receipts[old.index + 1 : new.index + 1])
+        and any(
+            later.changes and not later.result.is_error for later in evidence.receipts[old.index + 1 : new.index + 1]
+        )
     )
 
 

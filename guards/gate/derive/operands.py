@@ -225,5 +225,5 @@ def _holds_like_things(row: Row) -> bool:
 
 
 def _is_prose(cell: Cell) -> bool:
-    is_error_text = cell.receipt.failed and not cell.receipt.checks
+    is_error_text = cell.receipt.result.is_error and not cell.receipt.checks
     return cell.row.is_free_text and (len(cell.row.text) > _LONGEST_DATA_LINE or is_error_text)

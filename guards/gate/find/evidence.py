@@ -15,6 +15,7 @@ from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.record import Record
 from harness.guards.receipts.sheets import Cell, Sheet, Tokens
 from harness.guards.text.values import Value, scan
+from harness.guards.vocabulary.filetypes import SOURCE_FILE
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stems
 
@@ -29,9 +30,6 @@ _WINDOW = 400
 _MESSAGE = 1000
 """A shorter text may be a person's, with numbers in words or in their own notation."""
 
-SOURCE_FILE = regex(
-    r"\.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|hpp|cs|swift|scala|sh|bash|lua|s?css|html|vue|svelte|sql)\b"
-)
 _SUMMARY = regex(r"\s*(?:This session is being continued|\[?(?:CONTEXT|Context) (?:COMPACTION|summary)|<summary>)")
 _DIGITS = regex(r"\d(?:[\d,.]*\d)?")
 
@@ -46,7 +44,7 @@ class Evidence:
 
     @cached_property
     def writes(self) -> list[Receipt]:
-        return [receipt for receipt in self.receipts if receipt.edited and not receipt.failed]
+        return [receipt for receipt in self.receipts if receipt.edited and not receipt.result.is_error]
 
     @cached_property
     def _changes(self) -> Changes:
@@ -89,35 +87,24 @@ class Evidence:
         return [text for text in self.record.user_texts if not _SUMMARY.match(text)]
 
     def authored(self, receipt: Receipt) -> str:
-        if "authored" not in receipt.memo:
-            receipt.memo["authored"] = authored_text(receipt, self._changes)
-        return str(receipt.memo["authored"])
+        return receipt.reading(authored_text, self._changes)
 
     def independent(self, receipt: Receipt) -> str:
         """The output without the lines that the agent wrote itself."""
         authored = self.authored(receipt)
         if not authored or len(receipt.text) > 10 * WHOLE:
             return receipt.text
-        if "independent" not in receipt.memo:
-            text = without_gutter(receipt.text)
-            for piece in authored.split("\n")[:20] if len(authored) < 2000 else ():
-                # A message comes back inside a line, as a commit's does after its hash.
-                text = text.replace(piece, " ") if piece.count(" ") > 2 and not receipt.edited else text
-            lines = text.split("\n")
-            receipt.memo["independent"] = "\n".join(line for line in lines if line.strip() not in authored)
-        return str(receipt.memo["independent"])
+        return receipt.reading(_independent, authored)
 
     def sheet(self, receipt: Receipt) -> Sheet:
         if receipt in self._sheets:
             return self._sheets[receipt]
-        is_source = _shows_source(receipt)
+        is_source = receipt.reading(_shows_source)
         if is_source or not _is_read_whole(receipt):
             excerpt = self._excerpt(receipt.text, with_ends=not is_source)
             sheet = flatten(receipt, self.authored(receipt), excerpt=excerpt, is_source=is_source)
         else:
-            if "sheet" not in receipt.memo:
-                receipt.memo["sheet"] = flatten(receipt, self.authored(receipt))
-            sheet = receipt.memo["sheet"]
+            sheet = receipt.reading(flatten, self.authored(receipt))
         self._sheets[receipt] = sheet
         return sheet
 
@@ -141,7 +128,7 @@ class Evidence:
     def records_naming(self, words: Tokens) -> Iterator[Sheet]:
         roots = {word.lstrip("=")[: 1 if word[1:].isdigit() and word[0].isalpha() else 3] for word in words}
         for receipt in self.recent if roots else ():
-            if any(root in _lower(receipt) for root in roots) and self.holds_data(receipt):
+            if any(root in receipt.reading(_lower) for root in roots) and self.holds_data(receipt):
                 yield self._gone_through(receipt)
 
     @property
@@ -157,7 +144,7 @@ class Evidence:
         return sheets, sum(len(sheet.rows) + 2 * len(sheet.numbers) + len(sheet.times) for sheet in sheets)
 
     def holds_data(self, receipt: Receipt) -> bool:
-        return not (receipt.is_note or _shows_source(receipt))
+        return not (receipt.is_note or receipt.reading(_shows_source))
 
     def holding(self, needle: str) -> Iterator[Receipt]:
         steps = 0
@@ -175,7 +162,11 @@ class Evidence:
         key = cell.name.rpartition("/")[2].partition("~")[0].rstrip("@*")
         key = key if key in receipt.text[:WHOLE] else ""
         names = [token[1:] for token in context if token[0] == "="]
-        older = self._older(lambda r: any(name in _lower(r) or name in r.args_text for name in names)) if names else []
+        older = (
+            self._older(lambda r: any(name in r.reading(_lower) or name in r.args_text for name in names))
+            if names
+            else []
+        )
         spend(3 * len(self.recent))
         for other in dict.fromkeys([*self.recent, *older, receipt]):
             if other is receipt or (key in other.text and _alike(other, receipt) and not other.is_note):
@@ -270,9 +261,15 @@ def _is_read_whole(receipt: Receipt) -> bool:
 
 
 def _lower(receipt: Receipt) -> str:
-    if "lower" not in receipt.memo:
-        receipt.memo["lower"] = receipt.raw[: 10 * WHOLE].lower()
-    return str(receipt.memo["lower"])
+    return receipt.raw[: 10 * WHOLE].lower()
+
+
+def _independent(receipt: Receipt, authored: str) -> str:
+    text = without_gutter(receipt.text)
+    for piece in authored.split("\n")[:20] if len(authored) < 2000 else ():
+        # A message comes back inside a line, as a commit's does after its hash.
+        text = text.replace(piece, " ") if piece.count(" ") > 2 and not receipt.edited else text
+    return "\n".join(line for line in text.split("\n") if line.strip() not in authored)
 
 
 def _around(text: str, at: int) -> tuple[int, int]:
@@ -287,14 +284,12 @@ def _around(text: str, at: int) -> tuple[int, int]:
 
 
 def _shows_source(receipt: Receipt) -> bool:
-    if "source" not in receipt.memo:
-        asked = receipt.args_text[:300]
-        lists = not receipt.command or any(
-            step.program in ("cat", "sed", "head", "grep", "rg") for step in receipt.script.steps[:2]
-        )
-        is_code = bool(SOURCE_FILE.search(asked)) and lists and not receipt.work and not receipt.runs_code
-        receipt.memo["source"] = is_code and len(receipt.text) > 400 and "\n" in receipt.text
-    return bool(receipt.memo["source"])
+    if len(receipt.text) <= 400 or "\n" not in receipt.text or not SOURCE_FILE.search(receipt.args_text[:300]):
+        return False
+    lists = not receipt.command or any(
+        step.program in ("cat", "sed", "head", "grep", "rg") for step in receipt.script.steps[:2]
+    )
+    return lists and not receipt.work and not receipt.runs_code
 
 
 def _alike(one: Receipt, other: Receipt) -> bool:

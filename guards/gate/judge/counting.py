@@ -284,7 +284,7 @@ def _calls(noun: Tokens, near: Tokens, evidence: Evidence) -> Iterator[Count]:
 
 def _like_calls(calls: list[Receipt], near: Tokens, evidence: Evidence) -> Iterator[Count]:
     first, last = calls[0], calls[-1]
-    worked = [receipt for receipt in calls if not receipt.troubled]
+    worked = [receipt for receipt in calls if receipt.result.worked]
     if near.intersection(first.verbs) or (len(calls) > 1 and (not first.command or near & _ATTEMPTS)):
         for number in (len(worked), len(calls), len(calls) - len(worked), len({r.args_text for r in worked})):
             yield Count(number, f"the calls of {first.call.name}", last)

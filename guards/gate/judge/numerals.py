@@ -13,6 +13,7 @@ from harness.guards.gate.read.mentions import Mention
 from harness.guards.gate.read.prose import Mood
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts.flatten import GUTTER
+from harness.guards.receipts.receipt import Receipt
 from harness.guards.text.values import units_named
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary.patterns import regex
@@ -154,18 +155,18 @@ def _in_field_name(mention: Mention, target: Target, evidence: Evidence) -> Ruli
     if not target.dimensions or target.dimensions == {"money"}:
         return None
     for receipt in reversed(evidence.receipts[-_MAX_PLACES:]):
-        if "measures" not in receipt.memo:
-            receipt.memo["measures"] = list(
-                _MEASURE_IN_NAME.finditer(f"{receipt.call.name} {receipt.raw[:_MAX_SEARCHED]}")
-            )
-        spend(len(receipt.memo["measures"]))
-        for name in receipt.memo["measures"]:
+        for name in receipt.reading(_measures):
+            spend(1)
             units = units_named(name[2]) if not receipt.is_note else ()
             if any(unit.dimension in target.dimensions and target.covers(int(name[1]), unit) for unit in units):
                 return Ruling(
                     Status.FOUND, f"part of a field's name shown by {receipt.summary}", receipt, rule="part_of_name"
                 )
     return None
+
+
+def _measures(receipt: Receipt) -> list[re.Match[str]]:
+    return list(_MEASURE_IN_NAME.finditer(f"{receipt.call.name} {receipt.raw[:_MAX_SEARCHED]}"))
 
 
 def _major_version(mention: Mention, evidence: Evidence) -> Ruling | None:
