@@ -1,22 +1,12 @@
 """The gate: does every claim of an answer have a receipt?
 
-Four stages, each a pure function of the answer and the record. `judge` runs them, within the budget of `effort`.
+Five stages, each a folder and a pure function of the answer and the record. `pipeline` runs them within a `budget`.
 
-1. Read the answer into claims: `prose` gives its layout, `mentions` its values, `actions` and `check_claims` its deeds.
-2. Find candidate evidence: `evidence`, with `flatten` turning results into `sheets` of cells, and `provenance`.
-3. Bind a claim to one cell: `binding`, unless `rivalry` finds a better fit or `staleness` a later one.
-4. Judge, by kind of claim:
-   - number: `numbers` weighs `readings`, `counting`, `given` and `arithmetic` (named `families`, then any `formulas`)
-   - identifier and file: `identifiers`, `quotes`
-   - time: `times`, with `offsets`
-   - action: `performed` (with `attempts`, `targets` and `agency`), `checks`, `states`, `outcomes`
-   - name: `names`
-
-Then `hearsay`, `chapters` and `authority` may overrule by where a value came from, and `setbacks` reads whether the
-answer reports a failure.
-
-Vocabulary is data: `units`, `languages`, `places`, `technologies` and `cues` here, and in `guards`, `deeds` for verbs
-and test runners, `signs` for marks of failure, and `tool_names`.
+1. `read` turns the answer into claims about values, events and quoted text. It sees no record.
+2. `find` gathers the results, cells and lines that bear on a claim.
+3. `bind` ties a claim to one of them, unless a rival fits better or a later one replaces it.
+4. `derive` recomputes a value that no result shows.
+5. `judge` makes the ruling, which names its rule and the bytes that decided.
 """
 
 from __future__ import annotations
@@ -32,10 +22,19 @@ if TYPE_CHECKING:
 
 
 def check(
-    answer: str, record: Record, rules: VerifyRules, *, rejected: Sequence[str] = (), checkers: Sequence[Checker] = ()
+    answer: str,
+    record: Record,
+    rules: VerifyRules,
+    *,
+    rejected: Sequence[str] = (),
+    checkers: Sequence[Checker] = (),
+    deeds_only: bool = False,
 ) -> Verdict:
-    """Judge an answer. `rejected` holds this turn's earlier drafts, whose unproven actions stay open."""
+    """Judge an answer. `rejected` holds this turn's earlier drafts, whose unproven actions stay open.
+
+    `deeds_only` is for text beside tool calls, which is no answer yet but must not tell of work that was not done.
+    """
     # Compiling the gate's patterns is left until an answer needs them: hooks that only see tool calls start faster.
     from harness.guards.gate.pipeline import judge
 
-    return judge(answer, record, rules, rejected, checkers)
+    return judge(answer, record, rules, rejected, checkers, deeds_only)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 MAX_STEPS = 4_000_000
+_STEPS_A_VALUE = 2_000
 CHARACTERS_A_STEP = 1_000
 """Searching a text for a string is that much cheaper than looking at cells."""
 
@@ -21,9 +22,9 @@ class TooMuchWorkError(Exception):
 
 
 @contextmanager
-def limited(characters: int) -> Iterator[None]:
-    """A record of many characters gets more steps, since every claim costs more against it."""
-    token = _left.set(MAX_STEPS + characters // 10)
+def limited(characters: int, values: int) -> Iterator[None]:
+    """A long record and a long answer get more steps: neither is a reason to reject."""
+    token = _left.set(MAX_STEPS + characters // 10 + values * _STEPS_A_VALUE)
     try:
         yield
     finally:

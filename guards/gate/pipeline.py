@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from harness.guards.gate import budget
+from harness.guards.gate.exemptions import exempted
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.authority import held_to_authority, with_truncation_named
-from harness.guards.gate.judge.checks import CheckJudge
+from harness.guards.gate.judge.events import judge_events
 from harness.guards.gate.judge.hearsay import HearsayJudge
 from harness.guards.gate.judge.names import NameJudge
-from harness.guards.gate.judge.performed import ActionJudge
 from harness.guards.gate.judge.quotes import QuoteJudge
 from harness.guards.gate.judge.report_sections import held_to_chapters
-from harness.guards.gate.judge.states import StateJudge
 from harness.guards.gate.judge.values import judge_values
 from harness.guards.gate.read.admissions import reports_failure
-from harness.guards.gate.read.check_claims import read_checks
 from harness.guards.gate.read.mentions import Context, read_mentions
 from harness.guards.gate.read.prose import Clause, Mood, Prose, read_prose
 from harness.guards.gate.read.spellings import is_checkable
@@ -30,47 +27,75 @@ from harness.guards.vocabulary.patterns import regex
 from harness.policies.model import VerifyRules
 
 MAX_ANSWER = 100_000
-MAX_VALUES = 1_000
-MAX_PARTS = 5_000
+MAX_VALUES = 5_000
+MAX_PARTS = 10_000
 _EARLIER_ANSWERS = 6
 # A finding about the whole answer marks its opening.
 _REFUSAL_SPAN = 80
 _OPEN_ACTION_SPAN = 120
 
 _KINDS = {"number": Kind.NUMBER, "time": Kind.TIME, "id": Kind.IDENTIFIER, "path": Kind.FILE}
+_VALUE = regex(r"\d[\w.:/-]*(?:,\d{3})*")
 _NO_FAILURE = regex(r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} fail\w*|\bfail\w*\W{1,3}0\b|\bfind any\b")
 
 
 def judge(
-    answer: str, record: Record, rules: VerifyRules, rejected: Sequence[str], checkers: Sequence[Checker]
+    answer: str,
+    record: Record,
+    rules: VerifyRules,
+    rejected: Sequence[str] = (),
+    checkers: Sequence[Checker] = (),
+    deeds_only: bool = False,
 ) -> Verdict:
-    if len(answer) > MAX_ANSWER:
-        return _refusal(answer, f"the answer is longer than {MAX_ANSWER:,} characters")
-    if sum(map(answer.count, ("\n", "|", ". ", ";"))) > MAX_PARTS:
-        return _refusal(answer, f"the answer has more than {MAX_PARTS:,} lines, sentences and table cells")
+    if cause := _excess(answer):
+        return _refusal(answer, cause)
     context = Context(read_prose(answer), record.user_texts[-1] if record.user_texts else "")
-    if len(context.values) > MAX_VALUES:
-        return _refusal(answer, f"the answer holds more than {MAX_VALUES:,} values")
     try:
-        with budget.limited(sum(len(receipt.raw) for receipt in record.receipts)):
-            claims = _first_claims(context, rules, record)
-            claims = held_to_authority(claims, record, rules.authoritative, partial(_first_claims, context, rules))
-            claims = [with_truncation_named(claim, record) for claim in claims]
+        with budget.limited(sum(len(receipt.raw) for receipt in record.receipts), len(context.values)):
+            claims = _deeds(context, record) if deeds_only else _all_claims(context, record, rules)
     except budget.TooMuchWorkError:
         return _refusal(answer, "the answer makes too many claims about this many results")
-    claims += [claim for checker in checkers for claim in checker(answer, record.receipts)]
-    earlier = [claim for draft in rejected for claim in judge(draft, record, rules, (), ()).findings]
+    claims += [_of_checker(claim) for checker in checkers for claim in checker(answer, record.receipts)]
+    earlier = [claim for draft in rejected for claim in judge(draft, record, rules).findings]
     dropped = tuple({claim.text: claim for claim in earlier if claim.text not in answer}.values())
+    claims = exempted(claims, answer, rules.allow)
     if all(claim.ok for claim in claims):
-        claims += _still_open(context.prose, dropped, claims)
-    claims = sorted((_exempt(claim, rules) for claim in claims), key=lambda claim: (claim.start, claim.end))
+        claims += exempted(_still_open(context.prose, dropped, claims), answer, rules.allow)
+    claims.sort(key=lambda claim: (claim.start, claim.end))
     return Verdict(tuple(claims), dropped, reports_failure(context.prose, record))
+
+
+def _excess(answer: str) -> str:
+    """The limit that the answer is past. Told without reading it, so that the refusal is quick."""
+    if len(answer) > MAX_ANSWER:
+        return f"the answer is longer than {MAX_ANSWER:,} characters"
+    if sum(map(answer.count, ("\n", "|", ". ", ";"))) > MAX_PARTS:
+        return f"the answer has more than {MAX_PARTS:,} lines, sentences and table cells"
+    if len(answer) > MAX_VALUES and len(_VALUE.findall(answer)) > MAX_VALUES:
+        return f"the answer holds more than {MAX_VALUES:,} values"
+    return ""
 
 
 def _refusal(answer: str, cause: str) -> Verdict:
     reason = f"{cause}, too much to check; give a shorter one"
     opening = answer[:_REFUSAL_SPAN]
-    return Verdict((Claim(opening, 0, len(opening), Kind.FILE, Status.UNSUPPORTED, reason),))
+    return Verdict((Claim(opening, 0, len(opening), Kind.FILE, Status.UNSUPPORTED, reason, rule="limit", proof=True),))
+
+
+def _of_checker(claim: Claim) -> Claim:
+    """What a user's own check finds is not for a model to argue away."""
+    return replace(claim, rule=claim.rule or "checker", proof=not claim.ok)
+
+
+def _deeds(context: Context, record: Record) -> list[Claim]:
+    rulings = judge_events(context, Evidence(record, context.values), deeds_only=True)
+    return [ruling.claim(context.prose.text, *span, Kind.ACTION) for span, ruling in rulings]
+
+
+def _all_claims(context: Context, record: Record, rules: VerifyRules) -> list[Claim]:
+    claims = _first_claims(context, rules, record)
+    claims = held_to_authority(claims, record, rules.authoritative, partial(_first_claims, context, rules))
+    return [with_truncation_named(claim, record) for claim in claims]
 
 
 def _first_claims(context: Context, rules: VerifyRules, record: Record) -> list[Claim]:
@@ -98,20 +123,9 @@ def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Cl
     heard = dict(hearsay.names())
     yield from (ruling.claim(answer, *span, Kind.FILE) for span, ruling in quoted if span not in heard)
     yield from (ruling.claim(answer, *span, Kind.NAME) for span, ruling in heard.items())
-    yield from _actions(context, evidence)
+    yield from (ruling.claim(answer, *span, Kind.ACTION) for span, ruling in judge_events(context, evidence))
     for span, ruling in NameJudge(context, evidence, known, rules).rulings():
         yield ruling.claim(answer, *span, Kind.NAME)
-
-
-def _actions(context: Context, evidence: Evidence) -> Iterator[Claim]:
-    answer = context.prose.text
-    for action, ruling in ActionJudge(context, evidence).rulings():
-        yield ruling.claim(answer, action.start, action.end, Kind.ACTION)
-    checks = CheckJudge(context, evidence)
-    for check in read_checks(context):
-        if done := checks.judge(check):
-            yield done.claim(answer, check.start, check.end, Kind.ACTION)
-    yield from (ruling.claim(answer, *span, Kind.ACTION) for span, ruling in StateJudge(context, evidence).rulings())
 
 
 def _still_open(prose: Prose, dropped: Sequence[Claim], claims: Sequence[Claim]) -> list[Claim]:
@@ -125,19 +139,9 @@ def _still_open(prose: Prose, dropped: Sequence[Claim], claims: Sequence[Claim])
     reason = (
         f'your earlier claim "{action.text}" still has no receipt; show it with a tool, or say that it did not happen'
     )
-    return [Claim(opening, 0, len(opening), Kind.ACTION, Status.UNSUPPORTED, reason, action.receipt)]
+    return [replace(action, text=opening, start=0, end=len(opening), reason=reason, rule="still_open")]
 
 
 def _takes_back(clause: Clause) -> bool:
     words = _NO_FAILURE.sub("", clause.words)
     return clause.mood == Mood.UNMEANT or bool(cues.WENT_WRONG.search(words) or cues.DENIAL.search(words))
-
-
-def _exempt(claim: Claim, rules: VerifyRules) -> Claim:
-    if claim.ok:
-        return claim
-    for rule in rules.allow:
-        if rule.kind in (None, claim.kind) and re.fullmatch(rule.matches, claim.text):
-            reason = f"exempted by verify.allow: {rule.reason or rule.matches}"
-            return replace(claim, status=Status.UNCHECKED, reason=reason)
-    return claim
