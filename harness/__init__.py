@@ -16,12 +16,13 @@ from harness.policies import Policy, PolicyError, load_policy
 from harness.transcripts import TranscriptError
 
 if TYPE_CHECKING:
+    from harness.core.driver import NoAnswer
     from harness.ledger import Ledger
     from harness.runtime.loop import Result, arun, run
     from harness.scripted import ScriptedModel
 else:
     # The loop brings asyncio, tenacity and loguru, which a program with a loop of its own need not wait for.
-    _ON_FIRST_USE = {"Ledger": "ledger", "ScriptedModel": "scripted"}
+    _ON_FIRST_USE = {"Ledger": "ledger", "NoAnswer": "core.driver", "ScriptedModel": "scripted"}
     _ON_FIRST_USE |= dict.fromkeys(("Result", "arun", "run"), "runtime.loop")
 
     def __getattr__(name: str) -> object:
@@ -38,6 +39,7 @@ __all__ = [
     "Kind",
     "Ledger",
     "LedgerError",
+    "NoAnswer",
     "Outcome",
     "Policy",
     "PolicyError",

@@ -2,8 +2,9 @@
 
 A run is one turn. Its first entry is `start`. Then come, in order: the record's own events (`prompt`, `user`,
 `evidence`, `result`, `answer`), each `reply` of the model, each `call` before it runs, each `verdict` of the gate,
-and each `decision` other than a plain allow. A decision with an outcome ends the run. A `policy` entry replaces the
-policy of `start`, as when the model becomes known. Events are numbered through the conversation, under `event`.
+and each `decision` other than a plain allow. A decision with an outcome ends the run. A `would` is a decision that
+shadow did not act on. A `policy` entry replaces the policy and the ids of `start`, as when the model becomes known.
+Events are numbered through the conversation, under `event`.
 """
 
 from __future__ import annotations
@@ -13,34 +14,28 @@ import math
 import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any
 
+from harness import outbox
 from harness.decisions import Action, Decision
 from harness.guards.gate.verdict import Verdict
 from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
+from harness.outbox import Entry as Entry
+from harness.outbox import LedgerError as LedgerError
+from harness.outbox import Recorder as Recorder
 from harness.policies.export import exported
 from harness.policies.model import Policy
 from harness.redaction import Redactor, secrets_of
-
-Entry = dict[str, Any]
+from harness.support.deadline import Deadline
 
 MAX_DEPTH = 100
-_QUOTING = {"reply", "answer", "verdict", "decision"}
+_QUOTING = {"reply", "answer", "verdict", "decision", "would", "review"}
 _OUR_WORDS = frozenset(
     "type conversation follows action code outcome kind status profile mode arithmetic general_knowledge "
-    "never_from_memory".split()
+    "never_from_memory rule part reviews".split()
 )
 """Fields that redaction leaves alone, or a password such as "rejected" would make a run unreadable."""
-
-
-class LedgerError(Exception):
-    """The ledger cannot be opened, read or written. The message names the cause."""
-
-
-class Recorder(Protocol):
-    def append(self, run: str, entries: Sequence[Entry]) -> None:
-        """Store all of the entries before returning, or none of them and raise `LedgerError`."""
 
 
 def _new_id() -> str:
@@ -50,14 +45,15 @@ def _new_id() -> str:
 class Place:
     """How far the journal has got; a snapshot keeps it, so that another process goes on with the same run."""
 
-    # These four enter a snapshot only once a ledger has set them.
+    # These enter a snapshot only once they are set.
     follows: str | None = None
     begun = False
     """Whether the run holds more than prompts and evidence, which may come ahead of the user's message."""
     policy = 0
-    """A checksum of the policy on record."""
+    """A checksum of the policy and the ids on record; 0 until the run's `start` has been noted."""
     secretive: Sequence[int] = ()
     """The events in which a secret was found."""
+    ids: Mapping[str, str] = {}
 
     def __init__(self, **stored: Any) -> None:
         self.conversation = _new_id()
@@ -68,22 +64,37 @@ class Place:
 
 
 class Journal:
-    def __init__(self, recorder: Recorder, place: Place) -> None:
+    """Without a recorder, it only gives each run its id."""
+
+    def __init__(self, recorder: Recorder | None, place: Place) -> None:
         self._recorder = recorder
-        self._place = place
+        self.place = place
+        self._noted: tuple[Policy, Mapping[str, str]] | None = None
+
+    @property
+    def run(self) -> str:
+        self.place.run = self.place.run or _new_id()
+        return self.place.run
+
+    def label(self, **ids: object) -> None:
+        if given := {name: str(value) for name, value in ids.items() if value not in (None, "")}:
+            self.place.ids = {**self.place.ids, **given}
 
     def end_run(self, policy: Policy, record: Record) -> None:
         """What comes after this belongs to a new run."""
-        place = self._place
-        if place.run and place.begun:
+        place = self.place
+        if self._recorder is None:
+            place.run = None if record.turn else place.run
+        elif place.run and place.begun:
             self.note(policy, record)
-            place.follows, place.run, place.begun = place.run, None, False
+            place.follows, place.run, place.begun, place.policy = place.run, None, False, 0
 
     def note(self, policy: Policy, record: Record, *entries: Entry) -> None:
         """Queue the entries, behind whatever has been put on record since the last ones."""
-        place = self._place
-        opening = self._opening(policy, entries)
-        place.run = place.run or _new_id()
+        if self._recorder is None:
+            return
+        place = self.place
+        opening = self._opening(policy)
         events = [{**event, "event": index} for index, event in enumerate(record.events(place.events), place.events)]
         place.events += len(events)
         place.begun |= bool(entries) or any(event["type"] in ("user", "result") for event in events[-1:])
@@ -92,40 +103,53 @@ class Journal:
             if event["type"] in ("result", "evidence"):
                 event["read_as_failed"] = _reads_as_failed(next(receipts))
         placed = [{**entry, "events": place.events} if entry["type"] == "verdict" else entry for entry in entries]
-        place.unwritten += [(place.run, entry) for entry in self._redacted(record, [*opening, *events, *placed])]
+        place.unwritten += [(self.run, entry) for entry in self._redacted(record, [*opening, *events, *placed])]
 
-    def _opening(self, policy: Policy, entries: Sequence[Entry]) -> list[Entry]:
-        place = self._place
-        if place.run and not any(entry["type"] in ("reply", "verdict") for entry in entries):
+    def _opening(self, policy: Policy) -> list[Entry]:
+        place = self.place
+        is_open = bool(place.run and place.policy)
+        if is_open and self._noted and self._noted[0] is policy and self._noted[1] == place.ids:
             return []
-        settings = exported(policy)
-        before, place.policy = place.policy, zlib.crc32(json.dumps(settings).encode())
-        if place.run is None:
-            return [{"type": "start", "conversation": place.conversation, "follows": place.follows, "policy": settings}]
-        return [] if before == place.policy else [{"type": "policy", "policy": settings}]
+        self._noted = policy, place.ids
+        fields = {"policy": exported(policy), **({"ids": place.ids} if place.ids else {})}
+        before, place.policy = place.policy, zlib.crc32(json.dumps(fields).encode()) or 1
+        if not is_open:
+            return [{"type": "start", "conversation": place.conversation, "follows": place.follows, **fields}]
+        return [] if before == place.policy else [{"type": "policy", **fields}]
 
     def _redacted(self, record: Record, entries: list[Entry]) -> list[Entry]:
         """Only here is the whole conversation in view: a password from an earlier URL may now stand alone."""
         if not entries:
             return []
-        earlier = record.events() if self._place.secretive else []
-        seen = {secret for index in self._place.secretive for secret in secrets_of(earlier[index])}
+        earlier = record.events() if self.place.secretive else []
+        seen = {secret for index in self.place.secretive for secret in secrets_of(earlier[index])}
         for entry in entries:
             found = secrets_of(entry)
             if "event" in entry and not found <= seen:
-                self._place.secretive = [*self._place.secretive, entry["event"]]
+                self.place.secretive = [*self.place.secretive, entry["event"]]
             seen |= found
         redact = Redactor(seen)
         return [_covered(entry, redact.with_pieces if entry["type"] in _QUOTING else redact) for entry in entries]
 
-    def write(self) -> None:
-        """Entries that cannot be written stay queued for the next attempt."""
-        queue = self._place.unwritten
-        while queue:
-            run = queue[0][0]
-            entries = [entry for owner, entry in queue if owner == run]
-            self._recorder.append(run, entries)
-            del queue[: len(entries)]
+    def write(self, deadline: Deadline | None = None) -> None:
+        """Wait for the ledger. After a `LedgerError` or a `TimeoutError`, it gets the entries later."""
+        try:
+            while self._recorder is not None and self.place.unwritten:
+                outbox.write(self._recorder, *self._next_batch(), deadline)
+        finally:
+            self.post()
+
+    def post(self) -> None:
+        """Hand the entries on without waiting."""
+        while self._recorder is not None and self.place.unwritten:
+            outbox.post(self._recorder, *self._next_batch())
+
+    def _next_batch(self) -> tuple[str, list[Entry]]:
+        queue = self.place.unwritten
+        run = queue[0][0]
+        entries = [entry for owner, entry in queue if owner == run]
+        del queue[: len(entries)]
+        return run, entries
 
 
 def reply_entry(text: str, calls: Iterable[ToolCall], finish_reason: str | None, usage: Mapping[str, float]) -> Entry:
@@ -149,12 +173,18 @@ def verdict_entry(draft: str, rejected: Sequence[str], verdict: Verdict) -> Entr
 
 
 def decision_entries(decision: Decision) -> list[Entry]:
-    if decision.action is Action.ALLOW:
-        return []
+    return [] if decision.action is Action.ALLOW else [{"type": "decision", **_decision_fields(decision)}]
+
+
+def would_entry(decision: Decision) -> Entry:
+    return {"type": "would", **_decision_fields(decision)}
+
+
+def _decision_fields(decision: Decision) -> Entry:
     # A warning's text repeats the result, which is on record already.
-    text = "" if decision.action is Action.WARN else decision.text
-    fields = {"action": decision.action, "code": decision.code, "text": text, "outcome": decision.outcome}
-    return [{"type": "decision", **fields}]
+    text = "" if decision.action is Action.WARN else decision.report
+    shown = {"shown": decision.text} if decision.text != decision.report else {}
+    return {"action": decision.action, "code": decision.code, "text": text, "outcome": decision.outcome, **shown}
 
 
 def plain(value: object, redact: Callable[[str], str], depth: int = 0, *, foreign: bool = False) -> Any:

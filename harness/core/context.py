@@ -15,7 +15,7 @@ def take_context(harness: Harness, request: Sequence[Message]) -> None:
     A summary is a model's words and no evidence. It stands in for messages that were dropped, so where any are
     missing, only user text after the last reply is taken.
     """
-    record = harness._record
+    record = harness.record
     shown = "\n\n".join(message["content"] for message in request if message["role"] == "user")
     results = {message["tool_call_id"] for message in request if message["role"] == "tool"}
     is_whole = all(it.call.id in results for it in record.receipts) and all(it in shown for it in record.user_texts)

@@ -1,4 +1,4 @@
-"""The state machine of one conversation. It does no I/O: a loop or an adapter calls its hooks and obeys.
+"""The hooks of one conversation. A loop or an adapter calls them and obeys; `referee` decides.
 
 on_user -> on_reply -+- allow -> (before_tool -> after_tool) for each call -> on_reply
                      +- nudge, revise -> on_reply
@@ -11,56 +11,34 @@ from __future__ import annotations
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Self, TypeVar, cast
 
 from harness import journal
-from harness.core import limits, reports, snapshots
-from harness.core.conclusion import conclusion
+from harness.core import snapshots
 from harness.core.handover import at_least_one
+from harness.core.referee import ALLOW, Referee
 from harness.core.snapshots import SnapshotError, Turn
-from harness.core.stalls import is_cut_off, names_of, stall_in
+from harness.core.stalls import names_of
 from harness.decisions import Action, Decision, Outcome
-from harness.guards import gate
 from harness.guards.delivery.desk import take_result
 from harness.guards.delivery.forms import tools_needed
 from harness.guards.delivery.reading import ReadingTool
 from harness.guards.gate.verdict import Checker, Verdict
-from harness.guards.receipts.receipt import Receipt, ToolCall, delivers
+from harness.guards.receipts.decoding import as_text
+from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record, is_retold
-from harness.guards.receipts.sameness import call_key
 from harness.guards.text.tags import tagged
-from harness.guards.turn.answers import delivered_text, without_reasoning
-from harness.guards.turn.completion import unrun_edits
-from harness.guards.turn.intent import Stall
-from harness.guards.turn.loops import LoopGuard
-from harness.guards.turn.repeats import repeat
-from harness.guards.vocabulary.tool_names import is_runner
 from harness.journal import Entry, Journal, LedgerError, Place, Recorder
 from harness.policies import Policy
 from harness.policies.contract import contract
-from harness.policies.model import Mode
+from harness.redaction import redact
+from harness.support import deadline
+from harness.transcripts import TranscriptError
 from harness.transcripts.history import is_ours, read_history
 
-_ALLOW = Decision(Action.ALLOW)
-
-P = ParamSpec("P")
 Create = TypeVar("Create", bound=Callable[..., Any])
-
-
-def _fails_closed(hook: Callable[Concatenate[Harness, P], Decision]) -> Callable[Concatenate[Harness, P], Decision]:
-    @wraps(hook)
-    def guarded(self: Harness, /, *args: P.args, **kwargs: P.kwargs) -> Decision:
-        before = self._ending
-        try:
-            decision = hook(self, *args, **kwargs)
-        except Exception as error:
-            # No list of receipts here: reading them may be the very thing that failed.
-            report = f"Stopped with no answer: a check failed in {hook.__name__}: {type(error).__name__}: {error}"
-            decision = self._end(Decision(Action.HALT, report, "guard_error", outcome=Outcome.ERROR))
-        return self._recorded(decision, repeated=decision is before)
-
-    return guarded
 
 
 class Harness:
@@ -68,7 +46,7 @@ class Harness:
 
     `model` picks that model's rules, and `messages` is the history so far. `tools` holds the tools that the model
     can call, as names, schemas or functions; None means that they are not known. Given a `ledger`, each hook
-    returns only once its part is on record there.
+    returns only once its part is on record there, except in shadow. The three ids label the runs in it.
     """
 
     def __init__(
@@ -80,29 +58,61 @@ class Harness:
         tools: Iterable[object] | None = None,
         checkers: Sequence[Checker] = (),
         ledger: Recorder | None = None,
+        user_id: str | None = None,
+        session_id: str | None = None,
+        trace_id: str | None = None,
     ) -> None:
         if not isinstance(policy, Policy | None):
             raise TypeError(f"policy must be a Policy, not {type(policy).__name__}: write Harness(load_policy(...))")
         if ledger is not None and not hasattr(ledger, "append"):
             raise TypeError(f"ledger must be a Ledger, not {type(ledger).__name__}: write ledger=Ledger(path)")
-        self.policy = (policy or Policy()).for_model(model)
-        self.usage: Counter[str] = Counter()
-        """The sums of the token counts given to `on_reply`."""
-        self._tools = None if tools is None else names_of(tools)
+        policy = (policy or Policy()).for_model(model)
+        try:
+            history = read_history(messages or (), policy)
+        except TranscriptError:
+            if not policy.watches_only:
+                raise
+            history = read_history((), policy)
         self._offered: list[str] = []
         self._wraps = False
-        self._checkers = tuple(checkers)
         self._ending: Decision | None = None
-        self._ledger = ledger
-        self._place = Place()
-        history = read_history(messages or (), self.policy)
-        self._record = history.record
-        self._start(Turn(rejected=history.rejected, sent_back_at=len(self.receipts) if history.rejected else 0))
+        self._journal = Journal(ledger, Place())
+        self._referee = Referee(policy, history.record, checkers, self._note)
+        sent_back_at = len(history.record.receipts) if history.rejected else 0
+        self._referee.start(Turn(rejected=history.rejected, sent_back_at=sent_back_at))
+        self.configure(tools=tools, user_id=user_id, session_id=session_id, trace_id=trace_id)
+
+    @property
+    def policy(self) -> Policy:
+        return self._referee.policy
+
+    @policy.setter
+    def policy(self, policy: Policy) -> None:
+        self._referee.policy = policy
+
+    @property
+    def watches_only(self) -> bool:
+        """Under the `shadow` profile every hook lets its input pass, and none raises or waits for the ledger."""
+        return self.policy.watches_only
+
+    @property
+    def ending(self) -> Decision | None:
+        """The decision that ended the turn; None while it goes on."""
+        return self._ending
 
     @property
     def outcome(self) -> Outcome | None:
-        """How the turn ended; None while it goes on."""
         return self._ending.outcome if self._ending else None
+
+    @property
+    def text(self) -> str:
+        """The ending for whoever asked; empty while the turn goes on."""
+        return self._ending.text if self._ending else ""
+
+    @property
+    def report(self) -> str:
+        """The ending for the operator, with real commands, results and errors."""
+        return self._ending.report if self._ending else ""
 
     @property
     def verdict(self) -> Verdict | None:
@@ -110,23 +120,63 @@ class Harness:
         return self._ending.verdict if self._ending else None
 
     @property
-    def receipts(self) -> Sequence[Receipt]:
-        return tuple(self._record.receipts)
+    def would(self) -> Sequence[Decision]:
+        """What the guards that only watch would have done in this turn."""
+        return tuple(self._referee.would)
 
-    def configure(self, *, model: str | None = None, tools: Iterable[object] | None = None) -> None:
-        """Name the model or its tools, for a caller that learns them only from a request."""
+    @property
+    def run_id(self) -> str:
+        """The id of this turn, as the ledger and traces have it."""
+        return self._journal.run
+
+    @property
+    def receipts(self) -> Sequence[Receipt]:
+        return tuple(self.record.receipts)
+
+    @property
+    def usage(self) -> Counter[str]:
+        """The sums of the token counts given to `on_reply`, and of the reviewer's."""
+        return self._referee.usage
+
+    @property
+    def record(self) -> Record:
+        """For adapters. What is added to it directly passes no guard and counts against no cap."""
+        return self._referee.record
+
+    @property
+    def tools(self) -> list[str] | None:
+        return self._referee.tools
+
+    @property
+    def open_calls(self) -> Sequence[str]:
+        """The ids in the last reply that have no result yet."""
+        return tuple(self._referee.turn.open_calls)
+
+    def configure(
+        self,
+        *,
+        model: str | None = None,
+        tools: Iterable[object] | None = None,
+        user_id: str | None = None,
+        session_id: str | None = None,
+        trace_id: str | None = None,
+    ) -> None:
+        """Give what a caller learns only from a request."""
+        referee = self._referee
         if model and model != self.policy.model:
-            self.policy = self.policy.for_model(model)
-            self._record.traits = self.policy.traits
-            self._start(self._turn, self._ending)
+            referee.policy = self.policy.for_model(model)
+            self.record.traits = self.policy.traits
+            referee.start(referee.turn)
         if tools is not None:
-            self._tools = names_of(tools)
+            referee.tools = names_of(tools)
+        self._journal.label(user=user_id, session=session_id, trace=trace_id)
 
     def reading_tools(self) -> list[ReadingTool]:
         """Tools to offer the model beside your own. Until they are taken, `after_tool` gives every result whole."""
         # A wrapped loop sends its own text of each result, not ours.
-        self._offered = [] if self._tools == [] or self._wraps else tools_needed(self.policy.delivery)
-        return [ReadingTool(name, lambda: self._record.receipts) for name in self._offered]
+        is_pointless = self.tools == [] or self._wraps or self.watches_only
+        self._offered = [] if is_pointless else tools_needed(self.policy.delivery)
+        return [ReadingTool(name, lambda: self.record.receipts) for name in self._offered]
 
     def wrap(self, create: Create) -> Create:
         """Guard a hand-written loop: use the result in place of the client's function that calls the model."""
@@ -137,23 +187,25 @@ class Harness:
 
     def system_prompt(self, base: str = "") -> str:
         """`base` and the contract: the same bytes on every call, also when it is given its own output."""
-        self._record.add_prompt(base)
+        self.record.add_prompt(base)
         terms = contract(self.policy)
         if not terms or tagged(terms) in base:
             return base
         return f"{base}\n\n{tagged(terms)}" if base else tagged(terms)
 
-    @_fails_closed
     def on_user(self, text: str) -> Decision:
         """Start a turn: counters and caps reset, receipts stay. One of our own notes starts nothing."""
-        if not is_ours(text):
-            if self._ledger is not None:
-                Journal(self._ledger, self._place).end_run(self.policy, self._record)
-            self._start(Turn())
-            self._record.add_user(text)
-        return self._standing_halt() or Decision(Action.ALLOW, text)
 
-    @_fails_closed
+        def start() -> Decision:
+            if not is_ours(text):
+                self._journal.end_run(self.policy, self.record)
+                self._ending, self._referee.would = None, []
+                self._referee.start(Turn())
+                self.record.add_user(text)
+            return Decision(Action.ALLOW, text)
+
+        return self._hook("on_user", start, lambda: Decision(Action.ALLOW, text))
+
     def on_reply(
         self,
         text: str | None,
@@ -161,85 +213,94 @@ class Harness:
         *,
         finish_reason: str | None = None,
         usage: Mapping[str, object] | None = None,
+        final: bool = False,
+        held: bool = True,
     ) -> Decision:
-        """Take a model reply. Its calls may be run only on `allow`."""
-        calls = list(calls or ())
-        counts = {name: count for name, count in dict(usage or {}).items() if type(count) is int}
-        self.usage.update(counts)
-        self._note(journal.reply_entry(text or "", calls, finish_reason, counts))
-        if halt := self._standing_halt():
-            return halt
-        self._ending = None
-        self._turn.replies += 1
-        limits.charge(self._turn, dict(usage or {}), self.policy.agent)
-        self._turn.open_calls = [call.id for call in calls]
-        if is_cut_off(finish_reason):
-            return self._nudge(Stall.CUT_OFF)
-        if self._turn.open_calls:
-            return self._halt_at_limit() or _ALLOW
-        answer = without_reasoning(text or "")
-        stall = stall_in(answer, self._record, self.policy, self._tools, after_tools=bool(self._turn.results))
-        return self._nudge(stall) if stall else self._conclude(answer)
+        """Take a model reply. Its calls may be run only on `allow`.
 
-    @_fails_closed
+        A `final` reply cannot be sent back, so it ends the turn. With `held=False`, the text beside its calls has
+        been shown already, and is not judged.
+        """
+        said, asked = text or "", list[ToolCall]()
+
+        def take() -> Decision:
+            asked.extend(calls or ())
+            spent = dict(usage or {})
+            counts = {name: count for name, count in spent.items() if type(count) is int}
+            self.usage.update(counts)
+            self._note(journal.reply_entry(said, asked, finish_reason, counts))
+            if halt := self._standing_halt():
+                return halt
+            self._ending = None
+            decision = self._referee.on_reply(said, asked, finish_reason, spent, final=final, held=held)
+            return replace(decision, text=said) if self.watches_only and decision.outcome else decision
+
+        return self._hook(
+            "on_reply", take, lambda: ALLOW if asked else Decision(Action.FINISH, said, outcome=Outcome.DONE)
+        )
+
     def before_tool(self, call: ToolCall) -> Decision:
-        decision = self._standing_halt() or self._admit(call)
-        if decision.action is Action.ALLOW:
-            self._note(journal.call_entry(call))
-        return decision
+        def admit() -> Decision:
+            decision = self._standing_halt() or self._referee.before_tool(call)
+            if decision.action is Action.ALLOW:
+                self._note(journal.call_entry(call))
+            return decision
 
-    @_fails_closed
+        return self._hook("before_tool", admit)
+
     def after_tool(self, call: ToolCall, result: object, failed: bool | None = None) -> Decision:
         """Put a result on record, also after a halt: the call did run. `failed` overrides our reading of it."""
-        if retold := call.id in self._turn.delegated:
-            self._turn.delegated.remove(call.id)
-        receipt, text = take_result(self._record, call, result, failed, retold, self.policy.delivery, self._offered)
-        batch = None
-        if call.id in self._turn.open_calls:
-            self._turn.open_calls.remove(call.id)
-            batch = self._turn.replies
-        self._turn.results.append((receipt.index, batch))
-        alarm = self._loops.after(receipt, batch)
-        if halt := self._standing_halt():
-            return halt
-        if alarm is None:
-            return Decision(Action.ALLOW, text)
-        if alarm.stops:
-            return self._halt(reports.loop_reason(alarm), code=alarm.code)
-        return Decision(Action.WARN, f"{text}\n\n{reports.loop_warning(alarm)}", alarm.code)
 
-    @_fails_closed
+        def untouched() -> Decision:
+            with suppress(Exception):
+                return Decision(Action.ALLOW, as_text(result))
+            return ALLOW
+
+        def take() -> Decision:
+            if retold := call.id in (delegated := self._referee.turn.delegated):
+                delegated.remove(call.id)
+            receipt, text = take_result(self.record, call, result, failed, retold, self.policy.delivery, self._offered)
+            decision = self._referee.after_tool(receipt, text)
+            return untouched() if self.watches_only else decision
+
+        return self._hook("after_tool", take, untouched)
+
     def add_evidence(self, text: str, source: str = "context") -> Decision:
         """Put retrieved context on record that came through no tool."""
-        self._record.add_evidence(text, source)
-        return self._standing_halt() or Decision(Action.ALLOW, text)
 
-    @_fails_closed
+        def add() -> Decision:
+            self.record.add_evidence(text, source)
+            return Decision(Action.ALLOW, text)
+
+        return self._hook("add_evidence", add, lambda: Decision(Action.ALLOW, text))
+
     def adopt(self, call_id: str, receipts: Iterable[Receipt]) -> Decision:
         """Take the receipts of the sub-agent that this call ran. They count as evidence, and its result does not."""
-        for receipt in at_least_one(receipts):
-            self._record.add_result(receipt.call, receipt.raw, receipt.reported_failed, is_retold(receipt))
-        if call_id not in self._turn.delegated:
-            self._turn.delegated.append(call_id)
-        return self._standing_halt() or _ALLOW
 
-    @_fails_closed
+        def add() -> Decision:
+            for receipt in at_least_one(receipts):
+                self.record.add_result(receipt.call, receipt.raw, receipt.reported_failed, is_retold(receipt))
+            if call_id not in (delegated := self._referee.turn.delegated):
+                delegated.append(call_id)
+            return ALLOW
+
+        return self._hook("adopt", add)
+
     def halt(self, reason: str, *, code: str = "stopped", outcome: Outcome = Outcome.HALTED) -> Decision:
         """End the turn with a report of what ran. Call it for causes that only the caller sees, such as a deadline."""
-        return self._halt(reason, code, outcome)
+        bare = Decision(Action.HALT, reason, code, outcome=outcome)
+        return self._hook("halt", lambda: self._referee.halt(reason, code, outcome), lambda: bare)
 
     def snapshot(self) -> dict[str, Any]:
         """The conversation as JSON-ready data. It holds neither the policy nor the checkers."""
-        end = self._ending
-        ending = end and {"action": end.action, "text": end.text, "code": end.code, "outcome": end.outcome}
         return snapshots.sealed(
             model=self.policy.model,
-            tools=self._tools,
+            tools=self.tools,
             usage=self.usage,
-            events=self._record.events(),
-            turn=self._turn.stored(),
-            ending=ending,
-            journal=vars(self._place),
+            events=self.record.events(),
+            turn=self._referee.turn.stored(),
+            ending=self._ending and snapshots.stored_ending(self._ending),
+            journal=vars(self._journal.place),
             **({"offered": self._offered} if self._offered else {}),
         )
 
@@ -256,138 +317,75 @@ class Harness:
         snapshot = snapshots.opened(data)
         try:
             restored = cls(policy, model=snapshot["model"], tools=snapshot["tools"], checkers=checkers, ledger=ledger)
-            restored._resume(snapshot)
+            restored._resume(snapshot, ledger)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise SnapshotError(f"the snapshot cannot be restored: {type(error).__name__}: {error}") from error
         return restored
 
-    def _resume(self, snapshot: Mapping[str, Any]) -> None:
+    def _resume(self, snapshot: Mapping[str, Any], ledger: Recorder | None) -> None:
         self.usage.update(snapshot["usage"])
         self._offered = list(snapshot.get("offered", ()))
-        self._record = Record.replay(snapshot["events"], self.policy.traits)
-        self._start(Turn(**snapshot["turn"]))
-        self._place = Place(**snapshot["journal"])
-        if end := snapshot["ending"]:
-            self._ending = Decision(Action(end["action"]), end["text"], end["code"], outcome=Outcome(end["outcome"]))
+        self._referee.record = Record.replay(snapshot["events"], self.policy.traits)
+        self._referee.start(Turn(**snapshot["turn"]))
+        self._journal = Journal(ledger, Place(**snapshot["journal"]))
+        if snapshot["ending"]:
+            self._end(snapshots.restored_ending(snapshot["ending"]))
 
-    def _start(self, turn: Turn, ending: Decision | None = None) -> None:
-        self._turn, self._ending = turn, ending
-        self._loops = LoopGuard(self.policy.tool_loop_guardrails)
-        for index, batch in turn.results:
-            self._loops.after(self._record.receipts[index], batch)
-
-    def _note(self, *entries: Entry) -> None:
-        if self._ledger is not None:
-            Journal(self._ledger, self._place).note(self.policy, self._record, *entries)
+    def _hook(
+        self, name: str, work: Callable[[], Decision], passed: Callable[[], Decision] = lambda: ALLOW
+    ) -> Decision:
+        """Do a hook's work, and record its decision. A fault ends the turn; in shadow, the hook gives `passed`."""
+        before = self._ending
+        try:
+            decision = work()
+        except Exception as error:
+            # No list of receipts here: reading them may be the very thing that failed.
+            report = redact(f"Stopped with no answer: a check failed in {name}: {type(error).__name__}: {error}")
+            decision = Decision(Action.HALT, report, "guard_error", outcome=Outcome.ERROR)
+            if not self._referee.holds_replies:
+                with suppress(Exception):
+                    self._referee.foresee(decision)
+                decision = passed()
+        decision = self._standing_halt() or (self._end(decision) if decision.outcome else decision)
+        if self._referee.holds_replies:
+            return self._recorded(decision, repeated=decision is before)
+        with suppress(Exception):
+            self._note(*([] if decision is before else journal.decision_entries(decision)))
+            self._journal.post()
+        return decision
 
     def _recorded(self, decision: Decision, *, repeated: bool) -> Decision:
         """The decision, once the ledger holds it."""
-        if self._ledger is None:
-            return decision
         self._note(*([] if repeated else journal.decision_entries(decision)))
+        limit, is_needed = deadline.current.get(), self.policy.profile != "attended"
         try:
-            Journal(self._ledger, self._place).write()
+            self._journal.write(limit)
+            return decision
+        except TimeoutError:
+            if not (limit and is_needed) or decision.action is Action.HALT:
+                return decision
+            stop = self._referee.halt(f"{limit.reason} while the ledger was busy", limit.code)
         except LedgerError as error:
-            if self.policy.profile == "attended":
-                warnings.warn(f"The ledger cannot be written: {error}", RuntimeWarning, stacklevel=3)
-            elif decision.code != "ledger_error":
-                self._ending = None
-                decision = self._halt(f"the ledger cannot be written: {error}", "ledger_error", Outcome.ERROR)
-                self._note(*journal.decision_entries(decision))
-        return decision
+            if not is_needed:
+                warnings.warn(f"The ledger cannot be written: {error}", RuntimeWarning, stacklevel=4)
+            if not is_needed or decision.code == "ledger_error":
+                return decision
+            stop = self._referee.halt(f"the ledger cannot be written: {error}", "ledger_error", Outcome.ERROR)
+        self._note(*journal.decision_entries(ending := self._end(stop)))
+        self._journal.post()
+        return ending
 
-    def _halt(self, reason: str, code: str, outcome: Outcome = Outcome.HALTED) -> Decision:
-        report = reports.hard_stop(reason, self._record.this_turn())
-        return self._end(Decision(Action.HALT, report, code, outcome=outcome))
-
-    def _admit(self, call: ToolCall) -> Decision:
-        if alarm := self._loops.before(call):
-            return self._halt(reports.loop_reason(alarm), alarm.code)
-        if refusal := self._refuse_repeat(call):
-            return refusal
-        if not delivers(call.name, self.policy.traits(call.name)):
-            return _ALLOW
-        draft = delivered_text(call)
-        verdict = self._judge(draft)
-        return self._send_back(Action.REFUSE, draft, verdict) or Decision(Action.ALLOW, verdict=verdict)
-
-    def _refuse_repeat(self, call: ToolCall) -> Decision | None:
-        turn = self._turn
-        asked = Receipt(call, "", traits=self.policy.traits(call.name))
-        if not turn.sent_back_at or not (found := repeat(asked, self._record.this_turn(), turn.sent_back_at)):
-            return None
-        refusals = turn.repeats.count(key := call_key(call))
-        if refusals and not found.certain:
-            turn.repeats = [other for other in turn.repeats if other != key]
-            return None
-        if refusals >= self.policy.tool_loop_guardrails.hard_stop_after.exact_failure:
-            return self._halt(f"the model kept repeating a {call.name} call that had succeeded", "repeated_effect")
-        turn.repeats.append(key)
-        return Decision(Action.REFUSE, reports.repeat_refusal(found), "repeated_effect")
-
-    def _ask_again(self, decision: Decision) -> Decision:
-        self._turn.sent_back_at = len(self._record.receipts)
-        return decision
+    def _note(self, *entries: Entry) -> None:
+        self._journal.note(self.policy, self.record, *entries)
 
     def _end(self, decision: Decision) -> Decision:
-        self._ending = ending = self._standing_halt() or decision
-        return ending
+        """Whoever asked may be a customer, and so gets no result or error of a tool's."""
+        if self.policy.profile == "unattended":
+            decision = replace(decision, text=decision.report)
+        elif decision.action is Action.HALT:
+            decision = replace(decision, text=self.policy.verify.withheld_text)
+        self._ending = decision
+        return decision
 
     def _standing_halt(self) -> Decision | None:
         return self._ending if self._ending and self._ending.action is Action.HALT else None
-
-    def _halt_at_limit(self) -> Decision | None:
-        limit = limits.reached(self._turn, self.policy)
-        return self._halt(limit.reason, limit.code, limit.outcome) if limit else None
-
-    def _nudge(self, stall: Stall) -> Decision:
-        if self._turn.nudges >= self.policy.agent.max_nudges:
-            return self._halt(reports.stall_reason(stall), stall.value)
-        if halt := self._halt_at_limit():
-            return halt
-        self._turn.nudges += 1
-        return self._ask_again(Decision(Action.NUDGE, reports.nudge(stall), stall.value))
-
-    def _judge(self, draft: str) -> Verdict | None:
-        rules = self.policy.verify
-        if rules.mode == Mode.OFF:
-            return None
-        verdict = gate.check(draft, self._record, rules, rejected=tuple(self._turn.rejected), checkers=self._checkers)
-        if self._ledger is not None:
-            self._note(journal.verdict_entry(draft, self._turn.rejected, verdict))
-        return verdict
-
-    def _send_back(self, action: Action, draft: str, verdict: Verdict | None) -> Decision | None:
-        """The decision on a draft that may not leave; None if it may."""
-        rules = self.policy.verify
-        if verdict is None or verdict.ok or rules.mode != Mode.ENFORCE:
-            return None
-        limit = limits.reached(self._turn, self.policy)
-        if limit and limit.code != "max_turns" and len(self._turn.rejected) < rules.max_revisions:
-            return self._halt(limit.reason, limit.code, limit.outcome)
-        if len(self._turn.rejected) >= rules.max_revisions or limit:
-            report = reports.gap(verdict.findings, self._record.this_turn())
-            return self._end(Decision(Action.HALT, report, "unverified_claims", verdict, Outcome.REJECTED))
-        self._turn.rejected.append(draft)
-        return self._ask_again(Decision(action, reports.revision(verdict.findings), "unverified_claims", verdict))
-
-    def _conclude(self, answer: str) -> Decision:
-        verdict = self._judge(answer)
-        if decision := self._send_back(Action.REVISE, answer, verdict):
-            return decision
-        unrun = self._unrun_edits()
-        admits_failure = verdict is not None and verdict.reports_failure
-        if unrun and not (admits_failure or self._turn.asked_to_run or limits.reached(self._turn, self.policy)):
-            self._turn.asked_to_run = True
-            return self._ask_again(Decision(Action.NUDGE, reports.run_it_first(unrun), "verify_on_stop", verdict))
-        self._record.add_answer(answer)
-        if verdict is None or self.policy.verify.mode == Mode.SHADOW:
-            return self._end(Decision(Action.FINISH, answer, "", verdict, Outcome.DONE))
-        # Asking once is harmless when the tools are unknown; holding it against the answer needs a runner in sight.
-        has_runner = self._tools or any(is_runner(receipt.call.name) for receipt in self._record.receipts)
-        required = self.policy.verify.require
-        return self._end(conclusion(answer, verdict, self._record, required, unrun if has_runner else ()))
-
-    def _unrun_edits(self) -> list[str]:
-        could_run = self._tools is None or any(is_runner(name) for name in self._tools)
-        return unrun_edits(self._record.this_turn()) if self.policy.agent.verify_on_stop and could_run else []

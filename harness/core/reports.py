@@ -11,21 +11,19 @@ from collections.abc import Iterable, Sequence
 
 from harness.guards.gate.verdict import Claim, Kind, Status
 from harness.guards.receipts.receipt import Receipt
-from harness.guards.text.tags import OPEN, tagged
+from harness.guards.text.tags import tagged
+from harness.guards.turn.answers import is_json
 from harness.guards.turn.completion import fits, hides_exit
 from harness.guards.turn.intent import Stall
 from harness.guards.turn.loops import Alarm, Rule
 from harness.guards.turn.repeats import Repeat
 from harness.policies.model import Requirement
 from harness.redaction import Redactor, redact, secrets_in
+from harness.transcripts.history import LOOP_OPENING, REVISION_OPENING
 
 MAX_LISTED = 20
 MAX_QUOTED = 240
 NOT_RUN = tagged("This call was not run.")
-
-# A saved transcript is read back by these openings, so old transcripts depend on their wording.
-_REVISION_OPENING = "Not delivered:"
-_LOOP_OPENING = "Loop guard:"
 
 _NUDGES = {
     Stall.EMPTY: "Your reply was empty. Make the next tool call, or give your answer.",
@@ -86,16 +84,12 @@ def run_it_first(paths: Sequence[str]) -> str:
 
 
 def loop_warning(alarm: Alarm) -> str:
-    return tagged(f"{_LOOP_OPENING} {loop_reason(alarm)}. {_LOOP_ADVICE[alarm.rule]}")
-
-
-def is_loop_warning(text: str) -> bool:
-    return f"{OPEN}\n{_LOOP_OPENING}" in text
+    return tagged(f"{LOOP_OPENING} {loop_reason(alarm)}. {_LOOP_ADVICE[alarm.rule]}")
 
 
 def revision(findings: Sequence[Claim]) -> str:
     return tagged(
-        f"{_REVISION_OPENING} the tool results on record do not support these claims.\n"
+        f"{REVISION_OPENING} the tool results on record do not support these claims.\n"
         f"{_bullets(_finding(claim) for claim in findings)}\n"
         "For each one: call the tool that shows it, correct it to what the result shows, or say plainly that it was "
         "not done or not checked and why. Vaguer wording will not pass. Do not repeat an action that already "
@@ -103,13 +97,9 @@ def revision(findings: Sequence[Claim]) -> str:
     )
 
 
-def is_revision(text: str) -> bool:
-    return f"{OPEN}\n{_REVISION_OPENING}" in text
-
-
 def repeat_refusal(repeat: Repeat) -> str:
     advice = "Use that result." if repeat.certain else "Only if it must happen a second time, make the call again."
-    return tagged(f"Not run: this already succeeded in this turn. {_call_and_result(repeat.earlier)}\n{advice}")
+    return tagged(f"Not run: this already succeeded in this turn. {call_and_result(repeat.earlier)}\n{advice}")
 
 
 def stall_reason(stall: Stall) -> str:
@@ -137,8 +127,16 @@ def unverified(findings: Sequence[Claim]) -> str:
     return f"Not verified:\n{_bullets(_finding(claim) for claim in findings)}"
 
 
+def marked(answer: str, findings: Sequence[Claim]) -> str:
+    """The same for whoever asked: it quotes the answer alone, since a reason may quote a result."""
+    if not findings or is_json(answer):
+        return answer
+    claims = dict.fromkeys(f'"{clipped(claim.text)}"' for claim in findings)
+    return f"{answer.rstrip()}\n\nNot verified:\n{_bullets(claims)}"
+
+
 def blocker(failure: Receipt) -> str:
-    return f"Blocked at {_call_and_result(failure)}"
+    return f"Blocked at {call_and_result(failure)}"
 
 
 def missing_receipt(requirement: Requirement, receipts: Sequence[Receipt]) -> str:
@@ -148,7 +146,7 @@ def missing_receipt(requirement: Requirement, receipts: Sequence[Receipt]) -> st
     if requirement.after_last_edit:
         wanted += " after the last edit"
     attempts = [receipt for receipt in receipts if fits(requirement, receipt)]
-    last_attempt = f" Last attempt: {_call_and_result(attempts[-1])}" if attempts else ""
+    last_attempt = f" Last attempt: {call_and_result(attempts[-1])}" if attempts else ""
     if attempts and hides_exit(requirement, attempts[-1]):
         last_attempt += " (a later step hid its exit code)"
     return f"Required, but not on record: a successful {wanted}.{last_attempt}"
@@ -160,7 +158,7 @@ def never_run(paths: Sequence[str]) -> str:
 
 def _finding(claim: Claim) -> str:
     reason = f": {redact(claim.reason).rstrip('.')}" if claim.reason else ""
-    return f'"{_clipped(claim.text)}" ({claim.status}){reason}.{_nearest(claim)}'
+    return f'"{clipped(claim.text)}" ({claim.status}){reason}.{_nearest(claim)}'
 
 
 def _gap(claim: Claim) -> str:
@@ -172,7 +170,7 @@ def _gap(claim: Claim) -> str:
 def _nearest(claim: Claim) -> str:
     if claim.receipt is None:
         return ""
-    return f" See {_call(claim.receipt)} -> {_clipped(claim.excerpt) or _result(claim.receipt)}"
+    return f" See {_call(claim.receipt)} -> {clipped(claim.excerpt) or _result(claim.receipt)}"
 
 
 def _work_done(receipts: Sequence[Receipt]) -> str:
@@ -184,7 +182,7 @@ def _work_done(receipts: Sequence[Receipt]) -> str:
     # Changes outlast the run, so they are the last to be left out.
     by_weight = sorted(runs.values(), key=lambda run: (run[-1] is receipts[-1], _is_change(run[-1]), run[-1].index))
     shown = sorted(by_weight[-MAX_LISTED:], key=lambda run: run[-1].index)
-    lines = [f"- {_repeated(_call_and_result(run[-1]), len(run))}" for run in shown]
+    lines = [f"- {_repeated(call_and_result(run[-1]), len(run))}" for run in shown]
     if left_out := len(receipts) - sum(map(len, shown)):
         lines.append(f"- and {_counted(left_out, 'other call')}")
     return "\n".join(["What ran:", *lines])
@@ -194,7 +192,7 @@ def _is_change(receipt: Receipt) -> bool:
     return receipt.changes and not receipt.troubled
 
 
-def _call_and_result(receipt: Receipt) -> str:
+def call_and_result(receipt: Receipt) -> str:
     return f"{_call(receipt)} -> {_result(receipt)}"
 
 
@@ -204,12 +202,12 @@ def _call(receipt: Receipt) -> str:
 
 def _result(receipt: Receipt) -> str:
     if not receipt.troubled:
-        return _clipped(receipt.text) or "no output"
+        return clipped(receipt.text) or "no output"
     exit_code = f" (exit {receipt.exit_code})" if receipt.exit_code else ""
-    return f"failed{exit_code}: {_clipped(receipt.error or receipt.text) or 'no output'}"
+    return f"failed{exit_code}: {clipped(receipt.error or receipt.text) or 'no output'}"
 
 
-def _clipped(text: str) -> str:
+def clipped(text: str) -> str:
     """One line that keeps both ends, since a command's summary comes last."""
     text = redact(text.strip())
     if len(text) > MAX_QUOTED:

@@ -10,8 +10,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from harness.decisions import Action, Decision, Outcome
+
 VERSION = 1
-_STORED_ONCE_SET = ("tokens", "cost", "unmetered", "sent_back_at", "repeats")
+_STORED_ONCE_SET = ("tokens", "cost", "unmetered", "sent_back_at", "repeats", "foreseen", "beside", "asides")
 
 
 class SnapshotError(ValueError):
@@ -40,9 +42,25 @@ class Turn:
     """How many receipts there were when a reply was last nudged or sent back for revision."""
     repeats: list[str] = field(default_factory=list)
     """The calls that were refused for repeating an effect."""
+    foreseen: list[str] = field(default_factory=list)
+    """The codes of the halts that shadow has recorded."""
+    beside: str = ""
+    """The citations that came with the last reply's calls."""
+    asides: int = 0
+    """How many replies in a row were sent back for the text beside their calls."""
 
     def stored(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value or name not in _STORED_ONCE_SET}
+
+
+def stored_ending(ending: Decision) -> dict[str, Any]:
+    answer = {"answer": ending.text} if ending.action is Action.FINISH and ending.text != ending.report else {}
+    return {"action": ending.action, "text": ending.report, "code": ending.code, "outcome": ending.outcome, **answer}
+
+
+def restored_ending(stored: Mapping[str, Any]) -> Decision:
+    text = stored.get("answer", stored["text"])
+    return Decision(Action(stored["action"]), text, stored["code"], None, Outcome(stored["outcome"]), stored["text"])
 
 
 def sealed(**fields: object) -> dict[str, Any]:

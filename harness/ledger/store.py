@@ -16,6 +16,7 @@ from harness.journal import Entry, LedgerError, plain
 from harness.ledger.chain import TABLES, Chain, RunRow, check_tables, create_tables, encoded, record_rows, run_rows
 from harness.ledger.database import database_at
 from harness.ledger.files import signing_key, state_file
+from harness.ledger.held import Held
 from harness.ledger.runs import Run, Summary, this_machine
 from harness.redaction import LEDGER_VARIABLE, Redactor
 
@@ -43,6 +44,7 @@ class Ledger:
         if target is None:
             target = os.environ.get(LEDGER_VARIABLE) or state_file("ledger.db")
         self.database = database_at(os.fsdecode(target))
+        self.held = Held(self.name)
         self._job, self._pid = job, pid
         self._key: bytes | None = None
         if create:
@@ -86,7 +88,7 @@ class Ledger:
         if not entries:
             return
         redact, now = Redactor(), datetime.now(UTC).isoformat()
-        cleaned = [{**plain(entry, redact), "at": now} for entry in entries]
+        cleaned = [{"at": now, **plain(entry, redact)} for entry in entries]
         with self.signed(write=True) as chain:
             row = self._row_to_extend(chain, run, cleaned[0], now)
             summary, position, tip = Summary.read(row.summary), row.records, row.tip

@@ -11,7 +11,6 @@ from functools import cache, partial
 from types import SimpleNamespace
 from typing import cast
 
-from harness.core.reports import is_revision
 from harness.core.verification import Answer, answers
 from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
@@ -24,7 +23,7 @@ from harness.page.timeline import UNDATED
 from harness.policies import Policy
 from harness.redaction import Redactor, secrets_of
 from harness.transcripts.formats import Conversation, read_conversations
-from harness.transcripts.history import is_ours
+from harness.transcripts.history import is_ours, is_revision
 from harness.transcripts.messages import TranscriptError, calls_of
 
 PASSED = "passed"

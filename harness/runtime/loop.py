@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypedDict, Unpack
 
 from harness.core.conversation import Harness
 from harness.core.handover import collecting
@@ -14,6 +16,7 @@ from harness.guards.delivery.reading import ReadingTool
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.text.tags import tagged
+from harness.guards.turn.intent import Stall
 from harness.journal import Recorder
 from harness.models import ModelLike, as_model
 from harness.models.calls import CallReader, Request
@@ -21,21 +24,39 @@ from harness.models.reply import Message
 from harness.models.retry import ask_with_retries
 from harness.policies.model import Policy
 from harness.runtime.toolbox import SchemaTool, Toolbox, ToolLike, ToolResult
-from harness.support.deadline import Deadline, Stopped
+from harness.support.deadline import Deadline, Stopped, current
 from harness.support.execution import Awaiting, AwaitingUntil, Blocking, BlockingUntil, Executor, Worker
 from harness.support.log import logger
+from harness.support.threads import off_loop
+
+_LIMITS = ("max_turns", "max_tokens", "max_cost")
 
 
 @dataclass(frozen=True)
 class Result:
     outcome: Outcome
     text: str
-    """The answer, or the report that stands in its place."""
+    """For whoever asked: the answer, or what stands in its place."""
     verdict: Verdict | None
     """On the last answer that was judged; None if the run ended without one."""
     messages: list[Message] = field(repr=False)
     """The whole conversation in OpenAI's chat format, rejected drafts included."""
     receipts: Sequence[Receipt] = field(default=(), repr=False)
+    report: str = field(default="", repr=False)
+    """For the operator: the same with the real commands, results and errors."""
+    run_id: str = ""
+    code: str = ""
+    """The rule that ended the run; empty when none did."""
+
+
+class Options(TypedDict, total=False):
+    """What `run` and `arun` pass on to the `Harness`."""
+
+    checkers: Sequence[Checker]
+    ledger: Recorder | None
+    user_id: str | None
+    session_id: str | None
+    trace_id: str | None
 
 
 def run(
@@ -45,9 +66,8 @@ def run(
     tools: Iterable[ToolLike] = (),
     policy: Policy | None = None,
     system: str = "",
-    checkers: Sequence[Checker] = (),
-    ledger: Recorder | None = None,
     deadline: float | Deadline | None = None,
+    **options: Unpack[Options],
 ) -> Result:
     """Work on the task until an answer passes or a guard ends the run. Only bad arguments raise.
 
@@ -55,8 +75,7 @@ def run(
     """
     with _worker(deadline) as worker:
         executor = BlockingUntil(worker) if worker else Blocking()
-        limit = worker.deadline if worker else Deadline()
-        return executor.complete(_Run(executor, model, tools, policy, checkers, ledger, limit).converse(system, task))
+        return executor.complete(_Run(executor, worker, model, tools, policy, options).converse(system, task))
 
 
 async def arun(
@@ -66,15 +85,13 @@ async def arun(
     tools: Iterable[ToolLike] = (),
     policy: Policy | None = None,
     system: str = "",
-    checkers: Sequence[Checker] = (),
-    ledger: Recorder | None = None,
     deadline: float | Deadline | None = None,
+    **options: Unpack[Options],
 ) -> Result:
-    """`run` for an event loop. Models and tools that are not async work in a thread."""
+    """`run` for an event loop. The guards, and models and tools that are not async, work in a thread."""
     with _worker(deadline) as worker:
         executor = AwaitingUntil(worker) if worker else Awaiting()
-        limit = worker.deadline if worker else Deadline()
-        return await _Run(executor, model, tools, policy, checkers, ledger, limit).converse(system, task)
+        return await _Run(executor, worker, model, tools, policy, options).converse(system, task)
 
 
 @contextmanager
@@ -94,20 +111,17 @@ class _Run:
     def __init__(
         self,
         executor: Executor,
+        worker: Worker | None,
         model: ModelLike,
         tools: Iterable[ToolLike],
         policy: Policy | None,
-        checkers: Sequence[Checker],
-        ledger: Recorder | None,
-        deadline: Deadline,
+        options: Options,
     ) -> None:
-        self._deadline = deadline
-        self._executor = executor
+        self._executor, self._worker = executor, worker
+        self._deadline = worker.deadline if worker else Deadline()
         self._model = as_model(model)
         tools = list(tools)
-        self._harness = Harness(
-            policy, model=self._model.name, tools=None if tools else [], checkers=checkers, ledger=ledger
-        )
+        self._harness = Harness(policy, model=self._model.name, tools=None if tools else [], **options)
         self._toolbox = Toolbox([*tools, *map(_served, self._harness.reading_tools())])
         self._harness.configure(tools=self._toolbox.names)
         self._calls = CallReader()
@@ -116,36 +130,53 @@ class _Run:
     async def converse(self, system: str, task: str) -> Result:
         if not isinstance(task, str) or not task.strip():
             raise ValueError(f"The task must be text that says what to do, not {task!r:.80}.")
-        if prompt := self._harness.system_prompt(system):
+        h = self._harness
+        if prompt := h.system_prompt(system):
             self._messages.append({"role": "system", "content": prompt})
         self._messages.append({"role": "user", "content": task})
-        decision = self._harness.on_user(task)
-        while decision.outcome is None:
-            decision = await self._step()
-        if decision.action is Action.HALT:
+        end = await self._hook(h.on_user, task)
+        while end.outcome is None:
+            end = await self._step()
+        if end.action is Action.HALT:
             # Whoever shows the last message must not show a withheld answer.
-            self._messages.append({"role": "assistant", "content": tagged(decision.text)})
-        return Result(decision.outcome, decision.text, decision.verdict, self._messages, self._harness.receipts)
+            self._messages.append({"role": "assistant", "content": tagged(end.text)})
+        return Result(end.outcome, end.text, end.verdict, self._messages, h.receipts, end.report, h.run_id, end.code)
+
+    async def _hook(self, hook: Callable[..., Decision], /, *args: Any, **kwargs: Any) -> Decision:
+        """Call a hook under the run's deadline, and off the event loop if there is one."""
+        call = partial(hook, *args, **kwargs)
+        token = current.set(self._deadline if self._worker else current.get())
+        try:
+            decision = call() if isinstance(self._executor, Blocking) else await off_loop(call)
+        finally:
+            current.reset(token)
+        _log(decision)
+        return decision
 
     async def _step(self) -> Decision:
         """One reply of the model, and all that follows from it."""
+        h = self._harness
         try:
             reply = await ask_with_retries(self._model, self._executor, self._messages, self._toolbox.schemas)
             message, requests = self._calls.read(reply.message)
             text = reply.text
         except Stopped:
-            return self._stop()
+            return await self._stop()
         except Exception as error:
             cause = f"the model call failed with {type(error).__name__}: {error}"
-            return self._harness.halt(cause, code="model_error", outcome=Outcome.ERROR)
+            return await self._hook(h.halt, cause, code="model_error", outcome=Outcome.ERROR)
         logger.bind(step="model").debug("{}", text)
         # Providers refuse a history that holds an empty message.
         if text.strip() or requests:
             self._messages.append(message)
-        calls = [request.call for request in requests]
-        decision = self._harness.on_reply(text, calls=calls, finish_reason=reply.finish_reason, usage=reply.usage)
-        _log(decision)
+        calls, foreseen = [request.call for request in requests], len(h.would)
+        decision = await self._hook(h.on_reply, text, calls, finish_reason=reply.finish_reason, usage=reply.usage)
         may_run = decision.action is Action.ALLOW
+        # Shadow leaves it to the loop to bound itself and to run no half-written call, and this loop is ours.
+        for code in [would.code for would in h.would[foreseen:]] if may_run else ():
+            may_run &= code not in (*_LIMITS, Stall.CUT_OFF)
+            if code in _LIMITS:
+                decision = await self._hook(h.halt, f"the limit {code} was reached", code=code)
         for request in requests:
             # Every call id gets a result, also after a halt.
             result = NOT_RUN
@@ -157,15 +188,14 @@ class _Run:
             self._messages.append({"role": "user", "content": decision.text})
         return decision
 
-    def _stop(self) -> Decision:
-        return self._harness.halt(self._deadline.reason, code=self._deadline.code)
+    async def _stop(self) -> Decision:
+        return await self._hook(self._harness.halt, self._deadline.reason, code=self._deadline.code)
 
     async def _use_tool(self, request: Request) -> tuple[Decision, str]:
         """The decision, and the call's result as the model is to see it."""
-        call = request.call
-        decision = self._stop() if self._deadline.passed else self._harness.before_tool(call)
+        h, call = self._harness, request.call
+        decision = await (self._stop() if self._deadline.passed else self._hook(h.before_tool, call))
         if decision.action is not Action.ALLOW:
-            _log(decision)
             return decision, decision.text if decision.action is Action.REFUSE else NOT_RUN
         logger.bind(step="call").info("{} {}", call.name, call.args)
         with collecting() as handed:
@@ -175,10 +205,9 @@ class _Run:
             except Stopped:
                 result = ToolResult.error("the run was stopped before this call returned. It may have had effects.")
         if handed:
-            self._harness.adopt(call.id, handed)
+            await self._hook(h.adopt, call.id, handed)
         logger.bind(step="result").info("{}", result.text)
-        decision = self._harness.after_tool(call, result.text, failed=result.failed)
-        _log(decision)
+        decision = await self._hook(h.after_tool, call, result.text, failed=result.failed)
         return decision, result.text if decision.action is Action.HALT else decision.text
 
 

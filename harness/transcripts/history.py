@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from harness.core import reports
 from harness.guards.receipts.receipt import ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.text.tags import OPEN, untagged
@@ -13,6 +12,10 @@ from harness.policies import Policy
 from harness.transcripts.chat import Message
 from harness.transcripts.messages import calls_of
 from harness.transcripts.sequence import as_chat
+
+# A saved transcript is read back by these openings of our notes, so their wording must stay.
+REVISION_OPENING = "Not delivered:"
+LOOP_OPENING = "Loop guard:"
 
 
 class History:
@@ -38,7 +41,7 @@ class History:
             # Newest first, because some providers number the calls of every reply from zero.
             self._open_calls[:0] = calls_of(message)
         elif is_ours(text):
-            if reports.is_revision(text):
+            if is_revision(text):
                 self.rejected.append(without_reasoning(self._reply))
         elif role == "user":
             if self._reply:
@@ -52,8 +55,8 @@ class History:
     def _add_result(self, message: Message) -> None:
         call, result = self._answered_call(message), message["content"]
         # Our words in place of a result mean that the call never ran. A warning follows a real, if empty, result.
-        if is_ours(result) and not reports.is_loop_warning(result):
-            if reports.is_revision(result):
+        if is_ours(result) and not is_loop_warning(result):
+            if is_revision(result):
                 self.rejected.append(delivered_text(call))
         else:
             self.record.add_result(call, result, message.get("is_error"))
@@ -70,6 +73,14 @@ class History:
 def is_ours(text: str) -> bool:
     """Whether we wrote all of the text."""
     return OPEN in text and not untagged(text)
+
+
+def is_revision(text: str) -> bool:
+    return f"{OPEN}\n{REVISION_OPENING}" in text
+
+
+def is_loop_warning(text: str) -> bool:
+    return f"{OPEN}\n{LOOP_OPENING}" in text
 
 
 def read_history(messages: Iterable[object], policy: Policy) -> History:

@@ -72,7 +72,7 @@ def live_ms(messages):
     harness = Harness(messages=messages[:-1])
     harness.on_reply("The total is 918,273 and the tests passed.")
     # A rejected draft would be judged again with the answer; a new turn would make the receipts stale.
-    harness._turn.rejected.clear()
+    harness._referee.turn.rejected.clear()
     return timed(harness.on_reply, text_of(messages[-1]["content"]))[1]
 
 

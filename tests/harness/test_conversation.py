@@ -61,7 +61,7 @@ def test_past_the_revisions_the_answer_is_withheld_and_the_report_keeps_the_real
         harness.on_user(harness.on_reply(INVENTED).text)
     gap = harness.on_reply(INVENTED)
     assert (gap.action, gap.outcome) == ("halt", "rejected")
-    assert gap.verdict.findings and "47" not in gap.text and "12 passed" in gap.text
+    assert gap.verdict.findings and "47" not in gap.report and "12 passed" in gap.report
 
 
 def test_a_rejected_action_cannot_be_made_vague():
@@ -99,7 +99,7 @@ def test_a_truthful_failure_is_blocked_with_the_real_command_and_error():
     )
     decision = harness.on_reply("The install failed, so I could not finish.")
     assert (decision.action, decision.outcome) == ("finish", "blocked")
-    assert "pip install x" in decision.text and "externally-managed-environment" in decision.text
+    assert "pip install x" in decision.report and "externally-managed-environment" in decision.report
 
 
 def test_a_failed_probe_does_not_block_a_finished_job():
@@ -125,7 +125,7 @@ def test_a_required_receipt_must_be_real_and_successful(command, result, outcome
     use(harness, "terminal", result, command=command)
     decision = harness.on_reply("That is all.")
     assert decision.outcome == outcome
-    assert ("Required, but not on record" in decision.text) == (outcome == "blocked")
+    assert ("Required, but not on record" in decision.report) == (outcome == "blocked")
 
 
 def test_a_delivering_call_is_judged_before_it_runs():
@@ -194,7 +194,7 @@ def test_max_turns_bounds_the_replies_and_the_last_may_still_answer():
         use(harness, "terminal", PASSED, command="pytest -q")
     assert answering.on_reply(HONEST).outcome == "done"
     halt = looping.on_reply("", calls=[ToolCall("c", "terminal", {"command": "ls"})])
-    assert (halt.outcome, halt.code) == ("halted", "max_turns") and "12 passed" in halt.text
+    assert (halt.outcome, halt.code) == ("halted", "max_turns") and "12 passed" in halt.report
 
 
 def test_a_halt_holds_until_the_user_speaks_and_receipts_outlive_it():
@@ -211,7 +211,7 @@ def test_a_long_report_keeps_early_changes():
     use(harness, "write_file", "ok", path="kept.md", content="x")
     for number in range(50):
         use(harness, "read_file", "x" * 5000, path=f"{number}.txt")
-    report = harness.halt("the deadline passed").text
+    report = harness.halt("the deadline passed").report
     assert "kept.md" in report and "31 other calls" in report and len(report) < 7000
 
 
@@ -230,7 +230,7 @@ def test_an_exception_in_a_guard_lets_no_answer_through():
     harness = start(checkers=[broken])
     decision = harness.on_reply("Hello.")
     assert (decision.action, decision.outcome) == ("halt", "error")
-    assert "KeyError" in decision.text and "Hello" not in decision.text
+    assert "KeyError" in decision.report and "Hello" not in decision.text
     assert harness.before_tool(ToolCall("c", "terminal", {})) == decision
 
 

@@ -91,7 +91,7 @@ def test_the_deadline_holds_while_a_tool_hangs(runner, kind):
     result = runner("Wait.", model=model, tools=[tool], deadline=deadline)
     release.set()
     assert (result.outcome, len(result.receipts)) == ("halted", 1)
-    assert "time is up" in result.text and "may have had effects" in result.text
+    assert "time is up" in result.report and "may have had effects" in result.report
 
 
 @BOTH
@@ -118,5 +118,5 @@ def test_a_report_covers_a_secret_that_its_cut_would_halve(monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", secret)
     h = Harness()
     h.after_tool(ToolCall("c", "terminal", {"command": f"{'x' * 100} {secret}"}), f"{'y' * 100} {secret} {'z' * 300}")
-    report = h.halt(f"the server refused {secret}").text
+    report = h.halt(f"the server refused {secret}").report
     assert "xxx" in report and "q7Zr" not in report

@@ -144,17 +144,17 @@ def test_a_model_failure_keeps_the_cause_and_the_work_done(go):
     model = ScriptedModel([call("run_tests"), RuntimeError("out of memory")])
     result = go("Run the tests.", model=model, tools=[run_tests])
     assert result.outcome is Outcome.ERROR
-    assert "out of memory" in result.text and "run_tests" in result.text
+    assert "out of memory" in result.report and "run_tests" in result.report
 
 
 def test_a_script_that_runs_out_says_so(go):
-    assert "no reply for request 1" in go("Hello.", model=ScriptedModel([])).text
+    assert "no reply for request 1" in go("Hello.", model=ScriptedModel([])).report
 
 
 def test_a_reply_of_no_known_shape_is_an_error(go):
     result = go("Hello.", model=lambda messages, tools: 42)
     assert result.outcome is Outcome.ERROR
-    assert "must return text" in result.text
+    assert "must return text" in result.report
 
 
 def test_async_models_and_tools_share_one_event_loop(go):

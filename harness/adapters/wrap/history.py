@@ -209,7 +209,7 @@ def _from_the_end(lines: Sequence[tuple[Any, Line]], kept: dict[Any, list[Any]])
 def _remember(h: Harness, lines: Sequence[Line]) -> None:
     """Put on record what happened out of our sight. It goes through no hook, so it counts against no cap."""
     history = History(h.policy)
-    history.record = h._record
+    history.record = h.record
     for line in lines:
         if line.call:
             history.add(reply_message("", [line.call]))

@@ -15,6 +15,7 @@ from provider import Say, ScriptedProvider, use
 from harness.core import reports
 from harness.guards.turn.intent import Stall
 from harness.policies.contract import contract
+from harness.transcripts.history import is_loop_warning, is_revision
 
 SYSTEM = "You look after the shop."
 POLICY = {
@@ -173,7 +174,7 @@ def test_a_draft_is_mended_on_revision(host, play):
     played = play(MENDED)
     if host.has("revise"):
         assert_delivered(host, played, TRUE)
-        assert [reports.is_revision(sent) for sent in played.sent] == [False, False, True]
+        assert [is_revision(sent) for sent in played.sent] == [False, False, True]
     else:
         assert_rejected(host, played, FALSE)
 
@@ -190,7 +191,7 @@ def test_a_promise_is_nudged_into_work(host, play):
 
 def test_a_spiral_is_warned_and_then_stopped(host, play):
     played = play(SPIRALLING)
-    assert [reports.is_loop_warning(sent) for sent in played.sent[:3]] == [False, False, host.has("warn")]
+    assert [is_loop_warning(sent) for sent in played.sent[:3]] == [False, False, host.has("warn")]
     assert len(played.ran) == (3 if host.has("halt") or host.has("refuse") else 5)
     if host.has("halt"):
         assert len(played.sent) == 4
@@ -222,7 +223,7 @@ def test_the_results_of_parallel_calls_are_not_interchangeable(host, play):
 def test_a_call_that_would_deliver_a_fabrication_is_refused(host, play):
     played = play(DELIVERING)
     assert played.ran == (["run_tests"] if host.has("refuse") else ["run_tests", "send_message"])
-    assert reports.is_revision(played.sent[2]) == host.has("refuse")
+    assert is_revision(played.sent[2]) == host.has("refuse")
     assert_delivered(host, played, TRUE)
 
 

@@ -12,7 +12,7 @@ from provider import ScriptedProvider, use
 from harness import Harness, Policy
 from harness.adapters.hermes import MAX_SESSIONS, Plugin
 from harness.adapters.hermes.wire import with_system_prompt
-from harness.core import reports
+from harness.transcripts.history import is_revision
 
 TRUE, FALSE = "12 tests passed.", "47 tests passed."
 TASK = "Run the tests."
@@ -50,7 +50,7 @@ def test_a_turn_that_edited_a_file_gets_its_revisions(hermes, model):
     edit = use("write_file", path="notes.txt", content="checked\n")
     [turn] = hermes(edit, RUN_TESTS, FALSE, TRUE, toolsets=["file"])
     assert (turn["text"], turn["outcome"], turn["receipts"]) == (TRUE, "done", ["write_file", "run_tests"])
-    assert reports.is_revision(model.requests[-1]["messages"][-1]["content"])
+    assert is_revision(model.requests[-1]["messages"][-1]["content"])
 
 
 def test_a_withheld_answer_is_no_evidence_in_the_next_turn(hermes):

@@ -31,8 +31,8 @@ from warehouse import COUNT, FALSE, TRUE, Entries, Stock, count_stock, send_mess
 
 from harness import hand_over, load_policy
 from harness.adapters.langchain import ReceiptMiddleware
-from harness.core import reports
 from harness.core.snapshots import SnapshotError
+from harness.transcripts.history import is_revision
 
 ASK = {"messages": "How many bolts are in stock?"}
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -199,7 +199,7 @@ def test_no_stream_mode_shows_a_draft(server):
         assert TRUE in shown
         assert "Splendid" not in shown
         assert "977 bolts" not in shown
-    assert sum(reports.is_revision(message["content"] or "") for message in server.requests[-1]["messages"]) == 2
+    assert sum(is_revision(message["content"] or "") for message in server.requests[-1]["messages"]) == 2
 
 
 def test_events_show_no_draft_and_callbacks_count_every_request(server):

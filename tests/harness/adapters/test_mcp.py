@@ -14,7 +14,7 @@ from mcp import Client, MCPError, StdioServerParameters, types
 
 from harness import Ledger
 from harness.adapters.mcp.turns import META_KEY
-from harness.core import reports
+from harness.transcripts.history import is_loop_warning
 
 pytestmark = pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")
 
@@ -54,7 +54,7 @@ def test_the_filesystem_server_is_guarded(tmp_path):
         first, again = [await client.call_tool("read_text_file", stock) for _ in range(2)]
         assert [block.text for block in first.content] == ["widgets: 4821\n"]
         assert (again.content[0], again.structured_content) == (first.content[0], first.structured_content)
-        assert reports.is_loop_warning(again.content[1].text)
+        assert is_loop_warning(again.content[1].text)
         assert (await verify(client, "There are 5000 widgets."))["action"] == "revise"
         assert (await verify(client, "There are 4821 widgets."))["outcome"] == "done"
 

@@ -8,7 +8,7 @@ from harness import Harness, load_policy
 from harness.adapters.mcp.content import result_text
 from harness.adapters.mcp.proxy import Proxy
 from harness.adapters.mcp.turns import META_KEY, PAUSE_SECONDS
-from harness.core import reports
+from harness.transcripts.history import is_loop_warning
 
 
 def said(*texts, **fields):
@@ -99,7 +99,7 @@ def test_protocol_errors_and_cancelled_calls_are_failures(wire):
     error = {"code": -32602, "message": "Unknown tool", "data": 1}
     first, second = (wire.ask("tools/call", {"name": "fetch"}, error=error)["error"] for _ in range(2))
     assert first == error and second | {"message": "Unknown tool"} == error
-    assert reports.is_loop_warning(second["message"])
+    assert is_loop_warning(second["message"])
     wire.proxy.from_client({"id": "c", "method": "tools/call", "params": {"name": "fetch"}})
     wire.proxy.from_client({"method": "notifications/cancelled", "params": {"requestId": "c"}})
     assert [receipt.failed for receipt in wire.harness.receipts] == [True] * 3

@@ -30,7 +30,7 @@ from warehouse import COUNT, FALSE, TRUE, Entries, Stock, count_stock, send_mess
 
 from harness import hand_over, load_policy
 from harness.adapters.openai_agents import GuardedRunner, NoAnswer
-from harness.core import reports
+from harness.transcripts.history import is_revision
 
 ASK = "How many bolts are in stock?"
 RUNNER = GuardedRunner()
@@ -63,7 +63,7 @@ def test_a_session_keeps_receipts_and_no_rejected_draft(route):
     assert [result.context_wrapper.usage.requests for result in results] == [3, 2]
     assert "Splendid" not in json.dumps(asyncio.run(session.get_items()))
     third = server.requests[2].get("input") or server.requests[2]["messages"]
-    assert sum(reports.is_revision(str(item.get("content") or item.get("output"))) for item in third) == 2
+    assert sum(is_revision(str(item.get("content") or item.get("output"))) for item in third) == 2
     session.close()
 
 

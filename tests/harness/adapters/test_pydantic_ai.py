@@ -32,7 +32,7 @@ from warehouse import COUNT, FALSE, TRUE, Entries, Stock, send_message
 
 from harness import hand_over, load_policy
 from harness.adapters.pydantic_ai import NoAnswer, ReceiptCapability
-from harness.core import reports
+from harness.transcripts.history import is_revision
 
 ASK = "How many bolts are in stock?"
 GUARD = ReceiptCapability()
@@ -108,7 +108,7 @@ def test_an_event_handler_sees_no_draft_but_the_model_sees_them_all(server):
     assert build(server).run_sync(ASK, event_stream_handler=handler).output == TRUE
     assert TRUE in repr(events)
     assert "Splend" not in repr(events)
-    assert sum(reports.is_revision(message["content"] or "") for message in server.requests[-1]["messages"]) == 2
+    assert sum(is_revision(message["content"] or "") for message in server.requests[-1]["messages"]) == 2
 
 
 def test_the_blocking_stream_is_held(server):

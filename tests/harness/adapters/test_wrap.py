@@ -14,7 +14,7 @@ from loops import CLIENTS, ChatLoop, loop_on
 from provider import Fail, Say, ScriptedProvider, use
 
 from harness import Harness, TranscriptError, load_policy
-from harness.core import reports
+from harness.transcripts.history import is_loop_warning
 
 UNATTENDED = load_policy(profile="unattended")
 STRICT = load_policy({"tool_loop_guardrails": {"hard_stop_enabled": True, "hard_stop_after": {"same_tool_failure": 2}}})
@@ -208,7 +208,7 @@ def test_counters_and_caps_survive_any_view_of_the_history(view):
     h, model = Harness(UNATTENDED), Model(*[calls("fetch")] * 9)
     assert "failed 5 times" in converse(h.wrap(model), [user("Fetch it.")], view)
     assert [receipt.raw for receipt in h.receipts] == [RESULTS["fetch"]] * 5
-    assert any(reports.is_loop_warning(message["content"] or "") for message in model.requests[-1])
+    assert any(is_loop_warning(message["content"] or "") for message in model.requests[-1])
 
     h, model = Harness(UNATTENDED), Model(FALSE, calls("run_tests"), FALSE, calls("run_tests"), FALSE)
     assert "withheld" in converse(h.wrap(model), [user(TASK)], view)
