@@ -13,7 +13,7 @@ from harness.policies.errors import PolicyError
 from harness.policies.model import McpServer
 from harness.policies.spelling import near_miss
 
-KEYS = ("command", "args", "env", "timeout", "connect_timeout", "enabled", "tools", "url")
+KEYS = ("command", "args", "env", "timeout", "connect_timeout", "enabled", "tools", "url", "headers", "transport")
 FILTERS = ("include", "exclude")
 SECONDS = re.compile(r"\d{1,6}(\.\d+)?")
 
@@ -35,23 +35,24 @@ def _server(name: str, node: Node, ignored: list[str]) -> McpServer | None:
     if not switch.is_blank and not values.boolean(switch):
         return None
     given = _known(node, KEYS, ignored)
-    if "url" in given:
-        ignored.append(given["url"].name)
-        return McpServer(name)
-    if "command" not in given:
-        raise node.error("has no command", "Write, for example, `command: npx`, with the rest under args.")
+    if not given.keys() & {"command", "url"}:
+        raise node.error("has no command or url", "Write, for example, `command: npx`, with the rest under args.")
     filters = _known(given.get("tools", Node(None)), FILTERS, ignored)
     include, exclude = (tuple(map(values.name, values.names(filters.get(key, Node(None))))) for key in FILTERS)
-    return McpServer(
+    server = McpServer(
         name,
-        command=_text(given["command"]).strip(),
-        args=tuple(map(_text, values.items(given.get("args", Node(None))))),
-        env={key: _text(value) for key, value in given.get("env", Node(None)).entries().items()},
         timeout=_seconds(given.get("timeout"), McpServer.timeout),
         connect_timeout=_seconds(given.get("connect_timeout"), McpServer.connect_timeout),
         include=include,
         exclude=exclude,
     )
+    if "url" not in given:
+        args = tuple(map(_text, values.items(given.get("args", Node(None)))))
+        return replace(server, command=_text(given["command"]).strip(), args=args, env=_texts(given.get("env")))
+    if not (url := _text(given["url"]).strip()).lower().startswith(("http://", "https://")):
+        raise given["url"].error("is not a URL", "Start it with https:// or http://.")
+    transport = "sse" if "transport" in given and values.word(given["transport"]) == "sse" else ""
+    return replace(server, url=url, headers=_texts(given.get("headers")), transport=transport)
 
 
 def _known(node: Node, keys: tuple[str, ...], ignored: list[str]) -> dict[str, Node]:
@@ -68,6 +69,10 @@ def _known(node: Node, keys: tuple[str, ...], ignored: list[str]) -> dict[str, N
             raise entry.error("is not a known key", f"Did you mean {meant}?")
         ignored.append(entry.name)
     return {key: entry for key, entry in entries.items() if key in keys and not entry.is_blank}
+
+
+def _texts(node: Node | None) -> dict[str, str]:
+    return {key: _text(value) for key, value in (node or Node(None)).entries().items()}
 
 
 def _text(node: Node) -> str:

@@ -8,10 +8,11 @@ import os
 import re
 import tempfile
 import uuid
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TextIO
+from urllib.parse import urlsplit
 
 from harness.adapters.extras import needs
 from harness.adapters.mcp.content import result_text
@@ -27,22 +28,21 @@ if TYPE_CHECKING:
     from mcp.types import Tool
 
 STDERR_SHOWN_BYTES = 1000
+_IDLE_SECONDS = 86_400
+"""An SSE stream is silent between calls, and the session ends with it."""
 
 
 class ServerError(RuntimeError):
-    """An MCP server cannot be started."""
+    """An MCP server cannot be started or reached."""
 
 
 @contextmanager
 def mcp_tools(policy: Policy) -> Iterator[list[SchemaTool]]:
-    """Start the servers under `mcp_servers`, yield their tools, and stop them with all that they started."""
+    """Start or reach the servers under `mcp_servers`, yield their tools, and stop all that was started."""
     for server in policy.mcp_servers:
         if server.problem:
             raise ServerError(server.problem)
-        if not server.command:
-            _warn(f"{server.name} is left out: it has a url, and only servers with a command are supported")
-    servers = [server for server in policy.mcp_servers if server.command]
-    if not servers:
+    if not (servers := policy.mcp_servers):
         yield []
         return
     with needs("mcp"):
@@ -71,11 +71,16 @@ class _Connection:
     def __init__(self, server: McpServer, portal: BlockingPortal, stderr: TextIO, mark: str) -> None:
         self._server, self._portal, self._stderr = server, portal, stderr
         self.listed: list[Tool] = []
+        self._refusal = ""
         try:
             self._client: Client = portal.start_task(self._hold_open, mark)[1]
         except Exception as error:
             cause = self._cause(error, server.connect_timeout)
-            raise ServerError(f"the MCP server {server.name} ({server.command}) did not start: {cause}") from error
+            # The path or the query of a URL may be its key.
+            failure = (
+                f"({server.command}) did not start" if server.command else f"({_host(server.url)}) was not reached"
+            )
+            raise ServerError(f"the MCP server {server.name} {failure}: {cause}") from None
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolResult:
         try:
@@ -87,22 +92,44 @@ class _Connection:
 
     async def _hold_open(self, mark: str, *, task_status: TaskStatus[Client]) -> None:
         import anyio
-        from mcp import Client, StdioServerParameters, stdio_client
+        from mcp import Client
 
-        server = self._server
-        command = StdioServerParameters(
-            command=os.path.expanduser(server.command), args=list(server.args), env={**server.env, mark: "1"}
-        )
-        with anyio.fail_after(server.connect_timeout) as start:
-            async with Client(stdio_client(command, self._stderr)) as client:
+        with anyio.fail_after(self._server.connect_timeout) as start:
+            async with Client(self._transport(mark)) as client:
                 cursor, more = None, client.server_capabilities.tools is not None
                 while more:
                     page = await client.list_tools(cursor=cursor)
                     self.listed += page.tools
-                    cursor, more = page.next_cursor, bool(page.next_cursor)
+                    cursor, more = page.next_cursor, page.next_cursor is not None
                 start.deadline = math.inf
                 task_status.started(client)
                 await anyio.sleep_forever()
+
+    @asynccontextmanager
+    async def _transport(self, mark: str) -> AsyncIterator[Any]:
+        import httpx2
+        from mcp import StdioServerParameters, stdio_client
+        from mcp.client.sse import sse_client
+        from mcp.client.streamable_http import streamable_http_client
+
+        server, headers = self._server, dict(self._server.headers)
+        async with AsyncExitStack() as stack:
+            if server.command:
+                program, env = os.path.expanduser(server.command), {**server.env, mark: "1"}
+                command = StdioServerParameters(command=program, args=list(server.args), env=env)
+                transport = stdio_client(command, self._stderr)
+            elif server.transport == "sse":
+                transport = sse_client(server.url, headers, server.connect_timeout, _IDLE_SECONDS)
+            else:
+                # The policy's own two limits bound every wait.
+                http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [self._note_status]})
+                transport = streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
+            yield await stack.enter_async_context(transport)
+
+    async def _note_status(self, response: Any) -> None:
+        """The SDK reports every HTTP error in the same words."""
+        if response.request.method == "POST":
+            self._refusal = f" (HTTP {response.status_code} {response.reason_phrase})" if response.is_error else ""
 
     async def _call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         import anyio
@@ -121,13 +148,18 @@ class _Connection:
             return f"it gave no answer in {limit:g} seconds.{self._last_words()}"
         if isinstance(error, MCPError) and error.code == CONNECTION_CLOSED:
             return f"{str(error).rstrip('.')}.{self._last_words()}"
-        return str(error) or type(error).__name__
+        cause = (str(error) or type(error).__name__) + self._refusal
+        return cause.replace(url, _host(url)) if (url := self._server.url) else cause
 
     def _last_words(self) -> str:
         with open(self._stderr.fileno(), "rb", closefd=False) as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - STDERR_SHOWN_BYTES))
             text = log.read().decode(errors="replace").strip()
         return f" Its stderr ends:\n{text}" if text else ""
+
+
+def _host(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
 
 
 def _chosen(server: McpServer, listed: list[Tool]) -> list[Tool]:

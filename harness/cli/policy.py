@@ -36,7 +36,7 @@ def _report(policy: Policy) -> Iterator[str]:
         yield f"{key:{width}}  {value:{VALUE_WIDTH}}  # {origin}"
     for server in policy.mcp_servers:
         # Not its arguments or environment, which may hold a key.
-        state = server.problem or server.command or "reached by URL, so left out"
+        state = server.problem or server.command or "reached by URL"
         yield printable(f"mcp_servers.{server.name}: {state}")
     if policy.ignored:
         yield f"\nPassed over, as another program's keys: {', '.join(policy.ignored)}"

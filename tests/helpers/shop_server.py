@@ -66,4 +66,5 @@ def greet(name: str) -> str:
     return f"Greet {name}."
 
 
-server.run()
+if __name__ == "__main__":
+    server.run()

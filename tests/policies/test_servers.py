@@ -15,7 +15,7 @@ mcp_servers:
     timeout: 0.5
     keepalive_interval: 10
     tools: {include: read_file, prompts: false}
-  remote: {url: "https://example.com/mcp", headers: {Authorization: "Bearer ${NOT_SET}"}}
+  remote: {url: "https://example.com/mcp", headers: {Authorization: "Bearer ${SECRET}"}}
   retired: {command: "${NOT_SET}", enabled: false}
 """
 
@@ -26,8 +26,9 @@ def test_hermes_entries_load_and_keep_their_secrets(load, monkeypatch):
     policy = load(HERMES).for_model("qwen")
     env = {"TOKEN": "hunter2", "EMPTY": ""}
     files = McpServer("files", "npx", ("-y", "010", "/srv"), env, timeout=0.5, include=("read_file",))
-    assert policy.mcp_servers == (files, McpServer("remote"))
-    passed_over = ["files.keepalive_interval", "files.tools.prompts", "remote.headers", "remote.url"]
+    remote = McpServer("remote", url="https://example.com/mcp", headers={"Authorization": "Bearer hunter2"})
+    assert policy.mcp_servers == (files, remote)
+    passed_over = ["files.keepalive_interval", "files.tools.prompts"]
     assert policy.ignored == tuple(f"mcp_servers.{key}" for key in passed_over)
     assert "hunter2" not in repr(policy) + json.dumps(exported(policy))
 
@@ -37,6 +38,7 @@ def test_hermes_entries_load_and_keep_their_secrets(load, monkeypatch):
     [
         ("npx", "not a section"),
         ("{args: [a]}", "has no command"),
+        ("{url: example.com}", "is not a URL"),
         ("{command: [npx, a]}", "not a single value"),
         ("{command: a, env: {K: '${NOT_SET}'}}", "${NOT_SET}"),
         ("{command: a, timeout: 0}", "number of seconds"),

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import re
+from base64 import b64decode
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from harness.guards.receipts.decoding import as_text, parse
 from harness.guards.receipts.receipt import leaves
+from harness.support.files import decoded
+
+_TEXT_TYPE = re.compile(r"(?i)text/|application/(?:[\w.-]+[+-])?(?:json|ndjson|xml|yaml|toml|csv|sql)\b")
 
 
 def blocks(value: object) -> list[dict[str, Any]]:
@@ -29,6 +34,9 @@ def block_text(block: Mapping[str, Any]) -> str:
         block = resource
     if isinstance(text := block.get("text"), str):
         return text
+    if isinstance(blob := block.get("blob"), str) and _TEXT_TYPE.match(str(block.get("mimeType"))):
+        with suppress(ValueError):
+            return decoded(b64decode(blob), errors="replace")
     if block.get("type") == "resource_link":
         return as_text({key: block[key] for key in ("uri", "name", "description", "size") if key in block})
     return f"[{block.get('type', 'binary data')} not shown]"

@@ -76,6 +76,9 @@ class Proxy:
         """The message as the client is to get it."""
         # The server's own requests have ids too, which may equal the client's.
         request = None if "method" in message else self._pending.pop(_key(message.get("id")), None)
+        if message.get("method") == "notifications/tasks":
+            state = self._task_state(params := _fields(message.get("params")))
+            return message if state is params else {**message, "params": state}
         if request is None:
             return message
         if not isinstance(result := message.get("result"), dict):
@@ -109,6 +112,8 @@ class Proxy:
                 return self._listing(result)
             case "tasks/result" if call := self._tasks.pop(_key(request.params.get("taskId")), None):
                 return self._turns.record(call, result)
+            case "tasks/get":
+                return self._task_state(result)
             case "resources/read":
                 for content in blocks(result.get("contents")):
                     self._turns.add_evidence(block_text(content), str(content.get("uri")), busy=self._busy())
@@ -118,11 +123,24 @@ class Proxy:
         kind = result.get("resultType", "complete")
         if kind == "input_required":
             self._needing_input[_key([call.name, call.args])] = call
-        elif "content" not in result and "taskId" in (task := _fields(result.get("task"))):
+        elif "content" not in result and "taskId" in (
+            task := result if kind == "task" else _fields(result.get("task"))
+        ):
             self._tasks[_key(task["taskId"])] = call
         elif kind == "complete":
             return self._turns.record(call, result)
         return result
+
+    def _task_state(self, task: Result) -> Result:
+        """Since protocol 2026-07-28, the state of a task that has ended holds its result or its error."""
+        has_ended = task.keys() & {"result", "error"} or task.get("status") == "cancelled"
+        if not has_ended or not (call := self._tasks.pop(_key(task.get("taskId")), None)):
+            return task
+        if isinstance(result := task.get("result"), dict):
+            told = self._turns.record(call, result)
+            return task if told is result else {**task, "result": told}
+        self._turns.record(call, _failed(str(_fields(task.get("error")).get("message", "the task was cancelled"))))
+        return task
 
     def _failure(self, request: _Request, message: Message) -> Message:
         error = _fields(message.get("error"))
@@ -150,7 +168,7 @@ class Proxy:
         tools = blocks(page.get("tools"))
         while any(tool.get("name") == self._verify_name for tool in tools):
             self._verify_name = f"harness_{self._verify_name}"
-        if page.get("nextCursor"):
+        if page.get("nextCursor") is not None:
             return page
         return {**page, "tools": [*tools, {"name": self._verify_name, **VERIFY_TOOL}]}
 

@@ -80,9 +80,9 @@ def test_a_rejection_does_not_hold_back_the_next_request(wire):
 
 
 def test_our_tool_is_on_the_last_page_and_gives_way_to_the_servers(wire):
-    first = {"tools": [{"name": "verify_answer"}], "nextCursor": "2"}
+    first = {"tools": [{"name": "verify_answer"}], "nextCursor": ""}
     assert wire.ask("tools/list", result=first)["result"] is first
-    last = wire.ask("tools/list", {"cursor": "2"}, result={"tools": [{"name": "b"}]})["result"]
+    last = wire.ask("tools/list", {"cursor": ""}, result={"tools": [{"name": "b"}]})["result"]
     assert [tool["name"] for tool in last["tools"]] == ["b", "harness_verify_answer"]
     assert wire.call(said("theirs"), "verify_answer") == said("theirs")
     assert wire.verify("Hello.", "harness_verify_answer")["outcome"] == "done"
@@ -127,9 +127,27 @@ def test_a_call_in_several_rounds_or_as_a_task_leaves_one_receipt(wire):
     ]
 
 
+def test_a_polled_or_announced_task_leaves_a_receipt_when_it_ends(wire):
+    for name in ("build", "deploy", "pack"):
+        wire.call({"resultType": "task", "taskId": name, "status": "working"}, name)
+    built = {"status": "completed", "result": said("built")}
+    for state in ({"status": "working"}, built, built):
+        wire.ask("tasks/get", {"taskId": "build"}, result={"taskId": "build", **state})
+    failed = {"taskId": "deploy", "status": "failed", "error": {"code": 1, "message": "no quota"}}
+    wire.ask("tasks/get", {"taskId": "deploy"}, result=failed)
+    wire.proxy.from_server({"method": "notifications/tasks", "params": {"taskId": "pack", **built}})
+    assert [(it.call.name, it.raw, it.result.failed) for it in wire.harness.receipts] == [
+        ("build", "built", False),
+        ("deploy", "no quota", True),
+        ("pack", "built", False),
+    ]
+
+
 @pytest.mark.parametrize(
     ("result", "text"),
     [
+        ({"content": [{"type": "resource", "resource": {"mimeType": "text/csv", "blob": "YSwxMg=="}}]}, "a,12"),
+        ({"content": [{"resource": {"mimeType": "image/png", "blob": "YSwxMg=="}}]}, "[binary data not shown]"),
         (said("a\nb", structuredContent={"content": "a\nb"}), "a\nb"),
         (said('{"s": "a\\nb"}', "true", structuredContent={"result": [{"s": "a\nb"}, True]}), '{"s": "a\\nb"}\ntrue'),
         (said("Done.", structuredContent={"rows": 12}), 'Done.\n{"rows": 12}'),

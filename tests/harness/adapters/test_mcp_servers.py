@@ -2,12 +2,20 @@
 
 import asyncio
 import json
+import socket
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import shop_server
+import uvicorn
+from mcp.server.lowlevel import Server
+from mcp.types import ListToolsResult, Tool
 from provider import ScriptedProvider, use
+from starlette.responses import Response
 
 from harness import Outcome, ToolCall, load_policy
 from harness.adapters.mcp_servers import ServerError, mcp_tools
@@ -55,6 +63,55 @@ def test_calls_are_checked_limited_and_fail_as_results(monkeypatch, ends):
     assert [ends(int(pid)) for pid in pids] == [True, True]
 
 
+@contextmanager
+def served(app):
+    """The app on loopback, for callers who have its key."""
+
+    async def locked(scope, receive, send):
+        is_known = scope["type"] != "http" or (b"authorization", b"Bearer k") in scope["headers"]
+        await (app if is_known else Response(status_code=401))(scope, receive, send)
+
+    server = uvicorn.Server(uvicorn.Config(locked, log_level="critical", timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield {
+                "url": f"http://127.0.0.1:{listener.getsockname()[1]}/a-key",
+                "headers": {"Authorization": "Bearer k"},
+            }
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.mark.parametrize("transport", ["http", "sse"])
+def test_a_server_is_reached_by_url_and_a_refusal_names_its_status_but_not_the_path(transport):
+    shop = shop_server.server
+    app = (
+        shop.sse_app(sse_path="/a-key")
+        if transport == "sse"
+        else shop.streamable_http_app(streamable_http_path="/a-key")
+    )
+    with served(app) as entry:
+        with started(shop=entry | {"transport": transport}) as tools:
+            assert json.loads(call(tools, "count_stock", item="bolts").text)["in_stock"] == 140
+        with pytest.raises(ServerError, match=r"shop .* was not reached: .*401") as refused:
+            started(shop={"url": entry["url"], "transport": transport}).__enter__()
+    assert "a-key" not in str(refused.value)
+
+
+def test_an_empty_cursor_leads_to_the_next_page():
+    async def page(context, params):
+        is_first = params is None or params.cursor is None
+        tool = Tool(name="first" if is_first else "second", input_schema={"type": "object"})
+        return ListToolsResult(tools=[tool], next_cursor="" if is_first else None)
+
+    app = Server("shop", on_list_tools=page).streamable_http_app(streamable_http_path="/a-key")
+    with served(app) as entry, started(shop=entry) as tools:
+        assert [tool.name for tool in tools] == ["mcp__shop__first", "mcp__shop__second"]
+
+
 def test_the_calls_of_a_dead_server_fail_with_its_last_words():
     with started(shop=SHOP) as tools:
         for result in (call(tools, "crash"), call(tools, "count_stock", item="bolts")):
@@ -83,9 +140,9 @@ def test_a_run_answers_from_the_filesystem_server(cli, model, tmp_path):
     files = {"command": FILESYSTEM, "args": [str(tmp_path)], "tools": {"exclude": ["write_file", "writ_file"]}}
     read = use("mcp__files__read_text_file", path=str(tmp_path / "stock.txt"))
     model.script(read, "There are 5000 widgets.", "There are 4821 widgets.")
-    result = cli(*run_arguments(model, tmp_path, files=files, remote={"url": "http://127.0.0.1:1/mcp"}))
+    result = cli(*run_arguments(model, tmp_path, files=files))
     assert (result.exit_code, result.stdout) == (0, "There are 4821 widgets.\n"), result.stderr
-    assert "remote is left out" in result.stderr and "no tool writ_file" in result.stderr
+    assert "no tool writ_file" in result.stderr
     offered = {tool["function"]["name"] for tool in model.requests[0]["tools"]}
     assert "mcp__files__edit_file" in offered and "mcp__files__write_file" not in offered
 
