@@ -2,6 +2,7 @@ import base64
 import json
 import os
 import random
+import re
 import uuid
 from pathlib import Path
 from urllib.parse import quote
@@ -11,7 +12,7 @@ from ledgers import TRUE, record, turn
 from postgres import PASSWORD
 
 from harness import Harness, Ledger, ToolCall, run
-from harness.redaction import MASK, redact, tool_environment
+from harness.redaction import MASK, Redactor, redact, secrets_of, tool_environment
 from harness.scripted import ScriptedModel, call
 from harness.support.log import logger
 
@@ -47,6 +48,163 @@ def test_a_secret_is_covered_in_place_also_inside_json(setting, secret):
     assert json.loads(redact(json.dumps({"output": text}))) == {"output": covered}
 
 
+SPELLINGS = r"""
+password: @@
+  POSTGRES_PASSWORD: @@
+  - MYSQL_ROOT_PASSWORD=@@
+password: "@@"  # rotated
+db.password = @@
+password=@@
+aws_secret_access_key = @@
+SECRET_KEY = "@@"
+api_key = '@@'
+apiKey: `@@`,
+{"DB_PASSWORD": "@@"}
+{"token":"@@","ttl":60}
+{"SecretAccessKey": "@@", "SessionToken": "@@"}
+{'client_secret': '@@'}
+{"auths": {"registry": {"auth": "@@"}}}
+could not connect: host=db password=@@ sslmode=require
+host=db password='@@' user=app
+Server=db;User Id=sa;Password=@@;Encrypt=true
+Driver={ODBC};Uid=sa;Pwd=@@;
+AccountName=a;AccountKey=@@;EndpointSuffix=example.com
+jdbc:mysql://db/shop?user=a&password=@@&ssl=true
+jdbc:oracle:thin:scott/@@@db:1521
+app:@@@tcp(db:3306)/shop
+X-Api-Key: @@
+curl -H 'PRIVATE-TOKEN: @@' https://example.com
+> Authorization: Token @@
+{"Authorization": "Bearer @@"}
+Cookie: theme=dark; session=@@
+Set-Cookie: sid=@@; Path=/; Domain=shop.example.com
+https://example.com/a?token=@@&page=2
+https://example.com/a?sv=2&sig=@@
+tool --password=@@ --verbose
+tool --password @@ --verbose
+tool --api-key "@@"
+["tool", "--token", "@@"]
+mysql -u root -p@@ shop
+sshpass -p '@@' ssh db
+docker login -u me -p @@
+redis-cli -h cache -a @@ ping
+curl -s -u me:@@ https://example.com
+aws configure set aws_secret_access_key @@
+ENV DB_PASSWORD @@
+requirepass @@
+machine example.com login me password @@
+//registry.example.com/:_authToken=@@
+<password>@@</password>
+<add key="ApiKey" value="@@" />
+- name: DB_PASSWORD⏎  value: @@
+{"name": "API_TOKEN", "value": "@@"}
+password: |⏎  @@⏎user: app
+    client-key-data: @@
+define('DB_PASSWORD', '@@');
+'password' => '@@',
+os.environ["STRIPE_KEY"] = "@@"
+password: str = "@@"
+ALTER ROLE app WITH PASSWORD '@@';
+CREATE USER app IDENTIFIED BY '@@';
+The password is @@.
+**Password:** @@
+İstanbul password: @@
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("setting", SPELLINGS)
+def test_a_name_gives_its_value_away(setting):
+    for secret in ("Zq8vLm2Xr7Tp", BODY, "9fceb02d0ae598e95dc970b74767f193"):
+        text, covered = (
+            f"a\n{setting}\nb".replace("⏎", "\n").replace("@@", each) for each in (secret, MASK * len(secret))
+        )
+        assert redact(text) == redact(covered) == covered
+        assert json.loads(redact(json.dumps({"output": text}))) == {"output": covered}
+
+
+@pytest.mark.parametrize(
+    "setting", ["password: @@", "password = @@", "DB_PASSWORD=@@", 'DB_PASSWORD="@@"', "--password=@@"]
+)
+@pytest.mark.parametrize(
+    "secret", ["hunter2", "swordfish", "ab(c;Zq8vLm2", "p@$$w0rd!", "123456", "my_dog_rex", "pä55wört"]
+)
+def test_a_password_need_not_look_random(setting, secret):
+    assert redact(setting.replace("@@", secret)) == setting.replace("@@", MASK * len(secret))
+
+
+@pytest.mark.parametrize("setting", ["password: @@", '{"passphrase": "@@"}'])
+def test_a_passphrase_is_covered_whole(setting):
+    assert redact(setting.replace("@@", "correct horse battery")) == setting.replace("@@", MASK * 21)
+
+
+ORDINARY = r"""
+def login(user: str, password: str, token: Optional[str] = None) -> Token:
+connect(user=user, password=password, api_key=key_from_vault)
+    self.password = hashed
+    password = getpass.getpass("Password: ")
+password = request.form["password"]
+secret_key = settings.SECRET_KEY
+const apiKey = process.env.API_KEY;
+  password: string;
+  accessToken: response.accessToken,
+if password == confirmation:
+url = "host=db password=" + secret + " user=app"
+password: ${DB_PASSWORD}
+password: !vault |
+password: "{{ vault_password }}"
+password_file: /run/secrets/db
+secretName: shop-tls-2026
+    password: The password of the account.
+Reset your password: click the link below.
+Password: incorrect
+FATAL: password authentication failed for user "app"
+{"prompt": "Enter password: ", "user": "ann"}
+{"password": "Enter your password", "fields": ["password", "username"]}
+{"key": "backups/2026-03-09.tar", "issue_key": "SHOP-1234", "token": "running", "max_tokens": 100000}
+{"nextPageToken": "CiAKGjBpNDd2Nmp2", "NextToken": "CiAKGjBpNDd2Nmp2", "idempotency_key": "Zq8vLm2Xr7Tp"}
+NEXT_PAGE_TOKEN=ab000000000012 PWD=/srv/app
+--- PASS: TestLogin2Factor (0.01s)
+passed: 120, author: Zq8vLm2Xr7Tp, keyboard: MX5500pro
+usage: tool [--password PASSWORD] [--token TOKEN] --password-stdin
+Pass --password to set it.
+mysql -u root -p shop; mkdir -p backups; docker run -p 8080:80 mysql
+PasswordAuthentication no
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("text", ORDINARY, ids=range(len(ORDINARY)))
+def test_code_and_prose_about_secrets_are_left_alone(text):
+    assert redact(text) == text
+    assert redact(json.dumps({"output": text})) == json.dumps({"output": text})
+
+
+def test_offsets_hold_in_the_text_and_in_its_decoding():
+    rng = random.Random(5)
+    parts = [*SPELLINGS, *ORDINARY, "password=", "token: ", '"', "'", "\\", "\n", "\t", "é", " ", ", "]
+    for _ in range(500):
+        secret = "".join(rng.choices("aZ19é\"'\\/(; \t", k=rng.randint(1, 12)))
+        text = "".join(rng.choices(parts, k=4)).replace("@@", secret)
+        raw = json.dumps({"output": text, "note": "it's 'done'", "exit_code": 0})
+        assert len(redact(text)) == len(text) and len(redact(raw)) == len(raw)
+        assert len(json.loads(redact(raw))["output"]) == len(text), text
+
+
+def test_fields_of_a_call_are_known_by_name():
+    args = {
+        "headers": {"X-Api-Key": "Zq8vLm2Xr7Tp", "Authorization": "Token abcdefgh"},
+        "key": "k9Xw2Lq8Zr",
+        "token": "word",
+    }
+    assert secrets_of({"args": args}) == {"Zq8vLm2Xr7Tp", "abcdefgh"}
+
+
+@pytest.mark.parametrize("count", [3, 500])
+def test_learned_secrets_are_covered_however_many(count):
+    redactor = Redactor()
+    redactor.learn(f"pw{number:05}" for number in range(count))
+    assert redactor.spans("use pw00002, not xpw00001 or pw99999: pw00000") == [(4, 11), (38, 45)]
+
+
 def test_hashes_ids_and_code_are_left_alone(monkeypatch):
     rng = random.Random(3)
     harmless = {"MAX_TOKENS": "100000", "CACHE_KEY": "9fceb02d0ae5", "TOKEN_FILE": "token.txt", "PWD": "Projects"}
@@ -75,8 +233,9 @@ def test_hashes_ids_and_code_are_left_alone(monkeypatch):
 @pytest.mark.parametrize("name", ["SHOP_API_KEY", "db_password", "PGPASSWORD", "MYSQL_PWD", "SLACK_WEBHOOK_URL"])
 def test_the_value_of_a_secret_variable_is_covered_in_each_spelling(name, monkeypatch):
     monkeypatch.setenv(name, value := '$plain "wörds" & more')
-    for spelling in (value, json.dumps(value)[1:-1], quote(value, safe="")):
-        assert redact(f"<{spelling}>") == f"<{MASK * len(spelling)}>"
+    for spelling in (value, quote(value, safe="")):
+        assert redact(f"<{spelling}>") == "<" + re.sub('[^"]', MASK, spelling) + ">"
+    assert json.loads(redact(json.dumps(value))) == redact(value)
 
 
 def test_the_ledger_s_own_key_is_covered(state_home):
