@@ -1,0 +1,45 @@
+"""Whether a cited call can be the deed, check or state that a claim tells of."""
+
+from __future__ import annotations
+
+from harness.guards.citations.sources import Source, only_prints
+from harness.guards.citations.statements import Statement
+from harness.guards.gate.bind.deeds import is_other_deed
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.result import State
+from harness.guards.text.values import scan, tokens
+from harness.guards.vocabulary import operations
+from harness.guards.vocabulary.words import stems
+
+_NOT_DONE = {
+    State.DRY_RUN: "it was a dry run",
+    State.NO_EFFECT: "it had no effect",
+    State.UNKNOWN: "its exit code is hidden, and its output shows no outcome",
+}
+
+
+def objection(statement: Statement, receipt: Receipt, quoted: list[Source]) -> str:
+    """Why this call, which did not fail, is not what the claim tells of; empty if it may be."""
+    finding, nearest = statement.finding, statement.finding.receipt
+    said = stems(finding.text) | stems(statement.words)
+    shown = frozenset().union(*(tokens(source.text) for source in quoted if source.part != "args_text"))
+    whole = tokens(f"{receipt.call.name} {receipt.args_text[:5000]}").union(*(source.owner for source in quoted))
+    claimed = stems(finding.text) & operations.ALL_CHANGE_VERBS
+    places = [place for place in operations.ENVIRONMENTS if whole & place]
+    names = (value.text for value in scan(finding.text) if value.shape in ("id", "path"))
+    if only_prints(receipt):
+        return "it only hands your own words back"
+    if receipt.result.state in _NOT_DONE:
+        return _NOT_DONE[receipt.result.state]
+    if nearest and nearest.index > receipt.index and nearest.call.name == receipt.call.name and nearest.result.failed:
+        return "a later call of that tool failed"
+    if places and any(said & place for place in operations.ENVIRONMENTS if place not in places):
+        return "it was made in another environment"
+    if missing := [name for name in names if name.lstrip("#") not in f"{receipt.args_text}\n{receipt.text}"]:
+        return f"it does not name {missing[0]}"
+    if is_other_deed(finding.text, receipt):
+        return "it did something else"
+    if claimed and receipt.observes and not claimed & shown:
+        return "it changed nothing, and the quotes do not show the deed"
+    is_related = receipt.changes or receipt.checks or (said | tokens(statement.sentence)) & whole
+    return "" if is_related else "it shares no word with the claim"
