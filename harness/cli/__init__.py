@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 # Each name is a module of this package that holds a click command of the same name.
-COMMANDS = ("run", "verify", "runs", "report", "audit", "replay", "eval", "trial", "hook", "policy", "mcp", "demo")
+COMMANDS = tuple("run verify runs report label audit replay eval trial hook policy mcp demo".split())
 
 
 class LazyGroup(click.Group):
