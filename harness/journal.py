@@ -3,8 +3,9 @@
 A run is one turn. Its first entry is `start`. Then come, in order: the record's own events (`prompt`, `user`,
 `evidence`, `result`, `answer`), each `reply` of the model, each `call` before it runs, each `verdict` of the gate,
 and each `decision` other than a plain allow. A decision with an outcome ends the run. A `would` is a decision that
-shadow did not act on. A `policy` entry replaces the policy and the ids of `start`, as when the model becomes known.
-Events are numbered through the conversation, under `event`.
+shadow did not act on, and a `review` is the reviewer's reply. Under shadow that comes late, with a verdict that
+`supersedes` the one with the same `review`. A `policy` entry replaces the policy and the ids of `start`, as when the
+model becomes known. Events are numbered through the conversation, under `event`.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ MAX_DEPTH = 100
 _QUOTING = {"reply", "answer", "verdict", "decision", "would", "review"}
 _OUR_WORDS = frozenset(
     "type conversation follows action code outcome kind status profile mode arithmetic general_knowledge "
-    "never_from_memory rule part reviews".split()
+    "never_from_memory rule part reviews review request".split()
 )
 """Fields that redaction leaves alone, or a password such as "rejected" would make a run unreadable."""
 
@@ -54,6 +55,8 @@ class Place:
     secretive: Sequence[int] = ()
     """The events in which a secret was found."""
     ids: Mapping[str, str] = {}
+    traced = ""
+    """The id of the turn's OpenTelemetry trace, which stands in if the caller gave none."""
 
     def __init__(self, **stored: Any) -> None:
         self.conversation = _new_id()
@@ -70,6 +73,13 @@ class Journal:
         self._recorder = recorder
         self.place = place
         self._noted: tuple[Policy, Mapping[str, str]] | None = None
+        self._redact: Redactor | None = None
+        self._secrets: set[str] = set()
+        self._searched = place.events
+
+    @property
+    def records(self) -> bool:
+        return self._recorder is not None
 
     @property
     def run(self) -> str:
@@ -94,7 +104,7 @@ class Journal:
         if self._recorder is None:
             return
         place = self.place
-        opening = self._opening(policy)
+        opening, redact = self._opening(policy), self.redactor(record)
         events = [{**event, "event": index} for index, event in enumerate(record.events(place.events), place.events)]
         place.events += len(events)
         place.begun |= bool(entries) or any(event["type"] in ("user", "result") for event in events[-1:])
@@ -103,33 +113,53 @@ class Journal:
             if event["type"] in ("result", "evidence"):
                 event["read_as_failed"] = _reads_as_failed(next(receipts))
         placed = [{**entry, "events": place.events} if entry["type"] == "verdict" else entry for entry in entries]
-        place.unwritten += [(self.run, entry) for entry in self._redacted(record, [*opening, *events, *placed])]
+        self._learn(redact, [*opening, *entries])
+        place.unwritten += [(self.run, _covered(entry, redact)) for entry in [*opening, *events, *placed]]
+
+    def later(self) -> Callable[[Sequence[Entry]], None]:
+        """A function with which another thread can add to this run, also after the conversation has moved on."""
+        recorder, run, events, secrets = self._recorder, self.run, self.place.events, set(self._secrets)
+        assert recorder is not None
+        # What is noted so far goes first.
+        self.post()
+
+        def post(entries: Sequence[Entry]) -> None:
+            redact = Redactor(secrets)
+            outbox.post(recorder, run, [_covered({**entry, "events": events}, redact) for entry in entries])
+
+        return post
+
+    def redactor(self, record: Record) -> Redactor:
+        """Only here is the whole conversation in view: a password from an earlier URL may now stand alone."""
+        if self._redact is None:
+            self._redact = Redactor()
+            earlier = record.events() if self.place.secretive else []
+            self._learn(self._redact, [earlier[index] for index in self.place.secretive])
+        for event in record.events(self._searched):
+            if self._learn(self._redact, [event]) and self.records:
+                self.place.secretive = [*self.place.secretive, self._searched]
+            self._searched += 1
+        return self._redact
+
+    def _learn(self, redact: Redactor, entries: Iterable[Entry]) -> bool:
+        """Whether the entries hold a secret."""
+        found = {secret for entry in entries for secret in secrets_of(entry)}
+        self._secrets |= found
+        redact.learn(found)
+        return bool(found)
 
     def _opening(self, policy: Policy) -> list[Entry]:
         place = self.place
         is_open = bool(place.run and place.policy)
-        if is_open and self._noted and self._noted[0] is policy and self._noted[1] == place.ids:
+        ids = {"trace": place.traced, **place.ids} if place.traced else place.ids
+        if is_open and self._noted and self._noted[0] is policy and self._noted[1] == ids:
             return []
-        self._noted = policy, place.ids
-        fields = {"policy": exported(policy), **({"ids": place.ids} if place.ids else {})}
+        self._noted = policy, ids
+        fields = {"policy": exported(policy), **({"ids": ids} if ids else {})}
         before, place.policy = place.policy, zlib.crc32(json.dumps(fields).encode()) or 1
         if not is_open:
             return [{"type": "start", "conversation": place.conversation, "follows": place.follows, **fields}]
         return [] if before == place.policy else [{"type": "policy", **fields}]
-
-    def _redacted(self, record: Record, entries: list[Entry]) -> list[Entry]:
-        """Only here is the whole conversation in view: a password from an earlier URL may now stand alone."""
-        if not entries:
-            return []
-        earlier = record.events() if self.place.secretive else []
-        seen = {secret for index in self.place.secretive for secret in secrets_of(earlier[index])}
-        for entry in entries:
-            found = secrets_of(entry)
-            if "event" in entry and not found <= seen:
-                self.place.secretive = [*self.place.secretive, entry["event"]]
-            seen |= found
-        redact = Redactor(seen)
-        return [_covered(entry, redact.with_pieces if entry["type"] in _QUOTING else redact) for entry in entries]
 
     def write(self, deadline: Deadline | None = None) -> None:
         """Wait for the ledger. After a `LedgerError` or a `TimeoutError`, it gets the entries later."""
@@ -161,8 +191,9 @@ def call_entry(call: ToolCall) -> Entry:
     return {"type": "call", **_call_fields(call)}
 
 
-def verdict_entry(draft: str, rejected: Sequence[str], verdict: Verdict) -> Entry:
+def verdict_entry(draft: str, rejected: Sequence[str], verdict: Verdict, **optional: object) -> Entry:
     return {
+        **{name: value for name, value in optional.items() if value},
         "type": "verdict",
         "draft": draft,
         "rejected": list(rejected),
@@ -213,8 +244,8 @@ def _reads_as_failed(receipt: Receipt) -> bool | None:
         return None
 
 
-def _covered(entry: Entry, redact: Callable[[str], str]) -> Entry:
-    covered: Entry = plain(entry, redact)
+def _covered(entry: Entry, redact: Redactor) -> Entry:
+    covered: Entry = plain(entry, redact.with_pieces if entry["type"] in _QUOTING else redact)
     if entry["type"] == "verdict":
         # A claim may be too short a piece of a secret to be known for one, so it is cut from its draft again.
         drafts = dict(zip([entry["draft"], *entry["rejected"]], [covered["draft"], *covered["rejected"]], strict=True))

@@ -48,11 +48,6 @@ class ToolCall:
     args: Mapping[str, Any] = field(default_factory=dict)
 
 
-def delivers(name: str, traits: frozenset[Trait]) -> bool:
-    """Whether the tool's arguments are an answer that reaches a person."""
-    return "delivers" in traits if traits else name in operations.DELIVERY_TOOLS
-
-
 def leaves(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
     """Every scalar in nested arguments, with the nearest key."""
     if isinstance(value, Mapping | list | tuple):

@@ -130,8 +130,6 @@ ALSO_NOUNS = vocabulary(
 )
 """Verbs that, in a name such as `order_status`, are the thing looked at."""
 
-DELIVERY_TOOLS = frozenset({"final_answer", "send_message", "attempt_completion", "submit_answer", "finish"})
-
 COMMAND_KEYS = ("command", "cmd", "script", "commands", "shell_command")
 VERB_KEYS = ("action", "operation", "op", "method", "tool", "tool_name")
 PATH_KEYS = regex(r"(?i)path|^file(?:_?name)?$|_file(?:name)?$|^dest|^target$")

@@ -37,6 +37,18 @@ _LOOSE_CHECKS = frozenset(
 _ABOUT_CODE = _RUNS | vocabulary("code source project check npm cargo go mvn gradle")
 _STARTS_NO_CHECK = ALL_CHANGE_VERBS - vocabulary("start restart launch trigger submit create make")
 
+_ANSWERS = frozenset({"final_answer", "attempt_completion", "submit_answer", "finish"})
+_TELLS = vocabulary("notify reply respond tweet announce broadcast email mail message comment sms dm alert")
+"""Each is a verb of sending, and most are also the thing sent."""
+_SENDS = vocabulary("send post publish forward share")
+_POSTS = vocabulary("comment reply post tweet announcement message")
+_ADDS = vocabulary("create add leave submit write")
+_MESSAGES = _TELLS | vocabulary(
+    "text chat notification digest report summary update newsletter reminder note status response answer article post "
+    "announcement slack discord teams telegram whatsapp gmail webhook channel user customer"
+)
+_NOT_FOR_PEOPLE = vocabulary("agent subagent queue sqs kafka draft template rule money payment")
+
 
 def is_note(name: str, argument_keys: Iterable[str]) -> bool:
     """Whether the tool only hands the agent's own words back."""
@@ -56,6 +68,27 @@ def is_runner(name: str) -> bool:
     if own & _LOOSE_RUNNERS and (own & _RUNS or own <= _LOOSE_RUNNERS | _PLACES):
         return True
     return bool(words & _RUNNERS) or ("run" in words and len(words) <= 2)
+
+
+def gives_answer(name: str) -> bool:
+    """Whether the agent ends its turn with this tool."""
+    return name in _ANSWERS
+
+
+@lru_cache(maxsize=1024)
+def sends(name: str) -> bool:
+    """Whether the tool sends its text to people, as `send_email` does and neither `send_keys` nor `email_search`."""
+    own, words = [stem(word) for word in split(_bare(name))], stems(name)
+    if not words.isdisjoint(_NOT_FOR_PEOPLE):
+        return False
+    for at, word in enumerate(own):
+        if word in _SENDS:
+            return len(own) == 1 or not _MESSAGES.isdisjoint(words - {word})
+        if word in _ADDS:
+            return not _POSTS.isdisjoint(own[at:][-1:] + own[at + 1 : at + 2])
+        if word in READ_VERBS or word in _DECIDING_VERBS - _TELLS:
+            return False
+    return not _TELLS.isdisjoint(own)
 
 
 def may_run_commands(name: str) -> bool:

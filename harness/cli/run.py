@@ -140,14 +140,14 @@ def _run_job(path: str, ledger: str | None) -> Result:
             give_up(OVERLAP, STILL_RUNNING, f"the job {file.name} is still running, so it was not started again.")
         except Exception as error:
             give_up(Outcome.ERROR, Outcome.ERROR.exit_code, f"the job could not run: {type(error).__name__}: {error}")
-        tell(result.outcome, result.outcome.exit_code, result.text, runner.run_id)
+        tell(result.outcome, result.outcome.exit_code, result.report, runner.run_id)
     return result
 
 
 def deliver(result: Result, *, as_json: bool = False, is_job: bool = False) -> NoReturn:
     echo(f"{click.style('outcome', bold=True)}  {result.outcome}", err=True)
     claims = [claim_fields(claim) for claim in (result.verdict.claims if result.verdict else ())]
-    shown = {"text": result.text, "claims": claims}
+    shown = {"text": result.report, "claims": claims}
     if is_job:
         # What a job prints goes to a log or a mail.
         shown = plain(shown, Redactor().with_pieces)

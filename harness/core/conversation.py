@@ -8,16 +8,18 @@ any hook -> halt, which holds until the next on_user
 
 from __future__ import annotations
 
+import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from harness import journal
 from harness.core import snapshots
 from harness.core.handover import at_least_one
+from harness.core.judging import Judge
 from harness.core.referee import ALLOW, Referee
 from harness.core.snapshots import SnapshotError, Turn
 from harness.core.stalls import names_of
@@ -27,16 +29,20 @@ from harness.guards.delivery.forms import tools_needed
 from harness.guards.delivery.reading import ReadingTool
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts.decoding import as_text
-from harness.guards.receipts.receipt import Receipt, ToolCall
-from harness.guards.receipts.record import Record, is_retold
+from harness.guards.receipts.receipt import Origin, Receipt, ToolCall
+from harness.guards.receipts.record import Record
 from harness.guards.text.tags import tagged
-from harness.journal import Entry, Journal, LedgerError, Place, Recorder
+from harness.journal import Journal, LedgerError, Place, Recorder
 from harness.policies import Policy
 from harness.policies.contract import contract
 from harness.redaction import redact
 from harness.support import deadline
+from harness.telemetry import Trace
 from harness.transcripts import TranscriptError
 from harness.transcripts.history import is_ours, read_history
+
+if TYPE_CHECKING:
+    from harness.models import ModelLike
 
 Create = TypeVar("Create", bound=Callable[..., Any])
 
@@ -46,7 +52,8 @@ class Harness:
 
     `model` picks that model's rules, and `messages` is the history so far. `tools` holds the tools that the model
     can call, as names, schemas or functions; None means that they are not known. Given a `ledger`, each hook
-    returns only once its part is on record there, except in shadow. The three ids label the runs in it.
+    returns only once its part is on record there, except in shadow. `reviewer` takes the place of
+    the one that the policy names. The three ids label the runs in the ledger and in traces.
     """
 
     def __init__(
@@ -58,6 +65,7 @@ class Harness:
         tools: Iterable[object] | None = None,
         checkers: Sequence[Checker] = (),
         ledger: Recorder | None = None,
+        reviewer: ModelLike | None = None,
         user_id: str | None = None,
         session_id: str | None = None,
         trace_id: str | None = None,
@@ -76,8 +84,8 @@ class Harness:
         self._offered: list[str] = []
         self._wraps = False
         self._ending: Decision | None = None
-        self._journal = Journal(ledger, Place())
-        self._referee = Referee(policy, history.record, checkers, self._note)
+        self._is_ledger_stuck = False
+        self._referee = Referee(policy, history.record, Judge(checkers, reviewer), Journal(ledger, Place()))
         sent_back_at = len(history.record.receipts) if history.rejected else 0
         self._referee.start(Turn(rejected=history.rejected, sent_back_at=sent_back_at))
         self.configure(tools=tools, user_id=user_id, session_id=session_id, trace_id=trace_id)
@@ -127,7 +135,7 @@ class Harness:
     @property
     def run_id(self) -> str:
         """The id of this turn, as the ledger and traces have it."""
-        return self._journal.run
+        return self._referee.journal.run
 
     @property
     def receipts(self) -> Sequence[Receipt]:
@@ -160,16 +168,18 @@ class Harness:
         user_id: str | None = None,
         session_id: str | None = None,
         trace_id: str | None = None,
+        own_model: ModelLike | None = None,
     ) -> None:
-        """Give what a caller learns only from a request."""
+        """Give what a caller learns only from a request. `own_model` is asked where the reviewer is `same`."""
         referee = self._referee
+        referee.judge.own_model = own_model or referee.judge.own_model
         if model and model != self.policy.model:
             referee.policy = self.policy.for_model(model)
             self.record.traits = self.policy.traits
             referee.start(referee.turn)
         if tools is not None:
             referee.tools = names_of(tools)
-        self._journal.label(user=user_id, session=session_id, trace=trace_id)
+        self._referee.journal.label(user=user_id, session=session_id, trace=trace_id)
 
     def reading_tools(self) -> list[ReadingTool]:
         """Tools to offer the model beside your own. Until they are taken, `after_tool` gives every result whole."""
@@ -198,10 +208,12 @@ class Harness:
 
         def start() -> Decision:
             if not is_ours(text):
-                self._journal.end_run(self.policy, self.record)
-                self._ending, self._referee.would = None, []
+                self._referee.journal.end_run(self.policy, self.record)
+                self._referee.trace.close()
+                self._ending, self._referee.would, self._is_ledger_stuck = None, [], False
                 self._referee.start(Turn())
                 self.record.add_user(text)
+                self._referee.open_trace()
             return Decision(Action.ALLOW, text)
 
         return self._hook("on_user", start, lambda: Decision(Action.ALLOW, text))
@@ -215,11 +227,12 @@ class Harness:
         usage: Mapping[str, object] | None = None,
         final: bool = False,
         held: bool = True,
+        beside: str = "",
     ) -> Decision:
         """Take a model reply. Its calls may be run only on `allow`.
 
         A `final` reply cannot be sent back, so it ends the turn. With `held=False`, the text beside its calls has
-        been shown already, and is not judged.
+        been shown already, and is not judged. `beside` is prose that came with a structured answer.
         """
         said, asked = text or "", list[ToolCall]()
 
@@ -228,22 +241,27 @@ class Harness:
             spent = dict(usage or {})
             counts = {name: count for name, count in spent.items() if type(count) is int}
             self.usage.update(counts)
-            self._note(journal.reply_entry(said, asked, finish_reason, counts))
+            self._referee.note(journal.reply_entry(said, asked, finish_reason, counts))
             if halt := self._standing_halt():
                 return halt
             self._ending = None
-            decision = self._referee.on_reply(said, asked, finish_reason, spent, final=final, held=held)
-            return replace(decision, text=said) if self.watches_only and decision.outcome else decision
+            self._referee.open_trace()
+            decision = self._referee.on_reply(said, asked, finish_reason, spent, final=final, held=held, beside=beside)
+            return replace(decision, text=said) if self.watches_only else decision
 
-        return self._hook(
-            "on_reply", take, lambda: ALLOW if asked else Decision(Action.FINISH, said, outcome=Outcome.DONE)
-        )
+        def untouched() -> Decision:
+            return Decision(Action.ALLOW, said) if asked else Decision(Action.FINISH, said, outcome=Outcome.DONE)
+
+        return self._hook("on_reply", take, untouched)
 
     def before_tool(self, call: ToolCall) -> Decision:
         def admit() -> Decision:
-            decision = self._standing_halt() or self._referee.before_tool(call)
-            if decision.action is Action.ALLOW:
-                self._note(journal.call_entry(call))
+            if halt := self._standing_halt():
+                return halt
+            self._referee.open_trace()
+            if (decision := self._referee.before_tool(call)).action is Action.ALLOW:
+                self._referee.trace.call(call)
+                self._referee.note(journal.call_entry(call))
             return decision
 
         return self._hook("before_tool", admit)
@@ -260,6 +278,8 @@ class Harness:
             if retold := call.id in (delegated := self._referee.turn.delegated):
                 delegated.remove(call.id)
             receipt, text = take_result(self.record, call, result, failed, retold, self.policy.delivery, self._offered)
+            self._referee.open_trace()
+            self._referee.trace.result(receipt)
             decision = self._referee.after_tool(receipt, text)
             return untouched() if self.watches_only else decision
 
@@ -279,7 +299,8 @@ class Harness:
 
         def add() -> Decision:
             for receipt in at_least_one(receipts):
-                self.record.add_result(receipt.call, receipt.raw, receipt.reported_failed, is_retold(receipt))
+                retold = receipt.origin is Origin.RETOLD
+                self.record.add_result(receipt.call, receipt.raw, receipt.reported_failed, retold)
             if call_id not in (delegated := self._referee.turn.delegated):
                 delegated.append(call_id)
             return ALLOW
@@ -289,10 +310,13 @@ class Harness:
     def halt(self, reason: str, *, code: str = "stopped", outcome: Outcome = Outcome.HALTED) -> Decision:
         """End the turn with a report of what ran. Call it for causes that only the caller sees, such as a deadline."""
         bare = Decision(Action.HALT, reason, code, outcome=outcome)
+        if self._ending is None:
+            self._referee.open_trace()
         return self._hook("halt", lambda: self._referee.halt(reason, code, outcome), lambda: bare)
 
     def snapshot(self) -> dict[str, Any]:
         """The conversation as JSON-ready data. It holds neither the policy nor the checkers."""
+        self._referee.trace.park()
         return snapshots.sealed(
             model=self.policy.model,
             tools=self.tools,
@@ -300,7 +324,7 @@ class Harness:
             events=self.record.events(),
             turn=self._referee.turn.stored(),
             ending=self._ending and snapshots.stored_ending(self._ending),
-            journal=vars(self._journal.place),
+            journal=vars(self._referee.journal.place),
             **({"offered": self._offered} if self._offered else {}),
         )
 
@@ -312,11 +336,13 @@ class Harness:
         *,
         checkers: Sequence[Checker] = (),
         ledger: Recorder | None = None,
+        reviewer: ModelLike | None = None,
     ) -> Self:
         """Go on from a snapshot, or from its JSON text. Raises `SnapshotError` if it is damaged or too new."""
         snapshot = snapshots.opened(data)
         try:
-            restored = cls(policy, model=snapshot["model"], tools=snapshot["tools"], checkers=checkers, ledger=ledger)
+            model, tools = snapshot["model"], snapshot["tools"]
+            restored = cls(policy, model=model, tools=tools, checkers=checkers, ledger=ledger, reviewer=reviewer)
             restored._resume(snapshot, ledger)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise SnapshotError(f"the snapshot cannot be restored: {type(error).__name__}: {error}") from error
@@ -327,7 +353,8 @@ class Harness:
         self._offered = list(snapshot.get("offered", ()))
         self._referee.record = Record.replay(snapshot["events"], self.policy.traits)
         self._referee.start(Turn(**snapshot["turn"]))
-        self._journal = Journal(ledger, Place(**snapshot["journal"]))
+        self._referee.journal = Journal(ledger, Place(**snapshot["journal"]))
+        self._referee.trace = Trace.resumed(self._referee.journal.place.run)
         if snapshot["ending"]:
             self._end(snapshots.restored_ending(snapshot["ending"]))
 
@@ -347,19 +374,23 @@ class Harness:
                     self._referee.foresee(decision)
                 decision = passed()
         decision = self._standing_halt() or (self._end(decision) if decision.outcome else decision)
-        if self._referee.holds_replies:
-            return self._recorded(decision, repeated=decision is before)
-        with suppress(Exception):
-            self._note(*([] if decision is before else journal.decision_entries(decision)))
-            self._journal.post()
+        if self._referee.holds_replies and not self._is_ledger_stuck:
+            decision = self._recorded(decision, repeated=decision is before)
+        else:
+            with suppress(Exception):
+                self._referee.note(*([] if decision is before else journal.decision_entries(decision)))
+                self._referee.journal.post()
+        if decision is not before:
+            self._referee.trace.decision(decision)
         return decision
 
     def _recorded(self, decision: Decision, *, repeated: bool) -> Decision:
         """The decision, once the ledger holds it."""
-        self._note(*([] if repeated else journal.decision_entries(decision)))
+        self._referee.note(*([] if repeated else journal.decision_entries(decision)))
         limit, is_needed = deadline.current.get(), self.policy.profile != "attended"
+        start = time.monotonic()
         try:
-            self._journal.write(limit)
+            self._referee.journal.write(limit)
             return decision
         except TimeoutError:
             if not (limit and is_needed) or decision.action is Action.HALT:
@@ -367,16 +398,15 @@ class Harness:
             stop = self._referee.halt(f"{limit.reason} while the ledger was busy", limit.code)
         except LedgerError as error:
             if not is_needed:
+                # Somebody is waiting, and should not sit through the same timeout at every hook.
+                self._is_ledger_stuck = time.monotonic() - start > 1
                 warnings.warn(f"The ledger cannot be written: {error}", RuntimeWarning, stacklevel=4)
             if not is_needed or decision.code == "ledger_error":
                 return decision
             stop = self._referee.halt(f"the ledger cannot be written: {error}", "ledger_error", Outcome.ERROR)
-        self._note(*journal.decision_entries(ending := self._end(stop)))
-        self._journal.post()
+        self._referee.note(*journal.decision_entries(ending := self._end(stop)))
+        self._referee.journal.post()
         return ending
-
-    def _note(self, *entries: Entry) -> None:
-        self._journal.note(self.policy, self.record, *entries)
 
     def _end(self, decision: Decision) -> Decision:
         """Whoever asked may be a customer, and so gets no result or error of a tool's."""

@@ -7,37 +7,45 @@ guard is asked, so that the record shows what each of them would have done.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from harness import journal
 from harness.core import limits, reports
 from harness.core.conclusion import conclusion
+from harness.core.finish import Finish, finish_of
+from harness.core.judging import Judge
 from harness.core.snapshots import Turn
-from harness.core.stalls import is_cut_off, stall_in
+from harness.core.stalls import stall_in
 from harness.decisions import Action, Decision, Outcome
-from harness.guards import gate
-from harness.guards.gate.verdict import Checker, Verdict
-from harness.guards.receipts.receipt import Receipt, ToolCall, delivers
+from harness.guards import citations, gate
+from harness.guards.citations import Draft
+from harness.guards.gate.verdict import Verdict
+from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.receipts.sameness import call_key
-from harness.guards.turn.answers import delivered_text, without_reasoning
+from harness.guards.turn.answers import without_reasoning
 from harness.guards.turn.completion import unrun_edits
 from harness.guards.turn.intent import Stall
 from harness.guards.turn.loops import LoopGuard
 from harness.guards.turn.repeats import repeat
+from harness.guards.turn.sending import sent_text
 from harness.guards.vocabulary.tool_names import is_runner
+from harness.journal import Entry, Journal
 from harness.policies.model import Mode, Policy
+from harness.support import deadline
+from harness.telemetry import Trace
 
 ALLOW = Decision(Action.ALLOW)
 
 
 class Referee:
-    def __init__(self, policy: Policy, record: Record, checkers: Sequence[Checker], note: Callable[..., None]) -> None:
+    def __init__(self, policy: Policy, record: Record, judge: Judge, log: Journal) -> None:
         self.policy, self.record = policy, record
         self.tools: list[str] | None = None
         self.usage: Counter[str] = Counter()
         self.would: list[Decision] = []
-        self._checkers, self._note = tuple(checkers), note
+        self.judge, self.journal, self.trace = judge, log, Trace()
         self._is_final = False
         self.start(Turn())
 
@@ -51,6 +59,12 @@ class Referee:
     def holds_replies(self) -> bool:
         return self.policy.verify.mode != Mode.SHADOW and not self.policy.watches_only
 
+    def note(self, *entries: Entry) -> None:
+        self.journal.note(self.policy, self.record, *entries)
+
+    def open_trace(self) -> None:
+        self.trace.open(self.journal, self.policy, self.record)
+
     def on_reply(
         self,
         text: str,
@@ -60,18 +74,30 @@ class Referee:
         *,
         final: bool,
         held: bool,
+        beside: str,
     ) -> Decision:
         turn, self._is_final = self.turn, final
         turn.replies += 1
         limits.charge(turn, usage, self.policy.agent)
         turn.open_calls = [call.id for call in calls]
-        answer = without_reasoning(text)
-        if is_cut_off(finish_reason) and (nudge := self._nudge(Stall.CUT_OFF, to_calls=bool(calls))):
+        finish = finish_of(finish_reason)
+        if finish is Finish.REFUSED:
+            refusal = self.halt(f"the provider refused to reply ({finish_reason})", "refused")
+            if self._applied(refusal, to_reply=not calls):
+                return refusal
+        is_cut_off = finish is Finish.UNFINISHED or (finish is Finish.PAUSED and final and not calls)
+        if is_cut_off and (nudge := self._nudge(Stall.CUT_OFF, to_calls=bool(calls))):
             return nudge
-        if calls:
-            return self._applied(self._halt_at_limit()) or ALLOW
-        stall = stall_in(answer, self.record, self.policy, self.tools, after_tools=bool(turn.results))
-        return (stall and self._nudge(stall)) or self._conclude(answer)
+        if calls or (finish is Finish.PAUSED and not final):
+            aside = citations.read(text)
+            turn.beside = aside.block
+            return self._applied(self._halt_at_limit()) or self._pass_aside(aside.text, held=held)
+        aside = citations.read(beside)
+        if beside and (decision := self._pass_aside(aside.text, held=held)).action is not Action.ALLOW:
+            return decision
+        draft = citations.read(Draft(without_reasoning(text), aside.block).whole, turn.rejected)
+        stall = stall_in(draft.text, self.record, self.policy, self.tools, after_tools=bool(turn.results))
+        return (stall and self._nudge(stall)) or self._conclude(draft)
 
     def before_tool(self, call: ToolCall) -> Decision:
         alarm = self._loops.before(call)
@@ -79,10 +105,11 @@ class Referee:
             return stop
         if refusal := self._applied(self._refuse_repeat(call)):
             return refusal
-        if not delivers(call.name, self.policy.traits(call.name)):
+        text = sent_text(call, self.policy.traits(call.name), self.record.receipts)
+        if text is None:
             return ALLOW
-        draft = delivered_text(call)
-        verdict = self._judge(draft)
+        draft = citations.read_call(text, self.turn.beside, self.turn.rejected)
+        verdict = self._judge(draft, in_call=True)
         return self._send_back(Action.REFUSE, draft, verdict) or Decision(Action.ALLOW, verdict=verdict)
 
     def after_tool(self, receipt: Receipt, text: str) -> Decision:
@@ -108,7 +135,8 @@ class Referee:
                 return
             self.turn.foreseen.append(decision.code)
         self.would.append(decision)
-        self._note(journal.would_entry(decision))
+        self.trace.decision(decision, applied=False)
+        self.note(journal.would_entry(decision))
 
     def _applied(self, decision: Decision | None, *, to_reply: bool = False) -> Decision | None:
         """The decision, unless its guard only watches."""
@@ -153,25 +181,61 @@ class Referee:
         turn.repeats.append(key)
         return Decision(Action.REFUSE, reports.repeat_refusal(found), "repeated_effect")
 
-    def _judge(self, draft: str) -> Verdict | None:
-        rules = self.policy.verify
-        if rules.mode == Mode.OFF:
+    def _pass_aside(self, text: str, *, held: bool) -> Decision:
+        """Text beside calls is read by the user too. Only its deeds are judged: the rest is the agent's thinking."""
+        rules, turn, said = self.policy.verify, self.turn, without_reasoning(text)
+        asides, turn.asides = turn.asides, 0
+        if rules.mode == Mode.OFF or not said.strip() or (self.holds_replies and not held):
+            return Decision(Action.ALLOW, text)
+        if (verdict := gate.check(said, self.record, rules, deeds_only=True)).ok:
+            return Decision(Action.ALLOW, text)
+        self.note(journal.verdict_entry(said, (), verdict, deeds_only=True))
+        self.trace.verdict(said, verdict)
+        if rules.mode == Mode.WARN:
+            return Decision(Action.ALLOW, reports.marked(text, verdict.findings), "unverified_claims", verdict)
+        revision = Decision(Action.REVISE, reports.aside(verdict.findings), "unverified_claims", verdict)
+        if not self._applied(revision, to_reply=True):
+            return Decision(Action.ALLOW, text, verdict=verdict)
+        # Counted apart from the answer's revisions, which a long task would otherwise use up on its way.
+        turn.asides = asides + 1
+        return self._out_of_revisions(verdict, asides) or self._ask_again(revision)
+
+    def _judge(self, draft: Draft, *, in_call: bool = False) -> Verdict | None:
+        if self.policy.verify.mode == Mode.OFF:
             return None
-        verdict = gate.check(draft, self.record, rules, rejected=tuple(self.turn.rejected), checkers=self._checkers)
-        self._note(journal.verdict_entry(draft, self.turn.rejected, verdict))
+        verdict = self.judge.verdict(
+            draft, self.record, self.policy, self.turn.rejected, self.journal, self._charge, in_call=in_call
+        )
+        self.trace.verdict(draft.text, verdict)
         return verdict
 
-    def _send_back(self, action: Action, draft: str, verdict: Verdict | None) -> Decision | None:
+    def _charge(self, usage: Mapping[str, object]) -> None:
+        self.usage.update({name: count for name, count in usage.items() if type(count) is int})
+        # The policy's prices are those of the agent's model, and serve only where the reviewer's is not known.
+        rules, unmetered = self.policy.agent, self.turn.unmetered
+        limits.charge(self.turn, usage, replace(rules, input_price=None) if usage.get("cost") else rules)
+        self.turn.unmetered = unmetered or self.turn.unmetered
+
+    def _send_back(self, action: Action, draft: Draft, verdict: Verdict | None) -> Decision | None:
         """The decision on a draft that may not leave; None if it may."""
         if verdict is None or verdict.ok or self.policy.verify.mode == Mode.WARN:
             return None
-        revision = Decision(action, reports.revision(verdict.findings), "unverified_claims", verdict)
+        note = reports.revision(verdict.findings, in_call=action is Action.REFUSE)
+        revision = Decision(action, note, "unverified_claims", verdict)
         if not self._applied(revision, to_reply=True):
             return None
-        if ending := self._out_of_revisions(verdict, len(self.turn.rejected)):
+        if ending := self._unreviewed(verdict) or self._out_of_revisions(verdict, len(self.turn.rejected)):
             return ending
-        self.turn.rejected.append(draft)
+        self.turn.rejected.append(draft.whole)
         return self._ask_again(revision)
+
+    def _unreviewed(self, verdict: Verdict) -> Decision | None:
+        """No revision helps an answer that only lacks its review."""
+        if (first := verdict.findings[0]).rule != "reviewer_failed":
+            return None
+        if (limit := deadline.current.get()) and limit.passed:
+            return replace(self.halt(limit.reason, limit.code), verdict=verdict)
+        return replace(self.halt(first.reason, first.rule, Outcome.ERROR), verdict=verdict)
 
     def _out_of_revisions(self, verdict: Verdict, used: int) -> Decision | None:
         limit = limits.reached(self.turn, self.policy)
@@ -183,10 +247,11 @@ class Referee:
         report = reports.gap(verdict.findings, self.record.this_turn())
         return Decision(Action.HALT, report, "unverified_claims", verdict, Outcome.REJECTED)
 
-    def _conclude(self, answer: str) -> Decision:
-        verdict = self._judge(answer)
-        if decision := self._send_back(Action.REVISE, answer, verdict):
+    def _conclude(self, draft: Draft) -> Decision:
+        verdict = self._judge(draft)
+        if decision := self._send_back(Action.REVISE, draft, verdict):
             return decision
+        answer = citations.delivered(draft.text, verdict)
         unrun = self._unrun_edits()
         admits_failure = verdict is not None and verdict.reports_failure
         may_ask = unrun and not (admits_failure or self._is_final or self.turn.asked_to_run)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from harness.guards import citations
 from harness.guards.gate.verdict import Claim, Kind, Status
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.text.tags import tagged
@@ -87,13 +88,23 @@ def loop_warning(alarm: Alarm) -> str:
     return tagged(f"{LOOP_OPENING} {loop_reason(alarm)}. {_LOOP_ADVICE[alarm.rule]}")
 
 
-def revision(findings: Sequence[Claim]) -> str:
+def revision(findings: Sequence[Claim], *, in_call: bool = False) -> str:
+    offer = citations.offer(findings, in_call=in_call)
+    lines = (f"{_finding(claim)}{' [proof]' if offer and claim.proof else ''}" for claim in findings)
+    again = "make the call again" if in_call else "send the whole answer again, in the same format"
     return tagged(
-        f"{REVISION_OPENING} the tool results on record do not support these claims.\n"
-        f"{_bullets(_finding(claim) for claim in findings)}\n"
+        f"{REVISION_OPENING} the tool results on record do not support these claims.\n{_bullets(lines)}\n"
         "For each one: call the tool that shows it, correct it to what the result shows, or say plainly that it was "
         "not done or not checked and why. Vaguer wording will not pass. Do not repeat an action that already "
-        "succeeded. Then send the whole answer again, in the same format."
+        f"succeeded. Then {again}.{offer}"
+    )
+
+
+def aside(findings: Sequence[Claim]) -> str:
+    return tagged(
+        "Your reply was not shown, and none of its calls ran: its text says that something was done, and the tool "
+        f"results on record do not show it.\n{_bullets(map(_finding, findings))}\n"
+        "Make the calls again without that claim. Report a deed only after its result has come back."
     )
 
 
@@ -178,7 +189,7 @@ def _work_done(receipts: Sequence[Receipt]) -> str:
         return "No tool was run."
     runs: dict[tuple[str, bool], list[Receipt]] = {}
     for receipt in receipts:
-        runs.setdefault((receipt.summary, receipt.troubled), []).append(receipt)
+        runs.setdefault((receipt.summary, receipt.result.failed), []).append(receipt)
     # Changes outlast the run, so they are the last to be left out.
     by_weight = sorted(runs.values(), key=lambda run: (run[-1] is receipts[-1], _is_change(run[-1]), run[-1].index))
     shown = sorted(by_weight[-MAX_LISTED:], key=lambda run: run[-1].index)
@@ -189,7 +200,7 @@ def _work_done(receipts: Sequence[Receipt]) -> str:
 
 
 def _is_change(receipt: Receipt) -> bool:
-    return receipt.changes and not receipt.troubled
+    return receipt.changes and not receipt.result.failed
 
 
 def call_and_result(receipt: Receipt) -> str:
@@ -201,10 +212,10 @@ def _call(receipt: Receipt) -> str:
 
 
 def _result(receipt: Receipt) -> str:
-    if not receipt.troubled:
+    if not receipt.result.failed:
         return clipped(receipt.text) or "no output"
-    exit_code = f" (exit {receipt.exit_code})" if receipt.exit_code else ""
-    return f"failed{exit_code}: {clipped(receipt.error or receipt.text) or 'no output'}"
+    exit_code = f" (exit {receipt.result.exit_code})" if receipt.result.exit_code else ""
+    return f"failed{exit_code}: {clipped(receipt.result.error or receipt.text) or 'no output'}"
 
 
 def clipped(text: str) -> str:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from harness.guards import gate
 from harness.guards.gate.verdict import Checker, Verdict
-from harness.guards.receipts.receipt import Receipt, delivers
-from harness.guards.turn.answers import delivered_text, without_reasoning
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.turn.answers import without_reasoning
+from harness.guards.turn.sending import sent_text
 from harness.policies import Policy
 from harness.transcripts.chat import Message
 from harness.transcripts.history import History, is_ours
@@ -149,8 +150,8 @@ def _split(messages: Iterable[object], policy: Policy) -> tuple[list[Message], s
 
 
 def _delivered(message: Message, policy: Policy) -> str | None:
-    calls = [call for call in calls_of(message) if delivers(call.name, policy.traits(call.name))]
-    return "\n\n".join(map(delivered_text, calls)) if calls else None
+    texts = [text for call in calls_of(message) if (text := sent_text(call, policy.traits(call.name))) is not None]
+    return "\n\n".join(texts) if texts else None
 
 
 def _spoken(message: Message) -> str:

@@ -9,9 +9,11 @@ from functools import partial
 from typing import Any, TypedDict, Unpack
 
 from harness.core.conversation import Harness
+from harness.core.finish import Finish, finish_of
 from harness.core.handover import collecting
 from harness.core.reports import NOT_RUN
 from harness.decisions import Action, Decision, Outcome
+from harness.guards import citations
 from harness.guards.delivery.reading import ReadingTool
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts.receipt import Receipt
@@ -54,6 +56,7 @@ class Options(TypedDict, total=False):
 
     checkers: Sequence[Checker]
     ledger: Recorder | None
+    reviewer: ModelLike | None
     user_id: str | None
     session_id: str | None
     trace_id: str | None
@@ -123,9 +126,10 @@ class _Run:
         tools = list(tools)
         self._harness = Harness(policy, model=self._model.name, tools=None if tools else [], **options)
         self._toolbox = Toolbox([*tools, *map(_served, self._harness.reading_tools())])
-        self._harness.configure(tools=self._toolbox.names)
+        self._harness.configure(tools=self._toolbox.names, own_model=model)
         self._calls = CallReader()
         self._messages: list[Message] = []
+        self._last_text = ""
 
     async def converse(self, system: str, task: str) -> Result:
         if not isinstance(task, str) or not task.strip():
@@ -137,8 +141,8 @@ class _Run:
         end = await self._hook(h.on_user, task)
         while end.outcome is None:
             end = await self._step()
-        if end.action is Action.HALT:
-            # Whoever shows the last message must not show a withheld answer.
+        # Whoever shows the last message must show neither a withheld answer nor citations.
+        if end.action is Action.HALT or (citations.read(self._last_text).block and not h.watches_only):
             self._messages.append({"role": "assistant", "content": tagged(end.text)})
         return Result(end.outcome, end.text, end.verdict, self._messages, h.receipts, end.report, h.run_id, end.code)
 
@@ -159,22 +163,24 @@ class _Run:
         try:
             reply = await ask_with_retries(self._model, self._executor, self._messages, self._toolbox.schemas)
             message, requests = self._calls.read(reply.message)
-            text = reply.text
+            text = self._last_text = reply.text
         except Stopped:
             return await self._stop()
         except Exception as error:
             cause = f"the model call failed with {type(error).__name__}: {error}"
             return await self._hook(h.halt, cause, code="model_error", outcome=Outcome.ERROR)
         logger.bind(step="model").debug("{}", text)
-        # Providers refuse a history that holds an empty message.
-        if text.strip() or requests:
+        # Providers refuse a history that holds an empty message, unless they asked for it back.
+        if text.strip() or requests or finish_of(reply.finish_reason) is Finish.PAUSED:
             self._messages.append(message)
+        for source, found in reply.evidence:
+            await self._hook(h.add_evidence, found, source)
         calls, foreseen = [request.call for request in requests], len(h.would)
         decision = await self._hook(h.on_reply, text, calls, finish_reason=reply.finish_reason, usage=reply.usage)
         may_run = decision.action is Action.ALLOW
         # Shadow leaves it to the loop to bound itself and to run no half-written call, and this loop is ours.
         for code in [would.code for would in h.would[foreseen:]] if may_run else ():
-            may_run &= code not in (*_LIMITS, Stall.CUT_OFF)
+            may_run &= code not in (*_LIMITS, Stall.CUT_OFF, "refused")
             if code in _LIMITS:
                 decision = await self._hook(h.halt, f"the limit {code} was reached", code=code)
         for request in requests:

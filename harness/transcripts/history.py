@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from harness.guards import citations
 from harness.guards.receipts.receipt import ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.text.tags import OPEN, untagged
-from harness.guards.turn.answers import delivered_text, without_reasoning
+from harness.guards.turn.answers import without_reasoning
+from harness.guards.turn.sending import delivered_text, sent_text
 from harness.policies import Policy
 from harness.transcripts.chat import Message
 from harness.transcripts.messages import calls_of
@@ -45,7 +47,7 @@ class History:
                 self.rejected.append(without_reasoning(self._reply))
         elif role == "user":
             if self._reply:
-                self.record.add_answer(without_reasoning(self._reply))
+                self.record.add_answer(citations.read(without_reasoning(self._reply), self.rejected).text)
             self._reply = ""
             self.record.add_user(text)
             self.rejected.clear()
@@ -57,7 +59,8 @@ class History:
         # Our words in place of a result mean that the call never ran. A warning follows a real, if empty, result.
         if is_ours(result) and not is_loop_warning(result):
             if is_revision(result):
-                self.rejected.append(delivered_text(call))
+                sent = sent_text(call, self.record.traits(call.name), self.record.receipts)
+                self.rejected.append(sent or delivered_text(call))
         else:
             self.record.add_result(call, result, message.get("is_error"))
 
