@@ -8,6 +8,8 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import Any, Literal, cast
 
+from harness.policies.matching import fits, names, weakens
+
 Trait = Literal["observes", "changes", "polls", "delivers"]
 FactClass = Literal["time", "hashes", "system_state", "file_bytes", "git", "live_facts"]
 Form = Literal["hybrid", "inline", "index", "search"]
@@ -179,6 +181,13 @@ class ModelRule:
     match: tuple[str, ...]
     settings: tuple[Setting, ...]
 
+    def settings_for(self, model: str, policy: Policy) -> list[Setting]:
+        """A pattern may fit a part of the name. What weakens a guard holds only for a model that it names whole."""
+        if not any(fits(pattern, model) for pattern in self.match):
+            return []
+        is_named = any(names(pattern, model) for pattern in self.match)
+        return [each for each in self.settings if is_named or not weakens(each.path, each.value, policy)]
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -204,8 +213,10 @@ class Policy:
             return self
         # Start again from the policy as loaded, so that one model's overrides never reach another.
         general = self._general or self
-        settings = [setting for rule in self.models if _matches(name, rule.match) for setting in rule.settings]
-        return replace(with_settings(general, settings), model=name, _general=general)
+        policy = general
+        for rule in self.models:
+            policy = with_settings(policy, rule.settings_for(name, policy))
+        return replace(policy, model=name, _general=general)
 
     @property
     def unattended(self) -> bool:
@@ -265,10 +276,4 @@ def _replaced(rules: Any, path: tuple[str, ...], value: object) -> Any:
 def _is_on(switch: ModelSwitch, model: str | None) -> bool:
     if isinstance(switch, bool):
         return switch
-    return model is not None and _matches(model, ENFORCED_MODELS if switch == "auto" else switch)
-
-
-def _matches(model: str, patterns: Iterable[str]) -> bool:
-    # A glob may fit anywhere, as a substring does, since names come with provider prefixes.
-    name = model.lower()
-    return any(pattern.lower() in name or fnmatchcase(name, f"*{pattern.lower()}*") for pattern in patterns)
+    return model is not None and any(fits(each, model) for each in (ENFORCED_MODELS if switch == "auto" else switch))

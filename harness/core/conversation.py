@@ -314,14 +314,17 @@ class Harness:
             self._referee.open_trace()
         return self._hook("halt", lambda: self._referee.halt(reason, code, outcome), lambda: bare)
 
-    def snapshot(self) -> dict[str, Any]:
-        """The conversation as JSON-ready data. It holds neither the policy nor the checkers."""
+    def snapshot(self, *, events: bool = True) -> dict[str, Any]:
+        """The conversation as JSON-ready data. It holds neither the policy nor the checkers.
+
+        An adapter that keeps the record itself leaves out its `events`, and gives `restore` the `record`.
+        """
         self._referee.trace.park()
         return snapshots.sealed(
             model=self.policy.model,
             tools=self.tools,
             usage=self.usage,
-            events=self.record.events(),
+            events=self.record.events() if events else [],
             turn=self._referee.turn.stored(),
             ending=self._ending and snapshots.stored_ending(self._ending),
             journal=vars(self._referee.journal.place),
@@ -337,22 +340,25 @@ class Harness:
         checkers: Sequence[Checker] = (),
         ledger: Recorder | None = None,
         reviewer: ModelLike | None = None,
+        record: Record | None = None,
     ) -> Self:
         """Go on from a snapshot, or from its JSON text. Raises `SnapshotError` if it is damaged or too new."""
         snapshot = snapshots.opened(data)
         try:
             model, tools = snapshot["model"], snapshot["tools"]
             restored = cls(policy, model=model, tools=tools, checkers=checkers, ledger=ledger, reviewer=reviewer)
-            restored._resume(snapshot, ledger)
+            restored._resume(snapshot, ledger, record or Record.replay(snapshot["events"], restored.policy.traits))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise SnapshotError(f"the snapshot cannot be restored: {type(error).__name__}: {error}") from error
         return restored
 
-    def _resume(self, snapshot: Mapping[str, Any], ledger: Recorder | None) -> None:
+    def _resume(self, snapshot: Mapping[str, Any], ledger: Recorder | None, record: Record) -> None:
         self.usage.update(snapshot["usage"])
         self._offered = list(snapshot.get("offered", ()))
-        self._referee.record = Record.replay(snapshot["events"], self.policy.traits)
-        self._referee.start(Turn(**snapshot["turn"]))
+        self._referee.record, record.traits = record, self.policy.traits
+        self._referee.start(turn := Turn(**snapshot["turn"]))
+        if any(index >= len(record.receipts) for index, _ in turn.results):
+            raise ValueError("its turn names a result that is not on record")
         self._referee.journal = Journal(ledger, Place(**snapshot["journal"]))
         self._referee.trace = Trace.resumed(self._referee.journal.place.run)
         if snapshot["ending"]:

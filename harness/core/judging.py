@@ -55,7 +55,12 @@ class _Case:
             self.verdict = review.judged(reply.reply, self.draft, self.verdict, self.record, self.policy.verify)
         except review.ReviewError as error:
             self.verdict = review.failed(self.draft, self.verdict, str(error))
-        return {"type": "review", "request": self.request.key, **vars(reply)}
+        return {
+            "type": "review",
+            "request": self.request.key,
+            "model": self.policy.verify.reviewer.model,
+            **vars(reply),
+        }
 
     def entry(self) -> Entry:
         return journal.verdict_entry(

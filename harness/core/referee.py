@@ -51,9 +51,17 @@ class Referee:
 
     def start(self, turn: Turn) -> None:
         self.turn = turn
-        self._loops = LoopGuard(self.policy.tool_loop_guardrails)
-        for index, batch in turn.results:
-            self._loops.after(self.record.receipts[index], batch)
+        self._loop_guard: LoopGuard | None = None
+
+    @property
+    def _loops(self) -> LoopGuard:
+        """Caught up on first use, so that a process which only judges an answer need not read every result."""
+        if self._loop_guard is None:
+            loops = LoopGuard(self.policy.tool_loop_guardrails)
+            for index, batch in self.turn.results:
+                loops.after(self.record.receipts[index], batch)
+            self._loop_guard = loops
+        return self._loop_guard
 
     @property
     def holds_replies(self) -> bool:
@@ -113,13 +121,13 @@ class Referee:
         return self._send_back(Action.REFUSE, draft, verdict) or Decision(Action.ALLOW, verdict=verdict)
 
     def after_tool(self, receipt: Receipt, text: str) -> Decision:
-        turn, batch = self.turn, None
+        turn, loops, batch = self.turn, self._loops, None
         if receipt.call.id in turn.open_calls:
             turn.open_calls.remove(receipt.call.id)
             batch = turn.replies
         turn.results.append((receipt.index, batch))
         objection = None
-        if (alarm := self._loops.after(receipt, batch)) and alarm.stops:
+        if (alarm := loops.after(receipt, batch)) and alarm.stops:
             objection = self.halt(reports.loop_reason(alarm), alarm.code)
         elif alarm:
             objection = Decision(Action.WARN, f"{text}\n\n{reports.loop_warning(alarm)}", alarm.code)
