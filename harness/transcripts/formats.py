@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
-from harness.transcripts import logs, trajectories
+from harness.transcripts import logs, rollouts, trajectories
 from harness.transcripts.chat import Message, unwrapped
 from harness.transcripts.files import read_values
 from harness.transcripts.messages import TranscriptError
@@ -120,8 +120,8 @@ def _records(values: list[Any]) -> tuple[str, Iterable[object], list[dict[str, A
     records = [value for value in values if isinstance(value, dict)]
     if any(map(logs.is_claude_code, records)):
         return "claude-code", logs.claude_code(records), records
-    if any(map(logs.is_codex, records)):
-        return "codex", logs.codex(records), records
+    if any(map(rollouts.is_codex, records)):
+        return "codex", rollouts.codex(records), records
     if records and {"from", "value"} <= records[0].keys():
         return "hermes-trajectory", trajectories.sharegpt(values), []
     name = _dialect(records)

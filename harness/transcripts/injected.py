@@ -18,7 +18,6 @@ _NOTICES = (
     # Codex
     "Another language model started to solve this problem",
     "<turn_aborted>",
-    "<hook_prompt",
     # Hermes
     "[System: Continue now.",
     "[System: Your previous ",
@@ -77,6 +76,9 @@ def is_late_result(text: str) -> bool:
 def _in_the_users_place(text: str) -> list[Message] | None:
     """What a user message really is, or None if it is the user's."""
     text = text.lstrip()
+    if text.startswith("<hook_prompt"):
+        # Codex escapes what a hook says.
+        return our_note_in(text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
     if text.startswith(_NOTICES):
         return our_note_in(text)
     if text.startswith(_INSTRUCTIONS):
