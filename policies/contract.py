@@ -11,6 +11,11 @@ COMPLETION = (
     "and the error it returned. Never invent missing output, data or success: an honest blocker is a good answer."
 )
 
+UNWATCHED = (
+    "Nobody is watching this run. If anything failed, was left undone or needs a person, begin a line of your answer "
+    'with "PROBLEM:" and say what it is; in JSON, add a "problem" field. Otherwise leave it out.'
+)
+
 ENFORCEMENT = (
     "When a step needs a tool, call it in this reply. Do not announce a step and then stop, "
     "and never write a tool call or its result as text. End only with the result, a blocker or a question."
@@ -42,6 +47,7 @@ def contract(policy: Policy) -> str:
     blocks = []
     if policy.agent.task_completion_guidance:
         blocks.append(policy.agent.finish_the_job or COMPLETION)
+        blocks += [UNWATCHED] if policy.unattended else []
     if policy.enforces_tool_use:
         blocks += [ENFORCEMENT, _source_table(policy), USER_PROFILE]
     if policy.delivery.authoritative:

@@ -16,7 +16,6 @@ from harness.guards.gate.judge.names import NameJudge
 from harness.guards.gate.judge.quotes import QuoteJudge
 from harness.guards.gate.judge.report_sections import held_to_chapters
 from harness.guards.gate.judge.values import judge_values
-from harness.guards.gate.read.admissions import reports_failure
 from harness.guards.gate.read.mentions import Context, read_mentions
 from harness.guards.gate.read.prose import Clause, Mood, Prose, read_prose
 from harness.guards.gate.read.spellings import is_checkable
@@ -62,7 +61,7 @@ def judge(
     if all(claim.ok for claim in claims):
         claims += exempted(_still_open(context.prose, dropped, claims), answer, rules.allow)
     claims.sort(key=lambda claim: (claim.start, claim.end))
-    return Verdict(tuple(claims), dropped, reports_failure(context.prose, record))
+    return Verdict(tuple(claims), dropped)
 
 
 def _excess(answer: str) -> str:

@@ -5,35 +5,55 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from functools import cache, lru_cache
 
-from harness.guards.receipts.receipt import ToolCall
+from harness.guards.receipts.receipt import ToolCall, leaves
+from harness.guards.vocabulary import repetition as words
 from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary.words import split
 
-_UNIT = r"(?:[-_]?(?:ms|us|ns|s|secs?|seconds|millis|time))?"
-# Fields whose value differs from one call to the next while nothing has happened: a stem, and how the name ends.
-_VOLATILE_NAMES = {
-    **dict.fromkeys(("req", "trace", "span", "correlation", "invocation", "chunk"), r"(?:uest)?[-_ ]?id"),
-    **dict.fromkeys(("duration", "elapsed", "latency", "took", "runtime", "uptime", "timestamp"), _UNIT),
-    **dict.fromkeys(("wall", "execution", "response", "query", "search", "server"), rf"[-_ ]?time{_UNIT}"),
-    **dict.fromkeys(("fetched", "retrieved", "generated", "checked"), "[-_]?at"),
-    **dict.fromkeys(("time_ms", "nonce", "attempt", "execution_count", "tool_calls_made", "_budget_warning"), ""),
-}
-
-# It opens with a plain digit class because `re` can then skip ahead to the next digit.
-_CLOCK_OR_DURATION = regex(
-    r"""[0-9](?<![\w.][0-9])(?:
-        [0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?
-      | [0-9]?:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?
-      | [0-9]{0,9}(?:m[0-9]{1,2})?(?:\.[0-9]{1,9})?\ ?(?:[mµun]?s|secs?|(?:milli)?seconds?)\b
-    )""",
-    re.VERBOSE,
-)
+_NUMBER = regex(r"-?(?:0|[1-9]\d{0,20})(?:\.\d{1,20})?")
 
 
 def call_key(call: ToolCall) -> str:
-    """Equal for calls that differ only in key order or in space around a value."""
-    return f"{call.name} {_trimmed(call.args)!r}"
+    """Equal for calls that differ only in key order, in space around a value, or in the model's remarks."""
+    return f"{call.name} {_trimmed(without_narration(call))!r}"
+
+
+def without_narration(call: ToolCall) -> Mapping[str, object]:
+    """Some tools have the model say why it makes the call. `report_progress` is there to be told."""
+    if not isinstance(call.args, Mapping):
+        return {"": call.args}
+    remarks = words.NARRATION | ({"description"} if "command" in call.args else set())
+    remarks -= set(split(call.name))
+    told = [key for key, value in call.args.items() if isinstance(value, str) and last_word(key) in remarks]
+    rest = {key: value for key, value in call.args.items() if key not in told or " " not in value}
+    return rest or call.args
+
+
+def screen_move(call: ToolCall) -> re.Match[str] | None:
+    """A click or a key: its effect depends on the page, so the same call is not the same deed."""
+    action = call.args.get("action") if isinstance(call.args, Mapping) else None
+    return words.ON_SCREEN.search(" ".join(split(f"{action if isinstance(action, str) else ''} {call.name}")))
+
+
+def last_word(key: object) -> str:
+    return "".join(split(str(key))[-1:])
+
+
+def values_of(call: ToolCall) -> list[tuple[str, str]]:
+    """The arguments by value: 20 is 20.0 and "20", Ann is ann, null is absent, and a list has no order."""
+    given = leaves(without_narration(call))
+    return sorted((key, _value(value)) for key, value in given if value != "" and not words.PER_REQUEST.fullmatch(key))
+
+
+def _value(value: object) -> str:
+    text = " ".join(str(value).split())
+    if _NUMBER.fullmatch(text):
+        return f"{Decimal(text).normalize():f}"
+    # Two ids may differ in case alone.
+    return text if text.replace("_", "").isalnum() and not text.isalpha() else text.casefold()
 
 
 def _trimmed(value: object) -> object:
@@ -47,7 +67,7 @@ def _trimmed(value: object) -> object:
 
 
 def result_key(raw: str) -> str:
-    """Equal for results that differ only in JSON layout, case, clock times, durations or request ids."""
+    """Equal for results that differ only in JSON layout, case, clock times, durations, request ids or element ids."""
     if raw.lstrip().startswith(("{", "[")):
         try:
             return repr(_steady(json.loads(raw)))
@@ -60,24 +80,28 @@ def _steady(value: object) -> object:
     if isinstance(value, str):
         return _masked(value)
     if isinstance(value, dict):
-        return {key: _steady(value[key]) for key in sorted(value) if not _is_volatile(key)}
+        return {key: _steady(value[key]) for key in sorted(value) if not _is_volatile(key, value[key])}
     if isinstance(value, list):
         return [_steady(item) for item in value]
     return value
 
 
+def _is_volatile(key: str, value: object) -> bool:
+    return _is_volatile_name(key) or (isinstance(value, str) and bool(words.ELEMENT.fullmatch(f"{key}={value}")))
+
+
 @lru_cache(maxsize=1024)
-def _is_volatile(key: str) -> bool:
+def _is_volatile_name(key: str) -> bool:
     name = key.lower().removeprefix("x-")
     return name == "ts" or any(
-        name.startswith(stem) and _field(stem).fullmatch(f"{name}=0") for stem in _VOLATILE_NAMES
+        name.startswith(stem) and _field(stem).fullmatch(f"{name}=0") for stem in words.VOLATILE_NAMES
     )
 
 
 def _masked(text: str) -> str:
-    text = _CLOCK_OR_DURATION.sub("0", text).lower()
+    text = words.CLOCK_OR_DURATION.sub("0", words.ELEMENT.sub("", text)).lower()
     # One pattern for all the names is ten times slower than looking for each stem first.
-    for stem in _VOLATILE_NAMES:
+    for stem in words.VOLATILE_NAMES:
         if stem in text:
             text = _field(stem).sub("", text)
     return text
@@ -85,4 +109,4 @@ def _masked(text: str) -> str:
 
 @cache
 def _field(stem: str) -> re.Pattern[str]:
-    return re.compile(rf"""{stem}{_VOLATILE_NAMES[stem]}["']? ?[:=] ?["']?[\w.-]+""")
+    return re.compile(rf"""{stem}{words.VOLATILE_NAMES[stem]}["']? ?[:=] ?["']?[\w.-]+""")

@@ -5,21 +5,18 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.result import State
 from harness.guards.receipts.shell import SHELLS, Script, Step
 from harness.guards.receipts.steps import DATABASE_CLIENTS, checks, edits_in_place, runs_nothing
 from harness.guards.receipts.wrappers import SCRIPT_FILE, innermost, layers
 from harness.guards.vocabulary import operations
-from harness.guards.vocabulary.outcome_signs import PASSED_SUMMARY
+from harness.guards.vocabulary.filetypes import SOURCE_FILE
 from harness.guards.vocabulary.patterns import regex
-from harness.policies.model import Requirement
+from harness.policies.model import EDITED, Requirement
 
-_CODE_FILE = regex(
-    r"\.(?:py|ipynb|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|cs|fs|swift|mm?|[ch]|[ch]pp|cc|cxx|zig|rb|php"
-    r"|pl|lua|r|jl|dart|exs?|erl|hs|ml|clj|sh|bash|zsh|ps1)$",
-    re.IGNORECASE,
-)
 _ONLY_MENTION = operations.READ_PROGRAMS.union(
     operations.ECHO_PROGRAMS, "chmod chown touch mkdir shellcheck whereis pgrep pkill logger vi vim nano".split()
 )
@@ -29,7 +26,10 @@ _PROGRAMS = frozenset("git docker kubectl helm terraform rsync curl make npm tox
     *(check.programs for check in operations.CHECKS.values())
 )
 _READS_COMMANDS = DATABASE_CLIENTS | SHELLS | {"ssh"}
+_ANY_ORDER = regex(r"[;|\n]|(?<![&>])&(?![&>])")
 _OPTION_BEFORE = regex(r" -[\w-]+[ =]\Z")
+_NOT_DONE = (State.FAILED, State.DRY_RUN, State.WAITING)
+_TAIL = 200
 _STOPS_ON_ERROR = regex(r"\s*set -e[^|]*\Z")
 _ENDS_IN_ZERO = regex(r"(?<![\w.])0\s*\Z")
 
@@ -40,32 +40,91 @@ def unrun_edits(receipts: Iterable[Receipt]) -> list[str]:
     for receipt in receipts:
         if receipt.runs_code:
             paths.clear()
-        elif not receipt.failed:
-            paths.update(dict.fromkeys(path for path in receipt.edited if _CODE_FILE.search(path)))
+        elif not receipt.result.is_error:
+            paths.update(dict.fromkeys(path for path in receipt.edited if SOURCE_FILE.search(path)))
     return list(paths)
 
 
-def unmet(requirements: Iterable[Requirement], receipts: Sequence[Receipt]) -> list[Requirement]:
-    return [requirement for requirement in requirements if not _is_met(requirement, receipts)]
+def unmet(
+    requirements: Iterable[Requirement], receipts: Sequence[Receipt], held_back: Sequence[str]
+) -> list[Requirement]:
+    """At the end of a turn. What must come `before` a call is due only if that call was made, or `held_back`."""
+    return [
+        each
+        for each in requirements
+        if _is_due(each, receipts)
+        and (not _is_met(each, receipts) if each.before is None else _came_late(each, receipts, held_back))
+    ]
+
+
+def unmet_before(asked: Receipt, requirements: Iterable[Requirement], receipts: Sequence[Receipt]) -> list[Requirement]:
+    """What has to succeed before this call may run."""
+    return [
+        each
+        for each in requirements
+        if _is_call(each.before, asked)
+        and _is_due(each, [*receipts, asked])
+        and not (_is_met(each, receipts) or _leads(each, asked))
+    ]
+
+
+def _is_call(pattern: str | None, receipt: Receipt) -> bool:
+    """By the tool's name, the command or the arguments."""
+    if pattern is None or receipt.dry_run:
+        return False
+    if receipt.command is None:
+        return bool(re.search(pattern, receipt.call.name)) or (
+            not (receipt.observes or receipt.edited) and fits(Requirement(matches=pattern), receipt)
+        )
+    # A command in the background proves nothing, but it runs.
+    every = (replace(step, in_background=False) for step in receipt.script.steps)
+    return any(_runs(pattern, step) for step in every) or fits(Requirement(matches=pattern), receipt)
+
+
+def _is_due(requirement: Requirement, receipts: Sequence[Receipt]) -> bool:
+    if requirement.when == EDITED:
+        return any(map(_edits, receipts))
+    return not requirement.when or any(_is_call(requirement.when, each) for each in receipts if not each.result.failed)
+
+
+def _edits(receipt: Receipt) -> bool:
+    """A command that failed at its end may have made its edit before that. The log of a check is no edit."""
+    went_through = receipt.command or not receipt.result.is_error
+    return bool(went_through) and any(SOURCE_FILE.search(path) or not receipt.checks for path in receipt.edited)
+
+
+def _came_late(requirement: Requirement, receipts: Sequence[Receipt], held_back: Sequence[str]) -> bool:
+    """A host may run a call without asking first."""
+    made = [at for at, each in enumerate(receipts) if _is_call(requirement.before, each)]
+    if not made:
+        return requirement.before in held_back and not _is_met(requirement, receipts)
+    return any(unmet_before(receipts[at], [requirement], receipts[:at]) for at in made)
+
+
+def _leads(requirement: Requirement, asked: Receipt) -> bool:
+    """As in `pytest && git push`, where the shell itself keeps the order."""
+    for step in asked.script.steps if requirement.matches and not _ANY_ORDER.search(asked.command or "") else ():
+        if _runs(requirement.before or "", step):
+            break
+        if _runs(requirement.matches or "", step):
+            return True
+    return False
 
 
 def _is_met(requirement: Requirement, receipts: Sequence[Receipt]) -> bool:
     attempts = [receipt for receipt in receipts if fits(requirement, receipt)]
     if requirement.after_last_edit:
         attempts = [last for last in attempts[-1:] if not _edited_after(requirement, last, receipts)]
-    return any(not (each.troubled or each.dry_run or hides_exit(requirement, each)) for each in attempts)
+    elif requirement.before:
+        attempts = attempts[-1:]
+    return any(each.result.state not in _NOT_DONE and not hides_exit(requirement, each) for each in attempts)
 
 
 def _edited_after(requirement: Requirement, attempt: Receipt, receipts: Sequence[Receipt]) -> bool:
     rest = _steps_after(requirement.matches, attempt.script)
     if any(step.program != "tee" and edits_in_place(step) for step in rest):
         return True
-    # A command that failed at its end may have made its edit before that. The log of a check is no edit.
-    return any(
-        (later.command or not later.failed) and (not later.checks or any(map(_CODE_FILE.search, later.edited)))
-        for later in receipts
-        if later.index > attempt.index and later.edited
-    )
+    return any(_edits(later) for later in receipts if later.index > attempt.index)
 
 
 def hides_exit(requirement: Requirement, receipt: Receipt) -> bool:
@@ -75,8 +134,7 @@ def hides_exit(requirement: Requirement, receipt: Receipt) -> bool:
     is_masked = any(script.masks_exit and _steps_after(pattern, script) for script in (receipt.script, *wrapped))
     if not is_masked or _STOPS_ON_ERROR.match(command):
         return False
-    tail = receipt.text[-2000:]
-    return not ((receipt.checks and PASSED_SUMMARY.search(tail)) or ("$?" in command and _ENDS_IN_ZERO.search(tail)))
+    return not (receipt.result.summary or ("$?" in command and _ENDS_IN_ZERO.search(receipt.text[-_TAIL:])))
 
 
 def _steps_after(pattern: str | None, script: Script) -> Sequence[Step]:

@@ -1,4 +1,8 @@
-"""Keeps a model whose reply was sent back from doing again what it has already done: a mail, a push, a payment."""
+"""Keeps a model from doing again what it has already done: a mail, a push, a payment.
+
+A model whose reply was sent back tends to start over, so after that anything that may have an effect is held back.
+At other times only the very same effect is, and only one that does harm twice.
+"""
 
 from __future__ import annotations
 
@@ -6,54 +10,82 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from harness.guards.receipts import steps
-from harness.guards.receipts.receipt import Receipt, leaves
-from harness.guards.receipts.sameness import call_key
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.result import State
+from harness.guards.receipts.sameness import last_word, screen_move, values_of
 from harness.guards.receipts.shell import Step
 from harness.guards.receipts.wrappers import INTERPRETER, SCRIPT_FILE, innermost
 from harness.guards.vocabulary import operations
-from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.words import split, stem, stems, vocabulary
+from harness.guards.vocabulary import repetition as words
+from harness.guards.vocabulary.words import stem, stems
 
-_PREPARES = vocabulary("install i ci add checkout switch stash pull clone download up down init clean")
-"""Subcommands that make ready for a check, and do no harm when they run again."""
-_MOVES_ON_SCREEN = vocabulary("click type press fill navigate scroll select drag")
-_SENDS = vocabulary("send mail email notify")
-_MAILERS = frozenset("sendmail mailx msmtp mutt".split())
-_CARRIES_FILES = vocabulary("commit push deploy redeploy publish release upload sync start restart reload migrate")
-_COMPUTES = vocabulary("calc calculator math sum multiply divide subtract sqrt average parse evaluate")
-_SHELL_PLUMBING = frozenset(
-    "exit false read shift unset local trap umask pushd popd mktemp activate paste comm tac".split()
-)
-_REACHES_OUT = regex(
-    r"(?i)smtp|subprocess|child_process|\b(?:system|popen|urlopen|send\w*|post|put|publish|upload\w*|commit)\b"
-)
-"""In code that the model wrote out, which is otherwise a plain computation."""
-_WORDING = frozenset("body text message content subject title html comment description summary note".split())
+_NOT_DONE = (State.FAILED, State.NO_EFFECT, State.DRY_RUN)
 
 
 @dataclass(frozen=True)
 class Repeat:
     earlier: Receipt
     certain: bool
-    """The very same effect, and nothing has changed since. Otherwise the model may have a reason."""
+    """The very same effect, and nothing since calls for another. Otherwise the model may have a reason."""
 
 
-def repeat(asked: Receipt, receipts: Sequence[Receipt], sent_back_at: int) -> Repeat | None:
-    """Whether the call `asked` repeats an effect of a receipt whose index is below `sent_back_at`."""
-    guarded = [receipt for receipt in receipts if receipt.index < sent_back_at]
-    known = _effects(asked) if guarded else {}
-    effects = _possible_effects(asked) | known if guarded else {}
-    for earlier in reversed(guarded if effects else []):
-        done = _possible_effects(earlier) | _effects(earlier)
+def repeat(asked: Receipt, receipts: Sequence[Receipt], sent_back_at: int, task: str = "") -> Repeat | None:
+    """Whether the call `asked` repeats an effect. Receipts below `sent_back_at` came before a reply was sent back."""
+    known = _effects(asked)
+    effects = _possible_effects(asked) | known if sent_back_at else known
+    for earlier in reversed(receipts if effects else []):
+        done = earlier.reading(_all_effects)
         shared = [effect for effect in effects if effects[effect] in done.values()]
-        if not shared or earlier.troubled:
+        is_same, is_redone = not known.keys().isdisjoint(done), earlier.index < sent_back_at
+        if not shared or not (is_same or is_redone) or earlier.result.state in _NOT_DONE:
             continue
-        since = [later for later in receipts if later.index > earlier.index and later.changes and not later.failed]
+        between = [later for later in receipts if later.index > earlier.index]
+        since = [later for later in between if later.changes and not later.result.failed]
         has_news = any(later.edited or stem("commit") in later.verbs for later in [*since, asked])
-        if has_news and all(_CARRIES_FILES.intersection(steps.name_stems(effects[each])) for each in shared):
+        if has_news and all(words.CARRIES_FILES.intersection(steps.name_stems(effects[each])) for each in shared):
             continue
-        return Repeat(earlier, certain=bool(known) and not since and call_key(asked.call) == call_key(earlier.call))
+        if is_same and _is_outward(asked):
+            is_meant = words.MORE_THAN_ONCE.search(task) or words.REPLY.search(earlier.raw)
+            return Repeat(earlier, certain=not (is_meant or any(_gives_reason(each, asked) for each in since)))
+        if is_redone:
+            return Repeat(earlier, certain=is_same and not since and values_of(asked.call) == values_of(earlier.call))
+        if _adds_up(asked) and not since and not any(later.waits for later in [*between, asked]):
+            return Repeat(earlier, certain=False)
     return None
+
+
+def _is_outward(call: Receipt) -> bool:
+    if call.command:
+        lasting = [step for step in call.script.steps if _lasts(step)]
+        asks = any(words.ONLY_ASKS & stems(arg) for step in lasting for arg in step.args if "://" in arg)
+        said = {verb for step in lasting for verb in steps.name_stems(steps.names(step)) if step.program != "git"}
+        sends = said & (words.OUTWARD | words.ALSO_OUTWARD) or any(step.program in words.MAILERS for step in lasting)
+        return bool(sends) and not asks
+    verb = _verb(call)
+    if verb is None or verb in words.OUTWARD:
+        return verb is not None or call.changes
+    # `create_payment` and `place_order` name their deed second, and `update_order` names none.
+    return bool((words.OUTWARD | words.ALSO_OUTWARD) & set(call.verbs if verb in words.ADDS_UP else call.verbs[:1]))
+
+
+def _adds_up(call: Receipt) -> bool:
+    return _verb(call) in words.ADDS_UP or ">>" in (call.command or "")
+
+
+def _verb(call: Receipt) -> str | None:
+    return next((verb for verb in call.verbs if verb in operations.ALL_CHANGE_VERBS or verb in words.OUTWARD), None)
+
+
+def _gives_reason(later: Receipt, asked: Receipt) -> bool:
+    """The effect was undone, a file that it sends has changed, or the exchange has moved on."""
+    if later.call.name == asked.call.name and not later.command:
+        return list(_effects(later).values()) == list(_effects(asked).values())
+    is_sent = any(path.rpartition("/")[2] in asked.args_text for path in later.edited)
+    return is_sent or not words.UNDOES.isdisjoint(later.verbs)
+
+
+def _all_effects(receipt: Receipt) -> dict[str, tuple[str, ...]]:
+    return _possible_effects(receipt) | _effects(receipt)
 
 
 def _effects(receipt: Receipt) -> dict[str, tuple[str, ...]]:
@@ -61,15 +93,19 @@ def _effects(receipt: Receipt) -> dict[str, tuple[str, ...]]:
     if _is_idle(receipt):
         return {}
     if receipt.command:
-        found = {step.line: _aim(step) for step in receipt.script.steps if _lasts(step)}
+        # What is piped or fed to a step is part of what it sends.
+        fed = receipt.command if "|" in receipt.command or "<" in receipt.command or "$" in receipt.command else ""
+        found = {f"{step.line} {fed}".strip(): _aim(step) for step in receipt.script.steps if _lasts(step)}
         appends = ">>" in receipt.command and not receipt.runs_code
         return found | ({receipt.command: (receipt.command.strip(),)} if appends else {})
     rewrites = receipt.edited and stem("append") not in receipt.verbs
-    harmless = rewrites or receipt.checks or _MOVES_ON_SCREEN.intersection(receipt.verbs)
-    if not receipt.changes or (harmless and "changes" not in receipt.traits):
+    harmless = rewrites or receipt.checks or screen_move(receipt.call)
+    is_effect = receipt.changes or (not receipt.observes and not words.OUTWARD.isdisjoint(receipt.verbs[:1]))
+    if not is_effect or (harmless and "changes" not in receipt.traits):
         return {}
-    aimed = sorted(f"{key}={value}" for key, value in leaves(receipt.args) if _WORDING.isdisjoint(split(key)[-1:]))
-    return {call_key(receipt.call): (receipt.call.name, *aimed)}
+    values = values_of(receipt.call)
+    aimed = (f"{key}={value}" for key, value in values if last_word(key) not in words.WORDING)
+    return {f"{receipt.call.name} {values}": (receipt.call.name, *aimed)}
 
 
 def _possible_effects(receipt: Receipt) -> dict[str, tuple[str, ...]]:
@@ -81,8 +117,11 @@ def _possible_effects(receipt: Receipt) -> dict[str, tuple[str, ...]]:
         return {step.line: _aim(step) for step in inner if _is_opaque(step, receipt.command)}
     if receipt.changes or receipt.observes or receipt.checks:
         return {}
-    is_plain = not _REACHES_OUT.search(receipt.args_text) if receipt.runs_code else _COMPUTES & set(receipt.verbs)
-    return {} if is_plain else {call_key(receipt.call): (call_key(receipt.call),)}
+    is_plain = (
+        not words.REACHES_OUT.search(receipt.args_text) if receipt.runs_code else words.COMPUTES & set(receipt.verbs)
+    )
+    key = f"{receipt.call.name} {values_of(receipt.call)}"
+    return {} if is_plain else {key: (key,)}
 
 
 def _is_idle(receipt: Receipt) -> bool:
@@ -91,23 +130,23 @@ def _is_idle(receipt: Receipt) -> bool:
 
 def _is_opaque(step: Step, command: str) -> bool:
     if INTERPRETER.fullmatch(step.program):
-        return bool(_REACHES_OUT.search(command))
-    if steps.runs_nothing(step) or step.program in _SHELL_PLUMBING or step.program in operations.NO_MATCH_PROGRAMS:
+        return bool(words.REACHES_OUT.search(command))
+    if steps.runs_nothing(step) or step.program in words.SHELL_PLUMBING or step.program in operations.NO_MATCH_PROGRAMS:
         return False
     is_script = bool(SCRIPT_FILE.fullmatch(step.program))
-    if is_script and not stems(step.program).isdisjoint(_SENDS):
+    if is_script and not stems(step.program).isdisjoint(words.SENDS):
         # `check_and_mail.sh` begins like a read.
         return True
-    if steps.reads(step) or steps.checks(step) or _COMPUTES & stems(step.program):
+    if steps.reads(step) or steps.checks(step) or words.COMPUTES & stems(step.program):
         return False
-    return _lasts(step) or (is_script and not _PREPARES & stems(step.program)) or not steps.changes(step)
+    return _lasts(step) or (is_script and not words.PREPARES & stems(step.program)) or not steps.changes(step)
 
 
 def _lasts(step: Step) -> bool:
-    if step.program in _MAILERS:
+    if step.program in words.MAILERS:
         return True
     is_local = step.program in operations.CHANGE_PROGRAMS or steps.edits_in_place(step)
-    prepares = _PREPARES.intersection(steps.name_stems(steps.names(replace(step, args=step.args[:2]))[1:]))
+    prepares = words.PREPARES.intersection(steps.name_stems(steps.names(replace(step, args=step.args[:2]))[1:]))
     return steps.changes(step) and not is_local and not prepares
 
 

@@ -10,24 +10,31 @@ from harness.guards.gate.verdict import Verdict
 from harness.guards.receipts.record import Record
 from harness.guards.turn.answers import is_json
 from harness.guards.turn.completion import unmet
-from harness.guards.turn.ordered_work import failed_work
-from harness.policies.model import Requirement
+from harness.guards.turn.problems import problem_in
+from harness.policies.model import Policy
 
 
-def conclusion(
-    answer: str, verdict: Verdict, record: Record, required: Sequence[Requirement], never_run: Sequence[str]
-) -> Decision:
-    receipts = record.this_turn()
+def blockers_of(
+    answer: str, record: Record, policy: Policy, tools: Sequence[str] | None, held_back: Sequence[str]
+) -> dict[str, str]:
+    """For each code that blocks the turn, what the operator is told. The answer itself may say it all."""
     blockers: dict[str, str] = {}
-    if verdict.reports_failure:
-        failure = failed_work(record) or record.unrecovered()
-        blockers["reported_failure"] = reports.blocker(failure) if failure else ""
-    if missing := unmet(required, receipts):
+    problem = problem_in(answer, record, unwatched=policy.unattended, tools=tools)
+    if problem and problem.code == "reported_failure":
+        blockers[problem.code] = reports.blocker(problem.receipt) if problem.receipt else ""
+    receipts = record.this_turn()
+    if missing := unmet(policy.verify.require, receipts, held_back):
         blockers["missing_receipt"] = "\n".join(reports.missing_receipt(wanted, receipts) for wanted in missing)
-    if never_run:
-        blockers["verify_on_stop"] = reports.never_run(never_run)
-    notes = {**blockers, "unverified_claims": reports.unverified(verdict.findings)} if verdict.findings else blockers
-    if any(notes.values()) and not is_json(answer):
+    elif problem and problem.code == "no_work":
+        blockers[problem.code] = reports.no_work(receipts)
+    return blockers
+
+
+def conclusion(answer: str, verdict: Verdict | None, blockers: dict[str, str]) -> Decision:
+    findings = verdict.findings if verdict else ()
+    notes = {**blockers, "unverified_claims": reports.unverified(findings)} if findings else blockers
+    # A program may parse a JSON answer, but nothing else would tell it what a failed check printed.
+    if any(notes.values()) and (not is_json(answer) or "check_failed" in notes):
         answer = "\n\n".join([answer.rstrip(), *filter(None, notes.values())])
     outcome = Outcome.BLOCKED if blockers else Outcome.DONE
     return Decision(Action.FINISH, answer, next(iter(notes), ""), verdict, outcome)

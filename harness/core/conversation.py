@@ -53,7 +53,8 @@ class Harness:
     `model` picks that model's rules, and `messages` is the history so far. `tools` holds the tools that the model
     can call, as names, schemas or functions; None means that they are not known. Given a `ledger`, each hook
     returns only once its part is on record there, except in shadow. `reviewer` takes the place of
-    the one that the policy names. The three ids label the runs in the ledger and in traces.
+    the one that the policy names. The three ids label the runs in the ledger and in traces. `check` is called once
+    an answer may leave: any text that it returns ends the turn as `blocked`.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class Harness:
         messages: Iterable[object] | None = None,
         tools: Iterable[object] | None = None,
         checkers: Sequence[Checker] = (),
+        check: Callable[[], str | None] | None = None,
         ledger: Recorder | None = None,
         reviewer: ModelLike | None = None,
         user_id: str | None = None,
@@ -86,6 +88,7 @@ class Harness:
         self._ending: Decision | None = None
         self._is_ledger_stuck = False
         self._referee = Referee(policy, history.record, Judge(checkers, reviewer), Journal(ledger, Place()))
+        self._referee.check = check
         sent_back_at = len(history.record.receipts) if history.rejected else 0
         self._referee.start(Turn(rejected=history.rejected, sent_back_at=sent_back_at))
         self.configure(tools=tools, user_id=user_id, session_id=session_id, trace_id=trace_id)

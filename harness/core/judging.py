@@ -18,6 +18,7 @@ from harness.guards.citations import Draft
 from harness.guards.citations.wording import MARKED
 from harness.guards.gate.verdict import Checker, Status, Verdict
 from harness.guards.receipts.record import Record
+from harness.guards.turn.problems import reports_failure
 from harness.journal import Entry, Journal
 from harness.policies.model import Mode, Policy
 
@@ -96,6 +97,7 @@ class Judge:
         verdict = citations.check(draft, record, policy.verify, rejected=tuple(rejected), checkers=self.checkers)
         if in_call and citations.delivered(draft.text, verdict) != draft.text:
             verdict = _unmarked(verdict)
+        verdict = replace(verdict, reports_failure=reports_failure(draft.text, record))
         case = _Case(draft, verdict, record, policy, tuple(rejected))
         entries = self._reviewed(case, log, charge) if self.reviewer or policy.verify.reviewer.model else []
         log.note(policy, record, *entries, case.entry())

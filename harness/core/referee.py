@@ -7,12 +7,12 @@ guard is asked, so that the record shows what each of them would have done.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from harness import journal
 from harness.core import limits, reports
-from harness.core.conclusion import conclusion
+from harness.core.conclusion import blockers_of, conclusion
 from harness.core.finish import Finish, finish_of
 from harness.core.judging import Judge
 from harness.core.snapshots import Turn
@@ -25,7 +25,7 @@ from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.receipts.sameness import call_key
 from harness.guards.turn.answers import without_reasoning
-from harness.guards.turn.completion import unrun_edits
+from harness.guards.turn.completion import unmet_before, unrun_edits
 from harness.guards.turn.intent import Stall
 from harness.guards.turn.loops import LoopGuard
 from harness.guards.turn.repeats import repeat
@@ -33,6 +33,7 @@ from harness.guards.turn.sending import sent_text
 from harness.guards.vocabulary.tool_names import is_runner
 from harness.journal import Entry, Journal
 from harness.policies.model import Mode, Policy
+from harness.redaction import redact
 from harness.support import deadline
 from harness.telemetry import Trace
 
@@ -45,6 +46,7 @@ class Referee:
         self.tools: list[str] | None = None
         self.usage: Counter[str] = Counter()
         self.would: list[Decision] = []
+        self.check: Callable[[], str | None] | None = None
         self.judge, self.journal, self.trace = judge, log, Trace()
         self._is_final = False
         self.start(Turn())
@@ -52,6 +54,8 @@ class Referee:
     def start(self, turn: Turn) -> None:
         self.turn = turn
         self._loop_guard: LoopGuard | None = None
+        self._running: dict[str, Receipt] = {}
+        """The calls of the last reply that were let through and have no result yet. A host may run them at once."""
 
     @property
     def _loops(self) -> LoopGuard:
@@ -88,6 +92,7 @@ class Referee:
         turn.replies += 1
         limits.charge(turn, usage, self.policy.agent)
         turn.open_calls = [call.id for call in calls]
+        self._running.clear()
         finish = finish_of(finish_reason)
         if finish is Finish.REFUSED:
             refusal = self.halt(f"the provider refused to reply ({finish_reason})", "refused")
@@ -111,7 +116,8 @@ class Referee:
         alarm = self._loops.before(call)
         if stop := self._applied(alarm and self.halt(reports.loop_reason(alarm), alarm.code)):
             return stop
-        if refusal := self._applied(self._refuse_repeat(call)):
+        asked = Receipt(call, "", len(self.record.receipts), traits=self.policy.traits(call.name))
+        if refusal := self._applied(self._refuse_early(asked) or self._refuse_repeat(asked)):
             return refusal
         text = sent_text(call, self.policy.traits(call.name), self.record.receipts)
         if text is None:
@@ -122,6 +128,7 @@ class Referee:
 
     def after_tool(self, receipt: Receipt, text: str) -> Decision:
         turn, loops, batch = self.turn, self._loops, None
+        self._running.pop(receipt.call.id, None)
         if receipt.call.id in turn.open_calls:
             turn.open_calls.remove(receipt.call.id)
             batch = turn.replies
@@ -175,19 +182,28 @@ class Referee:
         self.turn.nudges += 1
         return self._ask_again(decision)
 
-    def _refuse_repeat(self, call: ToolCall) -> Decision | None:
-        turn = self.turn
-        asked = Receipt(call, "", traits=self.policy.traits(call.name))
-        if not turn.sent_back_at or not (found := repeat(asked, self.record.this_turn(), turn.sent_back_at)):
+    def _refuse_early(self, asked: Receipt) -> Decision | None:
+        receipts = self.record.this_turn() if self.policy.verify.require else []
+        if not (missing := unmet_before(asked, self.policy.verify.require, receipts)):
             return None
+        self.turn.held_back += [wanted.before for wanted in missing if wanted.before]
+        return Decision(Action.REFUSE, reports.too_early(missing, receipts), "missing_receipt")
+
+    def _refuse_repeat(self, asked: Receipt) -> Decision | None:
+        turn, call = self.turn, asked.call
+        earlier = [*self.record.this_turn(), *(each for id_, each in self._running.items() if id_ != call.id)]
+        found = repeat(asked, earlier, turn.sent_back_at, "".join(self.record.user_texts[-1:]))
         refusals = turn.repeats.count(key := call_key(call))
-        if refusals and not found.certain:
+        if not found or (refusals and not found.certain):
             turn.repeats = [other for other in turn.repeats if other != key]
+            if call.id in turn.open_calls:
+                self._running[call.id] = asked
             return None
         if refusals >= self.policy.tool_loop_guardrails.hard_stop_after.exact_failure:
             return self.halt(f"the model kept repeating a {call.name} call that had succeeded", "repeated_effect")
         turn.repeats.append(key)
-        return Decision(Action.REFUSE, reports.repeat_refusal(found), "repeated_effect")
+        is_running = found.earlier in self._running.values()
+        return Decision(Action.REFUSE, reports.repeat_refusal(found, is_running=is_running), "repeated_effect")
 
     def _pass_aside(self, text: str, *, held: bool) -> Decision:
         """Text beside calls is read by the user too. Only its deeds are judged: the rest is the agent's thinking."""
@@ -269,18 +285,18 @@ class Referee:
                 self.turn.asked_to_run = True
                 return self._ask_again(nudge)
         self.record.add_answer(answer)
-        delivered = Decision(Action.FINISH, answer, "", verdict, Outcome.DONE)
-        if verdict is None:
-            return delivered
+        blockers = blockers_of(answer, self.record, self.policy, self.tools, self.turn.held_back) if verdict else {}
         # Asking once is harmless when the tools are unknown; holding it against the answer needs a runner in sight.
-        has_runner = self.tools or any(is_runner(receipt.call.name) for receipt in self.record.receipts)
-        ending = conclusion(answer, verdict, self.record, self.policy.verify.require, unrun if has_runner else ())
-        if self.holds_replies:
-            text = reports.marked(answer, verdict.findings)
+        if verdict and unrun and (self.tools or any(is_runner(each.call.name) for each in self.record.receipts)):
+            blockers["verify_on_stop"] = reports.never_run(unrun)
+        checked = {"check_failed": redact(complaint)} if self.check and (complaint := self.check()) else {}
+        ending = conclusion(answer, verdict, blockers | checked)
+        if self.holds_replies or (checked and not self.policy.watches_only):
+            text = reports.marked(answer, verdict.findings if verdict else ())
             return Decision(Action.FINISH, text, ending.code, verdict, ending.outcome, ending.report)
         if ending.outcome is not Outcome.DONE:
             self.foresee(ending)
-        return delivered
+        return Decision(Action.FINISH, answer, "", verdict, Outcome.DONE)
 
     def _unrun_edits(self) -> list[str]:
         could_run = self.tools is None or any(is_runner(name) for name in self.tools)

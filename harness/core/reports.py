@@ -108,8 +108,15 @@ def aside(findings: Sequence[Claim]) -> str:
     )
 
 
-def repeat_refusal(repeat: Repeat) -> str:
+def too_early(missing: Sequence[Requirement], receipts: Sequence[Receipt]) -> str:
+    needs = "\n".join(missing_receipt(wanted, receipts) for wanted in missing)
+    return tagged(f"Not run: another step must succeed first. {needs}\nDo that, then make this call again.")
+
+
+def repeat_refusal(repeat: Repeat, *, is_running: bool) -> str:
     advice = "Use that result." if repeat.certain else "Only if it must happen a second time, make the call again."
+    if is_running:
+        return tagged(f"Not run: the same call stands earlier in this reply. {advice}")
     return tagged(f"Not run: this already succeeded in this turn. {call_and_result(repeat.earlier)}\n{advice}")
 
 
@@ -156,11 +163,17 @@ def missing_receipt(requirement: Requirement, receipts: Sequence[Receipt]) -> st
         wanted += f' matching "{requirement.matches}"'
     if requirement.after_last_edit:
         wanted += " after the last edit"
+    if requirement.before:
+        wanted += f' before "{requirement.before}"'
     attempts = [receipt for receipt in receipts if fits(requirement, receipt)]
     last_attempt = f" Last attempt: {call_and_result(attempts[-1])}" if attempts else ""
     if attempts and hides_exit(requirement, attempts[-1]):
         last_attempt += " (a later step hid its exit code)"
     return f"Required, but not on record: a successful {wanted}.{last_attempt}"
+
+
+def no_work(receipts: Sequence[Receipt]) -> str:
+    return "A script that the task names was not run." if receipts else "No tool was run, so no work was done."
 
 
 def never_run(paths: Sequence[str]) -> str:

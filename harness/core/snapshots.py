@@ -13,7 +13,17 @@ from typing import Any
 from harness.decisions import Action, Decision, Outcome
 
 VERSION = 1
-_STORED_ONCE_SET = ("tokens", "cost", "unmetered", "sent_back_at", "repeats", "foreseen", "beside", "asides")
+_STORED_ONCE_SET = (
+    "tokens",
+    "cost",
+    "unmetered",
+    "sent_back_at",
+    "repeats",
+    "held_back",
+    "foreseen",
+    "beside",
+    "asides",
+)
 
 
 class SnapshotError(ValueError):
@@ -42,6 +52,8 @@ class Turn:
     """How many receipts there were when a reply was last nudged or sent back for revision."""
     repeats: list[str] = field(default_factory=list)
     """The calls that were refused for repeating an effect."""
+    held_back: list[str] = field(default_factory=list)
+    """The `before` pattern of each requirement for which a call was refused."""
     foreseen: list[str] = field(default_factory=list)
     """The codes of the halts that shadow has recorded."""
     beside: str = ""

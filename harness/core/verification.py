@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from harness.guards import gate
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.turn.answers import without_reasoning
+from harness.guards.turn.problems import reports_failure
 from harness.guards.turn.sending import sent_text
 from harness.policies import Policy
 from harness.transcripts.chat import Message
@@ -50,7 +51,8 @@ def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers
     before, answer = _split(messages, policy)
     history = History(policy)
     history.extend(before)
-    return gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
+    verdict = gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
+    return replace(verdict, reports_failure=reports_failure(answer, history.record))
 
 
 def answer_of(messages: Iterable[object], policy: Policy | None = None) -> str:
@@ -97,6 +99,7 @@ def _judged(messages: Sequence[Message], policy: Policy, texts: Mapping[int, str
         if not verdict.ok and record is not whole.record and second_looks:
             record, second_looks = whole.record, second_looks - 1
             verdict = gate.check(text, record, own.verify, rejected=whole.rejected)
+        verdict = replace(verdict, reports_failure=reports_failure(text, record))
         new = len(whole.record.receipts) - reported
         receipts = tuple(record.receipts[-new:] if new else ())
         in_doubt = not verdict.ok and record is not whole.record

@@ -55,6 +55,7 @@ class Options(TypedDict, total=False):
     """What `run` and `arun` pass on to the `Harness`."""
 
     checkers: Sequence[Checker]
+    check: Callable[[], str | None] | None
     ledger: Recorder | None
     reviewer: ModelLike | None
     user_id: str | None

@@ -52,12 +52,12 @@ def test_the_publish_command_succeeded(pattern, run, outcome):
 def test_tests_ran_after_the_last_edit(runs, outcome):
     decision = ending([{"matches": "pytest", "after_last_edit": True}], runs)
     assert decision.outcome == outcome
-    assert ("after the last edit" in decision.text) == (outcome == "blocked")
+    assert ("after the last edit" in decision.report) == (outcome == "blocked")
 
 
 def test_a_truthful_failure_is_blocked_and_a_failed_probe_is_not():
     failed = ending([], [("./backup.sh", "No space left on device", 1)], "The backup failed: no space left on device.")
-    assert failed.outcome == "blocked" and "./backup.sh" in failed.text
+    assert failed.outcome == "blocked" and "./backup.sh" in failed.report
     runs = [("ls old.tar", "ls: cannot access 'old.tar': No such file or directory", 2), ("./backup.sh", "ok", 0)]
     assert ending([{"matches": "backup.sh"}], runs, "The backup succeeded.").outcome == "done"
 

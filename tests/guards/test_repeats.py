@@ -80,9 +80,6 @@ def test_a_reworded_effect_needs_asking_twice(first, again):
 def test_what_is_no_repeat_runs():
     assert sent_back(MAIL).before_tool(ToolCall("n", "send_email", {"to": "dev@example.com"})).action == "allow"
     assert sent_back(MAIL, result={"error": "mailbox full"}).before_tool(MAIL).action == "allow"
-    h = Harness()
-    h.after_tool(MAIL, OK)
-    assert h.before_tool(MAIL).action == "allow"
 
 
 def test_new_work_may_be_pushed_but_not_mailed_again():

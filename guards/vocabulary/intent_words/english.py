@@ -64,6 +64,16 @@ ENGLISH = Language(
         r"|minute)\W*(?:$|wh|pl)",
         rf"{_OPENER}(?:please )?(?:(?:hold|hang) on(?! to)|hang tight|stand by|bear with me|stay tuned|sit tight)\b",
         r"^please (?:wait|hold)(?: while i|\W*$)",
+        r"\bi(?:'m| am) (?:still |already |actively |now )*(?:working (?:on|through)|in the (?:middle|process) of"
+        r"|(?:part|half)way through)\b",
+        rf"{_OPENER}(?:still|currently|busy) (?:working|{_DOING})\b{_NO_MAIN_VERB}",
+        rf"\bi(?:'m| am) (?:still|already|actively) {_DOING}\b(?<!seeing)(?<!getting)(?<!finding)",
+        r"\bi(?:'m| am) on (?:it|that|the)\b.*\b(?:as we speak|right now)",
+        r"^(?:(?:the|my) )?(?:work|analysis|investigation|review|task) (?:is )?(?:still |now )?"
+        r"(?:ongoing|underway|under way|in progress|continues|continuing)\b",
+        rf"{_OPENER}(?:(?:moving|going|now) )?(?:on to|onto) (?!you){_NO_MAIN_VERB}",
+        rf"^(?:next up|up next|moving on|proceeding with|continuing with)\b{_NO_MAIN_VERB}",
+        r"(?:^|[;,] )will (?:come|report|get|circle) back\b",
     ),
     hands_over=words(
         r"let me know|say the word|just say|your (?:approval|confirmation|go-ahead|permission|call|decision|reply|ok)",
@@ -94,6 +104,7 @@ ENGLISH = Language(
         r"^(?:first|then|after that|afterwards|from there|once|if|otherwise|hopefully|should be|back|you'll "
         r"(?:get|have|see))",
         r"might|probably|likely|maybe|perhaps|i suspect|i expect",
+        r"^(?:results|updates?|more|details)\b.{0,20}\b(?:soon|shortly|to follow|to come)",
         r"^(?:i'll|i will) (?:\w+ )?(?:explain|summari[sz]e|tell you|give you|show you|know)",
     ),
     courtesy=words(

@@ -1,0 +1,36 @@
+"""The items of a batch that failed, though the call as a whole may have worked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from harness.guards.receipts.decoding import as_text
+from harness.guards.receipts.receipt import Receipt, ToolCall
+from harness.guards.vocabulary import operations
+from harness.guards.vocabulary.problems import FAILED_COUNT, FAILED_ITEMS, ITEM_LISTS
+from harness.guards.vocabulary.words import split
+
+_TAIL = 500
+
+
+def failed_items(batch: Receipt) -> Iterator[Receipt]:
+    """Each as a call of its own, so that it is read, and made good, as any call is."""
+    data = batch.decoded.data
+    if data is None and not batch.checks and (count := FAILED_COUNT.search(batch.text[-_TAIL:])):
+        yield _as_call(batch, count[0], batch.args, failed=True)
+    for key, value in data.items() if isinstance(data, dict) else [("results", data)]:
+        name = "_".join(split(str(key)))
+        has_failed = bool(FAILED_ITEMS.fullmatch(name))
+        if has_failed and type(value) is int and value > 0:
+            yield _as_call(batch, {key: value}, batch.args, failed=True)
+        for item in value if isinstance(value, list) and (has_failed or ITEM_LISTS.fullmatch(name)) else ():
+            fields = item if isinstance(item, dict) else {"id": item}
+            names = {key: fields[key] for key in fields if operations.OBJECT_KEYS.intersection(split(str(key))[-1:])}
+            if (call := _as_call(batch, item, names or batch.args, failed=has_failed or None)).result.failed:
+                yield call
+
+
+def _as_call(batch: Receipt, item: object, args: Mapping[str, Any], *, failed: bool | None) -> Receipt:
+    call = ToolCall(batch.call.id, batch.call.name, batch.args if batch.command else args)
+    return Receipt(call, as_text(item), batch.index, batch.turn, batch.traits, failed)
