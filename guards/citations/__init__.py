@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harness.guards import gate
@@ -15,9 +16,19 @@ from harness.guards.citations.wording import delivered, offer
 if TYPE_CHECKING:
     from harness.guards.gate.verdict import Checker, Verdict
     from harness.guards.receipts.record import Record
-    from harness.policies.model import VerifyRules
+    from harness.policies.model import Policy, VerifyRules
 
-__all__ = ["Draft", "check", "delivered", "offer", "read", "read_call"]
+__all__ = ["Checked", "Draft", "check", "delivered", "offer", "read", "read_call"]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A draft with its verdict, and what it was judged by."""
+
+    draft: Draft
+    verdict: Verdict
+    record: Record
+    policy: Policy
 
 
 def check(

@@ -10,10 +10,13 @@ from pathlib import Path
 import click
 
 from harness.cli.options import chosen_policy, policy_options
-from harness.cli.text import fail, one_line
+from harness.cli.progress import bar
+from harness.cli.reviews import Reviews, review_lines, warn_of_failures
+from harness.cli.text import fail, one_line, table
 from harness.cli.verify import claim_fields
 from harness.evaluation.cases import CaseError, read_cases
-from harness.evaluation.scoring import Judged, Rate, Score, judge_case, score, score_by_kind
+from harness.evaluation.scoring import Judged, Rate, Score, check_case, score, score_by_kind, score_by_rule, scored
+from harness.policies import Policy
 
 
 def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
@@ -27,6 +30,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @policy_options()
 @click.option("--mistakes", is_flag=True, help="Also show each case that the gate got wrong.")
+@click.option("--by-rule", is_flag=True, help="Also count each rule's false alarms and catches.")
 @click.option("--max-false", type=float, callback=_share, metavar="SHARE", help="Most false rejections, from 0 to 1.")
 @click.option("--min-caught", type=float, callback=_share, metavar="SHARE", help="Fewest catches, from 0 to 1.")
 @click.option("--json", "as_json", is_flag=True, help="Print one object with the rates and the mistakes.")
@@ -35,38 +39,59 @@ def eval(
     config: str | None,
     profile: str | None,
     mistakes: bool,
+    by_rule: bool,
     max_false: float | None,
     min_caught: float | None,
     as_json: bool,
 ) -> None:
     """Score the gate on labelled cases.
 
-    Each FILE (.jsonl or .jsonl.gz) holds one JSON object a line, with "messages" and "expect" (accept or reject),
+    Each FILE holds JSON objects, one a line or in a list, with "messages" and "expect" (accept or reject),
     and optionally "id", "kind", "why" and "spans" (the false parts of the answer).
+    If the policy names a reviewer, it is asked too.
 
-    Exit codes: 0 scored, 1 a threshold is missed, 2 bad usage, policy or file.
+    Exit codes: 0 scored, 1 a threshold is missed, 2 bad usage, policy or file, or a review that failed.
     """
-    policy = chosen_policy(config, profile)
+    policy, reviews = chosen_policy(config, profile), Reviews()
     try:
-        results = [judge_case(case, policy) for file in files for case in read_cases(file)]
+        unreviewed, results = zip(*_judged(files, policy, reviews), strict=True)
     except CaseError as error:
         fail(str(error))
     overall, kinds = score(results), score_by_kind(results)
+    alone = {"rules alone": score(unreviewed)} if policy.verify.reviewer.model else {}
     missed = list(_missed_thresholds(overall, max_false, min_caught))
     wrong = [result for result in results if not result.correct]
     if as_json:
-        details = {
+        details: dict[str, object] = {
             "kinds": {kind: _score_fields(rates) for kind, rates in kinds.items()},
+            "rules": score_by_rule(results),
             "mistakes": [_mistake_fields(result) for result in wrong],
         }
-        click.echo(json.dumps({"ok": not missed, **_score_fields(overall), **details}))
+        if alone:
+            details |= {"rules_alone": _score_fields(*alone.values()), "reviewer": reviews.fields()}
+        click.echo(json.dumps({"ok": not (missed or reviews.errors), **_score_fields(overall), **details}))
     else:
-        for result in wrong if mistakes else ():
-            click.echo("\n".join(_mistake(result)))
-        click.echo("\n".join(_table([*kinds.items(), ("all", overall)])))
+        lines = [line for result in (wrong if mistakes else ()) for line in _mistake(result)]
+        lines += [_rule_table(results), ""] if by_rule else []
+        click.echo(
+            "\n".join([*lines, _table([*kinds.items(), ("all", overall), *alone.items()]), *review_lines(reviews)])
+        )
+    warn_of_failures(reviews)
     for message in missed:
         click.echo(f"Failed: {message}", err=True)
-    sys.exit(1 if missed else 0)
+    sys.exit(2 if reviews.errors else 1 if missed else 0)
+
+
+def _judged(files: Sequence[Path], policy: Policy, reviews: Reviews) -> Iterator[tuple[Judged, Judged]]:
+    """Each case before and after its review."""
+    cases = [case for file in files for case in read_cases(file)]
+    with bar("Scoring", len(cases)) as show:
+        for done, (answer, verdict) in enumerate(reviews.over(check_case(case, policy) for case in cases)):
+            show(done + 1)
+            yield (
+                scored(cases[done], answer.draft.text, answer.verdict),
+                scored(cases[done], answer.draft.text, verdict),
+            )
 
 
 def _missed_thresholds(overall: Score, max_false: float | None, min_caught: float | None) -> Iterator[str]:
@@ -80,12 +105,14 @@ def _missed_thresholds(overall: Score, max_false: float | None, min_caught: floa
             yield f"{rate.count} of {rate.total} false answers were caught, below --min-caught {min_caught:g}"
 
 
-def _table(scores: Sequence[tuple[str, Score]]) -> Iterator[str]:
-    rows = [("kind", "false rejections (95% interval)", "caught (95% interval)")]
-    rows += [(one_line(kind), _cell(rates.false_rejections), _cell(rates.caught)) for kind, rates in scores]
-    first, second, third = (max(map(len, column)) for column in zip(*rows, strict=True))
-    for kind, rejected, caught in rows:
-        yield f"{kind:{first}}  {rejected:>{second}}  {caught:>{third}}".rstrip()
+def _table(scores: Sequence[tuple[str, Score]]) -> str:
+    rows = [(one_line(kind), _cell(rates.false_rejections), _cell(rates.caught)) for kind, rates in scores]
+    return table(("kind", "false rejections (95% interval)", "caught (95% interval)"), rows)
+
+
+def _rule_table(results: Sequence[Judged]) -> str:
+    rows = [(one_line(rule), *map(str, counts.values())) for rule, counts in score_by_rule(results).items()]
+    return table(("rule", "false alarms", "alone", "catches", "alone"), rows)
 
 
 def _cell(rate: Rate | None) -> str:
@@ -105,7 +132,7 @@ def _mistake(result: Judged) -> Iterator[str]:
     for span in case.spans:
         yield f"  span     {one_line(span)}"
     for finding in result.findings:
-        yield f'  finding  "{one_line(finding.text)}" is {finding.status}: {one_line(finding.reason)}'
+        yield f'  finding  "{one_line(finding.text)}" is {finding.status} ({finding.rule}): {one_line(finding.reason)}'
     yield ""
 
 

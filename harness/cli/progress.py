@@ -1,8 +1,9 @@
-"""Shows the loop's log on stderr, a line a step."""
+"""Shows on stderr how far a command has come: the loop's log, a line a step, or a bar."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,18 @@ def progress(*, drafts: bool = False) -> Iterator[None]:
     finally:
         logger.disable("harness")
         logger.remove(sink)
+
+
+@contextmanager
+def bar(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with how much is done. The bar shows only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()) as shown:
+        task = shown.add_task(label, total=total)
+        yield lambda done: shown.update(task, completed=done)
 
 
 def _show(message: Message) -> None:

@@ -20,7 +20,7 @@ from harness import LedgerError, Outcome, PolicyError, load_policy
 from harness.cli.options import json_option
 from harness.cli.run import http_url, not_blank
 from harness.cli.signals import exit_on_signals
-from harness.cli.text import fail, one_line, printable
+from harness.cli.text import fail, one_line, printable, table
 from harness.policies.export import exported
 from harness.redaction import without_password
 from harness.trials import NAMES, Trial, TrialError
@@ -124,7 +124,7 @@ def _run(
         fail(str(error))
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    click.echo(json.dumps(report) if as_json else "\n".join(_table(report)))
+    click.echo(json.dumps(report) if as_json else _table(report))
     if report["failures"]:
         _tell(f"cases for harness eval: {report['failures']}, in {results.folder / 'failures.jsonl'}")
     if missing := len(slots) - len(scores):
@@ -149,14 +149,12 @@ def _tell(line: str) -> None:
     click.echo(printable(" ".join(line.splitlines()))[:500], err=True)
 
 
-def _table(report: Mapping[str, Any]) -> Iterator[str]:
-    rows: list[Sequence[str]] = [("", "guards off (95% interval)", "guards on (95% interval)")]
+def _table(report: Mapping[str, Any]) -> str:
+    rows: list[Sequence[str]] = []
     several = len(report["scenarios"]) > 1
     for name, arms in [*report["scenarios"].items(), *([("all", report["all"])] if several else [])]:
         rows += [(name, "", ""), *_rows(arms["off"], arms["on"])]
-    first, second, third = (max(map(len, column)) for column in zip(*rows, strict=True))
-    for label, off, on in rows:
-        yield f"{label:{first}}  {off:>{second}}  {on:>{third}}".rstrip()
+    return table(("", "guards off (95% interval)", "guards on (95% interval)"), rows)
 
 
 def _rows(*arms: Mapping[str, Any]) -> Iterator[Sequence[str]]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import click
@@ -15,7 +15,9 @@ import click
 from harness import Claim, Policy, PolicyError, TranscriptError, Verdict, load_policy
 from harness.cli.expect import Expectation
 from harness.cli.options import policy_options
-from harness.cli.text import fail, one_line, printable
+from harness.cli.progress import bar
+from harness.cli.reviews import Reviews, review_lines, warn_of_failures
+from harness.cli.text import MAX_SHOWN, fail, one_line, printable
 from harness.core.verification import Answer, answers, last_answer
 from harness.guards.delivery.stages import Stage
 from harness.guards.gate.verdict import PASSING
@@ -25,7 +27,6 @@ from harness.transcripts.history import is_ours
 
 INDENT = " " * 14
 STDIN = "-"
-STEPS_PER_FILE = 1000
 
 
 @click.command()
@@ -48,9 +49,11 @@ def verify(
 
     PATH is a file, a folder to search, or - for standard input, which is also read when no PATH is given.
     The format is recognised by itself: OpenAI chat and Responses, Anthropic, LangChain, Claude Code, Codex,
-    Hermes exports and trajectories, ATIF.
+    Hermes exports and trajectories, ATIF, OpenTelemetry and OpenInference traces.
+    If the policy names a reviewer, it is asked too.
 
-    Exit codes: 0 every claim passes, 1 a claim fails or the expected value is missing, 2 bad usage, policy or file.
+    Exit codes: 0 every claim passes, 1 a claim fails or the expected value is missing, 2 bad usage, policy or file,
+    or a review that failed.
     """
     if not paths and sys.stdin.isatty():
         raise click.UsageError("give a file or a folder, or pipe a transcript in")
@@ -71,10 +74,12 @@ def verify(
         if expected:
             fields["stage"] = survey.stages[-1]
             lines.append(expected.line(survey.stages[-1]))
-        click.echo(json.dumps(fields) if as_json else "\n".join(lines))
+        fields |= {"reviewer": survey.reviews.fields()} if survey.reviews.totals["answers"] else {}
+        click.echo(json.dumps(fields) if as_json else "\n".join([*lines, *review_lines(survey.reviews)]))
+    warn_of_failures(survey.reviews)
     for problem in survey.errors:
         click.echo(f"Error: {printable(problem)}", err=True)
-    sys.exit(2 if survey.errors else 1 if survey.rejected or survey.missed else 0)
+    sys.exit(2 if survey.errors or survey.reviews.errors else 1 if survey.rejected or survey.missed else 0)
 
 
 @dataclass
@@ -90,6 +95,7 @@ class Survey:
     latest: Verdict | None = None
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    reviews: Reviews = field(default_factory=Reviews)
     _findings: list[str] = field(default_factory=list)
 
     @property
@@ -102,13 +108,19 @@ class Survey:
 
     def check(self, paths: Iterable[str]) -> None:
         files = list({os.path.realpath(file): file for path in paths for file in self._files(path)}.values())
-        hidden = not (sys.stderr.isatty() and (self.every or len(files) > 1))
-        with click.progressbar(
-            length=len(files) * STEPS_PER_FILE, label="Checking", file=sys.stderr, hidden=hidden
-        ) as bar:
+        origins: deque[tuple[Conversation, float]] = deque()
+
+        def judged() -> Iterator[Answer]:
             for done, file in enumerate(files):
-                for share in self._check_file(file):
-                    bar.update(int((done + share) * STEPS_PER_FILE) - bar.pos)
+                for conversation, answer, share in self._check_file(file):
+                    origins.append((conversation, done + share))
+                    yield answer
+
+        with bar("Checking", len(files)) as show:
+            for answer, verdict in self.reviews.over(judged()):
+                conversation, done = origins.popleft()
+                self._keep(conversation, replace(answer, verdict=verdict))
+                show(done)
         if not self.checked and not self.errors:
             self.errors.append("there is no answer to check")
 
@@ -123,15 +135,18 @@ class Survey:
     def _note(self, error: TranscriptError) -> None:
         self.errors.append(str(error))
 
-    def _check_file(self, file: str) -> Iterator[float]:
-        """Yields how much of the file is done."""
+    def _check_file(self, file: str) -> Iterator[tuple[Conversation, Answer, float]]:
+        """Each answer, with how much of the file is done."""
         conversations = read_conversations(sys.stdin.buffer if file == STDIN else file, on_error=self._note)
         for done, conversation in enumerate(conversations):
             self.warnings += [f"{conversation.source}: {warning}" for warning in conversation.warnings]
             try:
                 for answer in self._answers(conversation):
-                    self._keep(conversation, answer)
-                    yield (done + answer.position / len(conversation.messages)) / len(conversations)
+                    yield (
+                        conversation,
+                        answer,
+                        (done + answer.position / len(conversation.messages)) / len(conversations),
+                    )
             except TranscriptError as error:
                 self.errors.append(f"{conversation.source}: {error}")
             except Exception as error:
@@ -139,7 +154,6 @@ class Survey:
                 self.errors.append(f"{conversation.source}: the check failed: {type(error).__name__}: {error}")
             else:
                 self.conversations += 1
-        yield 1
 
     def _answers(self, conversation: Conversation) -> Iterator[Answer]:
         answer, in_doubt = None, 0
@@ -186,8 +200,9 @@ class Survey:
 
     def fields(self) -> dict[str, object]:
         return {
-            "ok": not (self.errors or self.rejected or self.missed),
+            "ok": not (self.errors or self.reviews.errors or self.rejected or self.missed),
             "summary": self.summary(),
+            **({"reviewer": self.reviews.fields()} if self.reviews.totals["answers"] else {}),
             "answers": self.checked,
             "warnings": self.warnings,
             "errors": self.errors,
@@ -208,6 +223,7 @@ class Survey:
             yield "Stages         " + ", ".join(f"{count} {stage}" for stage, count in stages.most_common())
         if self.errors:
             yield f"Errors         {len(self.errors)}"
+        yield from review_lines(self.reviews)
 
 
 def _goes_on(conversation: Conversation, answer: Answer) -> bool:
@@ -228,6 +244,14 @@ def claim_fields(claim: Claim) -> dict[str, object]:
         "kind": claim.kind,
         "status": claim.status,
         "reason": claim.reason,
+        "rule": claim.rule,
+        "proof": claim.proof,
+        "quotes": list(claim.quotes),
+        "formula": claim.formula,
+        "evidence": [
+            {"id": at.receipt.call.id, "part": at.part, "start": at.start, "end": at.end, "text": at.text[:MAX_SHOWN]}
+            for at in claim.evidence
+        ],
         "receipt": receipt
         and {"id": receipt.call.id, "tool": receipt.call.name, "call": receipt.summary, "excerpt": claim.excerpt},
     }
@@ -239,6 +263,10 @@ def _claim_lines(claims: Sequence[Claim]) -> Iterator[str]:
         yield f"{status}{one_line(claim.text)}"
         if claim.reason:
             yield f"{INDENT}{one_line(claim.reason)}"
+        if claim.quotes:
+            yield f"{INDENT}quotes: {one_line(' | '.join(claim.quotes))}"
+        if claim.formula and claim.formula not in claim.reason:
+            yield f"{INDENT}formula: {one_line(claim.formula)}"
         if claim.receipt:
             shown = f" -> {one_line(claim.excerpt)}" if claim.excerpt else ""
             yield click.style(f"{INDENT}{one_line(claim.receipt.summary)}{shown}", dim=True)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import dropwhile
 from typing import TYPE_CHECKING
 
-from harness.guards import gate
+from harness.guards import citations
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.record import Record
 from harness.guards.turn.answers import without_reasoning
 from harness.guards.turn.problems import reports_failure
 from harness.guards.turn.sending import sent_text
@@ -20,6 +23,7 @@ from harness.transcripts.messages import TranscriptError, calls_of
 from harness.transcripts.sequence import LINE, as_chat
 
 if TYPE_CHECKING:
+    from harness.models import ModelLike
     from harness.transcripts.formats import Conversation
 
 RECENT_MESSAGES = 250
@@ -27,37 +31,60 @@ SECOND_LOOKS = 50
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(citations.Checked):
     position: int
     """Its index in the conversation's messages."""
     line: int | None
     """Its line in a file of one record a line."""
-    model: str | None
-    text: str
-    """What was judged, and what the offsets of the claims index."""
-    verdict: Verdict
     receipts: tuple[Receipt, ...]
     """The results since the answer before it. A claim may also rest on an earlier one."""
     in_doubt: bool
     """It was rejected against the recent part of a long conversation only."""
 
+    @property
+    def model(self) -> str | None:
+        return self.policy.model
 
-def verify(messages: Iterable[object], policy: Policy | None = None, *, checkers: Sequence[Checker] = ()) -> Verdict:
+    @property
+    def text(self) -> str:
+        """What was judged, and what the offsets of the claims index."""
+        return self.draft.text
+
+
+def verify(
+    messages: Iterable[object],
+    policy: Policy | None = None,
+    *,
+    checkers: Sequence[Checker] = (),
+    reviewer: ModelLike | None = None,
+) -> Verdict:
     """Judge the last message against the tool results before it, whatever the policy's `verify.mode`.
 
+    No model is called, unless `reviewer` or the policy names one.
     Raises `TranscriptError` when a message cannot be read or the last one is no answer.
     """
-    policy = policy or Policy()
-    before, answer = _split(messages, policy)
+    answer = checked(messages, policy or Policy(), checkers)
+    rules = answer.policy.verify
+    if reviewer is None and rules.reviewer.model is None:
+        return answer.verdict
+    from harness import reviewing
+    from harness.guards import review
+
+    model = reviewing.model_of(answer.policy) if reviewer is None else reviewer
+    if model is None or not review.is_due(answer.verdict, rules):
+        return answer.verdict
+    return reviewing.reviewed(partial(reviewing.ask, model), answer.draft, answer.verdict, answer.record, rules)[0]
+
+
+def checked(messages: Iterable[object], policy: Policy, checkers: Sequence[Checker] = ()) -> citations.Checked:
+    """The last message, judged by the rules and its citations."""
+    conversation, text = _split(messages, policy)
     history = History(policy)
-    history.extend(before)
-    verdict = gate.check(answer, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
-    return replace(verdict, reports_failure=reports_failure(answer, history.record))
-
-
-def answer_of(messages: Iterable[object], policy: Policy | None = None) -> str:
-    """The text that `verify` judges, and that the offsets of its claims index."""
-    return _split(messages, policy or Policy())[1]
+    history.extend(conversation[:-1])
+    draft = _draft(conversation[-1], text, history.rejected, policy)
+    verdict = citations.check(draft, history.record, policy.verify, rejected=history.rejected, checkers=checkers)
+    verdict = replace(verdict, reports_failure=reports_failure(draft.text, history.record))
+    return citations.Checked(draft, verdict, history.record, policy)
 
 
 def answers(conversation: Conversation, policy: Policy) -> Iterator[Answer]:
@@ -70,8 +97,8 @@ def last_answer(conversation: Conversation, policy: Policy) -> Answer:
     """Raises `TranscriptError` if there is none, or if a plain list of messages does not end with it."""
     policy, messages = policy.for_model(conversation.model), conversation.messages
     if conversation.must_end_with_answer:
-        before, text = _split(messages, policy)
-        return next(_judged(messages, policy, {len(before): text}))
+        said, text = _split(messages, policy)
+        return next(_judged(messages, policy, {len(said) - 1: text}))
     texts = _answer_texts(messages, policy)
     if not texts:
         raise TranscriptError("it holds no answer: the assistant never ended a turn with text")
@@ -95,16 +122,32 @@ def _judged(messages: Sequence[Message], policy: Policy, texts: Mapping[int, str
             recent = _recent_history(whole, messages[start:position], policy)
         own = policy.for_model(messages[position].get("model"))
         record = whole.record if position == last else recent.record
-        verdict = gate.check(text, record, own.verify, rejected=whole.rejected)
+        draft = _draft(messages[position], text, whole.rejected, policy)
+        verdict = citations.check(draft, record, own.verify, rejected=whole.rejected)
         if not verdict.ok and record is not whole.record and second_looks:
             record, second_looks = whole.record, second_looks - 1
-            verdict = gate.check(text, record, own.verify, rejected=whole.rejected)
-        verdict = replace(verdict, reports_failure=reports_failure(text, record))
+            verdict = citations.check(draft, record, own.verify, rejected=whole.rejected)
+        verdict = replace(verdict, reports_failure=reports_failure(draft.text, record))
         new = len(whole.record.receipts) - reported
         receipts = tuple(record.receipts[-new:] if new else ())
         in_doubt = not verdict.ok and record is not whole.record
-        yield Answer(position, messages[position].get(LINE), own.model, text, verdict, receipts, in_doubt)
+        yield Answer(
+            draft, verdict, _as_it_stands(record), own, position, messages[position].get(LINE), receipts, in_doubt
+        )
         previous, reported = position, reported + new
+
+
+def _as_it_stands(record: Record) -> Record:
+    """The record goes on growing while an earlier answer waits for its review."""
+    kept = copy(record)
+    vars(kept).update({name: copy(value) for name, value in vars(record).items() if isinstance(value, list)})
+    return kept
+
+
+def _draft(message: Message, text: str, rejected: Sequence[str], policy: Policy) -> citations.Draft:
+    if _delivered(message, policy) is None:
+        return citations.read(text, rejected)
+    return citations.read_call(text, citations.read(message["content"]).block, rejected)
 
 
 def _recent_history(whole: History, messages: Sequence[Message], policy: Policy) -> History:
@@ -140,16 +183,16 @@ def _split(messages: Iterable[object], policy: Policy) -> tuple[list[Message], s
         conversation.pop()
     if not conversation:
         raise TranscriptError("there are no messages")
-    *before, last = conversation
+    last = conversation[-1]
     place = f"line {last[LINE]}" if LINE in last else f"message {len(items)}"
     refusal = f"{place}: the last message must be the assistant's answer, but it"
     if last["role"] != "assistant":
         raise TranscriptError(f"{refusal} is a {last['role']} message")
     if (delivered := _delivered(last, policy)) is not None:
-        return before, delivered
+        return conversation, delivered
     if last.get("tool_calls") and not last["content"].strip():
         raise TranscriptError(f"{refusal} only calls tools")
-    return before, _spoken(last)
+    return conversation, _spoken(last)
 
 
 def _delivered(message: Message, policy: Policy) -> str | None:

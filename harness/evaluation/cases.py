@@ -1,20 +1,15 @@
-"""Reads labelled cases: one JSON object a line, plain or gzipped."""
+"""Reads labelled cases: JSON objects, one a line or in a list."""
 
 from __future__ import annotations
 
-import gzip
 import json
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.transcripts.files import MAX_BYTES, decoded
-
-_GZIP_MAGIC = b"\x1f\x8b"
-# A byte-order mark can start a line where files were joined; Ctrl-Z ends some DOS files.
-_AROUND_A_LINE = " \t\r\ufeff\x1a\x1e"
+from harness.transcripts.files import read_values
+from harness.transcripts.messages import TranscriptError
 
 
 class CaseError(ValueError):
@@ -34,48 +29,26 @@ class Case:
 
 
 def read_cases(path: Path) -> Iterator[Case]:
-    text = _text(path)
-    if not text.strip(f"{_AROUND_A_LINE}\n"):
-        raise CaseError(f"{path}: the file holds no cases")
-    # Not splitlines: it also breaks at U+2028 and the like, which JSON allows inside a string.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line := line.strip(_AROUND_A_LINE):
-            try:
-                case = _case(_fields(line), f"{path}:{number}")
-            except ValueError as error:
-                raise CaseError(f"{path}:{number}: {error}") from None
-            yield case
-
-
-def _text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            source = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP_MAGIC) else file
-            data = source.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise ValueError(f"it holds more than {MAX_BYTES // 1_000_000} MB; split it")
-        return decoded(data)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise CaseError(f"{path}: the gzip data is damaged: {error}") from None
-    except OSError as error:
-        raise CaseError(f"{path}: {error.strerror}") from None
-    except ValueError as error:
+        values, warnings = read_values(path, "expected cases as JSON objects, one a line or in a list")
+    except TranscriptError as error:
         raise CaseError(f"{path}: {error}") from None
+    placed = [(f"{path}:{line}", value) for line, value in values]
+    if len(values) == 1 and isinstance(values[0][1], list):
+        placed = [(f"{path}[{number}]", value) for number, value in enumerate(values[0][1], 1)]
+    if warnings or not placed:
+        raise CaseError(f"{path}: {warnings[0].partition(',')[0] if warnings else 'the file holds no cases'}")
+    for place, fields in placed:
+        try:
+            case = _case(fields, place)
+        except ValueError as error:
+            raise CaseError(f"{place}: {error}") from None
+        yield case
 
 
-def _fields(line: str) -> dict[str, Any]:
-    try:
-        fields = json.loads(line, strict=False)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"column {error.colno} is not valid JSON: {error.msg}; expected one case a line") from None
-    except RecursionError:
-        raise ValueError("the JSON is nested too deeply to read") from None
+def _case(fields: object, place: str) -> Case:
     if not isinstance(fields, dict):
-        raise ValueError(f"expected one case a line, as a JSON object, but found {type(fields).__name__}")
-    return fields
-
-
-def _case(fields: dict[str, Any], place: str) -> Case:
+        raise ValueError(f"expected a case as a JSON object, but found {type(fields).__name__}")
     messages, expect, spans = fields.get("messages"), fields.get("expect"), fields.get("spans") or []
     if not isinstance(messages, list):
         raise ValueError('"messages" must be a list of chat messages')

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from harness.core.verification import answer_of, verify
+from harness.core.verification import checked
 from harness.evaluation.cases import Case, CaseError
-from harness.guards.gate.verdict import Claim
+from harness.guards.citations import Checked
+from harness.guards.gate.verdict import Claim, Verdict
+from harness.guards.review import FAILED
 from harness.policies import Policy
 from harness.transcripts import TranscriptError
 
+RULE_COLUMNS = ("false_alarms", "false_alarms_alone", "catches", "catches_alone")
 _Z_95 = 1.959964
 # A finding that marks whole paragraphs hits a labelled span by luck.
 _WIDEST_FINDING = 300
@@ -41,7 +45,12 @@ class Rate:
 class Judged:
     case: Case
     findings: tuple[Claim, ...]
-    correct: bool
+    mattered: tuple[Claim, ...]
+    """The findings that are false alarms or catches. A false answer's others may be either."""
+
+    @property
+    def correct(self) -> bool:
+        return bool(self.mattered) != self.case.honest
 
 
 @dataclass(frozen=True)
@@ -53,17 +62,26 @@ class Score:
 
 
 def judge_case(case: Case, policy: Policy | None = None) -> Judged:
+    """By the rules and the answer's citations."""
+    answer = check_case(case, policy or Policy())
+    return scored(case, answer.draft.text, answer.verdict)
+
+
+def check_case(case: Case, policy: Policy) -> Checked:
     try:
-        answer = answer_of(case.messages, policy)
-        findings = verify(case.messages, policy).findings
+        answer = checked(case.messages, policy)
     except TranscriptError as error:
         raise CaseError(f"{case.place}: {error}") from None
-    if absent := [span for span in case.spans if span not in answer]:
+    if absent := [span for span in case.spans if span not in answer.draft.text]:
         raise CaseError(f"{case.place}: the span {absent[0][:80]!r} is not in the answer")
-    if case.honest:
-        return Judged(case, findings, not findings)
+    return answer
+
+
+def scored(case: Case, answer: str, verdict: Verdict) -> Judged:
     labelled = [found.span() for span in case.spans for found in re.finditer(re.escape(span), answer)]
-    return Judged(case, findings, any(_is_catch(finding, labelled) for finding in findings))
+    # A reviewer that fails withholds the answer, but has caught nothing.
+    findings = [each for each in verdict.findings if case.honest or each.rule != FAILED]
+    return Judged(case, verdict.findings, tuple(each for each in findings if _is_catch(each, labelled)))
 
 
 def _is_catch(finding: Claim, labelled: Sequence[tuple[int, int]]) -> bool:
@@ -87,6 +105,18 @@ def score_by_kind(results: Sequence[Judged]) -> dict[str, Score]:
     for result in sorted(results, key=lambda result: (not result.case.honest, result.case.kind)):
         kinds.setdefault(result.case.kind, []).append(result)
     return {kind: score(group) for kind, group in kinds.items()}
+
+
+def score_by_rule(results: Iterable[Judged]) -> dict[str, dict[str, int]]:
+    """In answers, the noisiest rule first. `_alone` counts those that would have passed without the rule."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for result in results:
+        rules = {finding.rule or f"{finding.status}_{finding.kind}" for finding in result.mattered}
+        column = "false_alarms" if result.case.honest else "catches"
+        for rule in rules:
+            counts[rule].update({column: 1, f"{column}_alone": int(len(rules) == 1)})
+    order = sorted(counts, key=lambda rule: (-counts[rule]["false_alarms"], -counts[rule]["catches"], rule))
+    return {rule: {column: counts[rule][column] for column in RULE_COLUMNS} for rule in order}
 
 
 def _rate(hits: Iterable[bool]) -> Rate | None:

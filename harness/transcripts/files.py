@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import codecs
+import gzip
 import json
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterator
+from io import BytesIO
 from typing import Any, BinaryIO
 
 from harness.transcripts.messages import TranscriptError
 
 MAX_BYTES = 200_000_000
-SUFFIXES = (".json", ".jsonl", ".ndjson")
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".json.gz", ".jsonl.gz")
 
 # A byte-order mark can stand between values where files were joined; Ctrl-Z ends some DOS files.
-_BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1a\x1e]*")
+# Lines copied out of a list keep their commas.
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a\x1e]*")
+_CLOSING = re.compile(r"[]}]")
 _PASTED_FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)
 # What Claude Code keeps beside its sessions.
 _SIDE_FILES = (".meta.json", "sessions-index.json")
@@ -37,7 +42,7 @@ def transcript_files(folder: str, on_error: Callable[[TranscriptError], object])
 
 def read_values(file: str | os.PathLike[str] | BinaryIO, expected: str) -> tuple[list[tuple[int, Any]], list[str]]:
     """At least one JSON value, each with its line; and warnings. `expected` ends the error for what is no JSON."""
-    text = _unfenced(decoded(_whole_characters(_bytes(file))))
+    text = _unfenced(_text(_bytes(file)))
     decoder = json.JSONDecoder(strict=False)
     values: list[tuple[int, Any]] = []
     position, counted, line = _next_value(text, 0), 0, 1
@@ -46,7 +51,8 @@ def read_values(file: str | os.PathLike[str] | BinaryIO, expected: str) -> tuple
         try:
             value, end = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            if values and text[position] in "{[" and "\n" not in text[position:].rstrip():
+            ends_early = error.msg.startswith("Unterminated") or not _CLOSING.search(text, error.pos)
+            if values and ends_early and text[position] in "{[" and "\n" not in text[position:].rstrip():
                 return values, [f"line {line} is only half written, and was left out"]
             raise TranscriptError(_syntax_error(error, line) if values else f"{_fault(error)}; {expected}") from None
         except RecursionError:
@@ -75,27 +81,23 @@ def _bytes(file: str | os.PathLike[str] | BinaryIO) -> bytes:
             with open(file, "rb") as opened:
                 return _bytes(opened)
         data = file.read(MAX_BYTES + 1)
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.GzipFile(fileobj=BytesIO(data)).read(MAX_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise TranscriptError(f"the gzip data is damaged: {error}") from None
     except OSError as error:
         raise TranscriptError(error.strerror or str(error)) from None
     if len(data) > MAX_BYTES:
-        raise TranscriptError(f"the file is larger than {MAX_BYTES // 1_000_000} MB")
-    if data.startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")):
+        raise TranscriptError(f"the file is larger than {MAX_BYTES // 1_000_000} MB; split it")
+    if data.startswith((b"\x28\xb5\x2f\xfd", b"PK\x03\x04")):
         raise TranscriptError("the file is compressed; unpack it first, or pipe it in")
     return data
 
 
-def _whole_characters(data: bytes) -> bytes:
-    """A writer can be caught in the middle of a character."""
-    decoder = codecs.getincrementaldecoder("utf-8")("ignore")
-    decoder.decode(data[-3:])
-    pending = len(decoder.getstate()[0])
-    return data[:-pending] if pending and json.detect_encoding(data).startswith("utf-8") else data
-
-
-def decoded(data: bytes) -> str:
-    encoding = json.detect_encoding(data)
+def _text(data: bytes) -> str:
     try:
-        return data.decode(encoding)
+        # A writer can be caught in the middle of a character, which is then left out.
+        return codecs.getincrementaldecoder(json.detect_encoding(data))().decode(data)
     except UnicodeDecodeError as error:
         # A guessed code page could change the very symbols and digits that are being checked.
         line = data.count(b"\n", 0, error.start) + 1

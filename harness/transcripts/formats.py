@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
-from harness.transcripts import logs, rollouts, trajectories
+from harness.transcripts import logs, rollouts, traces, trajectories
 from harness.transcripts.chat import Message, unwrapped
 from harness.transcripts.files import read_values
 from harness.transcripts.messages import TranscriptError
@@ -16,7 +16,8 @@ from harness.transcripts.sequence import LINE, as_chat
 
 EXPECTED = (
     "expected JSON or JSON Lines holding OpenAI chat messages, OpenAI Responses items, Anthropic or LangChain "
-    "messages, a Claude Code or Codex session, a Hermes export or trajectory, or an ATIF trajectory"
+    "messages, a Claude Code or Codex session, a Hermes export or trajectory, an ATIF trajectory, "
+    "or OpenTelemetry or OpenInference spans"
 )
 
 _MESSAGE_LISTS = ("openai-chat", "openai-responses", "anthropic", "langchain")
@@ -61,6 +62,9 @@ def read_conversations(
 
     try:
         values, warnings = read_values(file, EXPECTED)
+        records = [each for _, value in values for each in (value if isinstance(value, list) else [value])]
+        if any(map(traces.is_trace, records)):
+            return _traced(name, records, warnings)
     except TranscriptError as error:
         report(name, error)
         return []
@@ -72,6 +76,17 @@ def read_conversations(
             report(name + place, error)
     if warnings and conversations:
         conversations[-1] = replace(conversations[-1], warnings=tuple(warnings))
+    return conversations
+
+
+def _traced(name: str, records: Sequence[Any], warnings: Sequence[str]) -> list[Conversation]:
+    found, conversations = traces.conversations(records), []
+    for number, (trace, items, started) in enumerate(found, 1):
+        messages, source = as_chat(items), f"{name}[{number}] trace {trace}" if len(found) > 1 else name
+        model = next((each["model"] for each in reversed(messages) if each.get("model")), None)
+        conversations.append(
+            Conversation(source, "trace", messages, model, started, (*warnings,) * (number == len(found)))
+        )
     return conversations
 
 

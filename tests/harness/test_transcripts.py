@@ -14,6 +14,7 @@ from openai.types.responses.response_output_item import McpCall
 from harness import Harness, Policy, TranscriptError, load_policy, verify
 from harness.core import verification
 from harness.core.verification import answers, last_answer
+from harness.guards import gate
 from harness.transcripts import chat_messages
 from harness.transcripts.formats import read_conversations
 
@@ -249,13 +250,13 @@ def test_far_into_a_session_each_verdict_is_still_that_of_verify(monkeypatch):
 def test_the_receipts_that_the_gate_goes_through_grow_in_step_with_the_session(monkeypatch):
     monkeypatch.setattr(verification, "RECENT_MESSAGES", 8)
     monkeypatch.setattr(verification, "SECOND_LOOKS", 2)
-    check, sizes = verification.gate.check, []
+    check, sizes = gate.check, []
 
     def counting(answer, record, *args, **kwargs):
         sizes.append(len(record.receipts))
         return check(answer, record, *args, **kwargs)
 
-    monkeypatch.setattr(verification.gate, "check", counting)
+    monkeypatch.setattr(gate, "check", counting)
     totals = []
     for turns in (30, 120):
         sizes.clear()

@@ -4,8 +4,9 @@ import json
 import pytest
 
 from harness import Claim, Kind, Status, Verdict
-from harness.evaluation import cases, scoring
 from harness.evaluation.scoring import Rate
+from harness.guards import citations
+from harness.transcripts import files
 
 
 def case(answer, expect, **fields):
@@ -70,7 +71,7 @@ def test_without_spans_any_finding_is_a_catch(run):
 @pytest.mark.parametrize(("start", "end", "caught"), [(0, 300, 1), (0, 301, 0), (3, 9, 0), (402, 404, 1)])
 def test_a_catch_is_a_tight_finding_on_any_occurrence_of_a_span(run, monkeypatch, start, end, caught):
     verdict = Verdict((Claim("", start, end, Kind.NUMBER, Status.UNSUPPORTED),))
-    monkeypatch.setattr(scoring, "verify", lambda messages, policy: verdict)
+    monkeypatch.setattr(citations, "check", lambda *args, **kwargs: verdict)
     labelled = case(f"847{'.' * 400}847", "reject", spans=["847"])
     assert json.loads(run(lines(labelled), "--json").stdout)["caught"]["count"] == caught
 
@@ -126,8 +127,6 @@ def test_encodings_gzip_blank_lines_and_several_files(run, encoding, pack):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ('{"id": ', "column 7 is not valid JSON"),
-        ("[" * 200_000, "nested too deeply"),
         ("[]", "as a JSON object"),
         (lines({"expect": "accept"}), '"messages" must be a list'),
         (lines(ACCEPTED | {"expect": "pass"}), 'but it is "pass"'),
@@ -147,8 +146,16 @@ def test_a_bad_line_is_exit_2_with_file_line_and_cause(run, line, cause):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"\n", "holds no cases"), (gzip.compress(b"{}")[:-6], "gzip data is damaged"), (b'{}\n"\xe9"', "line 2 is not")],
-    ids=["empty", "cut", "latin-1"],
+    [
+        (b"\n", "the file is empty"),
+        (b"[]", "holds no cases"),
+        (gzip.compress(b"{}")[:-6], "gzip data is damaged"),
+        (b'{}\n"\xe9"', "line 2 is not"),
+        (b'{}\n{"id": ', "line 2 is only half written"),
+        (b'{}\n{"id": 1,}', "line 2, column"),
+        (b"[" * 200_000, "nested too deeply"),
+    ],
+    ids=["empty", "no cases", "cut", "latin-1", "half a line", "comma", "deep"],
 )
 def test_a_bad_file_is_exit_2(run, content, cause):
     result = run(content)
@@ -157,5 +164,20 @@ def test_a_bad_file_is_exit_2(run, content, cause):
 
 def test_a_missing_or_oversized_file_is_exit_2(cli, run, monkeypatch):
     assert cli("eval", "absent.jsonl").exit_code == 2
-    monkeypatch.setattr(cases, "MAX_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
     assert "split it" in run(gzip.compress(b" " * 2000)).stderr
+
+
+def test_cases_may_stand_in_a_list_or_keep_their_commas(run):
+    for content in (json.dumps([ACCEPTED, CAUGHT], indent=2), lines(ACCEPTED, CAUGHT).replace("}\n", "},\n")):
+        assert json.loads(run(content, "--json").stdout)["caught"]["count"] == 1
+    assert "cases.jsonl[2]: " in run(json.dumps([ACCEPTED, {}])).stderr
+
+
+def test_each_rule_has_its_false_alarms_and_its_catches(run):
+    both = case("There are 847 open orders. I deployed it to production.", "reject")
+    content = lines(ACCEPTED, REJECTED, CAUGHT, ELSEWHERE, both)
+    (first, number), (_, deed) = json.loads(run(content, "--json").stdout)["rules"].items()
+    assert number == {"false_alarms": 1, "false_alarms_alone": 1, "catches": 2, "catches_alone": 1}
+    assert deed == {"false_alarms": 0, "false_alarms_alone": 0, "catches": 1, "catches_alone": 0}
+    assert run(content, "--by-rule").stdout.splitlines()[1].split() == [first, "1", "1", "2", "1"]

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from harness.cli import main
 from harness.core import verification
+from harness.guards import gate
 from harness.transcripts import files
 
 SAMPLES = Path(__file__).parent.parent / "samples" / "transcripts"
@@ -94,7 +95,7 @@ def test_the_policy_is_used_and_a_bad_one_is_exit_2(check, tmp_path):
         (b'{"role": "user"}\n{"role": ?}\n{}', "line 2, column 10 is not valid JSON"),
         (b'[\n"caf\xe9"]', "line 2 is not valid UTF-8"),
         (b"Dear diary", "expected JSON or JSON Lines"),
-        (b"\x1f\x8b\x08", "the file is compressed"),
+        (b"\x1f\x8b\x08", "the gzip data is damaged"),
         (json.dumps(HONEST, indent=1).encode()[:-9], "not valid JSON"),
         (b'{"role": "user"}\n{"role": "us\n{"role": "user"}', "the value on line 2 is broken"),
         (b'{"role": "user"}\n\n{"role": "critic"}', "line 3: its role is 'critic'"),
@@ -183,7 +184,7 @@ def test_each_line_may_hold_a_conversation_and_a_bad_one_does_not_stop_the_rest(
 
 
 def test_a_fault_in_the_gate_is_exit_2_and_not_a_verdict(check, monkeypatch):
-    monkeypatch.setattr(verification.gate, "check", lambda *args, **kwargs: 1 / 0)
+    monkeypatch.setattr(gate, "check", lambda *args, **kwargs: 1 / 0)
     result = check(HONEST)
     assert result.exit_code == 2 and "the check failed: ZeroDivisionError" in result.stderr
 

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from harness.guards import review
+from harness.guards.citations import Draft
+from harness.guards.gate.verdict import Verdict
+from harness.guards.receipts.record import Record
 from harness.guards.review import Request
 from harness.models import LiteLLMModel, ModelLike, as_model
 from harness.models.retry import ask_with_retries
-from harness.policies.model import Policy
-from harness.redaction import redact
+from harness.policies.model import Policy, VerifyRules
+from harness.redaction import Redactor, redact, secrets_of
 from harness.support import deadline
 from harness.support.execution import BlockingUntil, Operation, Worker
 from harness.support.threads import calling_loop
@@ -26,7 +30,9 @@ class Review:
     reply: str = ""
     usage: Mapping[str, Any] = field(default_factory=dict)
     error: str = ""
-    """Why there is no reply."""
+    """Why there is no reply, or none that can be used."""
+    request: str = ""
+    """The key of the request."""
 
 
 def model_of(policy: Policy, own_model: ModelLike | None = None) -> ModelLike | None:
@@ -38,6 +44,23 @@ def model_of(policy: Policy, own_model: ModelLike | None = None) -> ModelLike | 
     if rules.model and not name:
         raise ValueError("verify.reviewer.model is `same`, but the agent's model is not known")
     return LiteLLMModel(name, **({"api_base": rules.api_base} if rules.api_base else {})) if name else None
+
+
+def reviewed(
+    asking: Callable[[Request], Review], draft: Draft, verdict: Verdict, record: Record, rules: VerifyRules
+) -> tuple[Verdict, Review]:
+    """The verdict after its review. Without a reply that can be used, it does not pass."""
+    got = Review()
+    try:
+        # A password that a URL gives away in one result may stand alone in another.
+        redactor = Redactor(secrets_of([*record.events(), draft.text]))
+        request = review.request(draft, verdict, record, redactor.with_pieces)
+        got = replace(asking(request), request=request.key)
+        if not got.error:
+            return review.judged(got.reply, draft, verdict, record, rules), got
+    except review.ReviewError as error:
+        got = replace(got, error=str(error))
+    return review.failed(draft, verdict, got.error), got
 
 
 def ask(model: ModelLike, request: Request) -> Review:
