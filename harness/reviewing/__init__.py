@@ -31,8 +31,6 @@ class Review:
     usage: Mapping[str, Any] = field(default_factory=dict)
     error: str = ""
     """Why there is no reply, or none that can be used."""
-    request: str = ""
-    """The key of the request."""
 
 
 def model_of(policy: Policy, own_model: ModelLike | None = None) -> ModelLike | None:
@@ -55,7 +53,7 @@ def reviewed(
         # A password that a URL gives away in one result may stand alone in another.
         redactor = Redactor(secrets_of([*record.events(), draft.text]))
         request = review.request(draft, verdict, record, redactor.with_pieces)
-        got = replace(asking(request), request=request.key)
+        got = asking(request)
         if not got.error:
             return review.judged(got.reply, draft, verdict, record, rules), got
     except review.ReviewError as error:

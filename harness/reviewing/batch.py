@@ -69,25 +69,23 @@ class Reviews:
         return answer, verdict
 
     def _one(self, answer: Checked) -> tuple[Verdict, Review, bool]:
-        is_cached = False
+        asked: list[str] = []
 
         def asking(request: review.Request) -> Review:
-            nonlocal is_cached
             with suppress(OSError, ValueError, LookupError, TypeError):
                 kept = json.loads(_cache_file(answer.policy, request.key).read_bytes())
-                got, is_cached = Review(str(kept["reply"]), dict(kept["usage"])), True
-                return got
+                return Review(str(kept["reply"]), dict(kept["usage"]))
+            asked.append(request.key)
             return self._ask(answer.policy, request)
 
         verdict, got = reviewed(asking, answer.draft, answer.verdict, answer.record, answer.policy.verify)
-        if not (got.error or is_cached):
+        if asked and not got.error:
             # A cache that cannot be written costs requests next time, and nothing else.
             with suppress(OSError):
-                file = _cache_file(answer.policy, got.request)
+                file = _cache_file(answer.policy, asked[0])
                 make_private_folder(file.parent)
-                kept = json.dumps({"reply": got.reply, "usage": got.usage}, default=str)
-                write_atomically(file, kept.encode(), private=True)
-        return verdict, got, is_cached
+                write_atomically(file, json.dumps(vars(got), default=str).encode(), private=True)
+        return verdict, got, not (asked or got.error)
 
     def _ask(self, policy: Policy, request: review.Request) -> Review:
         if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
