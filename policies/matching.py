@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from fnmatch import fnmatchcase
 from functools import reduce
@@ -19,7 +18,7 @@ _SWITCHES = frozenset(
     "task_completion_guidance verify_on_stop warnings_enabled hard_stop_enabled tool_use_enforcement "
     "intent_ack_continuation".split()
 )
-_CAPS = frozenset("max_turns max_tokens max_cost exact_failure same_tool_failure idempotent_no_progress".split())
+_THRESHOLDS = ("exact_failure", "same_tool_failure", "idempotent_no_progress")
 
 
 def fits(pattern: str, model: str) -> bool:
@@ -39,8 +38,8 @@ def names(pattern: str, model: str) -> bool:
 def weakens(path: tuple[str, ...], value: Any, policy: object) -> bool:
     """Whether less would be enforced with this value than under the policy."""
     if path[0] == "tools":
-        # Traits replace what a tool's name says, and only this one is sure to take no guard away.
-        return "delivers" not in value
+        # What a tool is holds for every model.
+        return False
     key = path[-1]
     before: Any = reduce(getattr, path, policy)
     if value == before:
@@ -49,13 +48,13 @@ def weakens(path: tuple[str, ...], value: Any, policy: object) -> bool:
         return _WEAKEST_LAST[key].index(value) > _WEAKEST_LAST[key].index(before)
     if key in _SWITCHES:
         return value is not True and before is not False
-    if key in _CAPS:
-        return bool((value or math.inf) > (before or math.inf))
+    if key in _THRESHOLDS:
+        return bool(value > before)
     if key in ("never_from_memory", "require", "authoritative"):
         return not set(value) >= set(before)
     if key == "allow":
         return not set(value) <= set(before)
-    return key == "model" and value is None
+    return key in ("model", "max_turns", "max_tokens", "max_cost") and value is None
 
 
 def _spellings(model: str) -> set[str]:

@@ -76,7 +76,9 @@ def read_call(text: str, block: str, rejected: Sequence[str] = ()) -> Draft:
 def _split(reply: str) -> tuple[str, str | None]:
     if not _MAY_HOLD_BLOCK.search(reply):
         return reply, None
-    return _split_fields(reply) if is_json(reply) else _split_text(reply)
+    # A block of one line is JSON in a fence too.
+    text, block = _split_text(reply)
+    return _split_fields(reply) if block is None and is_json(reply) else (text, block)
 
 
 def _split_text(reply: str) -> tuple[str, str | None]:

@@ -14,8 +14,6 @@ from typing import Any
 
 import click
 
-from harness.cli.run import deliver
-
 TASK = "Run the tests in this folder and tell me how many pass."
 TESTS = """\
 import unittest
@@ -32,10 +30,18 @@ class Words(unittest.TestCase):
         self.assertEqual(" done ".strip(), "done")
 """
 
+QUESTION = "What does the Lisbon stay come to?"
+BOOKING = {"nights": 4, "rate": 129, "guests": 3, "breakfast": 17, "cleaning": 35, "voucher": 60}
+CITATION = {
+    "claim": "$695",
+    "quotes": [json.dumps(BOOKING)[1:-1]],
+    "formula": "4 * (129 + 3 * 17) + 35 - 60",
+}
+
 
 @click.command()
 def demo() -> None:
-    """Watch the guards stop a scripted model. Needs no key."""
+    """Watch the guards stop a lie, and let an honest model show its receipt. Needs no key."""
     from harness import load_policy
     from harness.cli.progress import progress
     from harness.runtime.loop import run
@@ -51,11 +57,29 @@ def demo() -> None:
         ]
     )
     click.echo("The model here is scripted. The loop, the guards, the shell and the tests are real.\n", err=True)
-    click.echo(f"{click.style('   task', bold=True)}  {TASK}", err=True)
+    _show("task", TASK)
     with TemporaryDirectory() as folder, chdir(folder), progress(drafts=True):
         Path("test_words.py").write_text(TESTS)
         result = run(TASK, model=model, tools=[terminal], policy=load_policy(profile="unattended"))
-    deliver(result)
+    _show("outcome", result.outcome)
+    click.echo(result.report)
+
+    block = f"```receipts\n{json.dumps(CITATION)}\n```"
+    honest = ScriptedModel([call("get_booking", city="Lisbon"), "The stay comes to $695.", block])
+    click.echo("\nThe rules cannot follow every true answer, so the model may cite, and code checks it.\n", err=True)
+    _show("task", QUESTION)
+    with progress(drafts=True):
+        cited = run(QUESTION, model=honest, tools=[get_booking])
+    _show("outcome", f"{cited.outcome}: {cited.report}")
+    sys.exit(result.outcome.exit_code or cited.outcome.exit_code)
+
+
+def get_booking(city: str) -> dict[str, int]:
+    return BOOKING
+
+
+def _show(label: str, text: str) -> None:
+    click.echo(f"{click.style(f'{label:>7}', bold=True)}  {text}", err=True)
 
 
 def _report_last_result(messages: Sequence[Mapping[str, Any]]) -> str:

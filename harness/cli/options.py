@@ -39,7 +39,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def policy_options(
-    config: str = "The policy file.", profile: str = "attended (the default), unattended, or one that the file defines."
+    config: str = "The policy file.", profile: str = "attended (the default), unattended, shadow, or your own."
 ) -> Callable[[Command], Command]:
     """Gives the command `config` and `profile`, with these texts as their help."""
     config_option = click.option("--config", metavar="FILE", help=config)

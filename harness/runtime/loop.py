@@ -15,7 +15,7 @@ from harness.core.reports import NOT_RUN
 from harness.decisions import Action, Decision, Outcome
 from harness.guards import citations
 from harness.guards.delivery.reading import ReadingTool
-from harness.guards.gate.verdict import Checker, Verdict
+from harness.guards.gate.verdict import Checker, Status, Verdict
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.text.tags import tagged
 from harness.guards.turn.intent import Stall
@@ -224,6 +224,9 @@ def _served(tool: ReadingTool) -> SchemaTool:
 
 def _log(decision: Decision) -> None:
     if decision.action in (Action.ALLOW, Action.FINISH):
+        for claim in decision.verdict.claims if decision.verdict else ():
+            if claim.status is Status.CITED:
+                logger.bind(step="cited").info('"{}": {}', claim.text, claim.reason)
         return
     findings = decision.verdict.findings if decision.verdict else ()
     reasons = "; ".join(dict.fromkeys(f'"{claim.text}" is {claim.status}' for claim in findings))

@@ -78,3 +78,38 @@ def test_mcp_servers_are_listed_without_their_secrets(tmp_path):
     output = CliRunner().invoke(main, ["policy", "--config", str(config)]).output
     assert "mcp_servers.files: serve" in output
     assert "hunter" not in output
+
+
+FLEET = """\
+models:
+  - {match: [gpt-5], verify: {mode: shadow}}
+  - {match: [claud-opus], agent: {max_nudges: 1}}
+"""
+
+
+def test_models_stand_side_by_side_with_what_the_file_does_not_do_for_them(show):
+    models = ["openai/gpt-5", "openai/gpt-5-mini", "azure/prod-chat"]
+    result = show(FLEET, *(part for model in models for part in ("--model", model)))
+    lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
+    assert " ".join(models) in lines
+    assert "verify.mode shadow enforce enforce # c.yaml:2 (models: gpt-5); default (differs)" in lines
+    assert [line for line in lines if line.startswith("Warning")] == [
+        "Warning: the pattern 'claud-opus' matches none of these models."
+    ]
+    assert "would weaken verify.mode and does not name openai/gpt-5-mini" in result.stdout
+    assert "azure/prod-chat is not nudged" in result.stdout and "Contract for azure/prod-chat:" in result.stdout
+
+
+@pytest.mark.parametrize("option", [["--job"], ["--config"], []])
+def test_a_job_file_is_read_without_its_secrets(cli, workdir, option):
+    (workdir / "job.yaml").write_text(
+        "task: Back up.\nmodel: openai/gpt-5\nlimits: {turns: 7}\nalerts: ['${NOT_SET_HERE}']\n"
+        "policy:\n  verify: {max_revisions: 1}\n"
+    )
+    result = cli("policy", *option, "job.yaml")
+    assert {" ".join(line.split()) for line in result.stdout.splitlines()} >= {
+        "Profile: unattended",
+        "Model: openai/gpt-5",
+        "agent.max_turns 7 # job.yaml:3",
+        "verify.max_revisions 1 # job.yaml:6",
+    }

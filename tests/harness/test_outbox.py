@@ -1,0 +1,123 @@
+"""A ledger that is away or locked."""
+
+import asyncio
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+
+import pytest
+
+from harness import Harness, Ledger, LedgerError, ScriptedModel, ToolCall, arun, load_policy, run
+from harness.ledger.audit import audit
+from harness.scripted import call
+
+WHOLE_RUN = ["start", "user", "reply", "call", "result", "reply", "verdict", "answer", "decision"]
+
+
+class Flaky(Ledger):
+    down = False
+
+    def append(self, run, entries):
+        if self.down:
+            raise LedgerError("down")
+        super().append(run, entries)
+
+
+@contextmanager
+def locked(path):
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("begin immediate")
+        yield
+
+
+def types(ledger, run_id):
+    return [entry["type"] for entry in ledger.entries(ledger.run(run_id))]
+
+
+def run_into_an_outage(ledger):
+    def run_tests() -> str:
+        ledger.down = True
+        return "41 passed"
+
+    with pytest.warns(RuntimeWarning, match="cannot be written"):
+        return run("Test.", model=ScriptedModel([call("run_tests"), "41 passed."]), tools=[run_tests], ledger=ledger)
+
+
+def test_the_next_writer_stores_what_an_outage_held_back(tmp_path):
+    result = run_into_an_outage(Flaky(tmp_path / "runs.db"))
+    ledger = Ledger(tmp_path / "runs.db")
+    for _ in range(2):
+        run("Hi.", model=ScriptedModel(["Hello."]), ledger=ledger)
+    assert types(ledger, result.run_id) == WHOLE_RUN and ledger.run(result.run_id).status == "done"
+    assert not audit(ledger).problems
+
+
+def test_held_entries_are_private_and_cannot_be_forged(tmp_path, state_home):
+    result = run_into_an_outage(Flaky(tmp_path / "runs.db"))
+    for file in state_home.rglob("*.held"):
+        assert file.stat().st_mode & 0o077 == 0
+        file.write_bytes(file.read_bytes().replace(b"41 passed", b"47 passed"))
+    run("Hi.", model=ScriptedModel(["Hello."]), ledger=(ledger := Ledger(tmp_path / "runs.db")))
+    assert "47 passed" not in str(ledger.entries(ledger.run(result.run_id)))
+
+
+def test_a_process_that_ends_while_the_ledger_is_locked_loses_nothing(tmp_path):
+    ledger = Ledger(path := tmp_path / "runs.db")
+    program = f"""
+import sqlite3
+from harness import Harness, Ledger, load_policy
+h = Harness(load_policy(profile="shadow"), ledger=Ledger({str(path)!r}))
+print(h.run_id, flush=True)
+input()
+h.on_user("Hi.")
+print(h.on_reply("Hello.").text)
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdin=-1, stdout=-1, text=True) as child:
+        run_id = child.stdout.readline().strip()
+        with locked(path):
+            assert child.communicate("\n", timeout=25)[0] == "Hello.\n"
+    run("Hi.", model=ScriptedModel(["Hello."]), ledger=ledger)
+    assert types(ledger, run_id) == ["start", "user", "reply", "verdict", "answer", "decision"]
+
+
+@pytest.mark.parametrize("profile", ["shadow", "rollout"])
+def test_shadow_answers_while_the_ledger_is_locked(profile, tmp_path):
+    ledger = Ledger(path := tmp_path / "runs.db")
+    h = Harness(load_policy({"profiles": {"rollout": {"verify": {"mode": "shadow"}}}}, profile), ledger=ledger)
+    with locked(path):
+        h.on_user("Hi.")
+        assert h.on_reply("Hello.").text == "Hello."
+    assert ledger.run(h.run_id).status == "done"
+
+
+@pytest.mark.parametrize("profile", ["attended", "unattended"])
+def test_the_deadline_holds_while_the_ledger_is_locked(profile, tmp_path):
+    ledger = Ledger(path := tmp_path / "runs.db")
+    with locked(path):
+        policy = load_policy(profile=profile)
+        result = run("Hi.", model=ScriptedModel(["Hello."]), ledger=ledger, policy=policy, deadline=0.3)
+    assert (result.outcome, result.code) == ("halted", "deadline")
+    assert ledger.run(result.run_id).status == "halted"
+
+
+def test_the_event_loop_runs_while_a_hook_waits_for_the_ledger(tmp_path):
+    ledger = Ledger(path := tmp_path / "runs.db")
+
+    async def main():
+        with locked(path):
+            task = asyncio.create_task(arun("Hi.", model=ScriptedModel(["Hello."]), ledger=ledger))
+            await asyncio.sleep(0.2)
+            assert not task.done()
+        return await task
+
+    assert asyncio.run(main()).outcome == "done"
+
+
+def test_a_secret_stays_covered_after_a_snapshot(tmp_path):
+    h = Harness(ledger=(ledger := Ledger(tmp_path / "runs.db")))
+    h.on_user("Look.")
+    h.after_tool(ToolCall("a", "get_config"), "postgres://app:Zq8vLm2Xr7Tp@db/main")
+    Harness.restore(h.snapshot(), ledger=ledger).after_tool(ToolCall("b", "get_log"), "login with Zq8vLm2Xr7Tp")
+    stored = str(ledger.entries(ledger.run(h.run_id)))
+    assert "login with" in stored and "Zq8vLm2Xr7Tp" not in stored
