@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -19,7 +20,7 @@ from harness.support.files import write_atomically
 from harness.transcripts.files import SUFFIXES, transcript_files
 
 if TYPE_CHECKING:
-    from harness.page.sources import Report
+    from harness.page.overview import Report
 
 DETAILS = 200
 _DOCTYPE = b"<!doctype html>"
@@ -72,8 +73,9 @@ def report(
             click.echo(f"{label}: {printable(redact(problem))}", err=True)
     if paths and not found.runs:
         fail("there is no answer to report on")
+    parts = render(found, _selection(filters), f" --ledger {shlex.quote(found.ledger or '')}" if ledger else "")
     try:
-        write_atomically(target, (part.encode() for part in render(found, _selection(filters))), private=True)
+        write_atomically(target, (part.encode() for part in parts), private=True)
     except OSError as error:
         fail(f"{output} cannot be written: {error.strerror}")
     count = len(found.runs)
@@ -83,7 +85,7 @@ def report(
 
 
 def _of_ledger(name: str | None, filters: dict[str, Any], details: int, target: str) -> Report:
-    from harness.page.sources import from_ledger
+    from harness.page.stored import from_ledger
 
     with reading(name) as ledger:
         _spare([ledger.name], target)
@@ -91,7 +93,7 @@ def _of_ledger(name: str | None, filters: dict[str, Any], details: int, target: 
 
 
 def _of_files(paths: Sequence[str], config: str | None, profile: str | None, details: int, target: str) -> Report:
-    from harness.page.sources import from_transcripts
+    from harness.page.transcripts import from_transcripts
 
     errors: list[object] = []
     files: dict[str, str] = {}

@@ -58,7 +58,7 @@ def _answers(ledger: Ledger, run: Run) -> Iterator[StoredAnswer]:
             # A conversation that went back to a snapshot numbers its events from there again.
             events[entry["event"] :] = [entry]
         elif entry["type"] in ("start", "policy"):
-            policy, has_policy = _policy(json.dumps(entry["policy"])), True
+            policy, has_policy = policy_of(entry), True
         elif entry["type"] == "verdict":
             known = tuple(events[: entry["events"]])
             complete = has_policy and [event["event"] for event in known] == list(range(entry["events"]))
@@ -77,6 +77,11 @@ def _leading_to(ledger: Ledger, run: Run) -> list[Run]:
     while earlier := others.pop(line[-1].follows or "", None):
         line.append(earlier)
     return line[::-1]
+
+
+def policy_of(entry: Entry) -> Policy:
+    """Of a `start` or a `policy` entry."""
+    return _policy(json.dumps(entry["policy"]))
 
 
 @lru_cache(maxsize=64)

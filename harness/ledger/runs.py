@@ -19,7 +19,8 @@ RUNNING, INTERRUPTED, UNVERIFIED = "running", "interrupted", "unverified"
 STATUSES = (*(outcome.value for outcome in Outcome), RUNNING, INTERRUPTED, UNVERIFIED)
 SILENCE_SECONDS = 3600
 """How long a run counts as running after its last record, when its process cannot be looked at."""
-_TASK_LENGTH = 200
+EXCERPT_LENGTH = 200
+"""How much of a task, an answer or a finding a summary keeps."""
 _QUOTE_LENGTH = 60
 _MAX_KINDS = 20
 """Of causes, and of what guards would have done. A summary is written again with each entry, so it stays small."""
@@ -85,6 +86,8 @@ class Run:
     """The last draft failed the gate, whether or not the policy then withheld it."""
     checked: bool = False
     """The last draft holds a claim that the gate checked."""
+    answer: str = ""
+    """The start of the last draft."""
     finding: str = ""
     """The first one of the last draft, in a line."""
     causes: tuple[Cause, ...] = ()
@@ -104,6 +107,11 @@ class Run:
     def is_unverified(self) -> bool:
         """The policy let an answer through that failed the gate."""
         return self.rejected and self.status == Outcome.DONE
+
+    @property
+    def rules(self) -> set[str]:
+        """All that fired: in the gate, at the run's ending, and in guards that only watched."""
+        return {self.code, *(cause.rule for cause in self.causes), *(each.code for each in self.would)} - {""}
 
     @property
     def statuses(self) -> set[str]:
@@ -135,6 +143,7 @@ class Summary:
     findings: dict[str, int] = field(default_factory=dict)
     rejected: bool = False
     checked: bool | None = None
+    answer: str = ""
     finding: str = ""
     causes: list[list[str]] = field(default_factory=list)
     would: list[list[str]] = field(default_factory=list)
@@ -152,7 +161,7 @@ class Summary:
                 self.model, self.profile, self.follows = model, profile, entry.get("follows", self.follows)
             case {"type": "user", "text": str(text)}:
                 # Results before it are history that the conversation began with.
-                self.task, self.tools = text[:_TASK_LENGTH], {}
+                self.task, self.tools = text[:EXCERPT_LENGTH], {}
             case {"type": "result", "name": str(name)}:
                 calls, failures = self.tools.get(name, (0, 0))
                 self.tools[name] = [calls + 1, failures + bool(entry.get("read_as_failed", entry.get("failed")))]
@@ -162,6 +171,7 @@ class Summary:
                 if self.outcome in (Outcome.DONE, Outcome.BLOCKED):
                     self.outcome, self.code = None, ""
             case {"type": "verdict", "claims": list(claims)}:
+                self.answer = entry.get("draft", "").lstrip()[:EXCERPT_LENGTH]
                 self._add_verdict(claims)
             case {"type": "label", "draft": int(draft), "status": str(ruling)}:
                 self.labels[str(draft)] = ruling
@@ -209,7 +219,7 @@ class Summary:
 
 def finding_line(text: str, reason: str) -> str:
     quote = text if len(text) <= _QUOTE_LENGTH else f"{text[:_QUOTE_LENGTH]}…"
-    return f"“{quote}”: {reason}"[:_TASK_LENGTH]
+    return f"“{quote}”: {reason}"[:EXCERPT_LENGTH]
 
 
 def _add_once(kinds: list[list[str]], kind: list[str]) -> None:

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Self
 
+from harness import outbox
 from harness.journal import Entry, LedgerError, plain
 from harness.ledger.chain import TABLES, Chain, RunRow, check_tables, create_tables, encoded, record_rows, run_rows
 from harness.ledger.database import database_at
@@ -79,6 +80,7 @@ class Ledger:
 
     def close(self) -> None:
         """Let go of the connection. A later use opens another."""
+        outbox.settle()
         self.database.close()
 
     def append(self, run: str, entries: Sequence[Entry]) -> None:
@@ -138,7 +140,7 @@ class Ledger:
             and (job is None or run.job == job)
             and (model is None or model.lower() in (run.model or "").lower())
             and (tool is None or tool in run.tools)
-            and (rule is None or rule in (run.code, *(c.rule for c in run.causes), *(w.code for w in run.would)))
+            and (rule is None or rule in run.rules)
             and ids.items() <= run.ids.items()
             and (label is None or label in (run.labels.values() or ["none"]))
             and (not would or run.would or run.is_unverified)
@@ -182,6 +184,8 @@ class Ledger:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        # Under shadow, this process may still be writing what it now wants to read.
+        outbox.settle()
         with self.database.transaction():
             try:
                 yield

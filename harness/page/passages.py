@@ -11,25 +11,28 @@ Span = tuple[int, int]
 
 _AROUND = 300
 """How much of a long text is kept on each side of a mark."""
+_SHORTEST_GAP = 40
 
 
 class Mark(NamedTuple):
     start: int
     end: int
-    claim: int
+    owner: str
+    """The claim or the ending that it belongs to."""
 
 
 class Piece(NamedTuple):
     text: str
-    claims: tuple[int, ...] = ()
-    """Those whose marks cover it, in the order in which the marks were given."""
-    ending: tuple[int, ...] = ()
+    owners: tuple[str, ...] = ()
+    """Of the marks that cover it, in the order in which the marks were given."""
+    ending: tuple[str, ...] = ()
     left_out: int = 0
     """How many characters are missing here."""
 
 
 def pieces(text: str, limit: int, marks: Sequence[Mark] = ()) -> list[Piece]:
     """Marks may overlap. Past `limit`, what is kept is the two ends of the text and the edges of each mark."""
+    marks = [mark for mark in marks if 0 <= mark.start < mark.end <= len(text)]
     opening: defaultdict[int, list[int]] = defaultdict(list)
     for number, mark in enumerate(marks):
         opening[mark.start].append(number)
@@ -42,8 +45,8 @@ def pieces(text: str, limit: int, marks: Sequence[Mark] = ()) -> list[Piece]:
         if start in gaps:
             found.append(Piece("", left_out=end - start))
         else:
-            ending = tuple(marks[number].claim for number in covering if marks[number].end == end)
-            found.append(Piece(text[start:end], tuple(marks[number].claim for number in covering), ending))
+            ending = tuple(marks[number].owner for number in covering if marks[number].end == end)
+            found.append(Piece(text[start:end], tuple(marks[number].owner for number in covering), ending))
     return found
 
 
@@ -53,7 +56,7 @@ def _gaps(length: int, limit: int, edges: Iterable[int]) -> Iterable[Span]:
     kept = [(0, limit // 2), (length - limit // 2, length), *((edge - _AROUND, edge + _AROUND) for edge in edges)]
     gaps, reached = [], 0
     for start, end in sorted(kept):
-        if reached < start:
+        if reached + _SHORTEST_GAP < start:
             gaps.append((reached, start))
         reached = max(reached, end)
     return gaps

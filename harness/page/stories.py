@@ -2,61 +2,80 @@
 
 from __future__ import annotations
 
-import json
+import hashlib
+import re
+import shlex
+from bisect import bisect
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from harness.guards.gate.verdict import Claim, Status, Verdict
-from harness.guards.receipts.decoding import as_text
 from harness.guards.receipts.receipt import Receipt
-from harness.journal import plain
 from harness.ledger import Run
-from harness.page.matching import evidence
+from harness.ledger.labels import REJECT, Label
+from harness.page.endings import Ending
+from harness.page.exhibits import MAX_OTHER, MAX_OUTPUT, Exhibits, ShownReceipt
 from harness.page.passages import Mark, Piece, pieces
-from harness.redaction import Redactor, secrets_in
+from harness.redaction import MASK, Redactor, secrets_in, secrets_of
 
-MAX_CALLS = 20
-"""Of the calls that no claim cites, the last so many are shown."""
 MAX_ANSWER = 20_000
-MAX_OUTPUT = 3_000
-MAX_OTHER = 1_200
+_MAX_SPAN = 120
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？\n]")
 
-Judged = tuple[str, Verdict]
+
+@dataclass(frozen=True)
+class Judged:
+    text: str
+    verdict: Verdict | None
+    """None if the gate was off."""
+    label: Label | None = None
+    citations: str = ""
+    review: str = ""
 
 
 @dataclass(frozen=True)
 class ShownClaim:
-    number: int
-    text: str
-    status: Status
-    ok: bool
-    reason: str
-    receipt: int | None = None
-    is_located: bool = False
-    excerpt: str = ""
-    """Only where it could not be found in the receipt."""
-
-
-@dataclass(frozen=True)
-class ShownReceipt:
-    number: int
-    tool: str
-    summary: str
-    failed: bool
-    is_earlier: bool
-    """It was on record before the user's message."""
-    call: list[Piece]
-    output: list[Piece]
-    raw: list[Piece]
-    """Empty where decoding changed nothing."""
+    key: str
+    """Its draft and its offsets, which a rewritten page does not change."""
+    claim: Claim
+    """With its texts redacted."""
+    tone: str
+    """Its status; `muted` if it passed in a sentence that is false."""
+    receipts: list[str]
+    marked: list[str]
+    """The text of each highlight."""
+    options: str
+    """What points `harness label` at it."""
 
 
 @dataclass(frozen=True)
 class Draft:
     pieces: list[Piece]
-    claims: list[ShownClaim]
+    claims: dict[str, ShownClaim]
+    is_judged: bool
+    label: Label | None
+    citations: list[Piece]
+    review: list[Piece]
+
+    @property
+    def findings(self) -> list[ShownClaim]:
+        """A proof first: it is the surest cause."""
+        return sorted((each for each in self.claims.values() if not each.claim.ok), key=lambda it: not it.claim.proof)
+
+    @property
+    def statuses(self) -> Counter[Status]:
+        return Counter(each.claim.status for each in self.claims.values())
+
+
+@dataclass(frozen=True)
+class ShownEnding:
+    key: str
+    ending: Ending
+    reason: str
+    receipt: str
+    said: list[Piece] | None
 
 
 @dataclass
@@ -65,26 +84,35 @@ class Story:
     task: list[Piece] = field(default_factory=list)
     """Empty where the run's own line holds all of it."""
     drafts: list[Draft] = field(default_factory=list)
-    claims: list[ShownClaim] = field(default_factory=list)
-    """Of all drafts, by number."""
-    dropped: list[ShownClaim] = field(default_factory=list)
+    dropped: list[Claim] = field(default_factory=list)
+    endings: list[ShownEnding] = field(default_factory=list)
     receipts: list[ShownReceipt] = field(default_factory=list)
     calls_left_out: int = 0
-    ending: list[Piece] = field(default_factory=list)
+    told: list[Piece] = field(default_factory=list)
     """What the user was told beyond the last draft, or in its place."""
     notes: list[str] = field(default_factory=list)
 
     @property
-    def last_claims(self) -> list[ShownClaim]:
-        return self.drafts[-1].claims if self.drafts else []
-
-    @property
     def findings(self) -> list[ShownClaim]:
-        return [claim for claim in self.last_claims if not claim.ok]
+        return self.drafts[-1].findings if self.drafts else []
 
     @property
-    def unchecked(self) -> list[ShownClaim]:
-        return [claim for claim in self.last_claims if claim.status is Status.UNCHECKED]
+    def unchecked(self) -> list[Claim]:
+        last = self.drafts[-1].claims.values() if self.drafts else ()
+        return [each.claim for each in last if each.claim.status is Status.UNCHECKED]
+
+    @property
+    def cause(self) -> ShownClaim | ShownEnding | None:
+        """What the run opens on."""
+        ended = [each for each in self.endings if not each.ending.is_foreseen]
+        revised = [each for draft in reversed(self.drafts) for each in draft.findings]
+        causes: list[ShownClaim | ShownEnding] = [*ended, *self.findings, *self.endings, *revised]
+        return causes[0] if causes else None
+
+
+def anchor(run: Run) -> str:
+    is_plain = re.fullmatch(r"[\w-]+", run.id)
+    return f"run-{run.id if is_plain else hashlib.sha256(run.id.encode()).hexdigest()[:16]}"
 
 
 def tell(
@@ -94,117 +122,96 @@ def tell(
     receipts: Sequence[Receipt],
     *,
     secrets: Iterable[str] = (),
-    ending: str = "",
+    endings: Sequence[Ending] = (),
+    told: str = "",
     notes: Iterable[str] = (),
 ) -> Story:
     """`receipts` are the run's own. Text is redacted whole, before anything is cut from it."""
-    cited = {claim.receipt for _, verdict in judged for claim in verdict.claims if claim.receipt}
+    claims = [claim for each in judged if each.verdict for claim in each.verdict.claims]
+    seen = {*receipts, *(at.receipt for claim in claims for at in claim.evidence)}
+    seen |= {claim.receipt for claim in claims if claim.receipt}
     # Escapes can hide a secret's shape until the result is decoded.
-    decoded = [each.text for each in cited.union(receipts) if each.text != each.raw]
-    redact = Redactor(chain(secrets, *map(secrets_in, decoded)))
-    quoting = redact.with_pieces
+    decoded = {each.text for each in seen if each.text != each.raw}
+    redact = Redactor(chain(secrets, secrets_of([each.args for each in seen]), *map(secrets_in, decoded)))
+    quoting, exhibits = redact.with_pieces, Exhibits(receipts, redact)
     is_abridged = len(task) > len(run.task) or "\n" in task.strip()
-    story = Story(
-        run, pieces(redact(task) if is_abridged else "", MAX_OTHER), ending=pieces(quoting(ending), MAX_OUTPUT)
-    )
+    story = Story(run, pieces(redact(task) if is_abridged else "", MAX_OTHER), told=pieces(quoting(told), MAX_OUTPUT))
     story.notes = [quoting(note) for note in notes]
-    exhibits = _Exhibits(receipts, redact)
-    covered = {draft: quoting(draft) for draft, _ in judged}
-    for draft, verdict in judged:
-        shown, marks = [], []
-        for number, claim in enumerate(verdict.claims, len(story.claims)):
-            receipt, is_located = exhibits.cite(claim, number, draft)
-            text, excerpt = _text_of(claim, covered, redact), "" if is_located else quoting(claim.excerpt)
-            reason = quoting(claim.reason)
-            shown.append(ShownClaim(number, text, claim.status, claim.ok, reason, receipt, is_located, excerpt))
-            if 0 <= claim.start < claim.end <= len(draft):
-                marks.append(Mark(claim.start, claim.end, number))
-        story.claims += shown
-        # Where claims overlap, the text is marked as the one that fails, and else as the shorter one.
-        marks.sort(key=lambda mark: (story.claims[mark.claim].ok, mark.end - mark.start))
-        story.drafts.append(Draft(pieces(covered[draft], MAX_ANSWER, marks), shown))
-    for claim in judged[-1][1].dropped if judged else ():
-        story.dropped.append(
-            ShownClaim(-1, _text_of(claim, covered, redact), claim.status, False, quoting(claim.reason))
-        )
+    covered = {each.text: quoting(each.text) for each in judged}
+    for number, each in enumerate(judged, 1):
+        story.drafts.append(_draft(each, number, number == len(judged), covered, exhibits, redact))
+    if judged and (last := judged[-1].verdict):
+        story.dropped = [_covered(claim, covered, redact) for claim in last.dropped]
+    for number, ending in enumerate(endings, 1):
+        reason = quoting(ending.report)[:MAX_OUTPUT]
+        receipt = "" if ending.receipt is None else exhibits.cite(receipts[ending.receipt])
+        said = None if ending.said is None else pieces(quoting(ending.said), MAX_OUTPUT)
+        story.endings.append(ShownEnding(f"cause-{number}", ending, reason, receipt, said))
     story.receipts, story.calls_left_out = exhibits.shown()
     return story
 
 
-def _text_of(claim: Claim, covered: dict[str, str], redact: Redactor) -> str:
+def _draft(
+    judged: Judged, number: int, is_last: bool, covered: dict[str, str], exhibits: Exhibits, redact: Redactor
+) -> Draft:
+    text, label, quoting = covered[judged.text], judged.label, redact.with_pieces
+    claims = judged.verdict.claims if judged.verdict else ()
+    ends = [found.end() for found in _SENTENCE_END.finditer(text)]
+    false = {
+        sentence
+        for start, end in _false_spans(judged)
+        for sentence in range(bisect(ends, start), bisect(ends, end - 1) + 1)
+    }
+    shown: dict[str, ShownClaim] = {}
+    for claim in claims:
+        key = f"{number}.{claim.start}-{claim.end}"
+        while key in shown:
+            key += "-"
+        marked = [exhibits.mark(place, key) for place in claim.evidence]
+        cited = [place.receipt for place in claim.evidence] or filter(None, [claim.receipt])
+        keys = list(dict.fromkeys(map(exhibits.cite, cited)))
+        tone = "muted" if claim.ok and bisect(ends, claim.start) in false else claim.status
+        claim = _covered(claim, covered, redact)
+        options = ("" if is_last else f" --draft {number}") + _span_option(claim, text)
+        shown[key] = ShownClaim(key, claim, tone, keys, marked, options)
+    # Where claims overlap, the text is marked as the one that fails, and else as the shorter one.
+    ranked = sorted(shown.values(), key=lambda each: (each.claim.ok, each.claim.end - each.claim.start))
+    return Draft(
+        pieces(text, MAX_ANSWER, [Mark(each.claim.start, each.claim.end, each.key) for each in ranked]),
+        shown,
+        judged.verdict is not None,
+        label and replace(label, spans=[quoting(span) for span in label.spans], note=quoting(label.note)),
+        pieces(quoting(judged.citations), MAX_OUTPUT),
+        pieces(quoting(judged.review), MAX_OUTPUT),
+    )
+
+
+def _false_spans(judged: Judged) -> list[tuple[int, int]]:
+    """What the gate or a person found false."""
+    spans = [(claim.start, claim.end) for claim in judged.verdict.findings] if judged.verdict else []
+    if judged.label and judged.label.status == REJECT:
+        words = judged.label.spans or [judged.text]
+        spans += [(at, at + len(each)) for each in words if (at := judged.text.find(each)) >= 0]
+    return spans
+
+
+def _span_option(claim: Claim, draft: str) -> str:
+    """Only words that a shell will pass on just as the page shows them."""
+    words = draft[claim.start : claim.end].strip().partition("\n")[0][:_MAX_SPAN]
+    return f" --span {shlex.quote(words)}" if words and words.isprintable() and MASK not in words else ""
+
+
+def _covered(claim: Claim, covered: dict[str, str], redact: Redactor) -> Claim:
     """A claim may be too short a piece of a secret to be known for one, so it is cut from its redacted draft."""
-    span = slice(claim.start, claim.end)
+    span, quoting = slice(claim.start, claim.end), redact.with_pieces
     text = next((covered[draft][span] for draft in covered if draft[span] == claim.text), None)
-    return redact.with_pieces(claim.text) if text is None else text
-
-
-@dataclass
-class _Exhibit:
-    receipt: Receipt
-    number: int
-    is_cited: bool = False
-    call_marks: list[Mark] = field(default_factory=list)
-    output_marks: list[Mark] = field(default_factory=list)
-
-    @cached_property
-    def call(self) -> str:
-        arguments = plain(self.receipt.args, str, foreign=True)
-        if len(arguments) == 1 and self.receipt.command:
-            return self.receipt.command
-        return json.dumps(arguments, ensure_ascii=False) if arguments else ""
-
-    @cached_property
-    def output(self) -> str:
-        """As the gate read it, with the other fields of its wrappers below."""
-        wrappers = self.receipt.decoded.envelopes
-        fields = [f"{name}: {as_text(value) or '-'}" for wrapper in wrappers for name, value in wrapper.items()]
-        return "\n\n".join(filter(None, [self.receipt.text.rstrip("\n"), "\n".join(fields)]))
-
-
-class _Exhibits:
-    """The receipts of one run, with the marks that claims have put on them."""
-
-    def __init__(self, own: Sequence[Receipt], redact: Redactor) -> None:
-        self._redact = redact
-        self._own = len(own)
-        self._all = [_Exhibit(receipt, number) for number, receipt in enumerate(own)]
-        self._by_identity = {_identity(exhibit.receipt): exhibit for exhibit in self._all}
-
-    def cite(self, claim: Claim, number: int, draft: str) -> tuple[int | None, bool]:
-        """The number of the claim's receipt, and whether a place in it was marked."""
-        if claim.receipt is None:
-            return None, False
-        exhibit = self._by_identity.get(_identity(claim.receipt))
-        if exhibit is None:
-            exhibit = self._by_identity[_identity(claim.receipt)] = _Exhibit(claim.receipt, len(self._all))
-            self._all.append(exhibit)
-        exhibit.is_cited = True
-        places = [(exhibit.output, exhibit.output_marks), (exhibit.call, exhibit.call_marks)]
-        for text, marks in places[::-1] if claim.status is Status.GIVEN else places:
-            if spans := evidence(claim, draft, text):
-                marks += [Mark(*span, number) for span in spans]
-                return exhibit.number, True
-        return exhibit.number, False
-
-    def shown(self) -> tuple[list[ShownReceipt], int]:
-        kept = [each for each in self._all if each.is_cited or each.number >= self._own - MAX_CALLS]
-        return [self._shown(each) for each in kept], len(self._all) - len(kept)
-
-    def _shown(self, exhibit: _Exhibit) -> ShownReceipt:
-        receipt, redact = exhibit.receipt, self._redact
-        call, output = redact(exhibit.call), redact(exhibit.output)
-        return ShownReceipt(
-            exhibit.number,
-            redact(receipt.call.name),
-            " ".join(call[:100].split()),
-            receipt.failed,
-            exhibit.number >= self._own,
-            pieces(call, MAX_OTHER, exhibit.call_marks),
-            pieces(output, MAX_OUTPUT, exhibit.output_marks),
-            pieces(redact(receipt.raw), MAX_OTHER) if receipt.raw != receipt.text else [],
-        )
-
-
-def _identity(receipt: Receipt) -> object:
-    """Each stored draft comes with its own copies of the receipts, and providers reuse the ids of calls."""
-    return receipt.call.id, receipt.call.name, receipt.args_text, receipt.raw
+    return replace(
+        claim,
+        text=quoting(claim.text) if text is None else text,
+        reason=quoting(claim.reason),
+        excerpt="" if claim.evidence else quoting(claim.excerpt),
+        formula=quoting(claim.formula),
+        quotes=tuple(map(quoting, claim.quotes)),
+        receipt=None,
+        evidence=(),
+    )

@@ -22,8 +22,13 @@ def tabs(troubles):
 
     @cache
     def tab(scripts):
-        page = browser.new_page(offline=True, java_script_enabled=scripts)
-        page.on("request", lambda request: request.url.endswith("/report.html") or troubles.append(request.url))
+        permissions = ["clipboard-read", "clipboard-write"]
+        page = browser.new_page(offline=True, java_script_enabled=scripts, permissions=permissions)
+        page.set_default_timeout(10_000)
+        page.on(
+            "request",
+            lambda request: request.url.partition("#")[0].endswith("/report.html") or troubles.append(request.url),
+        )
         page.on("console", lambda message: troubles.append(message.text))
         page.on("pageerror", lambda error: troubles.append(error.message))
         page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
@@ -32,6 +37,12 @@ def tabs(troubles):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         yield tab
+
+
+@pytest.fixture(params=[(1280, "light"), (1280, "dark"), (375, "light"), (375, "dark")], ids=str)
+def screen(request):
+    """A desktop and a phone, in light and dark."""
+    return dict(zip(("width", "scheme"), request.param, strict=True))
 
 
 @pytest.fixture
@@ -44,13 +55,14 @@ def ledger():
 def show(tabs, troubles, cli, workdir):
     """Writes a report and opens it."""
 
-    def opened(*args, exit_code=0, scripts=True, scheme="light", width=1280):
+    def opened(*args, exit_code=0, scripts=True, scheme="light", width=1280, at=""):
         result = cli("report", *args, "--output", "report.html")
         assert result.exit_code == exit_code, result.output
         page = tabs(scripts)
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 720})
-        page.goto((workdir / "report.html").as_uri())
+        page.goto("about:blank")
+        page.goto((workdir / "report.html").as_uri() + at)
         return page
 
     troubles.clear()

@@ -13,8 +13,8 @@ def test_pieces_account_for_every_character_and_end_each_mark_once():
             assert text.startswith(piece.text, position)
             assert not (piece.left_out and len(text) <= limit)
             if piece.text:
-                assert piece.claims == tuple(mark.claim for mark in marks if mark.start <= position < mark.end)
+                assert piece.owners == tuple(mark.owner for mark in marks if mark.start <= position < mark.end)
             position += len(piece.text) + piece.left_out
             ended |= {claim: [*ended.get(claim, []), position] for claim in piece.ending}
         assert position == len(text)
-        assert ended == {mark.claim: [mark.end] for mark in marks}
+        assert ended == {mark.owner: [mark.end] for mark in marks}
