@@ -296,7 +296,7 @@ def _said(entry: Entry) -> Iterator[tuple[str, str]]:
         case "verdict":
             failing = sum(claim["status"] not in PASSING for claim in entry["claims"])
             summary = f"{'rejected' if failing else 'passed'}: {failing} of {len(entry['claims'])} claims failed"
-            yield "verdict", "\n".join([summary, *map(_claim_line, entry["claims"])])
+            yield "reviewed" if entry.get("supersedes") else "verdict", "\n".join([summary, *map(_claim_line, entry["claims"])])
         case "decision":
             yield entry["action"], entry["text"] or entry["code"]
         case "would":

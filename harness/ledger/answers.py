@@ -32,6 +32,8 @@ class StoredAnswer:
     """The lines of the block that the draft came with."""
     review: Entry | None = None
     """The reviewer's reply."""
+    deeds_only: bool = False
+    """It stood beside tool calls, so only its deeds were judged."""
 
 
 def stored_answers(ledger: Ledger, run: Run) -> list[StoredAnswer]:
@@ -42,6 +44,10 @@ def stored_answers(ledger: Ledger, run: Run) -> list[StoredAnswer]:
         raise LedgerError(f"run {run.id} cannot be read ({type(error).__name__}: {error})") from error
 
 
+def is_draft(entry: Entry) -> bool:
+    return entry["type"] == "verdict" and not entry.get("supersedes")
+
+
 def history(ledger: Ledger, run: Run) -> list[Entry]:
     """The entries of the runs that led to this one, oldest first."""
     return [entry for earlier in _leading_to(ledger, run)[:-1] for entry in ledger.entries(earlier)]
@@ -50,8 +56,9 @@ def history(ledger: Ledger, run: Run) -> list[Entry]:
 def _answers(ledger: Ledger, run: Run) -> Iterator[StoredAnswer]:
     events: list[Entry] = []
     own = ledger.entries(run)
-    # Under `shadow` a review comes after the run's ending.
+    # Under `shadow` a review, and the verdict that it leads to, come after the run's ending.
     reviews = {entry["request"]: entry for entry in own if entry["type"] == "review"}
+    reviewed = {entry["review"]: entry for entry in own if entry.get("supersedes")}
     policy, has_policy = Policy(), False
     for entry in [*(entry for entry in history(ledger, run) if "event" in entry), *own]:
         if "event" in entry:
@@ -59,16 +66,17 @@ def _answers(ledger: Ledger, run: Run) -> Iterator[StoredAnswer]:
             events[entry["event"] :] = [entry]
         elif entry["type"] in ("start", "policy"):
             policy, has_policy = policy_of(entry), True
-        elif entry["type"] == "verdict":
+        elif is_draft(entry):
+            ruling = reviewed.get(entry.get("review"), entry)
             known = tuple(events[: entry["events"]])
             complete = has_policy and [event["event"] for event in known] == list(range(entry["events"]))
             receipts = Record.replay(known, policy.traits).receipts if complete else ()
             claims, dropped = (
-                tuple(Claim.restored(each, receipts) for each in entry[key]) for key in ("claims", "dropped")
+                tuple(Claim.restored(each, receipts) for each in ruling[key]) for key in ("claims", "dropped")
             )
             verdict = Verdict(claims, dropped, entry["reports_failure"])
-            cited = entry.get("citations", ""), reviews.get(entry.get("review"))
-            yield StoredAnswer(entry["draft"], verdict, tuple(entry["rejected"]), policy, known, complete, *cited)
+            extras = entry.get("citations", ""), reviews.get(entry.get("review")), entry.get("deeds_only", False)
+            yield StoredAnswer(entry["draft"], verdict, tuple(entry["rejected"]), policy, known, complete, *extras)
 
 
 def _leading_to(ledger: Ledger, run: Run) -> list[Run]:

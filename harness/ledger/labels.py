@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.journal import Entry, LedgerError
-from harness.ledger.answers import history, stored_answers
+from harness.ledger.answers import history, is_draft, stored_answers
 from harness.ledger.runs import Run
 from harness.ledger.store import Ledger
 from harness.redaction import MASK
@@ -30,7 +30,7 @@ class Label:
 
 def drafts(entries: Sequence[Entry]) -> list[tuple[int, str]]:
     """The texts that can be labelled, each with the place of its entry. With the gate off there is only the answer."""
-    judged = [(place, entry["draft"]) for place, entry in enumerate(entries) if entry["type"] == "verdict"]
+    judged = [(place, entry["draft"]) for place, entry in enumerate(entries) if is_draft(entry)]
     # An answer before the user's message is history that the conversation began with.
     said = [(place, entry) for place, entry in enumerate(entries) if entry["type"] in ("user", "answer")]
     return judged or [(place, entry["text"]) for place, entry in said[-1:] if entry["type"] == "answer"]
@@ -66,6 +66,9 @@ def cases(ledger: Ledger, run: Run, warn: Callable[[str], object]) -> Iterator[d
     places = drafts(own)
     for number, label in sorted(labels(own).items()):
         place, text = places[number - 1]
+        if own[place].get("deeds_only"):
+            warn(f"draft {number} of run {run.id} is left out: it stood beside tool calls, and is no answer")
+            continue
         if MASK in text:
             warn(f"draft {number} of run {run.id} holds a redacted secret, so the gate may judge its case otherwise")
         findings = answers[number - 1].verdict.findings if answers else ()

@@ -6,6 +6,7 @@ import json
 import os
 import platform
 import time
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,6 +18,8 @@ from harness.journal import Entry
 
 RUNNING, INTERRUPTED, UNVERIFIED = "running", "interrupted", "unverified"
 STATUSES = (*(outcome.value for outcome in Outcome), RUNNING, INTERRUPTED, UNVERIFIED)
+GATE = "unverified_claims"
+"""The code of a decision that rests on the gate's findings."""
 SILENCE_SECONDS = 3600
 """How long a run counts as running after its last record, when its process cannot be looked at."""
 EXCERPT_LENGTH = 200
@@ -149,6 +152,8 @@ class Summary:
     would: list[list[str]] = field(default_factory=list)
     ids: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    in_review: dict[str, list[Any]] = field(default_factory=dict)
+    """By a request to the reviewer: its draft's number, and what the rules' verdict added to the counts."""
 
     @classmethod
     def read(cls, stored: str) -> Summary:
@@ -171,8 +176,7 @@ class Summary:
                 if self.outcome in (Outcome.DONE, Outcome.BLOCKED):
                     self.outcome, self.code = None, ""
             case {"type": "verdict", "claims": list(claims)}:
-                self.answer = entry.get("draft", "").lstrip()[:EXCERPT_LENGTH]
-                self._add_verdict(claims)
+                self._add_verdict(entry, claims)
             case {"type": "label", "draft": int(draft), "status": str(ruling)}:
                 self.labels[str(draft)] = ruling
             case {"type": "would", "action": str(action)}:
@@ -180,20 +184,40 @@ class Summary:
             case {"type": "decision", "outcome": str(outcome)}:
                 self.outcome, self.code = outcome, entry.get("code", "")
 
-    def _add_verdict(self, claims: list[dict[str, Any]]) -> None:
+    def _add_verdict(self, entry: Entry, claims: list[dict[str, Any]]) -> None:
         failing = [claim for claim in claims if claim["status"] not in PASSING]
-        self.verdicts += 1
+        found, request = Counter(claim["status"] for claim in failing), entry.get("review")
+        if not entry.get("supersedes"):
+            self.verdicts = draft = self.verdicts + 1
+        elif request in self.in_review:
+            draft = self._take_back(*self.in_review.pop(request))
+        else:
+            return
+        known = len(self.causes)
         self.claims += len(claims)
-        self.rejected = bool(failing)
-        self.checked = any(claim["status"] != Status.UNCHECKED for claim in claims)
-        self.finding = finding_line(failing[0]["text"], failing[0]["reason"]) if failing else ""
+        self.findings = dict(found + Counter(self.findings))
         for claim in failing:
-            self.findings[claim["status"]] = self.findings.get(claim["status"], 0) + 1
             _add_once(self.causes, list(Cause.of(claim)))
+        if entry.get("supersedes") and not self.findings:
+            self.would = [each for each in self.would if each[1] != GATE]
+        elif request and not entry.get("supersedes"):
+            waiting = [*self.in_review.items(), (request, [draft, len(claims), found, self.causes[known:]])]
+            self.in_review = dict(waiting[-_MAX_KINDS:])
+        if draft == self.verdicts:
+            self.rejected = bool(failing)
+            self.checked = any(claim["status"] != Status.UNCHECKED for claim in claims)
+            self.answer = entry.get("draft", "").lstrip()[:EXCERPT_LENGTH]
+            self.finding = finding_line(failing[0]["text"], failing[0]["reason"]) if failing else ""
+
+    def _take_back(self, draft: int, claims: int, findings: dict[str, int], causes: list[list[str]]) -> int:
+        self.claims -= claims
+        self.findings = dict(Counter(self.findings) - Counter(findings))
+        self.causes = [cause for cause in self.causes if cause not in causes]
+        return draft
 
     def as_run(self, id: str, conversation: str, *, followed: bool) -> Run:
         fields = dict(vars(self))
-        del fields["machine"], fields["pid"], fields["outcome"]
+        del fields["machine"], fields["pid"], fields["outcome"], fields["in_review"]
         # The summaries of the first release have neither `checked` nor `causes`.
         fields["checked"] = bool(self.claims) if self.checked is None else self.checked
         fields["causes"] = tuple(map(Cause._make, self.causes or [(status, "") for status in self.findings]))

@@ -11,9 +11,11 @@ from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.receipts.sameness import call_key
 from harness.guards.text.tags import CLOSE, OPEN
+from harness.guards.turn.completion import fits, unmet
 from harness.guards.turn.intent import Stall
-from harness.guards.turn.ordered_work import failed_work
+from harness.guards.turn.problems import problem_in
 from harness.journal import Entry
+from harness.ledger.runs import GATE
 from harness.policies.model import Policy
 
 _REPEATS = ("repeated_exact_failure_block", "idempotent_no_progress_block", "repeated_effect")
@@ -47,31 +49,39 @@ def record_of(turn: Sequence[Entry], policy: Policy) -> Record:
 
 
 def _is_cause(entry: Entry) -> bool:
-    if entry["type"] not in ("decision", "would") or entry["code"] == "unverified_claims":
+    if entry["type"] not in ("decision", "would") or entry["code"] == GATE:
         return False
     return entry["action"] != Action.WARN if entry["type"] == "would" else entry["outcome"] not in (None, Outcome.DONE)
 
 
 def _ending(entry: Entry, before: Sequence[Entry], policy: Policy) -> Ending:
-    record, code = record_of(before, policy), entry["code"]
+    record, code, report = record_of(before, policy), entry["code"], entry["text"]
     reply = next((each for each in reversed(before) if each["type"] == "reply"), {"text": "", "calls": []})
-    report, receipt, said = entry["text"], None, None
-    if code in tuple(Stall):
-        said = reply["text"]
-    elif code in _REPEATS:
-        receipt = _repeated([ToolCall(**call) for call in reply["calls"]], record.receipts)
-    elif entry["action"] == Action.HALT:
-        receipt = record.unrecovered()
+    receipt = said = None
     if entry["action"] == Action.HALT:
         # The rest is a list of the calls, which the page has anyway.
         report = report.partition("\n\n")[0]
     elif entry["action"] == Action.FINISH:
-        receipt = failed_work(record) or record.unrecovered()
-        draft = next((each["draft"] for each in reversed(before) if each["type"] == "verdict"), "")
-        report = report.removeprefix(draft.rstrip())
+        report = report.removeprefix(_answer(before).rstrip())
+    if code in tuple(Stall) or code == "refused":
+        said = reply["text"]
+    elif code in _REPEATS:
+        receipt = _repeated([ToolCall(**call) for call in reply["calls"]], record.receipts)
+    elif code == "missing_receipt":
+        missing = unmet(policy.verify.require, record.receipts, ())
+        receipt = next((each for each in record.receipts[::-1] if any(fits(it, each) for it in missing)), None)
+    elif code == "reported_failure":
+        problem = problem_in(_answer(before), record, unwatched=policy.unattended)
+        receipt = (problem and problem.receipt) or record.unrecovered()
+    elif entry["action"] == Action.HALT:
+        receipt = record.unrecovered()
     report = report.replace(OPEN, "").replace(CLOSE, "").strip()
     status, is_foreseen = entry["outcome"] or entry["action"], entry["type"] == "would"
     return Ending(status, code, report, is_foreseen, receipt.index if receipt else None, said)
+
+
+def _answer(entries: Sequence[Entry]) -> str:
+    return next((str(each["text"]) for each in reversed(entries) if each["type"] == "answer"), "")
 
 
 def _repeated(asked: Sequence[ToolCall], receipts: Sequence[Receipt]) -> Receipt | None:

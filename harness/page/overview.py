@@ -8,12 +8,11 @@ from dataclasses import dataclass, field
 from harness.decisions import Action, Outcome
 from harness.ledger import Run
 from harness.ledger.labels import ACCEPT, REJECT
-from harness.ledger.runs import RUNNING, UNVERIFIED, Cause
+from harness.ledger.runs import GATE, RUNNING, UNVERIFIED, Cause
 from harness.page.stories import Story
 
 PASSED = "passed"
 """A transcript holds no outcome, so its runs are either this or rejected."""
-_GATE = "unverified_claims"
 
 
 @dataclass
@@ -52,7 +51,7 @@ def outcome(run: Run) -> str:
 def causes(run: Run) -> list[Cause]:
     """The gate's findings, and the rules of the other guards."""
     codes = dict.fromkeys([run.code, *(each.code for each in run.would)])
-    return [*run.causes, *(Cause(code, "") for code in codes if code not in ("", _GATE))]
+    return [*run.causes, *(Cause(code, "") for code in codes if code not in ("", GATE))]
 
 
 def groups(runs: Iterable[Run]) -> list[Group]:

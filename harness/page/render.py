@@ -37,6 +37,7 @@ def render(report: Report, selection: str, ledger_option: str) -> Iterator[str]:
         # Stories are redacted already. This is for names, and for what is said about the sources.
         "redacted": cache(redact.with_pieces),
         "number": "{:,}".format,
+        "printable": printable,
         "quoted": shlex.quote,
         "local": index.local,
         "gist": index.gist,

@@ -55,7 +55,7 @@ def _add_conversation(report: Report, file: str, conversation: Conversation, pol
     )
     redact = Redactor(secrets)
     tellers: dict[str, Callable[[], Story]] = {}
-    for number, (task, drafts) in enumerate(turns, 1):
+    for number, (task, drafts) in reversed(list(enumerate(turns, 1))):
         run = _as_run(conversation, task, drafts, redact)
         # No folder and no place in the report, so that a link outlasts a move and the arrival of other files.
         id = _digest(os.path.basename(file), drafts[0].position, run.task, redact(drafts[0].text))
@@ -65,7 +65,7 @@ def _add_conversation(report: Report, file: str, conversation: Conversation, pol
         report.runs.append(run)
         tellers[run.id] = partial(_told, run, task, drafts, secrets)
     known = {story.run.id: story for story in report.stories}
-    candidates = [*report.runs[: -len(turns) - 1 : -1], *(story.run for story in report.stories)]
+    candidates = [*(story.run for story in report.stories), *report.runs[-len(turns) :]]
     report.stories = [known.get(run.id) or tellers[run.id]() for run in chosen(candidates, details)]
 
 

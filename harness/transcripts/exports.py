@@ -54,17 +54,22 @@ def messages(entries: Iterable[Mapping[str, Any]]) -> list[Message]:
             starts[entry["event"]] = len(chat)
         for message in _messages_of(entry, len(chat)):
             # A draft that passes is on record twice.
-            if entry["type"] != "answer" or chat[-1:] != [message]:
+            if not (entry["type"] == "answer" and chat and _is_same_answer(chat[-1], entry["text"])):
                 chat.append(message)
     return chat
+
+
+def _is_same_answer(message: Message, text: str) -> bool:
+    return message["role"] == "assistant" and bool(message["content"].startswith(text))
 
 
 def _messages_of(entry: Mapping[str, Any], number: int) -> Iterator[Message]:
     match entry["type"]:
         case "prompt" | "user" | "answer":
             yield {"role": _ROLES[entry["type"]], "content": entry["text"]}
-        case "verdict":
-            yield {"role": "assistant", "content": entry["draft"]}
+        case "verdict" if not (entry.get("supersedes") or entry.get("deeds_only")):
+            block = f"\n\n```receipts\n{entry['citations']}\n```" if entry.get("citations") else ""
+            yield {"role": "assistant", "content": entry["draft"] + block}
         case "decision" if entry["code"] == "unverified_claims" and not entry["outcome"]:
             yield {"role": "user", "content": entry["text"]}
         case "evidence":

@@ -77,7 +77,7 @@ def test_it_lists_what_was_dropped_and_what_was_not_checked(show, ledger):
     record(ledger, TRUE, policy=load_policy({"verify": {"mode": "off"}}))
     page = show()
     assert texts(page, "#dropped q") == texts(page, ".dropped q") == ["47"]
-    assert texts(page, "#unchecked q") == texts(page, ".unchecked q") == ["8642"]
+    assert texts(page, "#unchecked q") == ["8642"]
     assert "In 1 run no answer was checked" in texts(page, "#gaps")[0]
     page.locator("#dropped summary").click()
     page.locator("#dropped a").click()

@@ -54,7 +54,7 @@ def test_of_many_transcripts_the_urgent_and_the_newest_are_shown(cli, transcript
         answer = f"It has {7777 if day == 1 else 5821} rows."
         transcript("5821 rows", answer, task=f"day {day}.", name=f"{day * 7 % 10}.json", started_at=f"2026-03-0{day}")
     assert cli("report", ".", "--details", 3, "--output", PAGE).stdout.endswith("6 runs, 3 of them in full.\n")
-    assert [day for day in range(10) if f"day {day}." in written()] == [1, 7, 9]
+    assert [day for day in range(10) if f"<bdi>day {day}." in written()] == [1, 7, 9]
 
 
 @pytest.mark.parametrize("source", ["ledger", "transcript"])

@@ -1,12 +1,13 @@
 """The page marks the bytes that decided, and opens on the cause."""
 
 import json
+import time
 
 import pytest
 from ledgers import FALSE, PASSED, TESTS, TRUE, record, sql, turn
 from pages import choose, highlights, is_in_view, marked, texts
 
-from harness import Harness, ToolCall, load_policy
+from harness import Harness, ScriptedModel, ToolCall, load_policy
 from harness.redaction import MASK
 
 SEATS = [{"flight": f"AB{number}", "seats": 41, "fare": 19.5} for number in range(100, 900)]
@@ -95,7 +96,7 @@ def test_nothing_in_a_false_sentence_is_green(show, cli, ledger):
     cli("label", run.id, "reject", "--span", "The cache")
     claims = show().locator(".answer:visible .claim")
     tones = claims.evaluate_all("all => all.map(e => [e.textContent, e.dataset.status])")
-    assert dict(tones) == {"5821": "muted", "47": "contradicted", "312": "verified", "98": "muted"}
+    assert dict(tones) == {"5821": "muted", "47": "unsupported", "312": "verified", "98": "muted"}
     signs = claims.evaluate_all("all => all.map(e => getComputedStyle(e, '::after').content)")
     assert [sign != "none" for sign in signs] == [False, True, False, False]
 
@@ -143,7 +144,7 @@ def test_a_blocked_run_opens_on_the_error_however_much_stands_around_it(show, le
     assert texts(page, ".ruling:visible .label") == [label]
     assert texts(page, ".call:visible") == ["./deploy.sh"]
     assert highlights(page) == ["error: the registry refused the push"]
-    page.locator(".output:visible").scroll_into_view_if_needed()
+    page.locator(".run").evaluate("run => run.scrollIntoView()")
     assert is_in_view(page.locator("mark.chosen"))
     assert page.locator(".evidence").bounding_box()["y"] <= page.locator(".answer").bounding_box()["y"]
 
@@ -179,3 +180,35 @@ def test_a_claim_leads_to_its_receipt_from_an_earlier_turn(show, ledger):
     assert texts(page, ".receipt:visible h3") == ["Receipt: terminal, from before this task"]
     choose(page, "5821")
     assert (texts(page, ".receipt:visible h3"), highlights(page)) == (["Receipt: count"], ["5821"])
+
+
+PRICES = {"call": ToolCall("c1", "get_cart"), "result": '{"kettle": 86, "toaster": 77, "region": "East"}'}
+
+
+def test_a_cited_claim_shows_its_quotes_and_formula(show, ledger):
+    line = {"claim": "$249", "quotes": ['"kettle": 86', '"toaster": 77'], "formula": "86 * 2 + 77"}
+    answer = "Two kettles and the toaster would be $249."
+    policy = load_policy({"verify": {"arithmetic": "off"}})
+    record(ledger, answer, f"```receipts\n{json.dumps(line)}\n```", policy=policy, **PRICES)
+    page = show()
+    choose(page, "$249")
+    assert texts(page, ".ruling:visible :is(.label, .formula code, blockquote)") == [
+        "cited",
+        line["formula"],
+        *line["quotes"],
+    ]
+    assert [text[-2:] for text in highlights(page)] == ["86", "77"]
+
+
+def test_a_finding_of_the_reviewer_that_shadow_records_late_replaces_the_verdict(show, cli, ledger):
+    dispute = {"claim": "The cart is from the West", "quotes": ['"region": "East"'], "reason": "it is from the East"}
+    reviewer = ScriptedModel([json.dumps({"disputed": [dispute], "cleared": []})])
+    turn(Harness(load_policy(profile="shadow"), ledger=ledger, reviewer=reviewer), f"{dispute['claim']}.", **PRICES)
+    while not ledger.runs(status="rejected"):
+        time.sleep(0.01)
+    [run] = ledger.runs()
+    assert (run.verdicts, run.rules) == (1, {"reviewer_dispute", "unverified_claims"})
+    assert "Labelled draft 1" in cli("label", run.id, "reject").stdout
+    page = show()
+    assert "it is from the East" in texts(page, ".ruling:visible")[0]
+    assert (highlights(page), page.locator(".answer").count()) == (dispute["quotes"], 1)
