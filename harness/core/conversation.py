@@ -84,7 +84,7 @@ class Harness:
                 raise
             history = read_history((), policy)
         self._offered: list[str] = []
-        self._wraps = False
+        self._wrapper: Callable[[Any], Any] | None = None
         self._ending: Decision | None = None
         self._is_ledger_stuck = False
         self._referee = Referee(policy, history.record, Judge(checkers, reviewer), Journal(ledger, Place()))
@@ -187,16 +187,16 @@ class Harness:
     def reading_tools(self) -> list[ReadingTool]:
         """Tools to offer the model beside your own. Until they are taken, `after_tool` gives every result whole."""
         # A wrapped loop sends its own text of each result, not ours.
-        is_pointless = self.tools == [] or self._wraps or self.watches_only
+        is_pointless = self.tools == [] or self._wrapper or self.watches_only
         self._offered = [] if is_pointless else tools_needed(self.policy.delivery)
         return [ReadingTool(name, lambda: self.record.receipts) for name in self._offered]
 
     def wrap(self, create: Create) -> Create:
         """Guard a hand-written loop: use the result in place of the client's function that calls the model."""
-        from harness.adapters.wrap import wrap
+        from harness.adapters.wrap import Wrapper
 
-        self._wraps, self._offered = True, []
-        return cast(Create, wrap(self, create))
+        self._wrapper, self._offered = self._wrapper or Wrapper(self), []
+        return cast(Create, self._wrapper(create))
 
     def system_prompt(self, base: str = "") -> str:
         """`base` and the contract: the same bytes on every call, also when it is given its own output."""

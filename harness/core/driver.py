@@ -1,24 +1,36 @@
-"""What the framework adapters share. Each stands where its host calls the model.
+"""What every adapter runs on. An adapter only translates between its host's messages and these types.
 
-A reply is held there until the harness has decided on it. One that is sent back, and a call that is refused, is shown
-to the model alone: it reaches neither the host's history nor its streams.
+A reply is held until the harness has decided on it. One that is sent back, and a call that is refused, is shown to
+the model alone: it reaches neither the host's history nor its streams. Every method may block, so an async host calls
+it through `off_loop`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
+from harness.core import earlier
 from harness.core.conversation import Harness
-from harness.core.readings import warning_in
 from harness.core.reports import NOT_RUN
 from harness.decisions import Action, Decision, Outcome
+from harness.guards import citations
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts.receipt import Receipt, ToolCall
+from harness.guards.receipts.record import Record
+from harness.guards.text.tags import OPEN
+from harness.guards.turn.answers import without_reasoning
 from harness.journal import Recorder
 from harness.policies import Policy
-from harness.transcripts.chat import Message, result_message
-from harness.transcripts.messages import calls_of
+from harness.transcripts.chat import Message
+from harness.transcripts.messages import calls_of, take_call
+
+ID_NAMES = ("user_id", "session_id", "trace_id")
+MAX_PAUSES = 10
+"""How often an adapter sends a paused reply back to be continued, where its host would not judge it whole."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +40,19 @@ class Ending:
     outcome: Outcome | None
     """None if no answer was judged: the run is paused, or a tool's result ended it."""
     text: str
-    """The answer, or the report that stands in its place."""
+    """For whoever asked: the answer, or what stands in its place."""
     code: str
     verdict: Verdict | None
-    receipts: Sequence[Receipt]
+    receipts: Sequence[Receipt] = field(repr=False)
+    report: str = field(default="", repr=False)
+    """For the operator: the same with the real commands, results and errors."""
+    run_id: str = ""
+    would: Sequence[Decision] = field(default=(), repr=False)
+    """What the guards that only watch would have done."""
 
 
 class NoAnswer(Exception):
-    """The run was stopped, and its report does not fit the type of output that the caller asked for."""
+    """The run was stopped, and words in place of its answer do not fit the output type that the caller asked for."""
 
     def __init__(self, ending: Ending) -> None:
         super().__init__(ending)
@@ -48,18 +65,27 @@ class NoAnswer(Exception):
 @dataclass(frozen=True)
 class Setup:
     policy: Policy | None
-    checkers: Sequence[Checker]
-    ledger: Recorder | None
+    checkers: Sequence[Checker] = ()
+    ledger: Recorder | None = None
+    reviewer: Any = None
 
     def __post_init__(self) -> None:
         # Bad arguments should raise where they were written, not in the first run.
-        self.start(())
+        self.start()
 
-    def start(self, history: Iterable[object]) -> Harness:
-        return Harness(self.policy, messages=history, checkers=self.checkers, ledger=self.ledger)
+    @property
+    def watches_only(self) -> bool:
+        return bool(self.policy and self.policy.watches_only)
 
-    def restore(self, snapshot: str) -> Harness:
-        return Harness.restore(snapshot, self.policy, checkers=self.checkers, ledger=self.ledger)
+    def start(self, history: Iterable[object] = ()) -> Harness:
+        return Harness(
+            self.policy, messages=history, checkers=self.checkers, ledger=self.ledger, reviewer=self.reviewer
+        )
+
+    def restore(self, snapshot: Mapping[str, Any] | str | bytes, record: Record | None = None) -> Harness:
+        return Harness.restore(
+            snapshot, self.policy, checkers=self.checkers, ledger=self.ledger, reviewer=self.reviewer, record=record
+        )
 
 
 @dataclass(frozen=True)
@@ -68,10 +94,10 @@ class Reply:
     calls: Sequence[ToolCall] = ()
     finish_reason: str | None = None
     usage: Mapping[str, object] | None = None
-    is_output: bool = False
-    """The text is a structured answer, which ends the run even if calls come with it."""
-    evidence: Sequence[tuple[str, str]] = ()
-    """The name and result of each tool that the provider ran itself."""
+    hosted: Sequence[Message] = ()
+    """The calls that the provider runs itself, their results, and the passages that the reply cites."""
+    output: str | None = None
+    """A structured answer that ends the run though calls come with it. The text then only stands beside it."""
     unusable: Mapping[str, str] = field(default_factory=dict)
     """By id, what is wrong with each call that the host cannot run."""
     misfits: Mapping[str, str] = field(default_factory=dict)
@@ -80,14 +106,22 @@ class Reply:
 
 @dataclass(frozen=True)
 class Review:
-    """What becomes of a reply that did not halt the turn."""
+    """What becomes of a reply. It counts only if the guard has no `halt`."""
 
     held: bool
     """The host must not see the reply: ask the model again."""
-    results: Mapping[str, str]
-    """By id, what the model is told in place of each call that does not run."""
+    refused: Sequence[tuple[ToolCall, str]] = ()
+    """Each call that does not run, with what the model is told in place of its result."""
     note: str = ""
     """To follow a held reply as a user message."""
+    text: str | None = None
+    """To deliver in place of the reply's text, which has gained a mark or lost its citations."""
+    output: str | None = None
+    """The same for its structured answer."""
+
+    @property
+    def results(self) -> dict[str, str]:
+        return {call.id: text for call, text in self.refused}
 
 
 @dataclass
@@ -97,88 +131,150 @@ class Guard:
     """The calls that were let through and have no result yet."""
     warnings: dict[str, str] = field(default_factory=dict)
     """By call id, the note that the model is to see after the result."""
-    last: Decision | None = None
-    """The decision that ended the turn."""
+    _hosted: list[ToolCall] = field(default_factory=list)
+    """The provider's own calls that a paused reply left open."""
 
     @property
-    def report(self) -> str | None:
-        """What stands in place of the answer, once the turn is halted."""
-        return self.last.text if self.last and self.last.action is Action.HALT else None
+    def halt(self) -> Decision | None:
+        """The decision that stopped the turn. It stands until the user speaks."""
+        ending = self.harness.ending
+        return ending if ending and ending.action is Action.HALT else None
 
     @property
     def ending(self) -> Ending:
-        last = self.last or Decision(Action.ALLOW)
-        return Ending(last.outcome, last.text, last.code, last.verdict, self.harness.receipts)
+        h = self.harness
+        code = h.ending.code if h.ending else ""
+        return Ending(h.outcome, h.text, code, h.verdict, h.receipts, h.report, h.run_id, h.would)
+
+    def label(self, *sources: Mapping[str, Any] | None) -> None:
+        """Take the ids of the run from the host's own settings. A later source wins."""
+        ids = {name: source[name] for source in sources if source for name in ID_NAMES if source.get(name)}
+        self.harness.configure(**ids)
+
+    def contract(self, prompt: str) -> str:
+        """What must be added to this system prompt."""
+        return self.harness.system_prompt(prompt).removeprefix(prompt).strip()
 
     def take_user(self, texts: Iterable[str]) -> None:
-        self._obey(self.harness.on_user("\n\n".join(texts)))
-
-    def take_result(self, call_id: str, result: object, failed: bool, handed: Sequence[Receipt] = ()) -> None:
-        """Passes over a result that was taken before. One that the host does not call `failed` may still read so."""
-        if (call := self.waiting.pop(call_id, None)) is None:
-            return
-        if handed:
-            self._obey(self.harness.adopt(call_id, handed))
-        decision = self._obey(self.harness.after_tool(call, result_message(call_id, result)["content"], failed or None))
-        self.warnings.pop(call_id, None)
-        if warning := warning_in(decision):
-            self.warnings[call_id] = warning
-
-    def review(self, reply: Reply) -> Review:
-        self.last = None
         self.waiting.clear()
-        for source, text in reply.evidence:
-            self.harness.add_evidence(text, source)
-        calls = () if reply.is_output else reply.calls
-        decision = self.harness.on_reply(reply.text, calls, finish_reason=reply.finish_reason, usage=reply.usage)
-        if self._obey(decision).action not in (Action.ALLOW, Action.FINISH):
-            return Review(True, {call.id: NOT_RUN for call in reply.calls}, decision.text)
-        results = dict(reply.misfits)
-        for call in (call for call in reply.calls if call.id not in reply.misfits):
-            if (admission := self._obey(self.harness.before_tool(call))).action is not Action.ALLOW:
-                results[call.id] = admission.text
-                continue
+        self.harness.on_user("\n\n".join(texts))
+
+    def take_messages(self, messages: Sequence[Message]) -> None:
+        """Take messages that passed no hook. The last user messages among them start a turn."""
+        end = start = max((n + 1 for n, message in enumerate(messages) if message["role"] == "user"), default=0)
+        while start and messages[start - 1]["role"] in ("user", "system"):
+            start -= 1
+        opening = messages[start:end]
+        self.remember([*messages[:start], *(message for message in opening if message["role"] == "system")])
+        if opening:
+            self.take_user(message["content"] for message in opening if message["role"] == "user")
+        self.remember(messages[end:])
+
+    def begin(self, messages: Sequence[Message]) -> None:
+        """Take a run's history. Results at its end are what a paused run awaited, and are left `waiting`."""
+        end = len(messages)
+        while end and messages[end - 1]["role"] == "tool":
+            end -= 1
+        self.take_messages(messages[:end])
+        made = {call.id: call for message in messages[:end] for call in calls_of(message)}
+        ids = [message["tool_call_id"] for message in messages[end:]]
+        self.waiting = {id_: made.get(id_) or ToolCall(id_, "tool") for id_ in ids}
+
+    def remember(self, messages: Sequence[Message]) -> None:
+        """Put on record what happened out of our sight. It counts against no cap."""
+        earlier.remember(self.harness, messages)
+
+    def take_context(self, request: Sequence[Message]) -> None:
+        """Put on record the text that the application has added to a request, such as retrieved passages."""
+        earlier.take_context(self.harness.record, request)
+
+    def admit(self, call: ToolCall) -> Decision:
+        decision = self.harness.before_tool(call)
+        if decision.action is Action.ALLOW:
             self.waiting[call.id] = call
-            if call.id in reply.unusable:
-                results[call.id] = reply.unusable[call.id]
-                self.take_result(call.id, results[call.id], failed=True)
-        if self.report is not None:
-            self.waiting.clear()
-        return Review(decision.action is Action.ALLOW and not self.waiting, results)
-
-    def reworded(self, reply: Reply) -> str | None:
-        """The text to deliver, if it is not the reply's own: an answer may have gained a blocker or a mark."""
-        return self.last.text if self.last and not reply.is_output and self.last.text != reply.text else None
-
-    def _obey(self, decision: Decision) -> Decision:
-        if decision.outcome is not None:
-            self.last = decision
         return decision
 
+    def take_result(
+        self, call: ToolCall, result: object, failed: bool = False, handed: Sequence[Receipt] | None = None
+    ) -> str:
+        """Returns the loop warning, if there is one. A result that the host does not call `failed` may still read so.
 
-def begin(setup: Setup, messages: Sequence[Message], model: str | None) -> Guard:
-    """The guard of a run that opens with these messages.
+        With `handed` receipts, even none, the result is a sub-agent's report, which is no evidence.
+        """
+        self.waiting.pop(call.id, None)
+        self.warnings.pop(call.id, None)
+        if handed is not None:
+            self.harness.adopt(call.id, handed)
+        decision = self.harness.after_tool(call, result, failed or None)
+        if decision.action is Action.WARN:
+            self.warnings[call.id] = OPEN + decision.text.rpartition(OPEN)[2]
+        return self.warnings.get(call.id, "")
 
-    User messages at their end start a turn. Results at their end are what a paused run was
-    waiting for: they are left `waiting`, for the adapter to hand in.
-    """
-    asked = _start_of_last(messages, ("user", "system"))
-    answered = _start_of_last(messages[:asked], ("tool",))
-    texts = [message["content"] for message in messages[asked:] if message["role"] == "user"]
-    prompts = [message for message in messages[asked:] if message["role"] != "user"]
-    guard = Guard(setup.start([*messages[: asked if texts else answered], *prompts]))
-    guard.harness.configure(model=model)
-    if texts:
-        guard.take_user(texts)
-    else:
-        made = {call.id: call for message in messages[:answered] for call in calls_of(message)}
-        ids = [message["tool_call_id"] for message in messages[answered:asked]]
-        guard.waiting = {id_: made.get(id_) or ToolCall(id_, "tool") for id_ in ids}
-    return guard
+    def take_late_result(self, notice: str, handed: Sequence[Receipt] | None = None) -> None:
+        """Take the result of a background task, which comes in the user's place."""
+        if self.halt:
+            # The host starts the model again, and only a new turn lifts a halt.
+            self.harness.on_user("")
+        self.take_result(ToolCall(f"background-{len(self.harness.receipts)}", "background_task"), notice, False, handed)
+
+    def review(self, reply: Reply, *, final: bool = False) -> Review:
+        """Judge a reply, and admit its calls together. A `final` one cannot be sent back."""
+        self.waiting.clear()
+        self._take_hosted(reply.hosted)
+        if reply.output is None:
+            answer, calls, beside = reply.text, reply.calls, ""
+        else:
+            answer, calls, beside = reply.output, (), reply.text
+        decision = self.harness.on_reply(
+            answer, calls, finish_reason=reply.finish_reason, usage=reply.usage, final=final, beside=beside
+        )
+        if decision.action not in (Action.ALLOW, Action.FINISH):
+            return Review(True, [(call, NOT_RUN) for call in reply.calls], decision.text)
+        refused = [(call, text) for call in reply.calls if (text := self._objection(call, reply))]
+        if self.halt:
+            self.waiting.clear()
+            return Review(True, [(call, NOT_RUN) for call in reply.calls])
+        if decision.action is Action.ALLOW:
+            return Review(0 < len(refused) == len(calls), refused, text=_if_other(decision.text, answer))
+        if reply.output is None:
+            return Review(False, refused, text=_if_other(decision.text, answer))
+        shown = citations.read(beside).text
+        return Review(False, refused, text=_if_other(shown, beside), output=_if_other(decision.text, answer))
+
+    def _objection(self, call: ToolCall, reply: Reply) -> str:
+        if call.id in reply.misfits:
+            return reply.misfits[call.id]
+        if (admission := self.admit(call)).action is not Action.ALLOW:
+            return admission.text
+        if problem := reply.unusable.get(call.id, ""):
+            self.take_result(call, problem, failed=True)
+        return problem
+
+    def _take_hosted(self, messages: Sequence[Message]) -> None:
+        for message in messages:
+            self._hosted += calls_of(message)
+            if message["role"] != "tool":
+                continue
+            if call := take_call(self._hosted, message):
+                self.harness.after_tool(call, message["content"], message.get("is_error"))
+            elif message["content"] and "is_error" not in message:
+                self.harness.add_evidence(message["content"], message.get("name") or "tool")
 
 
-def _start_of_last(messages: Sequence[Message], roles: Sequence[str]) -> int:
-    start = len(messages)
-    while start and messages[start - 1]["role"] in roles:
-        start -= 1
-    return start
+def _if_other(text: str, own: str) -> str | None:
+    return None if text.strip() in (own.strip(), without_reasoning(own).strip()) else text
+
+
+def completion(reply: Reply) -> dict[str, Any]:
+    """A reply of the host's own model, in the form that the reviewer's reader takes."""
+    choice = {"message": {"role": "assistant", "content": reply.text}, "finish_reason": reply.finish_reason}
+    return {"choices": [choice], "usage": reply.usage}
+
+
+@contextmanager
+def watching() -> Iterator[None]:
+    """Around an adapter's own work under `shadow`, where no fault of ours may reach the caller."""
+    try:
+        yield
+    except Exception as error:
+        logging.getLogger("harness").warning("A step was not watched: %s: %s", type(error).__name__, error)

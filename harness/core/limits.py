@@ -13,6 +13,13 @@ from harness.policies.model import AgentRules, Policy
 
 # Anthropic counts cached input apart from `input_tokens`; `prompt_tokens` holds all of it.
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_CACHED = {
+    "prompt_tokens_details": "cached_tokens",
+    "input_tokens_details": "cached_tokens",
+    "input_token_details": "cache_read",
+}
+CACHED_SHARE = 0.1
+"""Of the input price, which is what Anthropic and OpenAI's current models charge for a cache hit."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,12 @@ def charge(turn: Turn, usage: Mapping[str, object], rules: AgentRules) -> None:
     if rules.max_cost is None:
         return
     if tokens and rules.input_price is not None and rules.output_price is not None:
-        turn.cost += (read * rules.input_price + (tokens - read) * rules.output_price) / 1_000_000
+        cached = min(read, _cached(usage))
+        cached_price = (
+            rules.input_price * CACHED_SHARE if rules.cached_input_price is None else rules.cached_input_price
+        )
+        charged = (read - cached) * rules.input_price + cached * cached_price + (tokens - read) * rules.output_price
+        turn.cost += charged / 1_000_000
     elif cost := _amount(usage, "cost"):
         turn.cost += cost
     elif tokens:
@@ -58,10 +70,15 @@ def reached(turn: Turn, policy: Policy) -> Limit | None:
         return Limit(f"the limit on cost (max_cost: {rules.max_cost:g}) was reached: ${turn.cost:.4f}", "max_cost")
     if not turn.unmetered:
         return None
-    if policy.profile != "attended":
+    if policy.unattended:
         return Limit(turn.unmetered, "unmetered", Outcome.ERROR)
     warnings.warn(turn.unmetered, RuntimeWarning, stacklevel=2)
     return None
+
+
+def _cached(usage: Mapping[str, object]) -> float:
+    counts = (_amount(it, name) for group, name in _CACHED.items() if isinstance(it := usage.get(group), Mapping))
+    return max(_amount(usage, "cache_read_input_tokens"), *counts, 0)
 
 
 def _amount(usage: Mapping[str, object], name: str) -> float:

@@ -226,9 +226,13 @@ def _result_text(content: object) -> str:
     """Only a list of text and media parts is unwrapped: any other list is the tool's own data."""
     if not isinstance(content, list | tuple) or not content:
         return as_text(content)
-    parts = [_plain(part) if hasattr(part, "model_dump") else part for part in content]
+    parts = [_plain(part) if hasattr(part, "model_dump") or _is_encrypted(part) else part for part in content]
     texts = [_part_text(part) for part in parts]
     return as_text(parts) if None in texts else "\n".join(filter(None, texts))
+
+
+def _is_encrypted(part: object) -> bool:
+    return isinstance(part, dict) and "encrypted_content" in part
 
 
 def _part_text(part: Any) -> str | None:

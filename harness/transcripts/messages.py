@@ -93,6 +93,15 @@ def _call(call: Mapping[str, Any]) -> ToolCall:
     return ToolCall(id=call_id(call.get("id")), name=str(function["name"]), args=_arguments(arguments))
 
 
+def take_call(calls: list[ToolCall], result: Mapping[str, Any]) -> ToolCall | None:
+    """Removes and returns the first call that the result answers."""
+    wanted = result["tool_call_id"]
+    for position, call in enumerate(calls):
+        if call.id == wanted if wanted and call.id else result.get("name") in (None, call.name):
+            return calls.pop(position)
+    return None
+
+
 def call_id(value: object) -> str:
     return "" if value is None else str(value)
 

@@ -3,7 +3,10 @@
 from provider import use
 from pydantic import BaseModel
 
+from harness import Policy
+
 TRUE, FALSE = "There are 140 bolts in stock.", "Splendid, there are 977 bolts in stock."
+WITHHELD = Policy().verify.withheld_text
 COUNT = use("count_stock", item="bolts")
 
 

@@ -4,25 +4,37 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any
+from collections.abc import AsyncIterator
+from contextvars import ContextVar
+from typing import Any, Protocol
 
-from agents import Agent, Model, ModelProvider, ModelResponse, RunConfig, RunHooks, Tool, UserError
+from agents import Agent, Model, ModelProvider, ModelResponse, RunConfig, RunHooks, Tool, Usage, UserError
 from agents.run_config import CallModelData, ModelInputData, ToolErrorFormatterArgs
 
-Respond = Callable[[Model, str | None, dict[str, Any]], Awaitable[ModelResponse]]
-"""Takes the model, its name and the arguments of `get_response`."""
+Request = dict[str, Any]
+"""The arguments of `get_response`."""
+
+inner_exchanges: ContextVar[list[tuple[Request, ModelResponse]]] = ContextVar("inner_exchanges")
+"""Set around an agent that is used as a tool, to collect its requests and replies."""
+
+
+class Guarding(Protocol):
+    watches: bool
+
+    async def respond(self, model: Model, name: str | None, request: Request) -> ModelResponse: ...
+
+    async def watch(self, model: Model, name: str | None, request: Request, response: ModelResponse) -> None: ...
 
 
 class Seams(RunHooks[Any]):
     """The hooks of one run, and its `config`. An agent used as a tool inherits the latter but not the former."""
 
-    def __init__(self, config: RunConfig, hooks: RunHooks[Any] | None, respond: Respond) -> None:
+    def __init__(self, config: RunConfig, hooks: RunHooks[Any] | None, guarding: Guarding) -> None:
         self.results: dict[str, object] = {}
         """By call id, what each function tool that ran returned."""
         self.errors: set[str] = set()
         """The calls that raised, were not approved, or named no tool."""
-        self._users_config, self._users_hooks, self._respond = config, hooks or RunHooks(), respond
+        self._users_config, self._users_hooks, self._guarding = config, hooks or RunHooks(), guarding
         self._announced: object = None
         self._answered = False
         self.config = copy.copy(config)
@@ -30,12 +42,29 @@ class Seams(RunHooks[Any]):
         self.config.call_model_input_filter = self._choose_model
         self.config.tool_error_formatter = self._note_error
 
-    async def get_response(self, model: Model, name: str | None, request: dict[str, Any]) -> ModelResponse:
-        if request["input"] is not self._announced:
-            return await model.get_response(**request)
-        response = await self._respond(model, name, request)
-        self._answered = True
+    async def get_response(self, model: Model, name: str | None, request: Request) -> ModelResponse:
+        is_own = request["input"] is self._announced
+        if is_own and not self._guarding.watches:
+            response = await self._guarding.respond(model, name, request)
+            self._answered = True
+        else:
+            await self._passed(model, name, request, response := await model.get_response(**request))
         return response
+
+    async def stream_response(self, model: Model, name: str | None, request: Request) -> AsyncIterator[Any]:
+        """Only shadow, and an agent used as a tool, stream."""
+        async for event in model.stream_response(**request):
+            if event.type == "response.completed":
+                spent = event.response.usage
+                usage = Usage(1, spent.input_tokens, output_tokens=spent.output_tokens) if spent else Usage()
+                await self._passed(model, name, request, ModelResponse(event.response.output, usage, None))
+            yield event
+
+    async def _passed(self, model: Model, name: str | None, request: Request, response: ModelResponse) -> None:
+        if request["input"] is self._announced:
+            await self._guarding.watch(model, name, request, response)
+        else:
+            inner_exchanges.get([]).append((request, response))
 
     def restore_model(self) -> None:
         self.config.model = self._users_config.model
@@ -59,7 +88,7 @@ class Seams(RunHooks[Any]):
         await self._users_hooks.on_llm_start(context, agent, system_prompt, input_items)
 
     async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
-        if not self._answered:
+        if not (self._answered or self._guarding.watches):
             raise UserError("A reply went past GuardedRunner unchecked: it does not fit this release of openai-agents.")
         await self._users_hooks.on_llm_end(context, agent, response)
 
@@ -97,22 +126,23 @@ class _Model(Model):
 
     def __init__(self, model: Model, name: str | None, seams: Seams) -> None:
         self._model, self._seams = model, seams
-        self._name = name or getattr(model, "model", None)
+        self._name = name or (own if isinstance(own := getattr(model, "model", None), str) else None)
 
     def __getattribute__(self, name: str) -> Any:
-        own = name in ("_model", "_name", "_seams", "get_response", "stream_response", "__class__")
+        own = name in ("_model", "_name", "_seams", "_request", "get_response", "stream_response", "__class__")
         return super().__getattribute__(name) if own else getattr(self._model, name)
 
     async def get_response(self, *args: Any, **kwargs: Any) -> ModelResponse:
+        return await self._seams.get_response(self._model, self._name, self._request(*args, **kwargs))
+
+    def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        return self._seams.stream_response(self._model, self._name, self._request(*args, **kwargs))
+
+    def _request(self, *args: Any, **kwargs: Any) -> Request:
         self._seams.restore_model()
         request = inspect.signature(Model.get_response).bind(self, *args, **kwargs).arguments
         del request["self"]
-        return await self._seams.get_response(self._model, self._name if isinstance(self._name, str) else None, request)
-
-    def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        """Only an agent used as a tool streams."""
-        self._seams.restore_model()
-        return self._model.stream_response(*args, **kwargs)
+        return request
 
 
 async def _awaited(value: Any) -> Any:

@@ -8,13 +8,24 @@ from typing import Any, TypeAlias
 from uuid import uuid4
 
 from harness.adapters.wrap.objects import Data, plain
+from harness.core.finish import Finish, chat_reason, finish_of, response_reason
 from harness.guards.receipts.decoding import as_text
-from harness.transcripts.chat import Message, chat_messages
+from harness.transcripts.chat import ItemReader, Message, chat_messages
 from harness.transcripts.messages import call_id, fields_of, text_of
 
 Prompter: TypeAlias = Callable[[str], str]
 Answers: TypeAlias = Mapping[int, str]
 """Our words in place of results, by the position of the call among its reply's `calls`."""
+
+# OpenAI leaves these results out of a reply unless the request names them.
+_HOSTED_RESULTS = {
+    "web_search": "web_search_call.results",
+    "file_search": "file_search_call.results",
+    "code_interpreter": "code_interpreter_call.outputs",
+}
+_BLANK_SCREEN = (
+    "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
+)
 
 
 class Dialect(ABC):
@@ -45,21 +56,31 @@ class Dialect(ABC):
         """Undo `without` in a history where the rest of the reply stands at `at`, and answer those calls."""
 
     @abstractmethod
-    def reworded(self, reply: Data, text: str) -> Data:
-        """The answer in other words; its reasoning stays."""
+    def reworded(self, reply: Data, text: str, parsed: object = None) -> Data:
+        """The reply in other words, which the client's `parse` would read as `parsed`. Reasoning and calls stay."""
 
     @abstractmethod
-    def report(self, reply: Data, text: str) -> Data:
-        """A last reply that keeps nothing of what the model said."""
+    def report(self, reply: Data, text: str, structured: bool = False) -> Data:
+        """A last reply that keeps nothing of what the model said. In place of JSON, it is a refusal."""
+
+    def refusal(self, reply: Data) -> str:
+        """The words of a refusal, where the API keeps them apart from an answer's."""
+        return ""
+
+    def is_refused(self, reply: Data) -> bool:
+        return finish_of(self.finish_reason(reply)) is Finish.REFUSED
 
     def said(self, reply: Data) -> list[Message]:
-        return [message for item in self.items(reply) for message in chat_messages(item)]
+        read = ItemReader()
+        return [message for item in self.items(reply) for message in read(item)]
 
     def draft(self, reply: Data, text: str) -> list[Data]:
         """A reply that is sent back. Calls in it were cut off, and a provider may refuse their broken arguments."""
         if not text.strip():
             return []
-        return [{"role": "assistant", "content": text}] if self.calls(reply) else self.items(reply)
+        items = self.items(reply)
+        is_whole = finish_of(self.finish_reason(reply)) is Finish.FINISHED and not self.calls(reply)
+        return items if is_whole and items[0]["content"] else [{"role": "assistant", "content": text}]
 
 
 class Chat(Dialect):
@@ -80,7 +101,10 @@ class Chat(Dialect):
         return message.get("tool_calls") or ([message["function_call"]] if message.get("function_call") else [])
 
     def finish_reason(self, reply: Data) -> str | None:
-        return reply["choices"][0].get("finish_reason") or None
+        return chat_reason(reply["choices"][0])
+
+    def refusal(self, reply: Data) -> str:
+        return _message(reply).get("refusal") or ""
 
     def results(self, reply: Data, answers: Answers) -> list[Data]:
         calls = self.calls(reply)
@@ -95,12 +119,17 @@ class Chat(Dialect):
     def put_back(self, items: list[Any], at: int, reply: Data, answers: Answers) -> None:
         items[at : at + 1] = [*self.items(reply), *self.results(reply, answers)]
 
-    def reworded(self, reply: Data, text: str) -> Data:
-        return {**reply, "choices": [{**reply["choices"][0], "message": {**_message(reply), "content": text}}]}
+    def reworded(self, reply: Data, text: str, parsed: object = None) -> Data:
+        # Speech and token probabilities would spell the old words.
+        message = {**_cleared(_message(reply), "audio"), "content": text or None, **_field("parsed", parsed)}
+        return {**reply, "choices": [{**_cleared(reply["choices"][0], "logprobs"), "message": message}]}
 
-    def report(self, reply: Data, text: str) -> Data:
-        message = {**dict.fromkeys(_message(reply)), "role": "assistant", "content": text}
-        return {**reply, "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+    def report(self, reply: Data, text: str, structured: bool = False) -> Data:
+        message = {**dict.fromkeys(_message(reply)), "role": "assistant", "content": None}
+        message["refusal" if structured else "content"] = text
+        reason = reply["choices"][0].get("finish_reason") if self.is_refused(reply) else None
+        choice = {"index": 0, "message": message, "finish_reason": reason if reason == "content_filter" else "stop"}
+        return {**reply, "choices": [choice]}
 
 
 class Anthropic(Dialect):
@@ -144,44 +173,60 @@ class Anthropic(Dialect):
             del items[at + 1]
         items[at : at + 1] = [*self.items(reply), results]
 
-    def reworded(self, reply: Data, text: str) -> Data:
-        kept = [block for block in reply["content"] if block["type"] != "text"]
-        return {**reply, "content": [*kept, {"type": "text", "text": text}]}
+    def reworded(self, reply: Data, text: str, parsed: object = None) -> Data:
+        # The API refuses an empty block when the reply comes back.
+        block = [{"type": "text", "text": text, **_field("parsed_output", parsed)}] if text else []
+        return {**reply, "content": _in_place_of("text", reply["content"], lambda last: block)}
 
-    def report(self, reply: Data, text: str) -> Data:
-        return {**reply, "content": [{"type": "text", "text": text}], "stop_reason": "end_turn"}
+    def report(self, reply: Data, text: str, structured: bool = False) -> Data:
+        if structured:
+            details = reply.get("stop_details") or {"type": "refusal", "explanation": text}
+            return {**reply, "content": [], "stop_reason": "refusal", "stop_details": details}
+        reason = "refusal" if self.is_refused(reply) else "end_turn"
+        return {**reply, "content": [{"type": "text", "text": text}], "stop_reason": reason}
 
 
 class Responses(Dialect):
     def add_contract(self, options: Data, items: list[Any], prompter: Prompter) -> None:
         if prompt := prompter(options.get("instructions") or ""):
             options["instructions"] = prompt
+        kinds = [str(fields_of(tool).get("type")) for tool in options.get("tools") or ()]
+        if wanted := hosted_includes(kinds):
+            options["include"] = list(dict.fromkeys([*(options.get("include") or ()), *wanted]))
 
     def items(self, reply: Data) -> list[Data]:
         return list(reply["output"])
 
-    def said(self, reply: Data) -> list[Message]:
-        # A request for approval is no empty reply: it is a call that the provider runs later.
-        waiting = {"mcp_approval_request": "function_call"}
-        return super().said({"output": [{**it, "type": waiting.get(it["type"], it["type"])} for it in reply["output"]]})
-
     def draft(self, reply: Data, text: str) -> list[Data]:
         # Items with ids refer to a stored response, and the request may say that none is kept.
-        return [{"role": "assistant", "content": text}] if text.strip() else []
+        return [
+            {"role": "assistant", "content": words, **_field("phase", item.get("phase"))}
+            for item in reply["output"]
+            if item["type"] == "message" and (words := text_of(item["content"])).strip()
+        ]
 
     def calls(self, reply: Data) -> list[Data]:
-        answered = {item.get("call_id") for item in reply["output"] if item["type"].endswith("_output")}
-        return [item for item in reply["output"] if item.get("call_id") and item["call_id"] not in answered]
+        return [item for item in _unanswered(reply) if item["type"] not in ("tool_search_call", "program")]
 
     def finish_reason(self, reply: Data) -> str | None:
-        return (reply.get("incomplete_details") or {}).get("reason")
+        if self.refusal(reply):
+            return "refusal"
+        reason, kinds = response_reason(reply), {item["type"] for item in reply["output"]}
+        # The caller has something to send, or to ask for, that is no tool's result.
+        waits = len(_unanswered(reply)) > len(self.calls(reply)) or "mcp_approval_request" in kinds
+        goes_on = waits or ("compaction" in kinds and "message" not in kinds)
+        return "pause_turn" if goes_on and finish_of(reason) is Finish.FINISHED else reason
+
+    def refusal(self, reply: Data) -> str:
+        parts = [part for item in reply["output"] if item["type"] == "message" for part in item["content"]]
+        return "\n".join(part["refusal"] for part in parts if part.get("refusal"))
 
     def results(self, reply: Data, answers: Answers) -> list[Data]:
         calls = self.calls(reply)
-        return [
-            {"type": f"{calls[at]['type']}_output", "call_id": calls[at]["call_id"], "output": text}
-            for at, text in answers.items()
-        ]
+        # A screenshot is the only result that a computer call can have.
+        notes = [text for at, text in answers.items() if calls[at]["type"] == "computer_call"]
+        outputs = [_output_item(calls[at], text) for at, text in answers.items()]
+        return [*outputs, *({"role": "user", "content": text} for text in notes)]
 
     def without(self, reply: Data, positions: Collection[int]) -> Data:
         return {**reply, "output": _less(reply["output"], self.calls(reply), positions)}
@@ -195,15 +240,17 @@ class Responses(Dialect):
         items[after:after] = [*(calls[n] for n in answers if n > first_kept), *self.results(reply, answers)]
         items[at:at] = calls[:first_kept]
 
-    def reworded(self, reply: Data, text: str) -> Data:
-        last = [item for item in reply["output"] if item["type"] == "message"][-1]
-        kept = [item for item in reply["output"] if item["type"] != "message"]
-        return {**reply, "output": [*kept, {**last, "content": _output_text(text)}]}
+    def reworded(self, reply: Data, text: str, parsed: object = None) -> Data:
+        # Even an empty message stays, because the API pairs a reasoning item with the id of the item after it.
+        content = [{**_output_text(text), **_field("parsed", parsed)}]
+        return {**reply, "output": _in_place_of("message", reply["output"], lambda last: [last | {"content": content}])}
 
-    def report(self, reply: Data, text: str) -> Data:
+    def report(self, reply: Data, text: str, structured: bool = False) -> Data:
         head = {"type": "message", "id": f"msg_{uuid4().hex}", "role": "assistant", "status": "completed"}
-        output = [{**head, "content": _output_text(text)}]
-        return {**reply, "output": output, "status": "completed", "incomplete_details": None}
+        output = [{**head, "content": [{"type": "refusal", "refusal": text} if structured else _output_text(text)]}]
+        if self.is_refused(reply):
+            return {**reply, "output": output}
+        return {**_cleared(reply, "error"), "output": output, "status": "completed", "incomplete_details": None}
 
 
 CHAT, ANTHROPIC, RESPONSES = Chat(), Anthropic(), Responses()
@@ -220,6 +267,18 @@ def dialect_of(reply: object) -> Dialect | None:
     return None
 
 
+def wants_json(request: Mapping[str, Any]) -> bool:
+    """Whether a request to any of the APIs asks for structured output."""
+    holders = [request.get("text"), request.get("output_config")]
+    forms = [request.get(name) for name in ("response_format", "text_format", "output_format")]
+    forms += [holder.get("format") for holder in holders if isinstance(holder, Mapping)]
+    return any(form and not (isinstance(form, Mapping) and form.get("type") == "text") for form in forms)
+
+
+def hosted_includes(tools: Collection[str]) -> list[str]:
+    return [field for kind, field in _HOSTED_RESULTS.items() if any(tool.startswith(kind) for tool in tools)]
+
+
 def is_models(item: object) -> bool:
     """Whether an item of a history came from the model."""
     fields = fields_of(item)
@@ -229,6 +288,10 @@ def is_models(item: object) -> bool:
 def with_note(item: object, identifier: str, note: str) -> Data:
     """An item of any dialect, with a note at the end of its result for this call."""
     fields: Data = plain(item)
+    if fields.get("type") == "shell_call_output" and isinstance(fields["output"], list):
+        return {**fields, "output": [*fields["output"], _shell_chunk(note, 0)]}
+    if fields.get("type") == "computer_call_output":
+        return fields
     if "output" in fields:
         return {**fields, "output": _noted(fields["output"], note, "input_text")}
     holder = fields
@@ -263,5 +326,41 @@ def _less(parts: Sequence[Data], calls: Sequence[Data], positions: Collection[in
     return [part for part in parts if not any(part is calls[position] for position in positions)]
 
 
-def _output_text(text: str) -> list[Data]:
-    return [{"type": "output_text", "text": text, "annotations": []}]
+def _in_place_of(kind: str, parts: Sequence[Data], new: Callable[[Data], list[Data]]) -> list[Data]:
+    """The parts with all of one kind gone, and what `new` makes of the last of them in its place."""
+    last = max((n for n, part in enumerate(parts) if part["type"] == kind), default=None)
+    if last is None:
+        return list(parts)
+    return [*(part for part in parts[:last] if part["type"] != kind), *new(parts[last]), *parts[last + 1 :]]
+
+
+def _cleared(fields: Data, name: str) -> Data:
+    return {**fields, name: None} if name in fields else fields
+
+
+def _field(name: str, value: object) -> Data:
+    return {} if value is None else {name: value}
+
+
+def _unanswered(reply: Data) -> list[Data]:
+    answered = {item.get("call_id") for item in reply["output"] if item["type"].endswith("_output")}
+    return [item for item in reply["output"] if item.get("call_id") and item["call_id"] not in answered]
+
+
+def _output_item(call: Data, text: str) -> Data:
+    shapes: dict[str, Data] = {
+        "shell_call": {"output": [_shell_chunk(text, 1)]},
+        "local_shell_call": {"id": call["call_id"]},
+        "apply_patch_call": {"status": "failed"},
+        "computer_call": {"output": {"type": "computer_screenshot", "image_url": _BLANK_SCREEN}},
+    }
+    item = {"type": f"{call['type']}_output", "call_id": call["call_id"], "output": text}
+    return item | _field("caller", call.get("caller")) | shapes.get(call["type"], {})
+
+
+def _shell_chunk(text: str, exit_code: int) -> Data:
+    return {"stdout": "", "stderr": text, "outcome": {"type": "exit", "exit_code": exit_code}}
+
+
+def _output_text(text: str) -> Data:
+    return {"type": "output_text", "text": text, "annotations": []}

@@ -17,23 +17,34 @@ _UNCHECKABLE = {
     "background": "the answer would be fetched without a check",
     "conversation": "the provider would keep rejected drafts in it; use previous_response_id",
 }
+_FORMATS = ("response_format", "text_format", "output_format")
+_OF_THE_CONVERSATION = {
+    *_FORMATS,
+    *"system instructions prompt previous_response_id container prediction stop stop_sequences stream stream_options "
+    "text output_config modalities audio tools tool_choice parallel_tool_calls functions function_call mcp_servers "
+    "web_search_options".split(),
+}
+_TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+_ASIDE_TOKENS = 4096
+
+
+def is_async(create: Callable[..., Any]) -> bool:
+    """The async clients' methods are plain functions around an async one."""
+    function = create.func if isinstance(create, partial) else create
+    return any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function), type(function).__call__)))
 
 
 class Request:
     def __init__(self, create: Callable[..., Any], args: Sequence[Any], keywords: Data) -> None:
-        self._create, self._args, self._keywords = create, list(args), keywords
+        self._args = list(args)
         bound = create if isinstance(create, partial) else partial(create)
-        self._function = bound.func
+        self._function, self._bound = bound.func, bound.args
         self._module = getattr(bound.func, "__module__", None) or ""
         self.options = {**bound.keywords, **keywords}
         _refuse_uncheckable(self.options)
         self._slot = self._find_history()
         self.items = _listed(self._args[self._slot] if isinstance(self._slot, int) else self.options.get(self._slot))
         self.model = self.options.get("model") or next((a for a in (*bound.args, *args) if isinstance(a, str)), None)
-        if self.options.get("tools"):
-            # The clients take any iterable, and we read it before they do.
-            self._keywords = {**keywords, "tools": list(self.options["tools"])}
-            self.options["tools"] = self._keywords["tools"]
 
     @property
     def streams(self) -> bool:
@@ -47,17 +58,39 @@ class Request:
         elsewhere = any(self.options.get(name) for name in ("extra_body", "prompt", "mcp_servers"))
         return [] if self._module.partition(".")[0] in _CLIENTS and not elsewhere else None
 
+    @property
+    def parse(self) -> Callable[[str], object] | None:
+        """What the client's `parse` makes of the answer's text."""
+        form = next(filter(None, map(self.options.get, _FORMATS)), None)
+        if form is None or isinstance(form, Mapping) or getattr(self._function, "__name__", "") != "parse":
+            return None
+        from pydantic import TypeAdapter
+
+        return lambda text: TypeAdapter(form).validate_json(text)
+
     def send(self, items: Sequence[Any], prompter: Prompter) -> Any:
-        # LiteLLM edits messages in place for some providers.
-        options, history = dict(self.options), deepcopy(list(items))
+        options, history = dict(self.options), list(items)
+        # LiteLLM edits messages in place for some providers, and callers' functions put a cache mark on the last.
+        edited = slice(0 if self._module.startswith("litellm") else -1, None)
+        history[edited] = deepcopy(history[edited])
         self._dialect().add_contract(options, history, prompter)
-        keywords = self._keywords | {name: item for name, item in options.items() if item is not self.options.get(name)}
+        return self._call(options, history)
+
+    def send_aside(self, system: str, text: str) -> Any:
+        """A request of our own to the same model, with nothing of the caller's conversation."""
+        options = {name: item for name, item in self.options.items() if name not in _OF_THE_CONVERSATION}
+        options |= {name: max(options[name], _ASIDE_TOKENS) for name in _TOKEN_LIMITS if options.get(name)}
+        history = [{"role": "user", "content": text}]
+        self._dialect().add_contract(options, history, lambda _: system)
+        return self._call(options, history)
+
+    def _call(self, keywords: Data, history: list[Any]) -> Any:
         args = list(self._args)
         if isinstance(self._slot, int):
             args[self._slot] = history
-        elif history or self._slot in options:
+        elif history or self._slot in keywords:
             keywords[self._slot] = history
-        return self._create(*args, **keywords)
+        return self._function(*self._bound, *args, **keywords)
 
     def _find_history(self) -> int | str:
         for name in ("messages", "input"):

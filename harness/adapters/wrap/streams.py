@@ -3,59 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from collections.abc import Iterator
 
 from harness.adapters.wrap.objects import Data
 
 # Some providers repeat these in every chunk, where other text comes in pieces.
 _WHOLE_FIELDS = ("role", "id", "type", "name")
-
-
-class Replay:
-    """Stands in for a client's stream."""
-
-    def __init__(self, events: Iterable[Any]) -> None:
-        self._events = iter(events)
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Any:
-        return next(self._events)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._events = iter(())
-
-
-class AsyncReplay:
-    def __init__(self, events: Iterable[Any]) -> None:
-        self._events = iter(events)
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> Any:
-        for event in self._events:
-            return event
-        raise StopAsyncIteration
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
-    async def close(self) -> None:
-        self._events = iter(())
-
-    aclose = close
+_ENDING_FIELDS = ("finish_reason", "native_finish_reason", "provider_specific_fields")
+BROKEN_OFF = "incomplete"
 
 
 def gathered(events: list[Data]) -> Data:
@@ -84,7 +39,7 @@ def _gather_chat(chunks: list[Data]) -> Data:
     reply: Data = {}
     message: Data = {"role": "assistant"}
     calls: dict[object, Data] = {}
-    finish_reason = None
+    ending: Data = {}
     for chunk in chunks:
         reply |= {name: value for name, value in chunk.items() if value is not None}
         for choice in chunk.get("choices") or ():
@@ -93,12 +48,14 @@ def _gather_chat(chunks: list[Data]) -> Data:
                 fields = {name: value for name, value in piece.items() if name != "index"}
                 _merge(calls.setdefault(_slot(piece, calls), {}), fields)
             _merge(message, delta)
-            finish_reason = choice.get("finish_reason") or finish_reason
+            ending |= {name: choice[name] for name in _ENDING_FIELDS if choice.get(name)}
     if calls:
         message["tool_calls"] = list(calls.values())
     if message.get("thinking_blocks"):
         message["thinking_blocks"] = _whole_thoughts(message["thinking_blocks"])
-    return {**reply, "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
+    # A spoken reply ends with the time at which its audio expires. Any other stream without a reason broke off.
+    unsaid = "stop" if (message.get("audio") or {}).get("expires_at") else BROKEN_OFF
+    return {**reply, "choices": [{"index": 0, "message": message, "finish_reason": unsaid, **ending}]}
 
 
 def _slot(piece: Data, calls: dict[object, Data]) -> object:
@@ -185,6 +142,7 @@ def _scatter_anthropic(reply: Data) -> Iterator[Data]:
         yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
         yield {"type": "content_block_stop", "index": index}
     closing = {"stop_reason": reply.get("stop_reason"), "stop_sequence": reply.get("stop_sequence")}
+    closing |= {"stop_details": reply["stop_details"]} if reply.get("stop_details") else {}
     yield {"type": "message_delta", "delta": closing, "usage": reply["usage"]}
     yield {"type": "message_stop"}
 

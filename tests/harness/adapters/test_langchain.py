@@ -27,7 +27,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 from provider import Fail, Say, ScriptedProvider, use
-from warehouse import COUNT, FALSE, TRUE, Entries, Stock, count_stock, send_message
+from warehouse import COUNT, FALSE, TRUE, WITHHELD, Entries, Stock, count_stock, send_message
 
 from harness import hand_over, load_policy
 from harness.adapters.langchain import ReceiptMiddleware
@@ -156,7 +156,7 @@ def test_an_exception_that_the_host_handles_is_a_failed_receipt(server):
     state = build(server.api_base, middleware=[ToolRetryMiddleware(max_retries=0), GUARD]).invoke(ASK)
     ending = GUARD.ending(state)
     assert (ending.outcome, ending.receipts[0].failed) == ("blocked", True)
-    assert "KeyError" in state["messages"][-1].text
+    assert ("KeyError" in state["messages"][-1].text, "KeyError" in ending.report) == (False, True)
 
 
 @pytest.mark.parametrize("bad", [("count_stock", '{"item": '), ("count_stock", {}), ("restock", {})])
@@ -176,7 +176,7 @@ def test_structured_output_is_revised_or_withheld(server, strategy, answer):
     assert agent.invoke(ASK, THREAD)["structured_response"] == Stock(in_stock=140)
     state = agent.invoke(ASK, THREAD)
     assert (state["structured_response"], GUARD.ending(state).outcome) == (None, "rejected")
-    assert "withheld" in state["messages"][-1].text
+    assert state["messages"][-1].additional_kwargs["refusal"] == WITHHELD
 
 
 def test_structured_output_that_does_not_parse_is_asked_for_again(server):

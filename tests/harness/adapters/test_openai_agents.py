@@ -26,7 +26,7 @@ from agents.testing import ScriptedModel, assistant_message, function_call
 from openai.types.responses import ResponseFunctionShellToolCall
 from openai.types.responses.response_output_item import McpCall
 from provider import Say, ScriptedProvider, use
-from warehouse import COUNT, FALSE, TRUE, Entries, Stock, count_stock, send_message
+from warehouse import COUNT, FALSE, TRUE, WITHHELD, Entries, Stock, count_stock, send_message
 
 from harness import hand_over, load_policy
 from harness.adapters.openai_agents import GuardedRunner, NoAnswer
@@ -84,7 +84,7 @@ def test_structured_output_is_revised_or_withheld(server):
     agent = clerk(output_type=Stock)
     server.script(COUNT, '{"in_stock": 977}', '{"in_stock": 140}', *['{"in_stock": 977}'] * 3)
     assert RUNNER.run_sync(agent, ASK, run_config=config(server)).final_output == Stock(in_stock=140)
-    with pytest.raises(NoAnswer, match="withheld") as stopped:
+    with pytest.raises(NoAnswer, match=f"^{WITHHELD}$") as stopped:
         RUNNER.run_sync(agent, ASK, run_config=config(server))
     assert stopped.value.ending.outcome == "rejected"
 
@@ -188,12 +188,12 @@ def scripted(*steps):
     return ScriptedModel([[assistant_message(step) if isinstance(step, str) else step] for step in steps])
 
 
-def test_an_agent_used_as_a_tool_keeps_its_own_model_and_stays_off_the_record():
-    inner = clerk(model=scripted(function_call("count_stock", {"item": "bolts"}, call_id="2"), TRUE))
+def test_an_agent_used_as_a_tool_keeps_its_own_model_and_hands_over_its_receipts():
+    inner = clerk(model=scripted(function_call("count_stock", {"item": "bolts"}, call_id="2"), FALSE))
     model = scripted(function_call("ask_clerk", {"input": ASK}, call_id="1"), FALSE, TRUE)
     agent = Agent("manager", model=model, tools=[inner.as_tool("ask_clerk", "Ask the clerk.")])
     ending = RUNNER.ending(RUNNER.run_sync(agent, ASK, run_config=UNTRACED))
-    assert (ending.text, [receipt.call.name for receipt in ending.receipts]) == (TRUE, ["ask_clerk"])
+    assert (ending.text, [receipt.call.name for receipt in ending.receipts]) == (TRUE, ["count_stock", "ask_clerk"])
 
 
 def test_shell_and_hosted_tools_leave_receipts():

@@ -28,7 +28,7 @@ from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
-from warehouse import COUNT, FALSE, TRUE, Entries, Stock, send_message
+from warehouse import COUNT, FALSE, TRUE, WITHHELD, Entries, Stock, send_message
 
 from harness import hand_over, load_policy
 from harness.adapters.pydantic_ai import NoAnswer, ReceiptCapability
@@ -85,7 +85,7 @@ def test_structured_output_is_revised_or_withheld(server, output_type, answer):
     assert agent.run_sync(ASK).output == Stock(in_stock=140)
     assert set(asyncio.run(streamed())) == {140}
     for attempt in (lambda: agent.run_sync(ASK), lambda: asyncio.run(streamed())):
-        with pytest.raises(NoAnswer, match="withheld") as stopped:
+        with pytest.raises(NoAnswer, match=f"^{WITHHELD}$") as stopped:
             attempt()
         assert stopped.value.ending.outcome == "rejected"
 

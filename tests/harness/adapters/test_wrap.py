@@ -12,6 +12,7 @@ import openai
 import pytest
 from loops import CLIENTS, ChatLoop, loop_on
 from provider import Fail, Say, ScriptedProvider, use
+from warehouse import WITHHELD
 
 from harness import Harness, TranscriptError, load_policy
 from harness.transcripts.history import is_loop_warning
@@ -90,7 +91,8 @@ def test_a_refused_call_goes_back_with_its_reasoning_and_its_refusal(chat, clien
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_halt_on_a_result_costs_no_request_and_the_chat_goes_on(chat, stream):
     it = chat(FETCH, use("fetch", url="other"), RUN_TESTS, TRUE, policy=STRICT, stream=stream)
-    assert "fetch failed 2 times" in it.ask("Fetch the report.")
+    assert it.ask("Fetch the report.") == WITHHELD
+    assert "fetch failed 2 times" in it.h.report
     assert (it.h.outcome, len(it.requests)) == ("halted", 2)
     assert (it.ask(TASK), it.h.outcome) == (TRUE, "done")
 
@@ -237,7 +239,7 @@ def test_a_summary_is_no_evidence():
 def test_the_same_words_start_a_new_turn_after_a_rejection():
     h, messages = Harness(), [user(TASK)]
     create = h.wrap(Model(FALSE, FALSE, FALSE, FALSE, calls("run_tests"), TRUE))
-    assert "withheld" in converse(create, messages)
+    assert converse(create, messages) == WITHHELD
     assert converse(create, [*messages, user(TASK)]) == TRUE
 
 
@@ -297,7 +299,7 @@ def test_a_sub_agents_receipts_outrank_its_summary():
 
 
 def test_what_the_harness_was_told_outranks_the_request():
-    h = Harness(UNATTENDED, model="xai/grok-4.6", tools=[])
+    h = Harness(model="xai/grok-4.6", tools=[])
     assert converse(h.wrap(Model(PROMISE)), [user(TASK)]) == PROMISE
     assert h.policy.model == "xai/grok-4.6"
 
@@ -337,7 +339,7 @@ def test_a_test_double_made_of_namespaces_gets_its_report_as_one():
         return SimpleNamespace(choices=[SimpleNamespace(message=message, finish_reason="stop")])
 
     loop = ChatLoop(Harness().wrap(create), "m", SCHEMAS, None)
-    assert "withheld" in asyncio.run(loop.ask(TASK))
+    assert asyncio.run(loop.ask(TASK)) == WITHHELD
 
 
 def test_an_error_sent_as_a_reply_is_left_to_the_caller():

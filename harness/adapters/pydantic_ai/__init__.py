@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import weakref
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from harness.adapters.extras import needs
 
@@ -15,18 +15,13 @@ with needs("pydantic-ai"):
     from pydantic_ai import AgentRunResult, DeferredToolRequests, RunContext, ToolDefinition
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.messages import (
-        BaseToolCallPart,
-        BaseToolReturnPart,
-        BinaryContent,
         InstructionPart,
         ModelMessage,
         ModelRequest,
         ModelRequestPart,
         ModelResponse,
         NativeToolCallPart,
-        NativeToolReturnPart,
         SystemPromptPart,
-        TextContent,
         TextPart,
         ToolCallPart,
         ToolReturn,
@@ -45,16 +40,20 @@ with needs("pydantic-ai"):
     from pydantic_ai.settings import ModelSettings
     from pydantic_ai.usage import RequestUsage
 
-from harness.core.context import take_context
-from harness.core.driver import Ending, Guard, NoAnswer, Reply, Setup, begin
+from harness.adapters.pydantic_ai.parts import as_chat, call_of, carriers, read, reason_of, text_of
+from harness.core.driver import MAX_PAUSES, Ending, Guard, NoAnswer, Reply, Review, Setup, completion, watching
+from harness.core.earlier import KEY, packed
 from harness.core.handover import collecting
+from harness.guards import citations
 from harness.guards.gate.verdict import Checker
-from harness.guards.receipts.receipt import Receipt, ToolCall
-from harness.guards.turn.answers import is_json
+from harness.guards.receipts.receipt import Receipt
 from harness.journal import Recorder
 from harness.policies import Policy
-from harness.transcripts.chat import Message, reply_message, result_message
-from harness.transcripts.messages import calls_of
+from harness.support.threads import off_loop
+from harness.transcripts.chat import Message
+
+if TYPE_CHECKING:
+    from harness.models import ModelLike
 
 __all__ = ["Ending", "NoAnswer", "ReceiptCapability"]
 
@@ -65,10 +64,15 @@ class ReceiptCapability(AbstractCapability[Any]):
     """Guards an agent. Each run gets a record of its own, so one object can serve any number of them."""
 
     def __init__(
-        self, policy: Policy | None = None, *, checkers: Sequence[Checker] = (), ledger: Recorder | None = None
+        self,
+        policy: Policy | None = None,
+        *,
+        checkers: Sequence[Checker] = (),
+        ledger: Recorder | None = None,
+        reviewer: ModelLike | None = None,
     ) -> None:
         super().__init__()
-        self._setup = Setup(policy, checkers, ledger)
+        self._setup = Setup(policy, checkers, ledger, reviewer)
         self._runs: weakref.WeakValueDictionary[str | None, _Run] = weakref.WeakValueDictionary()
 
     @classmethod
@@ -94,12 +98,14 @@ class ReceiptCapability(AbstractCapability[Any]):
 class _Run(AbstractCapability[Any]):
     def __init__(self, setup: Setup) -> None:
         super().__init__()
-        self.guard = Guard(setup.start(()))
-        self._setup = setup
+        self.guard, self._watches = Guard(setup.start()), setup.watches_only
         self._begun = self._ends_early = False
-        self._ran: dict[str, tuple[ToolCall, list[Receipt], str]] = {}
+        self._history: list[ModelMessage] = []
+        self._ran: dict[str, tuple[ToolCallPart, list[Receipt], str]] = {}
         """By id: the call as it ran, the receipts that it handed over, and what it sent beside its result."""
         self._held: list[ModelMessage] = []
+        self._carrier: ToolCallPart | None = None
+        """The call that carried the last draft, which stands if the next reply only cites."""
         self._in_full: dict[str, list[ModelMessage]] = {}
         """By a reply's first call id, what the model sees in its place: the reply with all that was held back."""
         self._unbilled = RequestUsage()
@@ -107,13 +113,20 @@ class _Run(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        if not self._begun:
-            outputs = [tool.name for tool in request_context.model_request_parameters.output_tools]
-            self.guard = begin(self._setup, list(_chat(ctx.messages, outputs)), request_context.model.model_name)
-            self._begun = True
-            self._ends_early = ctx.agent is not None and ctx.agent.end_strategy == "early"
-        self._take_results(ctx.messages)
+        self._history = list(ctx.messages)
+        self._ends_early = ctx.agent is not None and ctx.agent.end_strategy == "early"
+        self.guard.label({"session_id": ctx.conversation_id}, ctx.metadata)
         return request_context
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        if self._watches:
+            parameters = request_context.model_request_parameters
+            with watching():
+                await off_loop(self._catch_up, request_context.model, request_context.messages, parameters)
+                await off_loop(self.guard.review, read(response, parameters, self._ends_early))
+        return response
 
     async def wrap_tool_execute(
         self,
@@ -126,51 +139,57 @@ class _Run(AbstractCapability[Any]):
     ) -> Any:
         with collecting() as handed:
             result = await handler(args)
-        self._ran[call.tool_call_id] = (
-            _call(call),
-            handed,
-            _text(result.content) if isinstance(result, ToolReturn) else "",
-        )
+        self._ran[call.tool_call_id] = (call, handed, text_of(result.content) if isinstance(result, ToolReturn) else "")
         return result
 
     async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
         # The results of a paused run are taken by the run that resumes it.
-        if not isinstance(result.output, DeferredToolRequests):
-            self._take_results(result.all_messages())
+        if self.guard.waiting and not isinstance(result.output, DeferredToolRequests):
+            with watching() if self._watches else nullcontext():
+                await off_loop(self._take_results, result.all_messages())
         return result
 
     def get_wrapper_model(self, model: Model) -> Model:
-        return _HeldModel(model, self)
+        return model if self._watches else _HeldModel(model, self)
 
     async def respond(
         self, ask: Ask, model: Model, messages: list[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse:
         """Ask until a reply may leave."""
-        guard = self.guard
-        guard.harness.configure(model=model.model_name, tools=[tool.name for tool in parameters.function_tools])
-        take_context(guard.harness, list(_chat(messages, [tool.name for tool in parameters.output_tools])))
-        instructions = parameters.instruction_parts or []
-        base = "\n\n".join(part.content for part in instructions)
-        if terms := guard.harness.system_prompt(base).removeprefix(base).strip():
-            parameters = replace(parameters, instruction_parts=[*instructions, InstructionPart(terms)])
-        while guard.report is None:
-            response = await ask([*self._in_view(messages), *self._held], parameters)
-            if released := self._review(response, parameters):
+        if terms := await off_loop(self._catch_up, model, messages, parameters):
+            instructions = [*(parameters.instruction_parts or ()), InstructionPart(terms)]
+            parameters = replace(parameters, instruction_parts=instructions)
+        while (halt := self.guard.halt) is None:
+            response = await _whole_reply(ask, [*self._in_view(messages), *self._held], parameters)
+            if released := await off_loop(self._review, response, parameters):
                 return self._billed(released)
             self._unbilled += response.usage
         if parameters.output_object or not parameters.allow_text_output:
-            raise NoAnswer(guard.ending)
-        return self._billed(ModelResponse([TextPart(guard.report)], model_name=model.model_name, finish_reason="stop"))
+            raise NoAnswer(self.guard.ending)
+        stand_in = ModelResponse([TextPart(halt.text)], model_name=model.model_name)
+        return self._billed(replace(stand_in, finish_reason="content_filter" if halt.code == "refused" else "stop"))
+
+    def _catch_up(self, model: Model, messages: list[ModelMessage], parameters: ModelRequestParameters) -> str:
+        """Returns the contract."""
+        guard, tools = self.guard, [tool.name for tool in parameters.function_tools]
+        guard.harness.configure(model=model.model_name, tools=tools, own_model=partial(_ask_aside, model))
+        if not self._begun:
+            self._begun = True
+            guard.begin(list(as_chat(self._history, parameters)))
+        self._take_results(self._history)
+        guard.take_context(list(as_chat(messages, parameters)))
+        return guard.contract("\n\n".join(part.content for part in parameters.instruction_parts or ()))
 
     def _review(self, response: ModelResponse, parameters: ModelRequestParameters) -> ModelResponse | None:
         if response.state == "suspended":
-            for source, text in _evidence(response):
-                self.guard.harness.add_evidence(text, source)
-            return response
-        reply = _read(response, parameters, self._ends_early)
+            # A background job, which the host polls. The reply that ends it repeats all of its parts.
+            return replace(response, parts=[part for part in response.parts if not isinstance(part, TextPart)])
+        reply = read(response, parameters, self._ends_early)
         review = self.guard.review(reply)
-        if self.guard.report is not None:
-            return None
+        carrier = next(iter(carriers(response, parameters)), None)
+        only_cites = not (carrier or reply.calls or reply.output or citations.read(reply.text).text.strip())
+        if not (only_cites or (reply.calls and not carrier)):
+            self._carrier = carrier
         # Of a held reply, the calls that have no result yet are those that carry its structured answer.
         calls = [call for call in response.tool_calls if review.held or call.tool_call_id in review.results]
         told: list[ModelRequestPart] = [
@@ -181,17 +200,16 @@ class _Run(AbstractCapability[Any]):
             if review.note and len(calls) == len(review.results):
                 told.append(UserPromptPart(review.note))
             # Providers refuse a history that holds an empty message.
-            self._held += [response, ModelRequest(told)] if calls or reply.text.strip() else [ModelRequest(told)]
+            self._held += [response, ModelRequest(told)] if calls or response.text else [ModelRequest(told)]
             return None
         shown = replace(response, parts=[part for part in response.parts if part not in calls])
         if shown.tool_calls and (self._held or told):
             refusals = [ModelRequest(told)] if told else []
             self._in_full[shown.tool_calls[0].tool_call_id] = [*self._held, response, *refusals]
         self._held = []
-        if (answer := self.guard.reworded(reply)) is not None:
-            last = next(part for part in reversed(shown.parts) if isinstance(part, TextPart))
-            shown.parts = [*(it for it in shown.parts if not isinstance(it, TextPart)), replace(last, content=answer)]
-        return shown
+        if only_cites and self._carrier and review.text:
+            return replace(shown, parts=[replace(self._carrier, args=review.text)])
+        return _reworded(shown, reply, review, carrier)
 
     def _billed(self, response: ModelResponse) -> ModelResponse:
         """The host counts only what it sees, so the reply carries the tokens of those held back."""
@@ -221,9 +239,12 @@ class _Run(AbstractCapability[Any]):
         last_reply = max((n for n, message in enumerate(messages) if isinstance(message, ModelResponse)), default=0)
         for part in (part for message in messages[last_reply:] for part in message.parts):
             if isinstance(part, ToolReturnPart) and (asked := self.guard.waiting.get(part.tool_call_id)):
-                self.guard.waiting[asked.id], handed, beside = self._ran.pop(asked.id, (asked, [], ""))
+                ran, handed, beside = self._ran.pop(asked.id, (None, [], ""))
+                if handed and isinstance(part.metadata, dict | None):
+                    # So that the report is no evidence in a later run either.
+                    part.metadata = {**(part.metadata or {}), KEY: packed(handed)}
                 text = "\n".join(filter(None, [part.model_response_str(wrap_if_error=False), beside]))
-                self.guard.take_result(asked.id, text, part.outcome != "success", handed)
+                self.guard.take_result(call_of(ran) if ran else asked, text, part.outcome != "success", handed or None)
 
 
 class _HeldModel(WrapperModel):
@@ -262,59 +283,43 @@ class _HeldModel(WrapperModel):
 
         response = await self._run.respond(ask, self.wrapped, messages, model_request_parameters)
         if response.tool_calls or response.state == "suspended":
-            # Otherwise `run_stream` ends on this reply's text, which is no answer and was not judged.
+            # Otherwise `run_stream` ends on this reply's text, which is no answer.
             prepared = replace(prepared, allow_text_output=False)
         yield CompletedStreamedResponse(response, model_request_parameters=prepared, replay_events=True)
 
 
-def _read(response: ModelResponse, parameters: ModelRequestParameters, ends_early: bool) -> Reply:
-    # As the host has it: what was said before one of the provider's own tools ran is not part of the answer.
-    start = max((n for n, part in enumerate(response.parts) if isinstance(part, NativeToolCallPart)), default=0)
-    texts = [
-        [it.content for it in parts if isinstance(it, TextPart)] for parts in (response.parts[start:], response.parts)
-    ]
-    text = "".join(texts[0]) or "".join(texts[1])
-    names = {tool.name for tool in parameters.output_tools}
-    outputs = [_call(part).args for part in response.tool_calls if part.tool_name in names]
-    calls = [_call(part) for part in response.tool_calls if part.tool_name not in names]
-    is_output = bool(outputs) or bool(parameters.output_object and is_json(text) and (ends_early or not calls))
-    if outputs:
-        text = json.dumps(outputs if outputs[1:] else outputs[0], ensure_ascii=False)
-    usage = {"input_tokens": response.usage.input_tokens, "output_tokens": response.usage.output_tokens}
-    return Reply(text, calls, response.finish_reason, usage, is_output, _evidence(response))
+async def _whole_reply(ask: Ask, view: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+    """The host would join the parts of a paused reply itself, after the first of them had left."""
+    response = await ask(view, parameters)
+    for _ in range(MAX_PAUSES):
+        if reason_of(response) != "pause_turn":
+            return response
+        more = await ask([*view, response], parameters)
+        response = replace(more, parts=[*response.parts, *more.parts], usage=response.usage + more.usage)
+    is_paused = reason_of(response) == "pause_turn"
+    return replace(response, state="complete", finish_reason="length", provider_details=None) if is_paused else response
 
 
-def _evidence(response: ModelResponse) -> list[tuple[str, str]]:
-    returns = [part for part in response.parts if isinstance(part, NativeToolReturnPart) and part.outcome == "success"]
-    return [(part.tool_name, part.model_response_str()) for part in returns]
+def _reworded(response: ModelResponse, reply: Reply, review: Review, carrier: ToolCallPart | None) -> ModelResponse:
+    parts = list(response.parts)
+    if carrier and review.output is not None:
+        parts[parts.index(carrier)] = replace(carrier, args=review.output)
+    # An answer in text follows the provider's own calls, and what stands beside it comes before them.
+    native = max((n for n, part in enumerate(parts) if isinstance(part, NativeToolCallPart)), default=0)
+    start = len(parts) if carrier or reply.output is None else native
+    before, answer = _with_text(parts[:start], review.text), _with_text(parts[start:], review.output)
+    return replace(response, parts=[*before, *answer])
 
 
-def _call(part: BaseToolCallPart[Any]) -> ToolCall:
-    return calls_of({"tool_calls": [{"id": part.tool_call_id, "name": part.tool_name or "tool", "args": part.args}]})[0]
+def _with_text(parts: list[Any], text: str | None) -> list[Any]:
+    texts = [part for part in parts if isinstance(part, TextPart)]
+    if text is None or not texts:
+        return parts
+    kept = [part for part in parts if not isinstance(part, TextPart) or (text and part is texts[-1])]
+    return [replace(part, content=text, provider_details=None) if part is texts[-1] else part for part in kept]
 
 
-def _text(content: str | Sequence[object] | None) -> str:
-    items = [content] if isinstance(content, str) else content or ()
-    return "\n".join(filter(None, map(_item_text, items)))
-
-
-def _item_text(item: object) -> str:
-    if isinstance(item, BinaryContent) and item.media_type.startswith(("text/", "application/json")):
-        return item.data.decode(errors="replace")
-    return item.content if isinstance(item, TextContent) else item if isinstance(item, str) else ""
-
-
-def _chat(messages: Sequence[ModelMessage], outputs: Sequence[str]) -> Iterator[Message]:
-    """The history as chat messages. A structured answer is an answer, though it travels as a call."""
-    for message in messages:
-        if isinstance(message, ModelResponse):
-            calls = [it for it in message.parts if isinstance(it, BaseToolCallPart) and it.tool_name not in outputs]
-            yield reply_message(message.text or "", map(_call, calls))
-        for part in message.parts:
-            if isinstance(part, SystemPromptPart):
-                yield {"role": "system", "content": part.content}
-            elif isinstance(part, UserPromptPart):
-                yield {"role": "user", "content": _text(part.content)}
-            elif isinstance(part, BaseToolReturnPart) and part.tool_name not in outputs:
-                text = part.model_response_str(wrap_if_error=False)
-                yield result_message(part.tool_call_id, text, failed=part.outcome != "success", name=part.tool_name)
+async def _ask_aside(model: Model, messages: list[Message], tools: object) -> dict[str, Any]:
+    request = ModelRequest([SystemPromptPart(messages[0]["content"]), UserPromptPart(messages[-1]["content"])])
+    parameters = ModelRequestParameters()
+    return completion(read(await model.request([request], None, parameters), parameters))
