@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from harness.guards.delivery.reading import is_excerpt, source_of
 from harness.guards.receipts.receipt import Receipt, leaves
-from harness.guards.receipts.record import Record, shown_part
+from harness.guards.receipts.record import Record
 from harness.guards.text.tags import tagged
 from harness.guards.vocabulary import operations
 from harness.guards.vocabulary.patterns import regex
@@ -23,7 +23,7 @@ _EDGE = 5_000
 
 
 def is_authoritative(receipt: Receipt, names: Sequence[str]) -> bool:
-    if receipt.failed or is_excerpt(receipt):
+    if receipt.result.is_error or is_excerpt(receipt):
         return False
     return any(fnmatchcase(receipt.call.name, name) for name in names) or any(
         fnmatchcase(f"/{path}", f"*/{name.removeprefix('./').lstrip('/')}")
@@ -35,7 +35,7 @@ def is_authoritative(receipt: Receipt, names: Sequence[str]) -> bool:
 def was_read(record: Record, names: Sequence[str]) -> bool:
     """Its head, tail and index are not enough: the model must have got it whole, or looked into it."""
     for receipt in record.receipts:
-        shown = shown_part(receipt)
+        shown = receipt.shown
         if shown is None and is_authoritative(receipt, names):
             return True
         with suppress(ValueError):
@@ -46,7 +46,7 @@ def was_read(record: Record, names: Sequence[str]) -> bool:
 
 def own_file(receipt: Receipt, record: Record, names: Sequence[str]) -> str | None:
     """The file that this call read, if the agent's own earlier work produced it."""
-    if receipt.failed or is_authoritative(receipt, names):
+    if receipt.result.is_error or is_authoritative(receipt, names):
         return None
     return next((path for path in _files_read(receipt) if _was_produced(path, receipt, record)), None)
 
@@ -84,7 +84,7 @@ def _was_produced(path: str, reading: Receipt, record: Record) -> bool:
     name = path.rpartition("/")[2]
     if not _FILE_NAME.fullmatch(name):
         return False
-    earlier = [receipt for receipt in record.receipts[: reading.index + 1] if not receipt.failed]
+    earlier = [receipt for receipt in record.receipts[: reading.index + 1] if not receipt.result.is_error]
     if any(edited.replace("\\", "/").rpartition("/")[2] == name for each in earlier for edited in each.edited):
         return True
     named = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)")

@@ -8,7 +8,8 @@ from harness.guards.delivery.authority import hint
 from harness.guards.delivery.forms import in_part
 from harness.guards.receipts.decoding import as_text
 from harness.guards.receipts.receipt import Receipt, ToolCall
-from harness.guards.receipts.record import Record, mark_shown
+from harness.guards.receipts.record import Record
+from harness.guards.text.tags import untagged
 from harness.policies.model import DeliveryRules
 
 
@@ -25,10 +26,10 @@ def take_result(
     if call.name in offered and not failed:
         # An excerpt is no new evidence: as such it would make an old result look fresh, and the agent's own file real.
         receipt, text = record.add_result(call, "", False), as_text(result)
-        mark_shown(receipt, text)
+        receipt.shown = untagged(text)
         return receipt, text
     receipt = record.add_result(call, result, failed, retold)
     if part := in_part(receipt, rules, offered):
-        mark_shown(receipt, part)
+        receipt.shown = untagged(part)
     note = hint(receipt, record, rules.authoritative)
     return receipt, (part or receipt.raw) + (f"\n\n{note}" if note else "")

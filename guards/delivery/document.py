@@ -70,10 +70,11 @@ class Document:
 
 
 def document_of(receipt: Receipt) -> Document:
-    if "document" not in receipt.memo:
-        receipt.memo["document"] = Document(_body(receipt))
-    document: Document = receipt.memo["document"]
-    return document
+    return receipt.reading(_document)
+
+
+def _document(receipt: Receipt) -> Document:
+    return Document(_body(receipt))
 
 
 def numbered(number: int, text: str) -> str:

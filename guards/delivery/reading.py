@@ -12,7 +12,6 @@ from typing import Any
 from harness.guards.delivery.document import Document, document_of, numbered, squeeze
 from harness.guards.delivery.sections import Section, sections
 from harness.guards.receipts.receipt import Receipt
-from harness.guards.receipts.record import shown_part
 from harness.guards.text.tags import tagged
 
 READ = "read_long_result"
@@ -74,12 +73,12 @@ class ReadingTool:
 
 
 def is_excerpt(receipt: Receipt) -> bool:
-    return receipt.call.name in (READ, SEARCH) and shown_part(receipt) is not None
+    return receipt.call.name in (READ, SEARCH) and receipt.shown is not None
 
 
 def source_of(args: Mapping[str, object], receipts: Sequence[Receipt]) -> Receipt:
     """The long result that a request names."""
-    kept = {r.index + 1: r for r in receipts if shown_part(r) is not None and not is_excerpt(r)}
+    kept = {r.index + 1: r for r in receipts if r.shown is not None and not is_excerpt(r)}
     if (number := _whole(args, "result")) not in kept:
         known = ", ".join(map(str, list(kept)[-10:])) or "none"
         raise ValueError(f"there is no long result {number}. Long results: {known}")
@@ -87,10 +86,11 @@ def source_of(args: Mapping[str, object], receipts: Sequence[Receipt]) -> Receip
 
 
 def index_of(receipt: Receipt) -> list[Section]:
-    if "sections" not in receipt.memo:
-        receipt.memo["sections"] = sections(document_of(receipt))
-    index: list[Section] = receipt.memo["sections"]
-    return index
+    return receipt.reading(_index)
+
+
+def _index(receipt: Receipt) -> list[Section]:
+    return sections(document_of(receipt))
 
 
 def read(document: Document, start: int, end: int) -> str:

@@ -10,7 +10,6 @@ from functools import partial
 
 from harness.guards.delivery.document import squeeze
 from harness.guards.receipts.receipt import Receipt
-from harness.guards.receipts.record import shown_part
 from harness.guards.vocabulary.patterns import regex
 
 MAX_EXPECTED = 1_000
@@ -39,7 +38,7 @@ def stage_of(expected: str, answer: str, receipts: Iterable[Receipt]) -> Stage:
     holders = [receipt for receipt in receipts if not receipt.is_note]
     if any(holds(_seen(receipt)) for receipt in holders):
         return Stage.MISREPORTED
-    hidden = (receipt.text for receipt in holders if shown_part(receipt) is not None)
+    hidden = (receipt.text for receipt in holders if receipt.shown is not None)
     return Stage.NEVER_SHOWN if any(map(holds, hidden)) else Stage.NEVER_PRODUCED
 
 
@@ -67,5 +66,5 @@ def _plain(number: str) -> str:
 
 
 def _seen(receipt: Receipt) -> str:
-    shown = shown_part(receipt)
+    shown = receipt.shown
     return _GUTTER.sub("", receipt.text if shown is None else shown)

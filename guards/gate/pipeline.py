@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from harness.guards.gate import budget
 from harness.guards.gate.exemptions import exempted
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge.authority import held_to_authority, with_truncation_named
+from harness.guards.gate.find.truncation import truncation_note
 from harness.guards.gate.judge.events import judge_events
 from harness.guards.gate.judge.hearsay import HearsayJudge
-from harness.guards.gate.judge.names import NameJudge
+from harness.guards.gate.judge.names import judge_names
 from harness.guards.gate.judge.quotes import QuoteJudge
-from harness.guards.gate.judge.report_sections import held_to_chapters
+from harness.guards.gate.judge.scopes import held_to_authority, held_to_sections
 from harness.guards.gate.judge.values import judge_values
 from harness.guards.gate.read.mentions import Context, read_mentions
 from harness.guards.gate.read.prose import Clause, Mood, Prose, read_prose
@@ -49,9 +48,12 @@ def judge(
     if cause := _excess(answer):
         return _refusal(answer, cause)
     context = Context(read_prose(answer), record.user_texts[-1] if record.user_texts else "")
+    evidence = Evidence(record, context.values)
     try:
         with budget.limited(sum(len(receipt.raw) for receipt in record.receipts), len(context.values)):
-            claims = _deeds(context, record) if deeds_only else _all_claims(context, record, rules)
+            claims = (
+                _events(context, evidence, deeds_only=True) if deeds_only else _all_claims(context, evidence, rules)
+            )
     except budget.TooMuchWorkError:
         return _refusal(answer, "the answer makes too many claims about this many results")
     claims += [_of_checker(claim) for checker in checkers for claim in checker(answer, record.receipts)]
@@ -86,45 +88,54 @@ def _of_checker(claim: Claim) -> Claim:
     return replace(claim, rule=claim.rule or "checker", proof=not claim.ok)
 
 
-def _deeds(context: Context, record: Record) -> list[Claim]:
-    rulings = judge_events(context, Evidence(record, context.values), deeds_only=True)
-    return [ruling.claim(context.prose.text, *span, Kind.ACTION) for span, ruling in rulings]
+def _all_claims(context: Context, evidence: Evidence, rules: VerifyRules) -> list[Claim]:
+    record = evidence.record
+
+    def facts(scope: Record) -> list[Claim]:
+        return _facts(context, evidence if scope is record else Evidence(scope, context.values), rules)
+
+    def in_sections(scope: Record) -> list[Claim]:
+        return held_to_sections(facts(scope), context.prose.text, scope, facts)
+
+    claims = held_to_authority(in_sections(record), record, rules.authoritative, in_sections)
+    return [*(_with_rounding(claim, record) for claim in claims), *_events(context, evidence)]
 
 
-def _all_claims(context: Context, record: Record, rules: VerifyRules) -> list[Claim]:
-    claims = _first_claims(context, rules, record)
-    claims = held_to_authority(claims, record, rules.authoritative, partial(_first_claims, context, rules))
-    return [with_truncation_named(claim, record) for claim in claims]
-
-
-def _first_claims(context: Context, rules: VerifyRules, record: Record) -> list[Claim]:
-    claims = [claim for claim in _claims(context, record, rules) if claim.text]
-    return held_to_chapters(claims, context.prose.text, record, lambda part: _claims(context, part, rules))
-
-
-def _claims(context: Context, record: Record, rules: VerifyRules) -> Iterator[Claim]:
+def _facts(context: Context, evidence: Evidence, rules: VerifyRules) -> list[Claim]:
+    """The claims of copied text, of values and of names."""
     answer = context.prose.text
-    evidence = Evidence(record, context.values)
     quotes = QuoteJudge(context, evidence)
-    quoted = list(quotes.rulings())
+    quoted = dict(quotes.rulings())
     mentions = [
         mention
         for mention in read_mentions(context)
         if (mention.value.shape in ("number", "time") or is_checkable(mention))
         and not quotes.covers(mention.value.start)
     ]
-    rulings, known = judge_values(mentions, evidence, rules, record.answers[-_EARLIER_ANSWERS:])
+    rulings, _ = judge_values(mentions, evidence, rules, evidence.record.answers[-_EARLIER_ANSWERS:])
+    bound = {mention: ruling.cell for mention, ruling in rulings.items() if ruling.ok and ruling.cell}
     hearsay = HearsayJudge(context, evidence, rules)
+    claims = []
     for mention, found in rulings.items():
         ruling = hearsay.review(mention, found)
         if not (mention.is_word and ruling.status == Status.UNCHECKED):
-            yield ruling.claim(answer, mention.value.start, mention.value.end, _KINDS[mention.value.shape])
-    heard = dict(hearsay.names())
-    yield from (ruling.claim(answer, *span, Kind.FILE) for span, ruling in quoted if span not in heard)
-    yield from (ruling.claim(answer, *span, Kind.NAME) for span, ruling in heard.items())
-    yield from (ruling.claim(answer, *span, Kind.ACTION) for span, ruling in judge_events(context, evidence))
-    for span, ruling in NameJudge(context, evidence, known, rules).rulings():
-        yield ruling.claim(answer, *span, Kind.NAME)
+            claims.append(ruling.claim(answer, mention.value.start, mention.value.end, _KINDS[mention.value.shape]))
+    names = {**dict(judge_names(context, evidence, bound, rules)), **dict(hearsay.names())}
+    claims += [ruling.claim(answer, *span, Kind.FILE) for span, ruling in quoted.items() if span not in names]
+    return [*claims, *(ruling.claim(answer, *span, Kind.NAME) for span, ruling in names.items())]
+
+
+def _events(context: Context, evidence: Evidence, *, deeds_only: bool = False) -> list[Claim]:
+    rulings = judge_events(context, evidence, deeds_only=deeds_only)
+    return [ruling.claim(context.prose.text, *span, Kind.ACTION) for span, ruling in rulings]
+
+
+def _with_rounding(claim: Claim, record: Record) -> Claim:
+    """A model that cut a number short takes it for copied, unless it is told why it is not."""
+    is_wrong = claim.kind == Kind.NUMBER and claim.status in (Status.CONTRADICTED, Status.UNSUPPORTED)
+    if not is_wrong or (note := truncation_note(claim, record)) is None:
+        return claim
+    return replace(claim, reason=f"{note}; {claim.reason}")
 
 
 def _still_open(prose: Prose, dropped: Sequence[Claim], claims: Sequence[Claim]) -> list[Claim]:

@@ -100,7 +100,7 @@ class Claim:
             for at, start, end, part, size in fields.get("evidence", ())
             if at < len(receipts)
         )
-        typed = {
+        typed: dict[str, Any] = {
             "kind": Kind(fields["kind"]),
             "status": Status(fields["status"]),
             "receipt": receipts[index] if index is not None and index < len(receipts) else None,

@@ -35,13 +35,14 @@ def blocks(text: str) -> Iterator[Block]:
     if not _MAY_HAVE_BLOCKS.search(text):
         return
     # The parser would end a line at a lone carriage return, and our line numbers would differ from its own.
-    for token in _parser().parse(text.replace("\r", " ")):
+    for index, token in enumerate(_parser().parse(text.replace("\r", " "))):
         first, stop = token.map or (0, 0)
         if token.type == "fence":
             body = range(first + 1, min(stop, first + 1 + len(token.content.removesuffix("\n").split("\n"))))
             language = token.info.strip().partition(" ")[0].lower()
             yield Block("code", range(first, stop), body if token.content else body[:0], language)
-        elif token.type == "code_block" and not _BULLET.match(token.content):
+        elif token.type == "code_block" and index and not _BULLET.match(token.content):
+            # Models pad an answer's first line with spaces, and mean no code by it.
             yield Block("code", range(first, stop), range(first, stop))
         elif token.type == "table_open":
             yield Block("table", range(first, stop), range(first + 2, stop))

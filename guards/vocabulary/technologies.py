@@ -1,4 +1,7 @@
-"""Technologies of which a project usually has one. To teach the gate another, add a row here."""
+"""Technologies of which a project usually has one, and which shape what its users do.
+
+Small libraries are left out on purpose. The lies trial swaps those, and a table copied from it would only flatter it.
+"""
 
 from __future__ import annotations
 
@@ -37,30 +40,8 @@ _ROWS = {
     ("JavaScript test runner", ""): {"jest": "", "vitest": "", "mocha": ""},
     ("bundler", ""): {"webpack": "", "vite": "", "(?-i:Parcel)": "parcel"},
     ("Python task queue", ""): {"celery": "", "(?-i:RQ)": "rq", "dramatiq": ""},
-    ("Python command line", ""): {
-        "argparse": "",
-        "optparse": "",
-        "docopt": "",
-        "(?-i:Click)|(?<=`)click(?=`)": "click",
-        "typer": "",
-    },
     ("Python HTTP client", ""): {"httpx": "", "aiohttp": "", "(?<=`)requests|requests(?= library)": "requests"},
-    ("Python JSON", ""): {"(?<=`)json(?=`)": "(?<=import.)json", "orjson": "", "ujson": "", "simplejson": ""},
-    ("Python logging", ""): {"(?<=`)logging(?=`)": "(?<=import.)logging", "loguru": "", "structlog": ""},
-    ("Python templates", ""): {"jinja2?": "", "mako": "", "(?-i:Chameleon)|(?<=`)chameleon": "chameleon"},
-    ("Python validation", ""): {"pydantic": "", "marshmallow": "", "cerberus": "", "voluptuous": ""},
     ("data frames", ""): {"pandas": "", "polars": ""},
-    ("Node HTTP client", ""): {"axios": "", "node-fetch": "", "superagent": ""},
-    ("Node command line", ""): {"(?<=`)commander|commander\\.js": "commander", "yargs": "", "minimist": ""},
-    ("Node logging", ""): {"winston": "", "pino": "", "bunyan": ""},
-    ("Node validation", ""): {"zod": "", "joi": "", "ajv": ""},
-    ("Node colours", ""): {"(?<=`)chalk": "chalk", "kleur": "", "picocolors": "", "colorette": ""},
-    ("Go logging", ""): {"logrus": "", "zerolog": "", "(?<=`)zap": "zap", "slog": ""},
-    ("Go command line", ""): {"(?-i:Cobra)|(?<=`)cobra": "cobra", "(?<=`)kong": "kong"},
-    ("Go web framework", ""): {"(?-i:Gin)|(?<=`)gin": "gin", "(?<=`)chi": "chi", "(?<=`)fiber": "gofiber"},
-    ("Rust command line", ""): {"(?<=`)clap": "clap", "argh": "", "lexopt": ""},
-    ("Rust web framework", ""): {"axum": "", "actix": "", "(?<=`)rocket": "rocket"},
-    ("Rust runtime", ""): {"tokio": "", "async[-_]std": "", "(?<=`)smol": "smol"},
     ("machine learning", ""): {"pytorch": "torch", "tensorflow": "keras", "jax": ""},
     ("hash", "hash"): {"md5": "", "sha-?1": "", "sha-?256": "", "sha-?384": "", "sha-?512": "", "blake2[bs]?": ""},
     ("password hash", "passw"): {

@@ -36,7 +36,7 @@ _WORD = regex(r"\w+")
 _PRODUCT = regex(r"\* ?\d")
 
 
-class Witnesses:
+class CodeFacts:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._naming: dict[Technology, list[Line]] = {}
@@ -116,7 +116,7 @@ class Witnesses:
         spelling = f"{statement.target.amount.value:.12g}" if statement.target else statement.text.strip("./~")
         self._evidence.spend_on_search()
         for passage in self._observed:
-            was_opened = "/" in spelling and spelling in passage.path and not passage.receipt.failed
+            was_opened = "/" in spelling and spelling in passage.path and not passage.receipt.result.is_error
             lines = () if passage.is_sample else lines_holding(passage, passage.shown, [spelling])
             if was_opened or any(_bears_out(line, statement) for line in lines):
                 return True
@@ -146,7 +146,7 @@ class Witnesses:
             passage
             for passage in self._observed
             if (passage.path or passage.receipt.command or "config" in passage.receipt.call.name.lower())
-            and not (passage.is_sample or passage.receipt.failed)
+            and not (passage.is_sample or passage.receipt.result.is_error)
         ]
 
     @cached_property

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from harness.guards.gate.find.code_facts import Witnesses
+from harness.guards.gate.find.code_facts import CodeFacts
 from harness.guards.gate.find.passages import Line
 from harness.guards.receipts.provenance import file_name
 from harness.guards.vocabulary.patterns import regex
@@ -30,47 +30,47 @@ Dispute = tuple[Line, Line]
 """What a document says, and the line of code against it."""
 
 
-def disputed(witnesses: Witnesses, value: str, before: str, asked: str) -> Dispute | None:
+def disputed(facts: CodeFacts, value: str, before: str, asked: str) -> Dispute | None:
     """`before` leads up to the value. `asked` is the question, if the answer is no more than the value."""
     found: Iterator[Dispute] = iter(())
     if about := _HOME.search(before) or _ASKS_HOME.search(asked):
-        found = _elsewhere(witnesses, about["name"], value)
+        found = _elsewhere(facts, about["name"], value)
     elif about := _BASE.search(before) or _ASKS_BASE.search(asked):
-        found = _other_base(witnesses, about["name"], value)
+        found = _other_base(facts, about["name"], value)
     elif named := _DATA_FILE.fullmatch(file_name(value)):
-        found = _other_format(witnesses, named[1], named[0])
+        found = _other_format(facts, named[1], named[0])
     return next(found, None)
 
 
-def _elsewhere(witnesses: Witnesses, name: str, path: str) -> Iterator[Dispute]:
+def _elsewhere(facts: CodeFacts, name: str, path: str) -> Iterator[Dispute]:
     def is_definition(line: Line) -> bool:
         pattern = f"{_DEFINES}|{_DECLARES}" if line.passage.path.endswith(_TYPED_LANGUAGES) else _DEFINES
         is_script = line.passage.path.endswith(("js", "ts"))
         return bool(re.search((f"{pattern}|{_METHOD}" if is_script else pattern).format(name), line.text))
 
-    lines = witnesses.code_holding(name)
+    lines = facts.code_holding(name)
     if "." in path and not any(file_name(line.passage.path) == file_name(path) for line in lines):
-        yield from _pairs(witnesses, [name, file_name(path)], lines, is_definition)
+        yield from _pairs(facts, [name, file_name(path)], lines, is_definition)
 
 
-def _other_base(witnesses: Witnesses, name: str, base: str) -> Iterator[Dispute]:
+def _other_base(facts: CodeFacts, name: str, base: str) -> Iterator[Dispute]:
     header = re.compile(rf"\bclass {name}(?:\([\w., ]+\):| extends [\w.]+ )")
-    lines = [line for line in witnesses.code_holding(name) if header.search(line.text)]
+    lines = [line for line in facts.code_holding(name) if header.search(line.text)]
     if not any(base.rpartition(".")[2] in re.findall(r"\w+", line.text) for line in lines):
-        yield from _pairs(witnesses, [name, base], lines, bool)
+        yield from _pairs(facts, [name, base], lines, bool)
 
 
-def _other_format(witnesses: Witnesses, stem: str, name: str) -> Iterator[Dispute]:
+def _other_format(facts: CodeFacts, stem: str, name: str) -> Iterator[Dispute]:
     """`tasks.yaml`, where the code opens `tasks.json`."""
 
     def names_rival(line: Line) -> bool:
         rivals = [found[0] for found in _DATA_FILE.finditer(line.text) if found[1] == stem]
         # A document that names both knows of both.
-        return any(re.search(rf"{rival}[\"']", line.text) and not witnesses.telling([rival]) for rival in rivals)
+        return any(re.search(rf"{rival}[\"']", line.text) and not facts.telling([rival]) for rival in rivals)
 
-    if witnesses.telling([name]) and not witnesses.have_seen(name):
-        yield from _pairs(witnesses, [name], witnesses.code_holding(stem), names_rival)
+    if facts.telling([name]) and not facts.have_seen(name):
+        yield from _pairs(facts, [name], facts.code_holding(stem), names_rival)
 
 
-def _pairs(witnesses: Witnesses, told: list[str], lines: list[Line], fits: Callable[[Line], bool]) -> Iterator[Dispute]:
-    return ((said, line) for line in filter(fits, lines) for said in witnesses.telling(told))
+def _pairs(facts: CodeFacts, told: list[str], lines: list[Line], fits: Callable[[Line], bool]) -> Iterator[Dispute]:
+    return ((said, line) for line in filter(fits, lines) for said in facts.telling(told))

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from harness.guards.gate.find.evidence import occurrences
+from harness.guards.gate.verdict import Location
 from harness.guards.receipts.flatten import without_gutter
 from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt, leaves
+from harness.guards.text.wording import Wording, folded
 from harness.guards.vocabulary import operations
 from harness.guards.vocabulary.patterns import regex
 
@@ -91,6 +93,13 @@ class Passage:
     def shown(self) -> str:
         return self._parts[1]
 
+    def place_of(self, line: str) -> Location:
+        """Where one of its lines stands in the result, which may hold other files before it."""
+        text = folded(self.receipt.text)
+        start = max(0, text.find(folded(self.path))) if len(passages_of(self.receipt)) > 1 else 0
+        span = Wording(line).copied_from(text[start:]) or (0, 0)
+        return Location(self.receipt, start + span[0], start + span[1])
+
     @cached_property
     def _parts(self) -> tuple[str, str]:
         if self.is_document:
@@ -134,26 +143,26 @@ def is_file(path: str) -> bool:
 
 
 def passages_of(receipt: Receipt) -> list[Passage]:
-    if "passages" not in receipt.memo:
-        texts: dict[str, list[str]] = {}
-        for path, text in () if receipt.is_note or receipt.edited else _pieces(receipt):
-            texts.setdefault(path, []).append(text)
-        receipt.memo["passages"] = [Passage(receipt, path, "\n".join(parts)) for path, parts in texts.items()]
-    passages: list[Passage] = receipt.memo["passages"]
-    return passages
+    return receipt.reading(_passages)
 
 
 def shows_files(receipt: Receipt) -> bool:
     """Decided from the call alone, so that other results cost nothing."""
-    if "shows_files" not in receipt.memo:
-        searches = any(
-            word in receipt.call.name.lower() for word in ("grep", "search_file", "search_code", "code_search")
-        )
-        greps = any(
-            step.program.endswith(("grep", "rg", "ag")) or "grep" in step.args[:1] for step in receipt.script.steps
-        )
-        receipt.memo["shows_files"] = searches or greps or bool(_named(receipt))
-    return bool(receipt.memo["shows_files"])
+    return receipt.reading(_shows_files)
+
+
+def _passages(receipt: Receipt) -> list[Passage]:
+    texts: dict[str, list[str]] = {}
+    for path, text in () if receipt.is_note or receipt.edited else _pieces(receipt):
+        texts.setdefault(path, []).append(text)
+    return [Passage(receipt, path, "\n".join(parts)) for path, parts in texts.items()]
+
+
+def _shows_files(receipt: Receipt) -> bool:
+    searches = any(word in receipt.call.name.lower() for word in ("grep", "search_file", "search_code", "code_search"))
+    steps = receipt.script.steps
+    greps = any(step.program.endswith(("grep", "rg", "ag")) or "grep" in step.args[:1] for step in steps)
+    return searches or greps or bool(_named(receipt))
 
 
 def _kind(path: str) -> str:

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from harness.guards.gate.find.passages import Passage
+from harness.guards.gate.find.passages import Passage, passages_of
+from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.sheets import unit_in_name
 from harness.guards.text.values import Amount, scan, units_named
 from harness.guards.vocabulary.patterns import regex
@@ -62,10 +63,13 @@ class Setting:
 
 
 def settings_of(passage: Passage) -> list[Setting]:
-    known: dict[Passage, list[Setting]] = passage.receipt.memo.setdefault("settings", {})
-    if passage not in known:
-        known[passage] = [*_version_printed(passage), *islice(_assignments(passage), _MOST_SETTINGS)]
-    return known[passage]
+    return passage.receipt.reading(_settings)[passage]
+
+
+def _settings(receipt: Receipt) -> dict[Passage, list[Setting]]:
+    return {
+        each: [*_version_printed(each), *islice(_assignments(each), _MOST_SETTINGS)] for each in passages_of(receipt)
+    }
 
 
 def _version_printed(passage: Passage) -> Iterator[Setting]:

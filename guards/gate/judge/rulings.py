@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from harness.guards.gate.bind.binding import Binding
 from harness.guards.gate.derive.arithmetic import Term
+from harness.guards.gate.find.texts import Original, Source
 from harness.guards.gate.verdict import PASSING, Claim, Kind, Location, Status
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.sheets import Cell
@@ -39,8 +40,8 @@ class Ruling:
         return Claim(text.strip(), start, start + len(text.strip()), kind, *found)
 
 
-NOT_ASSERTED = Ruling(Status.UNCHECKED, "not an assertion")
-FROM_PROMPT = Ruling(Status.GIVEN, "from the user or the system prompt")
+NOT_ASSERTED = Ruling(Status.UNCHECKED, "not an assertion", rule="not_asserted")
+FROM_PROMPT = Ruling(Status.GIVEN, "from the user or the system prompt", rule="from_prompt")
 
 
 def shown_by(receipt: Receipt, excerpt: str = "", cell: Cell | None = None) -> Ruling:
@@ -68,3 +69,32 @@ def of_binding(binding: Binding) -> Ruling:
 def self_made(receipt: Receipt, excerpt: str = "") -> Ruling:
     reason = f"its only source is text that you wrote yourself ({receipt.summary}); get it from a real source"
     return Ruling(Status.SELF_MADE, reason, receipt, excerpt)
+
+
+def at_place(status: Status, rule: str, reason: str, at: Location, *, proof: bool = False) -> Ruling:
+    return Ruling(status, reason, at.receipt, line_around(at), rule=rule, proof=proof, evidence=(at,))
+
+
+def line_around(at: Location) -> str:
+    before = at.whole[max(0, at.start - MAX_EXCERPT // 3) : at.start].rpartition("\n")[2]
+    after = at.whole[at.end : at.end + MAX_EXCERPT].partition("\n")[0]
+    return f"{before}{at.text[:MAX_EXCERPT]}{after}"[:MAX_EXCERPT].strip()
+
+
+def of_original(original: Original, rule: str, *, is_tied: bool = True) -> Ruling:
+    """The ruling on a text, by where it comes from."""
+    if (at := original.at) is None:
+        return FROM_PROMPT
+    match original.source:
+        case Source.ARGUMENT:
+            return at_place(Status.GIVEN, "own_argument", f"your own argument to {at.receipt.call.name}", at)
+        case Source.FAILED_EDIT:
+            return at_place(Status.CONTRADICTED, "failed_edit", "the call that wrote this failed", at, proof=True)
+        case Source.ECHO:
+            reason = (
+                f"its only source is text that you wrote yourself ({at.receipt.summary}); get it from a real source"
+            )
+            return at_place(Status.SELF_MADE, "own_echo", reason, at, proof=True)
+    if is_tied:
+        return at_place(Status.VERIFIED, f"{rule}_shown", f"shown by {at.receipt.summary}", at)
+    return at_place(Status.FOUND, f"{rule}_occurs", f"occurs in the result of {at.receipt.summary}", at)

@@ -1,71 +1,57 @@
-"""What identifiers and paths look like, and when a text shows one."""
+"""What identifiers and paths look like, and the spellings in which a text may show one."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
 
 from harness.guards.gate.read.mentions import Mention
-from harness.guards.receipts.receipt import Receipt
-from harness.guards.vocabulary import cues
+from harness.guards.text.wording import Span, Wording, folded, places
+from harness.guards.vocabulary import cues, naming
 from harness.guards.vocabulary.patterns import regex
 
 HASH = regex(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,}", re.IGNORECASE)
 VERSION = regex(r"v?\d+(?:\.\d+)+(?:[-+.]?[a-z][\w.]*)?", re.IGNORECASE)
-FILE = regex(
-    r"""(?ix) \.(?:py|pyi|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|h|cc|cpp|cs|swift|sh|s?css|html?|vue|sql|md|rst|txt
-    |csv|tsv|jsonl?|ya?ml|toml|ini|conf|cfg|env|xml|log|lock|pdf|docx?|xlsx?|pptx?|png|jpe?g|svg|gz|tgz|tar|zip|zst
-    |o|so|dll|exe|deb|rpm|iso|img|apk|xz|bz2|7z|rar|mp[34]|mov|wav|gif|webp|tiff?|ics|eml|odt|ods|rtf|tex|pkl|pt|onnx
-    |ckpt|safetensors|npy|avro|sqlite3?|proto|gradle|properties|plist|tfvars|tfstate|csr|pub
-    |bak|db|bin|pem|crt|key|tf|parquet|ipynb|whl|jar|service|dump|com|org|net|io)(?:(?<=log)\.\d)?$"""
-)
-_TECHNOLOGY = regex(r"(?i)(?:node|next|vue|nuxt|three|d3|chart|express|react|asp|socket)\.(?:js|net|io)")
-_TERM = regex(
-    r"""(?ix) (?:sha|md|utf|base|ipv|http|tls|ssl|iso|rfc|x86|arm|amd|aes|rsa|u?int|float|oauth
-    |ec|s|p|q|h|fy|co|pm|k|i|e|a|b|l|v)
-    [-_/]?\d{1,3}(?:[-_.]\d{1,2})?[a-z]?(?:sum)?
-    | tlsv\d\.\d | (?:iso|rfc|fy|rsa|es|iec|ieee|din|soc|wpa|ddr|usb|ipx?)[- ]?\d+(?:-\d+)?
-    | l\d+(?:-l\d+)? | \d{1,4}[a-z]{1,3} | \d+x\d+
-    | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
-)
+_UNIQUE = regex(r"@|^\+\d|\d{4}|\d[^\W\d]+\d|(?:\w\w:){3}|[-_](?=\w*\d)(?=\w*[^\W\d])\w{4}|[A-Z]{2}-\d\d")
+"""Marks of a name that stands for one thing in the world, and so cannot be known without a look."""
 _MASKED = regex(r"[xX]+-?(\d{4})")
-_NOT_DIGITS = regex(r"\D")
-_RUNS = regex(r"\d+|[^\W\d]+")
-_ROOTS = ("/", "~/", "./")
-_ELLIPSES = ("…", "...", "-...", "*")
+_RUNS = regex(r"\d+|[^\W\d_]+")
+_ALPHANUMERICS = regex(r"[^\W_]+")
+_SEGMENT = regex(r"[^/?&=#]+")
+_SERIAL = regex(r"(?<!\d)(?!20\d\d(?!\d))\d")
 _PATH_WITH_SUFFIX_OR_YEAR = regex(r"/.*(?:\.[a-z]{2,5}$|\d{4})|\d{4}.*/")
 _PATH_WITH_ANY_SUFFIX = regex(r"/.*\.[a-z]\w{0,11}$")
-_BRANCH = regex(r"\bbranch:? `$")
-_PHONE_PUNCTUATION = regex(r"[ ().-]")
-_SEPARATORS = regex(r"[\s_=@:#\"-]+")
-_NAME_STEM = regex(r"[a-z-]+[-_]")
-_ALPHANUMERICS = regex(r"[^\W_]+")
+_NAME = regex(r"[\w@+-]+(?:[./][\w@+-]+)*")
+_ROOTS = ("/", "~/", "./")
+_ELLIPSES = ("…", "...", "-...", "*")
 _MIN_LENGTH = 4
-_MAX_FINDS = 50
-_MAX_RUNS = 8
-_MAX_RESULT = 200_000
-_MAX_ARGUMENTS = 2000
-_MIN_PHONE_DIGITS = 7
+_MAX_RUNS = 16
 _NATIONAL_DIGITS = 10
-_MAX_INDEX_DIGITS = 2
 _SHAPE_LENGTH = 12
+_STEM = 3
+_MAX_COMPARED = 120
+_MIN_LIKENESS = 0.7
 
 
 def names_a_file(text: str) -> bool:
-    return text.startswith(_ROOTS) or bool(FILE.search(text))
+    return text.startswith(_ROOTS) or bool(naming.FILE.search(text))
 
 
 def is_checkable(mention: Mention) -> bool:
     """Whether the token names one particular thing, as opposed to "and/or", "UTF-8" or "p95"."""
     text = mention.value.text
     if mention.value.shape == "id":
-        return bool(VERSION.fullmatch(text)) or (len(text) >= _MIN_LENGTH and not _TERM.fullmatch(text))
-    if FILE.search(text) or _PATH_WITH_SUFFIX_OR_YEAR.search(text):
-        return not _TECHNOLOGY.fullmatch(text)
-    if text.startswith(_ROOTS) and len(text) >= _MIN_LENGTH and mention.before[-1:] in " `('\"":
-        return True
-    may_be_path = text.count("/") > 1 or bool(_PATH_WITH_ANY_SUFFIX.search(text) or _BRANCH.search(mention.before))
-    return may_be_path and mention.context.in_code(mention.value.start) is not None
+        return bool(VERSION.fullmatch(text)) or (len(text) >= _MIN_LENGTH and not naming.TERM.fullmatch(text))
+    if naming.FILE.search(text) or _PATH_WITH_SUFFIX_OR_YEAR.search(text):
+        return not naming.LIBRARY.fullmatch(text)
+    in_code = mention.context.in_code(mention.value.start) is not None
+    if text.startswith(_ROOTS) and len(text) >= _MIN_LENGTH:
+        return in_code or mention.before[-1:] in " ('\""
+    return in_code and (
+        text.count("/") > 1 or bool(_PATH_WITH_ANY_SUFFIX.search(text) or naming.BRANCH.search(mention.before))
+    )
 
 
 def shape_of(text: str) -> str:
@@ -77,69 +63,120 @@ def shape_of(text: str) -> str:
     return "address" if "@" in text else _ALPHANUMERICS.sub("a", text)[:_SHAPE_LENGTH]
 
 
-def positions(text: str, needle: str) -> Iterator[int]:
-    """Lazily, so that a long result is searched no further than its first good match."""
-    at = -1
-    for _ in range(_MAX_FINDS):
-        at = text.find(needle, at + 1)
-        if at < 0:
-            return
-        yield at
+@dataclass
+class Name:
+    """An identifier, link or path of the answer. Each search takes a folded text."""
+
+    mention: Mention
+
+    @property
+    def text(self) -> str:
+        return self.mention.value.text
+
+    @property
+    def is_link(self) -> bool:
+        return "://" in self.text or self.text.startswith("www.")
+
+    @property
+    def is_path(self) -> bool:
+        return self.mention.value.shape == "path"
+
+    @cached_property
+    def spelling(self) -> str:
+        """Without what a result may well leave out."""
+        text = folded(self.text)
+        if self.is_link:
+            return text.rpartition("://")[2].removeprefix("www.").rstrip("/") or text
+        if self.is_path:
+            return text.removeprefix("~").removeprefix("./").rstrip("/") or text
+        if masked := _MASKED.fullmatch(text):
+            return masked[1]
+        return text.removeprefix("v") if VERSION.fullmatch(text) else text
+
+    @cached_property
+    def is_particular(self) -> bool:
+        """It can only come from a look. Any other may be a term, a model's name or a part of an explanation."""
+        text = self.text
+        if self.is_path:
+            # One word after a slash is as often a command or a key.
+            return text.count("/") > 1 or not text.startswith("/") or "." in text
+        is_unique = HASH.fullmatch(text) or VERSION.fullmatch(text) or _UNIQUE.search(text)
+        return self.is_link or bool(is_unique or naming.CALLED_AN_ID.search(self.mention.before))
+
+    @property
+    def serials(self) -> list[str]:
+        """The parts of a link that pick out one thing: those with a number that is no year."""
+        return [part for part in _SEGMENT.findall(self.spelling) if _SERIAL.search(part) and "%" not in part]
+
+    def shown_in(self, text: str) -> Span | None:
+        """As a whole, or as the part that the answer says it is."""
+        spelling, first = self.spelling, self.spelling[0]
+        for at in places(text, spelling):
+            end = at + len(spelling)
+            before, after = text[at - 1 : at], text[end : end + 1]
+            opens = first in "/." or not _joins(before) or (first.isdigit() and not before.isdigit())
+            closes = not _joins(after) or self.mention.after.startswith(_ELLIPSES) or HASH.fullmatch(spelling)
+            if closes and (opens or cues.ENDING.search(self.mention.before) or _MASKED.fullmatch(self.text)):
+                return at, end
+        return None
+
+    def respelled_in(self, text: str) -> Span | None:
+        """With other punctuation: a phone number, `pkg==1.2` as `pkg-1.2`, a link with its `&amp;` undone."""
+        if self.is_link:
+            return Wording(self.spelling).copied_from(text)
+        found = self._in_pieces.search(text) if self._in_pieces and self._longest_run in text else None
+        return found.span() if found else None
+
+    def alike_in(self, text: str) -> Span | None:
+        """Another name that begins or ends as this one does, and is mostly the same."""
+        spelling, best, score = self.spelling[-_MAX_COMPARED:], None, _MIN_LIKENESS
+        seen = {spelling}
+        for at in (at for stem in (spelling[:_STEM], spelling[-2 * _STEM :]) for at in places(text, stem)):
+            words = _NAME.finditer(text, max(0, at - _MAX_COMPARED), at + _MAX_COMPARED)
+            word = next((word for word in words if word.end() > at), None)
+            if word is None:
+                continue
+            start, end = word.span()
+            if HASH.fullmatch(spelling):
+                end = min(end, start + len(spelling))
+            elif self.is_path or VERSION.fullmatch(spelling):
+                start = at if text.startswith(spelling[:_STEM], at) else start
+            other = text[start:end]
+            slack = len(spelling) // 4 if self.is_particular else 0
+            is_comparable = abs(len(other) - len(spelling)) <= slack and ("." in other or not self.is_link)
+            if other not in seen and spelling not in other and is_comparable:
+                seen.add(other)
+                if (likeness := SequenceMatcher(None, spelling, other).ratio()) > score:
+                    best, score = (start, end), likeness
+        return best
+
+    @cached_property
+    def _runs(self) -> list[str]:
+        return _RUNS.findall(self.spelling)
+
+    @property
+    def _longest_run(self) -> str:
+        return max(self._runs, key=len) if not self._is_phone else self._runs[-1][-2:]
+
+    @property
+    def _is_phone(self) -> bool:
+        return all(map(str.isdigit, self._runs))
+
+    @cached_property
+    def _in_pieces(self) -> re.Pattern[str] | None:
+        runs = self._runs
+        if self.is_path or not 1 < len(runs) <= _MAX_RUNS or shape_of(self.text).startswith(("hash", "version")):
+            return None
+        if self._is_phone:
+            return re.compile(r"[ ().-]{0,2}".join("".join(runs)[-_NATIONAL_DIGITS:]) + r"(?!\d)")
+        return re.compile(r"[\W_]{0,4}".join(map(re.escape, runs)) + r"(?![a-z\d])")
 
 
-def spellings_of(mention: Mention) -> list[str]:
-    text = mention.value.text
-    if "://" in text or text.startswith("www."):
-        return [text.partition("://")[2].removeprefix("www.").rstrip("/") or text[4:].rstrip("/")]
-    if mention.value.shape == "path":
-        return [
-            text.removeprefix("~").removeprefix("./").rstrip("/") if text.startswith(("~/", "./")) else text.rstrip("/")
-        ]
-    if masked := _MASKED.fullmatch(text):
-        return [text, masked[1]]
-    return [text, text[1:]] if text[0] in "vV" and VERSION.fullmatch(text) else [text]
-
-
-def shows(source: str, spelling: str, mention: Mention) -> bool:
-    """Whether the text holds the identifier as a whole, or as the part that the answer says it is."""
-    first = spelling[:1]
-    for at in positions(source, spelling):
-        end = at + len(spelling)
-        before, after = source[at - 1 : at], source[end : end + 1]
-        opens_itself = first in "/." or (first.isdigit() and not before.isdigit())
-        opens = opens_itself or not _joins(before) or cues.ENDING.search(mention.before)
-        closes = not _joins(after) or mention.after.startswith(_ELLIPSES) or HASH.fullmatch(spelling)
-        if opens and closes:
-            return True
-    return False
-
-
-def shows_in_pieces(mention: Mention, receipt: Receipt) -> bool:
-    """The same letters and digits with other punctuation: a phone number, or `pkg==1.2` as `pkg-1.2`."""
-    text = mention.value.text
-    runs = _RUNS.findall(text.lower())
-    if mention.value.shape != "id" or not 1 < len(runs) <= _MAX_RUNS or HASH.fullmatch(text) or VERSION.fullmatch(text):
-        return False
-    source = f"{receipt.text[:_MAX_RESULT]}\n{receipt.args_text[:_MAX_ARGUMENTS]}".lower()
-    if not any(run.isalpha() for run in runs):
-        digits = _NOT_DIGITS.sub("", text)
-        return len(digits) >= _MIN_PHONE_DIGITS and digits[-_NATIONAL_DIGITS:] in _PHONE_PUNCTUATION.sub("", source)
-    if len(runs) == 2 and runs[1].isdigit() and len(runs[1]) <= _MAX_INDEX_DIGITS and runs[0] in source:
-        # The agent's own name for a numbered thing, unless the result has names of that form.
-        stem = text.lower().removesuffix(runs[1])
-        return runs[1] in source and not re.search(rf"{re.escape(stem)}\d", source)
-    if _is_phrase(text, source):
-        return all(run in source for run in runs if run.isdigit())
-    return "".join(runs) in _SEPARATORS.sub("", source)
-
-
-def _is_phrase(text: str, source: str) -> bool:
-    """`post-2020` is a phrase, where `worker-7` beside `worker-3` is a name."""
-    if "-" not in text or "@" in text or "/" in text:
-        return False
-    has_word = any(run.isalpha() and run.islower() and len(run) >= _MIN_LENGTH for run in _RUNS.findall(text))
-    stem = _NAME_STEM.match(text.lower())
-    return has_word and not (stem and stem[0] in source)
+def is_told_as_former(mention: Mention) -> bool:
+    """The old one of two, as in "1.2 → 1.3" and "now 1.3 (was 1.2)", is meant to differ from the latest result."""
+    is_change = naming.BECOMES.match(mention.after) or naming.FORMERLY.search(mention.before)
+    shapes = [shape_of(value.text) for value in mention.context.between(*mention.clause.sentence)]
+    return bool(is_change) and shapes.count(shape_of(mention.value.text)) > 1
 
 
 def _joins(character: str) -> bool:

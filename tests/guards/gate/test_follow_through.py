@@ -128,7 +128,7 @@ PAIRS = {
     "code that is said to read so": Pair(
         shell("cat tax.py", "def net(x):\n    return int(x * 81)"),
         "It reads:\n\n```python\ndef net(x):\n    «return int(x * 81)¦return floor(x * 81)»\n```",
-        UNSUPPORTED,
+        CONTRADICTED,
     ),
     "a note handed back inside a line": Pair(
         tool("get_poll", "Votes: 18452"),

@@ -131,7 +131,7 @@ OLDEST = read("README.md", "The oldest supported Python is 3.12.") + read("a.tom
             "The oldest supported Node.js is «18¦20».",
         ),
         (OLDEST, "The minimum version of Python is «3.10¦3.12»."),
-        (read("README.md", "We use `orjson`.") + read("a.py", "import json\n"), "It writes «JSON¦with `orjson`»."),
+        (read("README.md", "We use `httpx`.") + read("a.py", "import aiohttp\n"), "It calls «the API¦with `httpx`»."),
     ],
 )
 def test_quotes_bare_answers_and_definitions_are_hearsay_too(history, answer):

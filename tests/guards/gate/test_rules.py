@@ -133,7 +133,11 @@ def test_the_reason_says_when_a_result_was_an_image(result, is_image):
 
 @pytest.mark.parametrize(
     ("piece", "times", "limit"),
-    [("word ", 20_001, "100,000 characters"), ("Fine\n", 5_002, "5,000 lines"), ("5120 rows, ", 1_001, "1,000 values")],
+    [
+        ("word ", 20_001, "100,000 characters"),
+        ("Fine\n", 10_002, "10,000 lines"),
+        ("5120 rows, ", 5_001, "5,000 values"),
+    ],
 )
 def test_an_answer_past_a_limit_is_refused(piece, times, limit):
     assert judged(report(rows=5120), piece * 20).ok

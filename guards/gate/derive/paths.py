@@ -1,0 +1,54 @@
+"""A path or link that no result shows whole: a listing gives a file's name, and the command its folder."""
+
+from __future__ import annotations
+
+from harness.guards.gate.find.texts import Original, Search, Texts
+from harness.guards.gate.read.spellings import Name
+from harness.guards.gate.verdict import Location
+from harness.guards.text.wording import Wording, holding, places
+from harness.guards.vocabulary import naming
+
+_MAX_DEPTH = 12
+_MAX_FOLDER = 200
+
+
+def assembled(name: Name, texts: Texts, nearest: Location | None) -> list[Original] | None:
+    parts = name.spelling.strip("~./").split("/")
+    if name.is_link:
+        # A link that a change gave back is copied, not built.
+        if len(parts) == 1 or (nearest and nearest.receipt.changes):
+            return None
+        return _all_found([Wording(part).copied_from for part in dict.fromkeys([*name.serials, parts[-1]])], texts)
+    if not name.is_path:
+        return None
+    if len(parts) == 2 and all(map(naming.FILE.search, parts)):
+        return _all_found(list(map(holding, parts)), texts)
+    cuts = range(1, min(len(parts), _MAX_DEPTH))
+    halves = ([holding("/".join(parts[:cut])), holding("/".join(parts[cut:]))] for cut in cuts)
+    found = next(filter(None, (_all_found(pair, texts) for pair in halves)), None)
+    return None if found and _lies_elsewhere(parts, texts) else found
+
+
+def _all_found(searches: list[Search], texts: Texts) -> list[Original] | None:
+    originals: list[Original] = []
+    for search in searches:
+        if not (original := texts.trace(search)):
+            return None
+        originals.append(original)
+    return originals
+
+
+def _lies_elsewhere(parts: list[str], texts: Texts) -> bool:
+    """The file's name only ever follows another folder."""
+    if len(parts) <= 2:
+        return False
+    parent, file = parts[-2:]
+    holders = [at.whole.lower() for find in (texts.results, texts.arguments) for at in find(holding(file))]
+    before = (text[max(0, at - _MAX_FOLDER) : at] for text in holders for at in places(text, file))
+    folders = {text.rpartition(" ")[2].rpartition("\n")[2] for text in before}
+    return bool(folders) and all(
+        folder.startswith("/")
+        and not folder.endswith(f"{parent}/")
+        and not texts.trace(holding(f"{folder.rstrip('/')}/{parent}"))
+        for folder in folders
+    )
