@@ -38,9 +38,14 @@ tool_loop_guardrails:
     idempotent_no_progress: 5
 
 verify:
-  # enforce (withhold a failing answer) | warn (deliver it, marked) | shadow (only record) | off
+  # enforce (withhold a failing answer) | warn (deliver it, marked) | shadow (deliver it, and record) | off
+  # To have no guard act at all, choose the shadow profile.
   mode: enforce
   max_revisions: 2
+  # What whoever asked reads in place of a withheld answer.
+  withheld_text: Sorry, I can't give you a reliable answer to that right now.
+  # A second model: a LiteLLM name or same. It reviews all answers, or only doubts.
+  # reviewer: {model: openai/gpt-5-mini, reviews: answers}
   # recompute (the gate redoes the sum) | reject (a derived value needs its own tool call)
   arithmetic: recompute
   # "Postgres listens on 5432 by default": allow | reject. Left out, it is reject when unattended.
@@ -49,7 +54,7 @@ verify:
   documents: allow
   never_from_memory: [time, hashes, system_state, file_bytes, git, live_facts]
   # Successful calls that a run must hold, such as {tool: terminal, matches: 'git push'}
-  # or {matches: pytest, after_last_edit: true}
+  # or {matches: pytest, after_last_edit: true} or {matches: pytest, before: 'git push'}
   require: []
   # Claims that may pass without a receipt, such as {matches: '24/7', reason: our slogan}
   allow: []
@@ -76,14 +81,14 @@ delivery:
 #     args: [-y, "@modelcontextprotocol/server-filesystem", .]
 #     tools: {exclude: [move_file]}
 
-# Overrides by model name; later entries win.
+# Overrides by model name; later entries win. What weakens a guard needs the whole name, or a *.
 # models:
 #   - match: [qwen, "deepseek*"]
 #     agent: {max_nudges: 3}
 
-# attended and unattended are built in. Change them, or add your own.
+# attended, unattended and shadow are built in. Change them, or add your own.
 # profiles:
 #   unattended:
 #     agent: {max_turns: 40}
-#   rollout:
-#     verify: {mode: shadow}
+#   support:
+#     verify: {withheld_text: A colleague will get back to you.}

@@ -22,6 +22,7 @@ from harness.support.deadline import POLL_SECONDS, Deadline
 
 Entry = dict[str, Any]
 
+HEAD_START_SECONDS = 0.02
 GRACE_SECONDS = 0.7
 """How long a write may take once the deadline has passed, or the process is ending."""
 
@@ -37,6 +38,8 @@ class Recorder(Protocol):
 
 class Held(Protocol):
     """What a recorder may have under the name `held`."""
+
+    def is_waiting(self) -> bool: ...
 
     def keep(self, run: str, entries: Sequence[Entry]) -> None: ...
 
@@ -81,7 +84,12 @@ class _Outbox:
                     _outboxes.pop(id(self.recorder), None)
 
     def work_in_background(self) -> None:
-        threading.Thread(target=self.work, name="harness-ledger", daemon=True).start()
+        def work() -> None:
+            # The caller is about to send its request, and should not have to share the interpreter with us.
+            time.sleep(0 if any(batch.awaited for batch in self.queue.copy()) else HEAD_START_SECONDS)
+            self.work()
+
+        threading.Thread(target=work, name="harness-ledger", daemon=True).start()
 
     def _write(self, batch: _Batch) -> None:
         try:
@@ -93,12 +101,14 @@ class _Outbox:
             # Each batch that nobody waits for would sit in memory through a wait of its own.
             self.give_up(lambda other: other.run == batch.run or not other.awaited, error)
             return
-        with _lock:
-            if batch in self.queue:
-                self.queue.remove(batch)
+        # From here on it must not be held back as well, but a reader still waits for it.
+        batch.entries = []
         for run in [*self.kept, None]:
             with suppress(Exception):
                 self._catch_up(run)
+        with _lock:
+            if batch in self.queue:
+                self.queue.remove(batch)
         batch.done.set()
 
     def _catch_up(self, run: str | None) -> None:
@@ -113,7 +123,7 @@ class _Outbox:
             runs = {batch.run for batch in self.queue if concerns(batch)}
             batches = [batch for batch in self.queue if batch.run in runs]
             self.queue = deque(batch for batch in self.queue if batch.run not in runs)
-        for batch in batches:
+        for batch in (batch for batch in batches if batch.entries):
             self.kept.setdefault(batch.run, []).extend(batch.dated())
         for run in list(self.kept) if self.held else ():
             with suppress(OSError, LedgerError):
@@ -146,6 +156,12 @@ def write(recorder: Recorder, run: str, entries: list[Entry], deadline: Deadline
             raise TimeoutError
     if batch.error:
         raise LedgerError(str(batch.error)) from batch.error
+
+
+def catch_up(recorder: Recorder) -> None:
+    """Have what an earlier process left behind stored, without waiting for it."""
+    if (held := getattr(recorder, "held", None)) and held.is_waiting():
+        post(recorder, "held", [])
 
 
 def settle(seconds: float = 5) -> None:

@@ -18,11 +18,18 @@ from harness.support.files import make_private_folder, state_folder, write_atomi
 class Held:
     """For the ledger with this name. The files are signed, or whoever can write one could forge a record."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, writer: Callable[[], Entry]) -> None:
+        self._name, self._writer = name, writer
+
+    def is_waiting(self) -> bool:
+        return bool(self._files(None))
 
     def keep(self, run: str, entries: Sequence[Entry]) -> None:
-        folder, data = self._folder(), json.dumps([run, entries]).encode()
+        # Another job may be the one that stores them, and must not put its own name on the run.
+        folder, data = (
+            self._folder(),
+            json.dumps([run, [{**entries[0], "writer": self._writer()}, *entries[1:]]]).encode(),
+        )
         make_private_folder(folder)
         file = folder / f"{time.time_ns():020}-{_digest(run)}.held"
         write_atomically(file, [self._signature(data), b"\n", data], private=True)
@@ -37,13 +44,14 @@ class Held:
                 signature, _, data = file.read_bytes().partition(b"\n")
                 if not hmac.compare_digest(signature, self._signature(data)):
                     continue
-                owner, entries = json.loads(data)
+                (owner, entries), start = json.loads(data), time.monotonic()
                 try:
                     if owner not in refused:
                         append(owner, entries)
                         file.unlink()
                 except LedgerError:
-                    if run:
+                    # A ledger that is locked or far away would make each of the other runs wait as long.
+                    if run or time.monotonic() - start > 1:
                         raise
                     refused.add(owner)
 

@@ -40,7 +40,9 @@ def replay(answer: StoredAnswer, policy: Policy) -> Replayed:
     before = {_place(claim): claim for claim in lost if claim not in kept}
     after = {_place(claim): claim for claim in gained if claim not in misread}
     changes = tuple(Change(before.get(place), after.get(place)) for place in sorted(before | after))
-    return Replayed(replace(fresh, claims=tuple(claims), reports_failure=answer.verdict.reports_failure), changes, len(kept))
+    return Replayed(
+        replace(fresh, claims=tuple(claims), reports_failure=answer.verdict.reports_failure), changes, len(kept)
+    )
 
 
 def _place(claim: Claim) -> tuple[int, int, Kind]:

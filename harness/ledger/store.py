@@ -45,7 +45,7 @@ class Ledger:
         if target is None:
             target = os.environ.get(LEDGER_VARIABLE) or state_file("ledger.db")
         self.database = database_at(os.fsdecode(target))
-        self.held = Held(self.name)
+        self.held = Held(self.name, self._writer)
         self._job, self._pid = job, pid
         self._key: bytes | None = None
         if create:
@@ -59,6 +59,7 @@ class Ledger:
             # A wrong key should stop a run before it starts.
             with self.signed():
                 pass
+            outbox.catch_up(self)
 
     @property
     def name(self) -> str:
@@ -92,7 +93,7 @@ class Ledger:
         redact, now = Redactor(), datetime.now(UTC).isoformat()
         cleaned = [{"at": now, **plain(entry, redact)} for entry in entries]
         with self.signed(write=True) as chain:
-            row = self._row_to_extend(chain, run, cleaned[0], now)
+            row = self._row_to_extend(chain, run, cleaned[0], cleaned[0]["at"])
             summary, position, tip = Summary.read(row.summary), row.records, row.tip
             for entry in cleaned:
                 summary.add(entry)
@@ -102,8 +103,8 @@ class Ledger:
             # A label says nothing of the run's age or of its process.
             if any(entry.get("type") != "label" for entry in cleaned):
                 summary.updated, summary.machine = now, this_machine()
-                summary.pid = os.getpid() if self._pid is None else self._pid
-                summary.job = redact(self._job) if self._job else summary.job
+                writer = cleaned[0].get("writer") or self._writer()
+                summary.pid, summary.job = writer["pid"], writer["job"] or summary.job
             chain.save_run(row._replace(summary=encoded(vars(summary)), records=position, tip=tip))
             chain.head.records += len(cleaned)
             chain.save_head()
@@ -191,6 +192,9 @@ class Ledger:
                 yield
             except (AttributeError, TypeError, ValueError, RecursionError) as error:
                 raise LedgerError(f"{self.name} holds a damaged run ({error}); harness audit names it") from None
+
+    def _writer(self) -> Entry:
+        return {"pid": os.getpid() if self._pid is None else self._pid, "job": self._job and Redactor()(self._job)}
 
     def _exists(self) -> bool:
         with self.database.transaction():

@@ -45,12 +45,18 @@ def run_into_an_outage(ledger):
 
 
 def test_the_next_writer_stores_what_an_outage_held_back(tmp_path):
-    result = run_into_an_outage(Flaky(tmp_path / "runs.db"))
-    ledger = Ledger(tmp_path / "runs.db")
+    result = run_into_an_outage(ledger := Flaky(tmp_path / "runs.db"))
+    ledger.down = False
     for _ in range(2):
         run("Hi.", model=ScriptedModel(["Hello."]), ledger=ledger)
     assert types(ledger, result.run_id) == WHOLE_RUN and ledger.run(result.run_id).status == "done"
     assert not audit(ledger).problems
+
+
+def test_so_does_whoever_opens_the_ledger_next_and_the_run_keeps_its_job(tmp_path):
+    result = run_into_an_outage(Flaky(tmp_path / "runs.db", job="backup"))
+    ledger = Ledger(tmp_path / "runs.db", job="digest")
+    assert (types(ledger, result.run_id), ledger.run(result.run_id).job) == (WHOLE_RUN, "backup")
 
 
 def test_held_entries_are_private_and_cannot_be_forged(tmp_path, state_home):

@@ -96,9 +96,9 @@ def test_counters_tell_outcome_rule_and_model(counts):
 def test_a_turn_that_is_restored_at_every_step_is_still_one_span(spans):
     h, lookup = Harness(), ToolCall("c", "get_balance")
     h.on_user("What is left?")
-    for step in (lambda: h.before_tool(lookup), lambda: h.after_tool(lookup, "empty"), lambda: h.on_reply("Hello.")):
+    for hook, *args in (("before_tool", lookup), ("after_tool", lookup, "empty"), ("on_reply", "Hello.")):
         h = Harness.restore(json.dumps(h.snapshot()))
-        step()
+        getattr(h, hook)(*args)
     tool, turn = spans()
     assert tool.parent == turn.context and turn.attributes["harness.run_id"] == h.run_id
 
