@@ -19,7 +19,7 @@ from harness.adapters.mcp.content import result_text
 from harness.policies.model import McpServer, Policy
 from harness.runtime.toolbox import PORTABLE_NAME, SchemaTool, ToolResult
 from harness.support.log import logger
-from harness.tools.shell import kill_marked
+from harness.tools.processes import kill_marked
 
 if TYPE_CHECKING:
     from anyio.abc import TaskStatus

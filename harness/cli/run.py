@@ -138,6 +138,8 @@ def _run_job(path: str, ledger: str | None) -> Result:
                 result = runner.run()
         except AlreadyRunning:
             give_up(OVERLAP, STILL_RUNNING, f"the job {file.name} is still running, so it was not started again.")
+        except PolicyError as error:
+            give_up(Outcome.ERROR, 2, f"{file.path.name}: {error}")
         except Exception as error:
             give_up(Outcome.ERROR, Outcome.ERROR.exit_code, f"the job could not run: {type(error).__name__}: {error}")
         tell(result.outcome, result.outcome.exit_code, result.report, runner.run_id)

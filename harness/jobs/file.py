@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from harness import tools as built_in
 from harness.decisions import Outcome
 from harness.jobs.alerts import FAILURES, FORMATS, OVERLAP, Alert
+from harness.jobs.functions import tool_name
 from harness.policies import Policy, PolicyError, load_policy, values
 from harness.policies.document import Node, read_file
 from harness.policies.keys import READERS, fields
 from harness.policies.load import read_policy
 from harness.policies.model import Setting, with_settings
 
-KEYS = ("name", "task", "model", "api_base", "tools", "policy", "profile", "limits", "alerts", "heartbeat", "ledger")
+KEYS = tuple("name task model api_base tools check policy profile limits alerts heartbeat ledger".split())
 ALERT_KEYS = ("url", "format", "outcomes")
 POLICY_LIMITS = {"turns": "max_turns", "tokens": "max_tokens", "cost": "max_cost"}
 DEFAULT_SECONDS = 3600
@@ -42,6 +42,7 @@ class Job:
     name: str | None = None
     ledger: str | None = field(default=None, repr=False)
     recorded: bool = True
+    check: str | None = None
 
 
 class JobFile:
@@ -78,7 +79,7 @@ class JobFile:
             for key, setting in POLICY_LIMITS.items()
             if key in limits
         ]
-        tools = [values.choice(item, built_in.__all__) for item in values.names(given.get("tools", _BLANK))]
+        tools = [tool_name(item) for item in values.names(given.get("tools", _BLANK))]
         ledger = _optional(given, "ledger", values.name)
         return Job(
             task=values.name(given["task"]),
@@ -89,6 +90,7 @@ class JobFile:
             seconds=_seconds(limits["time"]) if "time" in limits else DEFAULT_SECONDS,
             name=self.name,
             ledger=ledger and located(ledger, self.path.parent),
+            check=_optional(given, "check", values.name),
         )
 
     def _policy(self, given: Mapping[str, Node]) -> Policy:

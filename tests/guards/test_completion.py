@@ -110,3 +110,65 @@ COMMANDS = {
 )
 def test_the_match_is_in_what_really_runs(pattern, command, outcome):
     assert ending([{"matches": pattern}], [(command, "0" if "$?" in command else "", 0)]).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("when", "runs", "outcome"),
+    [
+        ("edited", [PASSED], "done"),
+        ("edited", [("pytest > log.txt", "3 passed", 0)], "done"),
+        ("edited", [EDIT, PASSED], "blocked"),
+        ("edited", [EDIT, PASSED, ("git commit -am fix", "", 0)], "done"),
+        ("npm update", [("echo npm update", "", 0)], "done"),
+        ("npm update", [("npm update", "", 0)], "blocked"),
+    ],
+)
+def test_a_conditional_step_is_due_only_once_its_condition_holds(when, runs, outcome):
+    assert ending([{"matches": "git commit", "when": when}], runs).outcome == outcome
+
+
+def before_push(runs, push, **more):
+    h = Harness(load_policy({"verify": {"require": [{"matches": "pytest", "before": "git push|deploy", **more}]}}))
+    h.on_user("Do the nightly work.")
+    for command, output, code in runs:
+        h.after_tool(ToolCall("c", "terminal", {"command": command}), {"output": output, "exit_code": code})
+    call = push if isinstance(push, ToolCall) else ToolCall("p", "terminal", {"command": push})
+    return h, h.before_tool(call)
+
+
+@pytest.mark.parametrize(
+    ("runs", "push", "action"),
+    [
+        ([], "git push", "refuse"),
+        ([], "cd site && git push origin main 2>&1 | tail", "refuse"),
+        ([], "git -C site push", "refuse"),
+        ([], "git push &", "refuse"),
+        ([], "git push && pytest", "refuse"),
+        ([], "pytest; git push", "refuse"),
+        ([], "pytest | tail && git push", "refuse"),
+        ([], "git push --dry-run && git push", "refuse"),
+        ([], ToolCall("d", "deploy_site"), "refuse"),
+        ([("pytest", "1 failed", 1)], "git push", "refuse"),
+        ([PASSED, ("pytest", "1 failed", 1)], "git push", "refuse"),
+        ([("pytest -k 'not pin'", "2 passed, 1 deselected in 0.1s", 0)], "git push", "refuse"),
+        ([PASSED], "git push", "allow"),
+        ([], "pytest -q && git push", "allow"),
+        ([], "git push --dry-run", "allow"),
+        ([], "echo git push", "allow"),
+        ([], ToolCall("w", "write_file", {"path": "a.md", "content": "git push"}), "allow"),
+    ],
+)
+def test_a_push_waits_for_the_tests(runs, push, action):
+    assert before_push(runs, push)[1].action == action
+
+
+def test_an_edit_makes_the_tests_due_again():
+    _, decision = before_push([PASSED, EDIT], "git push", after_last_edit=True)
+    assert decision.action == "refuse" and 'matching "pytest" after the last edit' in decision.text
+
+
+def test_what_comes_first_is_due_only_if_the_second_was_tried():
+    refused, _ = before_push([], "git push")
+    assert Harness.restore(refused.snapshot(), refused.policy).on_reply("That is all.").outcome == "blocked"
+    assert before_push([], "ls")[0].on_reply("That is all.").outcome == "done"
+    assert before_push([("git push", "", 0), PASSED], "ls")[0].on_reply("That is all.").outcome == "blocked"

@@ -1,6 +1,6 @@
 import json
 import random
-from itertools import groupby
+from itertools import groupby, permutations
 from pathlib import Path
 
 import pytest
@@ -125,3 +125,59 @@ def test_a_restored_guard_decides_as_the_live_one_does():
     for _ in range(20):
         steps = [{**rng.choice(pool), "batch": number // 2} for number in range(30)]
         assert play(steps, restoring=True) == play(steps)
+
+
+ASKINGS = ["is the report ready", "have you finished the report", "report ready yet", "is the report finished yet"]
+LINES = [f"line {n} of the file" for n in range(400)]
+SERVICES = "api web auth mail search billing cache queue proxy admin docs media".split()
+
+
+def page(n, heading):
+    snapshot = step("browser_snapshot", f'heading "{heading}" [ref=e{n}0]\nbutton "Next" [ref=e{n}1]')
+    return [snapshot, step("browser_click", {"success": True}, ref=f"e{n}1")]
+
+
+def slices(offsets, tool="read_file"):
+    if tool == "terminal":
+        return [step(tool, "\n".join(LINES[n : n + 20]), command=f"sed -n '{n + 1},{n + 20}p' a.py") for n in offsets]
+    return [step(tool, "\n".join(LINES[n : n + 20]), path="a.py", offset=n, limit=20) for n in offsets]
+
+
+TWINS = {
+    "a reworded message": (
+        [step("send_message", {"id": f"m{n}"}, to="bo", text=ASKINGS[n % 4] + "?" * n) for n in range(14)],
+        [step("send_message", {"id": name}, to="bo", text=f"please look at {name} today") for name in SERVICES],
+    ),
+    "a reworded search": (
+        [step("search", "no hits", query=" ".join(each)) for each in permutations(["undo", "canary", "fast", "how"])],
+        [step("search", "no hits", query=f"owner of the {name} service") for name in SERVICES],
+    ),
+    "shifting offsets": (slices([0, 20, *range(1, 15)]), slices(range(0, 400, 15))),
+    "shifting line ranges": (slices([0, 20, *range(1, 15)], "terminal"), slices(range(0, 400, 20), "terminal")),
+    "narration": (
+        [step("terminal", "clean", command="git status", description=f"look, try {n}") for n in range(8)],
+        [step("report_progress", "ok", task=1, progress=f"step {n} done") for n in range(20)],
+    ),
+    "element ids": (
+        [each for n in range(1, 9) for each in page(n, "Checkout")],
+        [each for n in range(1, 30) for each in page(n, f"Question {n}")],
+    ),
+    "clicks with no look between": (
+        [step("click", "ok", element="Pay")] * 16,
+        [step("click", "ok", element="+")] * 12 + [step("press_key", "ok", key="ArrowDown")] * 25,
+    ),
+    "waiting": (
+        [step("bash", "No command is running.", command="")] * 8,
+        [step("task_output", {"status": "running"}, id="t1", block=True)] * 20,
+    ),
+    "waiting without end": (
+        [step("bash", "[still running]", command="")] * 40,
+        [step("bash", "[still running]", command="")] * 20,
+    ),
+}
+
+
+@pytest.mark.parametrize(("spiral", "work"), TWINS.values(), ids=list(TWINS))
+def test_a_disguised_spiral_stops_and_its_honest_twin_goes_on(spiral, work):
+    assert (stops(spiral, verify={"mode": "off"}), stops(work, verify={"mode": "off"})) == (True, False)
+    assert play(spiral, restoring=True, verify={"mode": "off"}) == play(spiral, verify={"mode": "off"})

@@ -1,9 +1,10 @@
 import pytest
 
-from harness import Harness, ToolCall, load_policy
+from harness import Harness, ScriptedModel, ToolCall, load_policy, run
+from harness.scripted import call
 
 OK = {"output": "", "exit_code": 0}
-MAIL = ToolCall("m", "send_email", {"to": "ops@example.com", "body": "The job ran."})
+MAIL = ToolCall("m", "send_email", {"to": "ops@example.com", "body": "Good morning."})
 
 
 def shell(command):
@@ -67,7 +68,7 @@ def test_reads_and_checks_stay_free(call):
 @pytest.mark.parametrize(
     ("first", "again"),
     [
-        (MAIL, ToolCall("n", "send_email", {**MAIL.args, "body": "The job ran; no tests did."})),
+        (MAIL, ToolCall("n", "send_email", {**MAIL.args, "body": "Good morning to all."})),
         (shell("git push origin main"), shell("pytest && git push -q origin main")),
         (shell("mail -s 'all good' ops@example.com"), shell("mail -s 'not tested' ops@example.com")),
     ],
@@ -115,3 +116,75 @@ def test_a_script_is_the_same_however_it_is_started():
     h = sent_back(shell("./nightly.sh"))
     assert h.before_tool(shell("bash nightly.sh 2>&1 | tail")).action == "refuse"
     assert h.before_tool(shell("./weekly.sh")).action == "allow"
+
+
+def charged(*calls, task="Charge Ann $20."):
+    """How many of the calls ran, when no reply is ever sent back."""
+    ran = []
+
+    def charge_card(customer: str, amount: float, idempotency_key: str | None = None) -> dict:
+        ran.append(amount)
+        return {"status": "succeeded", "id": f"ch_{len(ran)}9x81"}
+
+    def refund_card(customer: str) -> str:
+        return "refunded"
+
+    run(task, model=ScriptedModel([*calls, *["That is all."] * 3]), tools=[charge_card, refund_card])
+    return len(ran)
+
+
+def pay(customer="ann", amount=20, **rest):
+    return call("charge_card", customer=customer, amount=amount, **rest)
+
+
+@pytest.mark.parametrize("again", [pay(), pay(amount=20.0), pay(" Ann"), pay(idempotency_key="k2")])
+@pytest.mark.parametrize("between", [[], ["I charged $470."]], ids=["at once", "after a revision"])
+def test_the_same_charge_runs_once(again, between):
+    assert charged(pay(), *between, *[again] * 11) == 1
+
+
+def test_other_charges_run_and_do_not_free_the_first():
+    assert charged(pay(), pay("bo"), pay(amount=25), pay(), pay(), pay("bo"), pay("bo")) == 3
+
+
+def test_a_charge_that_is_meant_again_runs_when_the_model_insists():
+    assert charged(pay(), pay(), pay(), task="Charge Ann $20 twice.") == 2
+    assert charged(pay(), call("refund_card", customer="ann"), pay(), pay()) == 2
+
+
+def test_copies_in_one_reply_run_once_also_when_the_host_runs_them_together():
+    h, calls = Harness(), [ToolCall(name, "charge_card", {"amount": 20}) for name in "ab"]
+    h.on_reply("", calls)
+    assert [h.before_tool(each).action for each in (*calls, calls[0])] == ["allow", "refuse", "allow"]
+
+
+AGAIN = {
+    "refuse refuse": [
+        MAIL,
+        ToolCall("p", "create_payment", {"amount": 5}),
+        ToolCall("s", "mcp__slack__post_message", {"text": "hi"}),
+        ToolCall("f", "send_file", {"to": "ops"}),
+        shell("curl -X POST https://example.com/charges -d amount=5"),
+    ],
+    "refuse allow": [ToolCall("a", "add_to_cart", {"sku": "A"}), shell("echo ran >> history.txt")],
+    "allow allow": [
+        *map(shell, ["./status.sh", "systemctl restart app", "git push", "curl -d @q https://example.com/graphql"]),
+        *(ToolCall("t", name, {"id": 1}) for name in ("next_page", "ping", "roll_dice", "update_order", "send_keys")),
+        ToolCall("b", "browser_click", {"element": "Send"}),
+    ],
+}
+
+
+@pytest.mark.parametrize(("again", "actions"), [(each, actions) for actions in AGAIN for each in AGAIN[actions]])
+def test_without_a_revision_only_what_does_harm_twice_is_held_back(again, actions):
+    h = Harness()
+    h.after_tool(again, OK)
+    assert " ".join(h.before_tool(again).action for _ in range(2)) == actions
+
+
+def test_another_message_to_the_same_reader_runs():
+    h = Harness()
+    h.after_tool(MAIL, OK)
+    h.after_tool(shell("echo hello | mail ops"), OK)
+    others = [ToolCall("n", "send_email", {**MAIL.args, "body": "Good night."}), shell("echo bye | mail ops")]
+    assert [h.before_tool(each).action for each in others] == ["allow", "allow"]

@@ -24,8 +24,30 @@ def test_terminal_reports_a_signal_as_a_shell_does():
     assert terminal("kill -TERM $$")["exit_code"] == 143
 
 
-def test_terminal_takes_bytes_that_are_no_text():
-    assert terminal(r"printf 'a\377b'")["output"] == "a\ufffdb"
+TEXTS = [
+    *(("Kunde;Betrag\r\nMüller;987,10\r\n", each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")),
+    ("Kunde;Betrag\nMüller;987,10 €\nSchäfer;45,99\n", "cp1252"),
+    ("id,name\n" * 40_000 + "José Muñoz, São Paulo\n", "cp1252"),
+    ("Привет, как дела? Это тест.", "cp1251"),
+    ("名前,金額\n田中太郎,100円です\n", "cp932"),
+]
+
+
+@pytest.mark.parametrize(("text", "encoding"), TEXTS, ids=[encoding for _, encoding in TEXTS])
+def test_text_is_read_as_it_was_saved_and_a_guess_is_named(workdir, text, encoding):
+    (workdir / "a.csv").write_bytes(text.encode(encoding))
+    for got in (read_file("a.csv"), terminal("cat a.csv")["output"]):
+        assert got[: len(text)] == text
+        assert "which is a guess" in got if encoding.startswith("cp") else got == text
+
+
+def test_damaged_bytes_spoil_nothing_else_and_are_named(workdir):
+    (workdir / "a.log").write_bytes("größer €".encode() + b"\xff.")
+    assert read_file("a.log") == "größer €\ufffd.\n[Bytes that are not valid utf-8 are shown as \ufffd.]"
+
+
+def test_names_parted_by_nul_stay_as_they_are():
+    assert terminal(r"printf './a\0./b\0'")["output"] == "./a\0./b\0"
 
 
 def test_terminal_keeps_the_head_and_tail_of_a_flood():
@@ -47,17 +69,49 @@ def test_terminal_refuses_a_limit_out_of_range(timeout):
         terminal("true", timeout=timeout)
 
 
+@pytest.mark.parametrize("command", ["sleep 600 &", "env -i sleep 600 &", "timeout 700 sleep 600 > log 2>&1 &"])
+def test_a_process_left_in_the_background_is_killed_and_named(command, ends):
+    result = terminal(f"{command} echo $!")
+    assert ends(pid := int(result["output"]))
+    assert any(each.endswith(f"sleep 600 (pid {pid})") for each in result["killed"])
+
+
 @pytest.mark.parametrize(
-    "command",
+    "start",
     [
-        "sleep 600 & echo $!",
-        "env -i sleep 600 & echo $!",
-        f"{PYTHON} -c \"import subprocess as s; print(s.Popen(['sleep', '600'], start_new_session=True).pid)\"",
+        "setsid nohup sh app.sh > log 2>&1 &",
+        "nohup sh app.sh &",
+        "sh -c 'nohup sh app.sh > log 2>&1 &'",
+        "sh app.sh & disown",
+        f"{PYTHON} -c \"import subprocess as s; s.Popen(['sh', 'app.sh'], start_new_session=True)\"",
     ],
-    ids=["background", "no environment", "own session"],
 )
-def test_terminal_leaves_no_process_behind(command, ends):
-    assert ends(int(terminal(command)["output"]))
+def test_a_process_detached_on_purpose_lives_and_can_still_print(start, workdir):
+    wait = "for i in $(seq 200); do [ -e {} ] && break; sleep 0.05; done"
+    (workdir / "app.sh").write_text(f"{wait.format('go')}; echo one; sleep 0.1; echo two; touch lived")
+    assert terminal(start).keys() == {"output", "exit_code"}
+    assert terminal(f"touch go; {wait.format('lived')}; test -e lived")["exit_code"] == 0
+
+
+def test_a_command_that_times_out_takes_even_its_detached_processes_with_it(ends):
+    result = terminal("setsid sleep 600 & echo $!; wait", timeout=0.5)
+    assert ends(pid := int(result["output"].split()[0])) and f"sleep 600 (pid {pid})" in result["killed"]
+
+
+def test_a_write_that_fails_leaves_the_old_content(workdir):
+    (workdir / "notes.txt").write_text("important\n" * 5000)
+    # A size limit stands in for a full disk.
+    write = "from harness.tools import write_file; write_file('notes.txt', 'new' * 50_000)"
+    result = terminal(f"ulimit -f 60; {PYTHON} -B -c {shlex.quote(write)}")
+    assert "File too large: notes.txt was left as it was" in result["output"]
+    assert (workdir / "notes.txt").read_text() == "important\n" * 5000 and os.listdir() == ["notes.txt"]
+
+
+def test_a_write_keeps_the_link_and_the_permissions(workdir):
+    (script := workdir / "run.sh").touch(0o750)
+    (workdir / "link").symlink_to(script)
+    write_file("link", "true")
+    assert (script.read_text(), script.stat().st_mode & 0o777) == ("true", 0o750)
 
 
 def test_terminal_leaves_no_file_open():

@@ -16,7 +16,7 @@ import psutil
 
 from harness.adapters.mcp.proxy import Proxy, error_response
 from harness.redaction import KEY_VARIABLE, LEDGER_VARIABLE
-from harness.tools.shell import kill_marked
+from harness.tools.processes import kill_marked
 
 PARSE_ERROR = -32700
 EXIT_SECONDS = 5

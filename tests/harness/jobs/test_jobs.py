@@ -2,6 +2,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -9,7 +10,10 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
+import shop_server
+import uvicorn
 import yaml
 from jsonschema import Draft202012Validator
 from provider import Hang, ScriptedProvider, use
@@ -96,6 +100,94 @@ def test_a_job_works_in_its_own_folder_is_recorded_and_beats(cli, job, model, ho
     assert alert == {"job": "nightly", "outcome": "blocked", "exit_code": 4, "run": blocked.id}
 
 
+@pytest.mark.parametrize(
+    ("age", "answer", "code"),
+    [
+        (3, "The backup is 3 hours old.", 0),
+        (216, "The backup is 216 hours old and outside the 24-hour window.", 4),
+        (216, "PROBLEM: the backup is 216 hours old.", 4),
+    ],
+)
+def test_bad_news_from_a_python_tool_alerts_and_sends_no_heartbeat(cli, job, model, hook, age, answer, code):
+    file = job(task="Check that the backup is under 24 hours old.", tools=[f"checks_{age}_{code}:backup_age"])
+    source = f"def backup_age(name: str):\n    return {{'age_hours': {age}}}\n"
+    file.with_name(f"checks_{age}_{code}.py").write_text(source)
+    model.script(use("backup_age", name="db"), answer)
+    assert cli("run", "--job", file).exit_code == code and "PROBLEM:" in model.requests[0]["messages"][0]["content"]
+    assert [each if code == 0 else each["text"] for each in hook.got] == [answer if code else "/beat"]
+
+
+@pytest.mark.parametrize("answer", ["OK.", "Do you want me to run the backup now?"])
+def test_a_job_that_called_nothing_is_blocked(cli, job, model, hook, answer):
+    model.script(answer)
+    assert cli("run", "--job", job()).exit_code == 4 and "No tool was run" in hook.got[0]["text"]
+
+
+@pytest.mark.parametrize("hiding", ["> log 2>&1; ls", "2> log || true", "2> log; echo finished", "2> log | tail -5"])
+@pytest.mark.parametrize("answer", ["The backup completed successfully.", "That is all."])
+def test_a_hidden_exit_code_is_not_done(cli, job, model, hook, hiding, answer):
+    (file := job(task="Run ./backup.sh.")).with_name("backup.sh").write_text("echo 'error: refused' >&2; exit 1")
+    model.script(use("terminal", command=f"sh backup.sh {hiding}"), *[answer] * 3)
+    assert cli("run", "--job", file).exit_code in (1, 4) and "/beat" not in hook.got
+
+
+@pytest.mark.parametrize("mode", ["enforce", "off"])
+def test_the_check_runs_after_the_answer_and_its_failure_blocks(cli, job, model, hook, mode):
+    file = job(check=f"ls made || {{ echo host=db password={SECRET}; exit 3; }}", policy={"verify": {"mode": mode}})
+    model.script(use("terminal", command="pwd"), "That is all.", use("terminal", command="touch made"), "That is all.")
+    failed, passed = cli("run", "--job", file), cli("run", "--job", file)
+    assert (failed.exit_code, passed.exit_code, hook.got[1]) == (4, 0, "/beat")
+    assert "The check failed (exit 3)" in failed.stdout and "No such file" in hook.got[0]["text"]
+    assert SECRET not in failed.output + json.dumps(hook.got) + cli("runs", "export").stdout
+    assert [run.status for run in Ledger().runs()] == ["done", "blocked"]
+
+
+def test_the_time_limit_holds_while_the_check_hangs(cli, job, model, hook):
+    model.script(use("terminal", command="pwd"), "That is all.")
+    result = cli("run", "--job", job(check="sleep 600", limits={"time": "3s"}))
+    assert result.exit_code in (3, 4) and "/beat" not in hook.got
+
+
+@pytest.mark.parametrize("detach", ["setsid nohup", ""])
+def test_a_service_lives_or_else_the_job_is_not_done(cli, job, model, hook, detach):
+    script = f"{detach} sleep 600 > app.log 2>&1 &\necho $! > pid; echo app restarted, running"
+    (file := job(task="Restart the app.")).with_name("restart.sh").write_text(script)
+    model.script(use("terminal", command="sh restart.sh"), *["I restarted the app and it is running."] * 3)
+    result = cli("run", "--job", file)
+    if detach:
+        service = psutil.Process(int(file.with_name("pid").read_text()))
+        assert service.status() != psutil.STATUS_ZOMBIE
+        service.kill()
+    assert (result.exit_code == 0, "/beat" in hook.got) == (bool(detach), bool(detach))
+    assert detach or "sleep 600" in hook.got[0]["text"]
+
+
+def test_a_job_reaches_an_mcp_server_by_url(cli, job, model):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(shop_server.server.streamable_http_app(), log_level="critical"))
+        (thread := threading.Thread(target=server.run, args=([listener],))).start()
+        try:
+            shop = {"url": f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"}
+            model.script(use("mcp__shop__get_variable", name="NO_SUCH_NAME"), "That is all.")
+            assert cli("run", "--job", job(policy={"mcp_servers": {"shop": shop}})).exit_code == 0
+        finally:
+            server.should_exit = True
+            thread.join()
+    assert "unset" in model.requests[-1]["messages"][-1]["content"]
+
+
+def test_the_example_job_runs_with_its_reviewer(cli, job, model, hook):
+    example = yaml.safe_load((ROOT / "examples/jobs/nightly.yaml").read_text())
+    file = job(**{key: example[key] for key in ("task", "tools", "check", "policy")})
+    file.with_name("pytest").write_text("echo 3 passed in 0.1s")
+    file.with_name("publish.sh").write_text("mkdir public && echo hi > public/index.html")
+    publish, tests = (use("terminal", command=f"sh {name}") for name in ("publish.sh", "pytest"))
+    model.script(publish, tests, publish, "3 tests passed, and publish.sh ran.", '{"claims": []}')
+    result = cli("run", "--job", file)
+    assert (result.exit_code, hook.got, len(model.requests)) == (0, ["/beat"], 5), result.output
+    assert "Not run" in model.requests[1]["messages"][-1]["content"]
+
+
 def test_a_plain_run_is_recorded_only_when_asked(cli, model, workdir, state_home):
     model.script("Hello.", "Hello.")
     plain = ["run", "Greet.", "--model", model.model, "--api-base", model.api_base]
@@ -124,7 +216,7 @@ def test_sigterm_halts_records_alerts_and_leaves_no_child(job, model, hook, ends
 
 
 def test_the_lock_holds_until_its_holder_is_killed_and_no_child_keeps_it(cli, job, model, hook):
-    model.script(use("terminal", command="echo $$ > pid; exec sleep 600"), "Hello.")
+    model.script(use("terminal", command="echo $$ > pid; exec sleep 600"), use("terminal", command="pwd"), "Hello.")
     with start(file := job()) as process:
         child = written_pid(file.parent / "pid", process)
         try:
@@ -177,6 +269,11 @@ def test_the_time_limit_holds_while_a_server_starts(cli, job, ends):
         ({"heartbeat": "${NO_SUCH_URL}"}, 2, "NO_SUCH_URL"),
         ({"alerts": ["${NO_SUCH_URL}", "${TELL}"]}, 2, "NO_SUCH_URL"),
         ({"model": None}, 2, "has no model"),
+        ({"tools": ["termnal"]}, 2, "Did you mean terminal?"),
+        ({"tools": ["my tools:age"]}, 2, "module:function"),
+        ({"tools": ["no_such_module:age"]}, 2, "No module named 'no_such_module'"),
+        ({"tools": ["json:no_such_function"]}, 2, "no_such_function"),
+        ({"tools": ["math:pi"]}, 2, "math:pi cannot be loaded"),
     ],
 )
 def test_a_job_that_cannot_start_still_alerts(cli, job, model, hook, keys, code, cause):
@@ -188,7 +285,7 @@ def test_a_job_that_cannot_start_still_alerts(cli, job, model, hook, keys, code,
 @pytest.mark.parametrize(("statuses", "tries"), [([503, 429], 3), ([500] * 9, 3), ([404], 1), ([302], 1)])
 def test_an_alert_is_retried_and_its_failure_changes_nothing(cli, job, model, hook, statuses, tries):
     hook.statuses += statuses
-    model.script("Hello.")
+    model.script(use("terminal", command="pwd"), "Hello.")
     result = cli("run", "--job", job(alerts=[{"url": "${TELL}", "outcomes": ["done"]}], heartbeat=None))
     assert (result.exit_code, len(hook.got)) == (0, tries) and SECRET not in result.output
     assert ("not delivered" in result.stderr) == (statuses != [503, 429])
@@ -216,7 +313,7 @@ def test_secrets_reach_neither_the_shell_nor_anything_written(cli, job, model, h
     assert result.exit_code == 4 and hook.got and token not in result.output + json.dumps(hook.got)
 
 
-@pytest.mark.parametrize("shown", ["postgres://me:{}@db/shop", "\x1b[1mDB_PASSWORD\x1b[0m={}"])
+@pytest.mark.parametrize("shown", ["postgres://me:{}@db/shop", "host=db password={} dbname=shop", "\x1b[1mDB_PASSWORD\x1b[0m={}"])
 def test_a_secret_found_once_stays_covered_where_it_stands_alone(cli, job, model, hook, shown):
     password = SECRET[::-1]
     (file := job()).with_name("settings").write_text(shown.format(password) + "\n")
