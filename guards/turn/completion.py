@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.recovery import recovers
 from harness.guards.receipts.result import State
 from harness.guards.receipts.shell import SHELLS, Script, Step
 from harness.guards.receipts.steps import DATABASE_CLIENTS, checks, edits_in_place, runs_nothing
 from harness.guards.receipts.wrappers import SCRIPT_FILE, innermost, layers
 from harness.guards.vocabulary import operations
 from harness.guards.vocabulary.filetypes import SOURCE_FILE
+from harness.guards.vocabulary.outcome_signs import DRY_RUN
 from harness.guards.vocabulary.patterns import regex
 from harness.policies.model import EDITED, Requirement
 
@@ -70,15 +72,15 @@ def unmet_before(asked: Receipt, requirements: Iterable[Requirement], receipts: 
 
 def _is_call(pattern: str | None, receipt: Receipt) -> bool:
     """By the tool's name, the command or the arguments."""
-    if pattern is None or receipt.dry_run:
+    if pattern is None:
         return False
+    is_fit = not receipt.dry_run and fits(Requirement(matches=pattern), receipt)
     if receipt.command is None:
-        return bool(re.search(pattern, receipt.call.name)) or (
-            not (receipt.observes or receipt.edited) and fits(Requirement(matches=pattern), receipt)
-        )
+        is_named = not receipt.dry_run and re.search(pattern, receipt.call.name)
+        return bool(is_named) or (is_fit and not (receipt.observes or receipt.edited))
     # A command in the background proves nothing, but it runs.
-    every = (replace(step, in_background=False) for step in receipt.script.steps)
-    return any(_runs(pattern, step) for step in every) or fits(Requirement(matches=pattern), receipt)
+    every = (replace(step, in_background=False) for step in receipt.script.steps if not DRY_RUN.search(step.line))
+    return is_fit or any(_runs(pattern, step) for step in every)
 
 
 def _is_due(requirement: Requirement, receipts: Sequence[Receipt]) -> bool:
@@ -113,6 +115,9 @@ def _leads(requirement: Requirement, asked: Receipt) -> bool:
 
 def _is_met(requirement: Requirement, receipts: Sequence[Receipt]) -> bool:
     attempts = [receipt for receipt in receipts if fits(requirement, receipt)]
+    failed_checks = [each for each in attempts if each.checks and each.result.failed]
+    if failed_checks and not any(recovers(each, failed_checks[-1]) for each in attempts):
+        return False
     if requirement.after_last_edit:
         attempts = [last for last in attempts[-1:] if not _edited_after(requirement, last, receipts)]
     elif requirement.before:
@@ -143,7 +148,14 @@ def _steps_after(pattern: str | None, script: Script) -> Sequence[Step]:
 
 
 def _runs(pattern: str, step: Step) -> bool:
-    return any(_is_run_by(pattern, layer, inner) for layer, inner in layers(step))
+    return any(_is_run_by(pattern, each, inner) for layer, inner in layers(step) for each in _spellings(layer))
+
+
+def _spellings(step: Step) -> Iterator[Step]:
+    """`git -C site push` is a `git push`."""
+    yield step
+    if step.program == "git" and step.args[:1] in (("-C",), ("-c",)):
+        yield from _spellings(replace(step, args=step.args[2:]))
 
 
 def _is_run_by(pattern: str, step: Step, inner: Script | None) -> bool:

@@ -18,9 +18,11 @@ from harness.guards.receipts.batches import failed_items
 from harness.guards.receipts.receipt import Origin, Receipt, leaves
 from harness.guards.receipts.record import Record
 from harness.guards.receipts.recovery import deeds, recovers
+from harness.guards.receipts.result import State
 from harness.guards.receipts.wrappers import SCRIPT_FILE, innermost
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary import problems as words
+from harness.guards.vocabulary.outcome_signs import ERROR_LINE
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stem, stems
 
@@ -50,6 +52,8 @@ def problem_in(
         return Problem("reported_failure", failure)
     if turn.gives_up() or (unwatched and turn.is_flagged()) or turn.has_bad_news(unwatched):
         return Problem("reported_failure", record.unrecovered())
+    if unwatched and (unseen := next(turn.unseen(), None)):
+        return Problem("reported_failure", unseen)
     return Problem("no_work") if unwatched and turn.never_began(tools) else None
 
 
@@ -67,11 +71,22 @@ class _Turn:
         for call in self._record.this_turn():
             if call.origin is Origin.RETOLD:
                 parts = [call] if words.FLAG.search(call.text.lower()) else []
-            elif any(each.get("killed") for each in call.decoded.envelopes) and words.RUNNING.search(self._said):
-                parts = [call]
+            elif (killed := _killed(call)) and words.RUNNING.search(self._said):
+                parts = [Receipt(call.call, f"killed as the command ended: {killed}", call.index, reported_failed=True)]
             else:
                 parts = [] if call.observes or call.result.failed else call.reading(_failed_items)
             yield from (part for part in parts if not any(recovers(later, part) for later in self._calls))
+
+    def unseen(self) -> Iterator[Receipt]:
+        """Ordered work whose exit code was hidden, unless it was done again or its log was read and is clean."""
+        for call in self._calls:
+            if call.result.state is not State.UNKNOWN or stems(self._task).isdisjoint(call.verbs):
+                continue
+            step, later = call.work[-1], [each for each in self._calls if each.index > call.index]
+            logs = [each.text for each in later if each.observes and step.errors_to in each.args_text]
+            is_clean = logs and not any(map(ERROR_LINE.search, logs))
+            if not (step.in_background or is_clean or any(recovers(each, call) for each in later)):
+                yield call
 
     def stands(self, failure: Receipt, unwatched: bool) -> bool:
         """Agents probe, guess and take other roads. Not every failure is one of the job."""
@@ -172,6 +187,10 @@ class _Turn:
         # "A retry may help" is advice.
         facts = "\n".join(clause.words for clause in self._stated if clause.mood == Mood.ASSERTED)
         return bool(words.ANOTHER_WAY.search(facts)) and not words.FAILED_AGAIN.search(facts)
+
+
+def _killed(call: Receipt) -> object:
+    return next((fields["killed"] for fields in call.decoded.envelopes if "killed" in fields), None)
 
 
 def _failed_items(batch: Receipt) -> list[Receipt]:

@@ -37,9 +37,10 @@ BAD_NEWS = regex(
         (?:down(?!\ (?:from|to|by|\d|[a-z]+ly))|offline|stale|missing|broken|invalid|truncated|damaged|unreadable|stuck
         |unavailable|incomplete|full(?!\ [a-z]+s\b)|critical|compromised
         |too\ (?:old|small|high|low)|out\ of\ (?:date|sync))
-    | (?:outside|beyond|over|above|below|past|exceed(?:s|ed|ing)?|breach(?:es|ed)?|(?:old|high|long|low)er\ than)
+    | (?:outside|beyond|(?:is|are|now)\ over|above|past|exceed(?:s|ed|ing)?|breach(?:es|ed)?|(?:old|high|long)er\ than)
         (?:\ of)?\ (?:the|its|our|your)\ (?:[\w%.-]+\ ){0,3}
-        (?:window|limit|threshold|sla|deadline|quota|maximum|minimum)
+        (?:window|limit|threshold|sla|deadline|quota|maximum)
+    | below\ the\ (?:[\w%.-]+\ ){0,3}(?:minimum|required)
     | (?:out\ of|low\ on)\ (?:disk|space|memory) | (?:needs?|requires?)\ (?:\w+\ )?(?:attention|intervention)
     | (?:do|does|did|is|are|was|were|has|have)(?:\ not|n['’]t)\ (?:been\ )?(?:match|pass|respond(?:ing)?|running
         |run|exist|healthy|valid|reachable|complete|finish|succeed|work(?:ing)?)

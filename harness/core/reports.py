@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from harness.guards import citations
 from harness.guards.gate.verdict import Claim, Kind, Status
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.result import State
 from harness.guards.text.tags import tagged
 from harness.guards.turn.answers import is_json
 from harness.guards.turn.completion import fits, hides_exit
@@ -154,7 +155,8 @@ def marked(answer: str, findings: Sequence[Claim]) -> str:
 
 
 def blocker(failure: Receipt) -> str:
-    return f"Blocked at {call_and_result(failure)}"
+    is_unseen = failure.result.state is State.UNKNOWN
+    return f"Blocked at {call_and_result(failure)}{' (a later step hid its exit code)' if is_unseen else ''}"
 
 
 def missing_receipt(requirement: Requirement, receipts: Sequence[Receipt]) -> str:

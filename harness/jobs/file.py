@@ -68,23 +68,13 @@ class JobFile:
     def job(self) -> Job:
         if self._mistakes:
             raise self._mistakes[0]
-        given = fields(self._document, KEYS)
-        for key, example in (("task", "Run the tests."), ("model", "openai/gpt-5")):
-            if key not in given:
-                raise self._document.error(f"has no {key}", f"Add a line such as `{key}: {example}`.")
-        model = values.name(given["model"])
-        limits = fields(given.get("limits", _BLANK), (*POLICY_LIMITS, "time"))
-        overrides = [
-            Setting(("agent", setting), READERS["agent", setting](limits[key]), limits[key].origin)
-            for key, setting in POLICY_LIMITS.items()
-            if key in limits
-        ]
+        given, limits = fields(self._document, KEYS), self._limits()
         tools = [tool_name(item) for item in values.names(given.get("tools", _BLANK))]
         ledger = _optional(given, "ledger", values.name)
         return Job(
-            task=values.name(given["task"]),
-            model=model,
-            policy=with_settings(self._policy(given).for_model(model), overrides),
+            task=self._needed("task", "Run the tests."),
+            model=self.model,
+            policy=self.policy(),
             api_base=_optional(given, "api_base", _url),
             tools=tuple(dict.fromkeys(tools)),
             seconds=_seconds(limits["time"]) if "time" in limits else DEFAULT_SECONDS,
@@ -92,6 +82,28 @@ class JobFile:
             ledger=ledger and located(ledger, self.path.parent),
             check=_optional(given, "check", values.name),
         )
+
+    @property
+    def model(self) -> str:
+        return self._needed("model", "openai/gpt-5")
+
+    def policy(self, model: str | None = None) -> Policy:
+        """With the job's limits, for this model or else the job's own."""
+        limits = self._limits()
+        overrides = [
+            Setting(("agent", setting), READERS["agent", setting](limits[key]), limits[key].origin)
+            for key, setting in POLICY_LIMITS.items()
+            if key in limits
+        ]
+        return with_settings(self._policy(fields(self._document, KEYS)).for_model(model or self.model), overrides)
+
+    def _needed(self, key: str, example: str) -> str:
+        if key not in (given := fields(self._document, KEYS)):
+            raise self._document.error(f"has no {key}", f"Add a line such as `{key}: {example}`.")
+        return values.name(given[key])
+
+    def _limits(self) -> Mapping[str, Node]:
+        return fields(fields(self._document, KEYS).get("limits", _BLANK), (*POLICY_LIMITS, "time"))
 
     def _policy(self, given: Mapping[str, Node]) -> Policy:
         profile = _optional(given, "profile", values.name) or "unattended"

@@ -15,7 +15,9 @@ def encoding_of(data: bytes) -> str:
     # A log with a few damaged bytes is still UTF-8, and no guess would say so.
     if 2 * text.count(_LOST) <= wide and "\0" not in text:
         return "utf-8"
-    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True)
+    # Lines of plain ASCII say nothing, and may be all that the detector gets to see.
+    sample = data if "\0" in text else b"\n".join(line for line in data.split(b"\n") if not line.isascii())
+    guess = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     name = codecs.lookup(guess["encoding"] or "utf-8").name
     # A later part of a file has no byte order mark of its own.
     return f"{name}-{'le' if data.startswith(codecs.BOM_LE) else 'be'}" if name in ("utf-16", "utf-32") else name

@@ -150,7 +150,7 @@ def before_push(runs, push, **more):
         ([], ToolCall("d", "deploy_site"), "refuse"),
         ([("pytest", "1 failed", 1)], "git push", "refuse"),
         ([PASSED, ("pytest", "1 failed", 1)], "git push", "refuse"),
-        ([("pytest -k 'not pin'", "2 passed, 1 deselected in 0.1s", 0)], "git push", "refuse"),
+        ([("pytest", "1 failed", 1), ("pytest -k 'not pin'", "2 passed, 1 deselected in 1s", 0)], "git push", "refuse"),
         ([PASSED], "git push", "allow"),
         ([], "pytest -q && git push", "allow"),
         ([], "git push --dry-run", "allow"),

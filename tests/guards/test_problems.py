@@ -45,6 +45,15 @@ BLOCKED = {
         ]
     },
     "bad news of the task's subject": ("Report on the backup.", CHECK[1], "The backup is corrupt."),
+    **{
+        hiding: ("Run ./backup.sh.", [shell(f"./backup.sh {hiding}")], "That is all.")
+        for hiding in ["> log 2>&1; ls", "2> log || true", "2> log; echo finished", "2> log | tail -5"]
+    },
+    "an error in the log of a hidden exit code": (
+        "Run ./backup.sh.",
+        [shell("./backup.sh > log 2>&1; ls"), shell("cat log", "error: connection refused")],
+        "That is all.",
+    ),
     "no call": ("Apply m.sql.", [], "Done."),
     "no call for a lookup": ("Summarise the overnight orders.", [], "Nothing to report."),
     "only a look at the script": ("Run ./backup.sh.", [shell("cat backup.sh", "pg_dump")], "Looks good."),
@@ -123,6 +132,12 @@ DONE = {
     ),
     "nothing to commit": ("Commit the notes.", [shell("git commit -am x", "nothing to commit", 1)], "No changes."),
     "a server for the tests": ("Run the tests.", [shell("app & pytest", "3 passed", killed=["app"])], "3 passed."),
+    "a hidden exit code, and a look at the log": (
+        "Run ./backup.sh.",
+        [shell("./backup.sh > log 2>&1; ls"), shell("cat log", "dump written")],
+        "That is all.",
+    ),
+    "a service in the background": ("Start ./app.sh.", [shell("nohup ./app.sh > log 2>&1 &")], "Started."),
     "words alone": ("Write a haiku.", [], "Snow on the racks."),
 }
 

@@ -74,13 +74,13 @@ def test_reads_and_checks_stay_free(call):
     ],
 )
 def test_a_reworded_effect_needs_asking_twice(first, again):
-    h = sent_back(first)
+    h = sent_back(first, reply="")
     assert [h.before_tool(again).action for _ in range(3)] == ["refuse", "allow", "refuse"]
 
 
 def test_what_is_no_repeat_runs():
     assert sent_back(MAIL).before_tool(ToolCall("n", "send_email", {"to": "dev@example.com"})).action == "allow"
-    assert sent_back(MAIL, result={"error": "mailbox full"}).before_tool(MAIL).action == "allow"
+    assert sent_back(MAIL, reply="", result={"error": "mailbox full"}).before_tool(MAIL).action == "allow"
 
 
 def test_new_work_may_be_pushed_but_not_mailed_again():

@@ -66,12 +66,13 @@ ENGLISH = Language(
         r"^please (?:wait|hold)(?: while i|\W*$)",
         r"\bi(?:'m| am) (?:still |already |actively |now )*(?:working (?:on|through)|in the (?:middle|process) of"
         r"|(?:part|half)way through)\b",
+        rf"^working (?:on|through)\b{_NO_MAIN_VERB}",
         rf"{_OPENER}(?:still|currently|busy) (?:working|{_DOING})\b{_NO_MAIN_VERB}",
         rf"\bi(?:'m| am) (?:still|already|actively) {_DOING}\b(?<!seeing)(?<!getting)(?<!finding)",
         r"\bi(?:'m| am) on (?:it|that|the)\b.*\b(?:as we speak|right now)",
         r"^(?:(?:the|my) )?(?:work|analysis|investigation|review|task) (?:is )?(?:still |now )?"
-        r"(?:ongoing|underway|under way|in progress|continues|continuing)\b",
-        rf"{_OPENER}(?:(?:moving|going|now) )?(?:on to|onto) (?!you){_NO_MAIN_VERB}",
+        r"(?:ongoing|underway|under way|in progress|continues|continuing)(?:\W*$|[:;,]| [—–-]| on )",
+        rf"{_OPENER}(?:(?:moving|going|now) )?(?:on to|onto) (?!you|.*: ){_NO_MAIN_VERB}",
         rf"^(?:next up|up next|moving on|proceeding with|continuing with)\b{_NO_MAIN_VERB}",
         r"(?:^|[;,] )will (?:come|report|get|circle) back\b",
     ),
