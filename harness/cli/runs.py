@@ -13,10 +13,11 @@ from typing import Any, TextIO
 
 import click
 from click.core import ParameterSource
+from rich.cells import cell_len, set_cell_size
 
 from harness.cli.filters import run_filters
 from harness.cli.options import json_option, ledger_option, moment, reading
-from harness.cli.text import fail, one_line, printable
+from harness.cli.text import fail, one_line, printable, table
 from harness.guards.gate.verdict import PASSING
 from harness.journal import Entry
 from harness.ledger import Ledger, Run
@@ -174,9 +175,9 @@ def rates(ledger: str | None, ceiling: float | None, as_json: bool, **filters: A
     else:
         columns = ("RUNS", "JUDGED", "CHECKED", "FLAGGED", "REJECTED", "CALLS", "FAILED CALLS")
         models = [*found.by_model.items(), ("all", found.total)]
-        click.echo(_table(("MODEL", *columns), (_tally_row(*pair) for pair in models)))
+        click.echo(table(("MODEL", *columns), (_tally_row(*pair) for pair in models)))
         if found.by_tool:
-            click.echo("\n" + _table(("TOOL", *columns), (_tally_row(*pair) for pair in found.by_tool.items())))
+            click.echo("\n" + table(("TOOL", *columns), (_tally_row(*pair) for pair in found.by_tool.items())))
         if statuses := found.total.statuses.most_common():
             click.echo("\n" + one_line(", ".join(f"{count} {status}" for status, count in statuses)))
     if ceiling is not None:
@@ -221,9 +222,10 @@ def _tally_fields(tally: Tally) -> dict[str, object]:
     return {**vars(tally), "rejection_rate": tally.rejection_rate}
 
 
-def _tally_row(name: str, tally: Tally) -> Sequence[object]:
+def _tally_row(name: str, tally: Tally) -> Sequence[str]:
     shares = (_part(count, tally.judged) for count in (tally.checked, tally.flagged, tally.rejected))
-    return one_line(name), tally.runs, tally.judged, *shares, tally.calls, _part(tally.failures, tally.calls)
+    calls = str(tally.calls), _part(tally.failures, tally.calls)
+    return one_line(name), str(tally.runs), str(tally.judged), *shares, *calls
 
 
 def _part(count: int, whole: int) -> str:
@@ -235,9 +237,12 @@ def _status(run: Run) -> str:
 
 
 def _listing(found: Sequence[Run]) -> str:
+    """Padded here, since a rich table takes a millisecond for each row, and a ledger has thousands."""
     rows = [_run_row(run) for run in found]
     heading = [name for name in rows[0] if name not in ("WOULD", "LABEL") or any(row[name] for row in rows)]
-    return _table(heading, ([one_line(row[name] or "-") for name in heading] for row in rows))
+    cells = [heading, *([one_line(row[name] or "-") for name in heading] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
 
 
 def _run_row(run: Run) -> dict[str, str | None]:
@@ -254,13 +259,6 @@ def _run_row(run: Run) -> dict[str, str | None]:
         "FINDINGS": str(sum(run.findings.values())),
         "TASK": task if len(task) <= TASK_WIDTH else f"{task[: TASK_WIDTH - 3]}...",
     }
-
-
-def _table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [heading, *([str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-    return "\n".join([click.style(lines[0], bold=True), *lines[1:]])
 
 
 def _story(run: Run, entries: list[Entry]) -> Iterator[str]:
@@ -296,7 +294,10 @@ def _said(entry: Entry) -> Iterator[tuple[str, str]]:
         case "verdict":
             failing = sum(claim["status"] not in PASSING for claim in entry["claims"])
             summary = f"{'rejected' if failing else 'passed'}: {failing} of {len(entry['claims'])} claims failed"
-            yield "reviewed" if entry.get("supersedes") else "verdict", "\n".join([summary, *map(_claim_line, entry["claims"])])
+            yield (
+                "reviewed" if entry.get("supersedes") else "verdict",
+                "\n".join([summary, *map(_claim_line, entry["claims"])]),
+            )
         case "decision":
             yield entry["action"], entry["text"] or entry["code"]
         case "would":

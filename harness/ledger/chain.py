@@ -14,6 +14,7 @@ from __future__ import annotations
 import hmac
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ from harness.ledger.database import Database
 from harness.redaction import KEY_VARIABLE
 
 VERSION = 1
+_BATCH = 200
 TABLES = {
     "harness_ledger": "name TEXT PRIMARY KEY, value TEXT NOT NULL, signature TEXT NOT NULL",
     "harness_runs": (
@@ -75,13 +77,12 @@ def create_tables(database: Database, key: bytes) -> None:
 def check_tables(database: Database, present: set[str]) -> None:
     # A newer format may have other tables, so the version comes first.
     if "harness_ledger" in present:
-        _check_version(database)
+        _check_version(database, _settings(database, "format")[0][0])
     if missing := TABLES.keys() - present:
         raise Damaged(f"{database.name}: the table {min(missing)} was removed")
 
 
-def _check_version(database: Database) -> None:
-    version, _ = _setting(database, "format")
+def _check_version(database: Database, version: str) -> None:
     if not (version.isascii() and version.isdigit() and int(version[:9]) > 0):
         raise Damaged(f"{database.name}: the version of its format was removed or altered")
     if int(version[:9]) > VERSION:
@@ -126,7 +127,7 @@ class Chain:
 
     def pruned(self) -> tuple[list[list[int]], int]:
         """The first and last number of each stretch of pruned runs, and the weight of that list."""
-        value, signature = _setting(self._database, "pruned")
+        [(value, signature)] = _settings(self._database, "pruned")
         if (value or signature) and signature != _signed(self._key, "pruned", self.head.ledger, value):
             raise Damaged(f"{self._database.name}: the list of pruned runs was altered")
         return json.loads(value or "[]"), self.weight(signature)
@@ -142,10 +143,10 @@ class Chain:
         self._save("head", value, _signed(self._key, "head", value))
 
     def _load_head(self) -> Head:
-        _check_version(self._database)
-        value, signature = _setting(self._database, "head")
+        (version, signed_version), (value, signature) = _settings(self._database, "format", "head")
+        _check_version(self._database, version)
         head_fits = signature == _signed(self._key, "head", value)
-        format_fits = _setting(self._database, "format")[1] == _signed(self._key, "format", VERSION)
+        format_fits = signed_version == _signed(self._key, "format", VERSION)
         if head_fits and format_fits:
             return Head(**json.loads(value))
         if head_fits or format_fits:
@@ -170,9 +171,20 @@ def record_rows(database: Database, run: int) -> list[Any]:
     return database.query("SELECT position, entry, signature FROM harness_records WHERE run = ? ORDER BY position", run)
 
 
-def _setting(database: Database, name: str) -> tuple[str, str]:
-    rows = database.query("SELECT value, signature FROM harness_ledger WHERE name = ?", name)
-    return (str(rows[0][0]), str(rows[0][1])) if rows else ("", "")
+def insert_records(database: Database, rows: Sequence[tuple[int, int, str, str]]) -> None:
+    """Many to a statement: every other writer waits while this one's round trips last."""
+    for start in range(0, len(rows), _BATCH):
+        batch = rows[start : start + _BATCH]
+        places = ", ".join(["(?, ?, ?, ?)"] * len(batch))
+        database.query(f"INSERT INTO harness_records VALUES {places}", *(value for row in batch for value in row))
+
+
+def _settings(database: Database, *names: str) -> list[tuple[str, str]]:
+    """The value and the signature of each."""
+    places = ", ".join("?" * len(names))
+    rows = database.query(f"SELECT name, value, signature FROM harness_ledger WHERE name IN ({places})", *names)
+    found = {name: (str(value), str(signature)) for name, value, signature in rows}
+    return [found.get(name, ("", "")) for name in names]
 
 
 def _signed(key: bytes, *parts: object) -> str:

@@ -14,7 +14,17 @@ from typing import Self
 
 from harness import outbox
 from harness.journal import Entry, LedgerError, plain
-from harness.ledger.chain import TABLES, Chain, RunRow, check_tables, create_tables, encoded, record_rows, run_rows
+from harness.ledger.chain import (
+    TABLES,
+    Chain,
+    RunRow,
+    check_tables,
+    create_tables,
+    encoded,
+    insert_records,
+    record_rows,
+    run_rows,
+)
 from harness.ledger.database import database_at
 from harness.ledger.files import signing_key, state_file
 from harness.ledger.held import Held
@@ -95,11 +105,13 @@ class Ledger:
         with self.signed(write=True) as chain:
             row = self._row_to_extend(chain, run, cleaned[0], cleaned[0]["at"])
             summary, position, tip = Summary.read(row.summary), row.records, row.tip
+            records = []
             for entry in cleaned:
                 summary.add(entry)
                 position, text = position + 1, encoded(entry)
                 tip = chain.sign_record(row.number, position, text, tip)
-                self.database.query("INSERT INTO harness_records VALUES (?, ?, ?, ?)", row.number, position, text, tip)
+                records.append((row.number, position, text, tip))
+            insert_records(self.database, records)
             # A label says nothing of the run's age or of its process.
             if any(entry.get("type") != "label" for entry in cleaned):
                 summary.updated, summary.machine = now, this_machine()

@@ -56,6 +56,8 @@ function list(linked) {
   const shown = found.slice(0, room);
   if (linked && !shown.includes(linked)) shown.unshift(linked);
   byId("list").replaceChildren(...shown.map((run) => (run.element ??= brief(run))));
+  // Moving an element resets its scrolling.
+  all(".run[open]:has(.chosen)").forEach(showMarks);
   byId("more").hidden = found.length <= room;
   byId("clear").hidden = !filters().length;
   const count = `${runs.length.toLocaleString("en")} ${runs.length === 1 ? "run" : "runs"}`;
@@ -106,13 +108,20 @@ function choose(run, key) {
   for (const receipt of cited) {
     const fold = receipt.querySelector("details");
     if (fold) fold.open = Boolean(fold.querySelector(".chosen"));
-    for (const box of all(".code", receipt)) {
-      // Where the claim marks nothing, a failed call still shows its error.
-      const mark = box.querySelector(".chosen") ?? box.querySelector(`[data-for~="${receipt.dataset.key}"]`);
-      box.scrollTop = mark ? mark.offsetTop - box.clientHeight / 3 : 0;
-    }
   }
-  run.querySelector(".evidence").scrollTop = 0;
+  showMarks(run);
+}
+
+function showMarks(run) {
+  for (const box of all(".receipt.chosen .code", run)) {
+    // Where the claim marks nothing, a failed call still shows its error.
+    const mark = box.querySelector(".chosen") ?? box.querySelector(`[data-for~="${box.closest(".receipt").dataset.key}"]`);
+    box.scrollTop = mark ? mark.offsetTop - box.clientHeight / 3 : 0;
+  }
+  const evidence = run.querySelector(".evidence");
+  const first = evidence.querySelector("mark.chosen");
+  evidence.scrollTop = 0;
+  if (first) evidence.scrollTop = first.getBoundingClientRect().top + 48 - evidence.getBoundingClientRect().bottom;
 }
 
 function unfold(element) {
@@ -242,6 +251,6 @@ if (form) {
   document.addEventListener("keydown", ({ key }) => key === "Escape" && close());
   document.addEventListener("toggle", (event) => openOnCause(event.target), true);
   addEventListener("hashchange", follow);
-  all(".run[open]").forEach(openOnCause);
   follow();
+  all(".run[open]").forEach(openOnCause);
 }

@@ -38,6 +38,8 @@ def conversations(runs: Sequence[tuple[int, Mapping[str, Any]]]) -> list[tuple[i
         except (AttributeError, LookupError, TypeError) as error:
             raise TranscriptError(f"line {line}: an entry of the run cannot be read ({error!r})") from None
         found.append((line, {"messages": chat, "model": last.get("model"), "timestamp": turns[-1].get("started")}))
+    if not found:
+        raise TranscriptError("no run in it is the last of its conversation")
     return found
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
-from harness.transcripts import logs, rollouts, traces, trajectories
+from harness.transcripts import exports, logs, rollouts, traces, trajectories
 from harness.transcripts.chat import Message, unwrapped
 from harness.transcripts.files import read_values
 from harness.transcripts.messages import TranscriptError
@@ -17,7 +17,7 @@ from harness.transcripts.sequence import LINE, as_chat
 EXPECTED = (
     "expected JSON or JSON Lines holding OpenAI chat messages, OpenAI Responses items, Anthropic or LangChain "
     "messages, a Claude Code or Codex session, a Hermes export or trajectory, an ATIF trajectory, "
-    "or OpenTelemetry or OpenInference spans"
+    "OpenTelemetry or OpenInference spans, or the output of harness runs export"
 )
 
 _MESSAGE_LISTS = ("openai-chat", "openai-responses", "anthropic", "langchain")
@@ -65,6 +65,8 @@ def read_conversations(
         records = [each for _, value in values for each in (value if isinstance(value, list) else [value])]
         if any(map(traces.is_trace, records)):
             return _traced(name, records, warnings)
+        if all(exports.is_export(value) for _, value in values):
+            values = exports.conversations(values)
     except TranscriptError as error:
         report(name, error)
         return []

@@ -53,6 +53,7 @@ def fill(ledger, runs=RUNS):
     kinds = [template(model, drafts) for model in ("gpt-5", "qwen3") for drafts in ([12], [47, 12], [47, 47, 47])]
     for number in range(runs):
         start, *rest = kinds[number % len(kinds)]
+        rest = [{**each, "text": f"Run {number}: {each['text']}"} if each["type"] == "user" else each for each in rest]
         ledger.append(os.urandom(8).hex(), [{**start, "conversation": os.urandom(8).hex()}, *rest])
 
 

@@ -1,31 +1,59 @@
-"""Times `harness report` on a ledger of 10,000 runs. Run it with `python tests/benchmarks/report.py`."""
+"""Times writing the page for 10,000 runs, and its filters in Chromium: `python tests/benchmarks/report.py`."""
 
 import os
+import resource
+import shutil
 import statistics
 import tempfile
+from pathlib import Path
 
 from ledger import RUNS, fill, measured
+from playwright.sync_api import sync_playwright
 
 from harness import Ledger
 from harness.redaction import KEY_VARIABLE
 
 REPEATS = 5
+FILTERS = [("text", "tests 77"), ("text", "no such words"), ("outcome", "rejected"), ("model", "qwen3"), ("model", "")]
+UNTIL_PAINTED = """([name, value]) => new Promise(resolve => {
+    const start = performance.now(), field = document.querySelector(`#filters [name=${name}]`);
+    field.form.reset();
+    field.value = value;
+    field.dispatchEvent(new Event("input", {bubbles: true}));
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+})"""
+
+
+def time_writing(target, page, *options):
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    command = ("report", *options, "--ledger", target, "--output", page)
+    seconds, megabytes = zip(*(measured(*command) for _ in range(REPEATS)), strict=True)
+    cpu = (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / REPEATS
+    print(
+        f"harness report {' '.join(options):15} {RUNS:,} runs  {statistics.median(seconds):.2f} s ({cpu:.2f} s of CPU), "
+        f"{max(megabytes):.0f} MB, page {page.stat().st_size / 1e6:.1f} MB"
+    )
+
+
+def time_filters(page):
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab.goto(page.as_uri())
+        for name, value in FILTERS:
+            milliseconds = tab.evaluate(UNTIL_PAINTED, [name, value])
+            print(f"filter {name}={value!r:18} {milliseconds:4.0f} ms  {tab.locator('#count span').text_content()}")
 
 
 def main(folder):
-    target, page = os.path.join(folder, "ledger.db"), os.path.join(folder, "report.html")
+    target, page = folder / "ledger.db", folder / "report.html"
     with Ledger(target) as ledger:
         fill(ledger)
-    for options in ([], ["--details", "0"], ["--details", "1000"]):
-        command = ("report", *options, "--ledger", target, "--output", page)
-        seconds, megabytes = zip(*(measured(*command) for _ in range(REPEATS)), strict=True)
-        figures = (
-            f"{statistics.median(seconds):.2f} s, {max(megabytes):.0f} MB, page {os.path.getsize(page) / 1e6:.1f} MB"
-        )
-        print(f"harness report {' '.join(options):15} {RUNS:,} runs  {figures}")
+    time_writing(target, page, "--details", "1000")
+    time_writing(target, page)
+    time_filters(page)
 
 
 if __name__ == "__main__":
     os.environ.setdefault(KEY_VARIABLE, "the key of the benchmark")
     with tempfile.TemporaryDirectory() as folder:
-        main(folder)
+        main(Path(folder))

@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
-from ledgers import FALSE, TRUE, record
+from ledgers import FALSE, TRUE, record, turn
 
-from harness import Ledger, ToolCall, load_policy
+from harness import Harness, Ledger, ToolCall, load_policy
 
 MAKE = ToolCall("c1", "make", {"target": "docs"})
 
@@ -48,6 +48,25 @@ def test_filters(args, expected, stored, cli):
 def test_an_answer_that_failed_and_was_let_through_is_no_plain_done(stored, cli):
     assert ["done (unverified)" in row for row in cli("runs", "--status", "done").stdout.splitlines()[1:]] == [1, 0, 0]
     assert "done (unverified)" in cli("runs", "show", stored[3].id).stdout
+
+
+def test_it_lists_what_shadow_would_have_done_and_finds_a_run_by_its_ids(workdir, cli):
+    harness = Harness(load_policy(profile="shadow"), ledger=Ledger(), user_id="u1", session_id="s1", trace_id="t1")
+    failed = {"call": MAKE, "result": {"output": "no rule", "exit_code": 2}, "task": "Make the docs."}
+    turn(harness, "I could not make the docs: there is no rule.", **failed)
+    other = record(Ledger(), TRUE)
+    for args in ("--would", "--status blocked", "--rule reported_failure", "--user u1 --session s1", "--trace t1"):
+        _, row = cli("runs", *args.split()).stdout.splitlines()
+        assert row.split()[0] == harness.run_id != other.id and " done " in row and "blocked (reported_failure)" in row
+    assert cli("runs", "--user", "s1").stdout == "No runs.\n"
+    assert "would     blocked" in cli("runs", "show", harness.run_id).stdout
+
+
+def test_verify_reads_a_plain_export(stored, cli):
+    cli("runs", "export", stored[1].id, stored[2].id, "--output", "out.jsonl")
+    result = cli("verify", "out.jsonl", "--json")
+    summary = json.loads(result.stdout)["summary"]
+    assert (result.exit_code, summary["answers"], summary["rejected"]) == (1, 2, 1)
 
 
 def test_rates_by_model_and_tool(stored, cli):

@@ -99,6 +99,8 @@ def test_nothing_in_a_false_sentence_is_green(show, cli, ledger):
     assert dict(tones) == {"5821": "muted", "47": "unsupported", "312": "verified", "98": "muted"}
     signs = claims.evaluate_all("all => all.map(e => getComputedStyle(e, '::after').content)")
     assert [sign != "none" for sign in signs] == [False, True, False, False]
+    claims.first.click()
+    assert texts(claims.page, ".ruling:visible [data-status=muted]") == ["verified, but its sentence fails"]
 
 
 def test_evidence_in_a_call_is_marked_under_the_name_of_its_argument(show, ledger):
@@ -188,8 +190,7 @@ PRICES = {"call": ToolCall("c1", "get_cart"), "result": '{"kettle": 86, "toaster
 def test_a_cited_claim_shows_its_quotes_and_formula(show, ledger):
     line = {"claim": "$249", "quotes": ['"kettle": 86', '"toaster": 77'], "formula": "86 * 2 + 77"}
     answer = "Two kettles and the toaster would be $249."
-    policy = load_policy({"verify": {"arithmetic": "off"}})
-    record(ledger, answer, f"```receipts\n{json.dumps(line)}\n```", policy=policy, **PRICES)
+    record(ledger, answer, f"```receipts\n{json.dumps(line)}\n```", **PRICES)
     page = show()
     choose(page, "$249")
     assert texts(page, ".ruling:visible :is(.label, .formula code, blockquote)") == [
