@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from decimal import Decimal
 from enum import StrEnum
 from functools import partial
 
 from harness.guards.delivery.document import squeeze
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.text.values import Amount, scan
 from harness.guards.vocabulary.patterns import regex
 
 MAX_EXPECTED = 1_000
 
-_UNSIGNED = r"(?:(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40})(?:\.\d{1,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?"
-_NUMBER = regex(rf"(?<![\w.])[-−]?{_UNSIGNED}(?!\.?\d)")
+_HALF = 0.5 + 1e-9
 _GUTTER = regex(r"^\d+→", re.MULTILINE)
 
 
@@ -49,20 +48,16 @@ def finder(expected: str) -> Callable[[str], bool]:
     wanted = squeeze(expected)
     if not 0 < len(wanted) <= MAX_EXPECTED:
         raise ValueError(f"the expected value must have 1 to {MAX_EXPECTED:,} characters")
-    if _NUMBER.fullmatch(wanted):
-        return partial(_holds_number, Decimal(_plain(wanted)))
+    if numbers := [value.amounts[0] for value in scan(wanted) if value.text == wanted and value.amounts]:
+        return partial(_holds_number, numbers[0])
     # In ASCII, since Chinese and Japanese put no space between words.
     pattern = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w|\.\d)", re.ASCII)
     return lambda text: bool(pattern.search(squeeze(text)))
 
 
-def _holds_number(wanted: Decimal, text: str) -> bool:
-    half_step = Decimal(5).scaleb(int(wanted.as_tuple().exponent) - 1)
-    return any(abs(Decimal(_plain(number[0])) - wanted) <= half_step for number in _NUMBER.finditer(text))
-
-
-def _plain(number: str) -> str:
-    return number.replace(",", "").replace("−", "-")
+def _holds_number(wanted: Amount, text: str) -> bool:
+    reach = wanted.step * _HALF
+    return any(abs(amount.value - wanted.value) <= reach for value in scan(text) for amount in value.amounts)
 
 
 def _seen(receipt: Receipt) -> str:

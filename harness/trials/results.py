@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from harness.evaluation.scoring import Rate
+from harness.support.files import write_atomically
 from harness.transcripts.history import is_ours
 from harness.transcripts.messages import text_of
 from harness.trials.play import Played, ProviderError
@@ -156,12 +156,4 @@ def _damaged(file: Path) -> TrialError:
 
 def _write(file: Path, text: str) -> None:
     file.parent.mkdir(exist_ok=True)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        with draft.open("w", encoding="utf-8") as stream:
-            stream.write(text)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(file, text.encode())
