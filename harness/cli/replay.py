@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import click
 
 from harness.cli.options import chosen_policy, json_option, ledger_option, policy_options, reading, run_filters
+from harness.cli.progress import bar
+from harness.cli.reviews import Reviews, review_lines, warn_of_failures
 from harness.cli.text import fail, one_line
+from harness.guards.citations import Checked
 from harness.guards.gate.verdict import Claim
 from harness.ledger import Ledger, Run
-from harness.ledger.answers import stored_answers
-from harness.ledger.replay import Change
-from harness.ledger.replay import replay as judge_again
+from harness.ledger.answers import StoredAnswer, stored_answers
+from harness.ledger.replay import Change, checked_again, compared, with_stored_review
 from harness.policies import Policy, PolicyError
+from harness.policies.model import ReviewerRules
 
 
 @click.command()
@@ -32,9 +37,12 @@ from harness.policies import Policy, PolicyError
 def replay(
     ids: tuple[str, ...], ledger: str | None, config: str | None, profile: str | None, as_json: bool, **filters: Any
 ) -> None:
-    """Judge stored drafts again with today's gate, and show what changed. No model or tool is called.
+    """Judge stored drafts again with today's gate, and show what changed.
 
-    Exit codes: 0 nothing changed, 1 something did, 2 bad usage, policy or ledger, or no draft to judge.
+    No tool is called. Stored reviews are used; a reviewer is asked only if the policy given here names a new one.
+
+    Exit codes: 0 nothing changed, 1 something did, 2 bad usage, policy or ledger, no draft to judge, or a review
+    that failed.
     """
     loaded = cache(lambda name: chosen_policy(config, name))
 
@@ -46,43 +54,63 @@ def replay(
     if ids and any(filters.values()):
         raise click.UsageError("give either runs or filters, not both")
     totals = dict.fromkeys(["drafts", "changed", "now_rejected", "now_passed", "claims_kept", "drafts_skipped"], 0)
-    changed = []
+    reviews = Reviews()
     try:
         loaded(profile)
         with reading(ledger) as opened:
-            for run in [opened.run(id) for id in dict.fromkeys(ids)] or reversed(opened.runs(**filters)):
-                changed += list(_changed_drafts(opened, run, choose, totals))
+            runs = [opened.run(id) for id in dict.fromkeys(ids)] or opened.runs(**filters)[::-1]
+            changed = list(_changed_drafts(opened, runs, choose, totals, reviews))
     except PolicyError as error:
         fail(str(error))
     if not totals["drafts"]:
         cause = ": the start of their conversation is not in the ledger" if totals["drafts_skipped"] else ""
         fail(f"the chosen runs hold no draft that can be judged again{cause}")
-    click.echo(json.dumps({"summary": totals, "changed": changed}) if as_json else "\n".join(_lines(changed, totals)))
-    sys.exit(1 if changed else 0)
+    fields = {"summary": totals, "changed": changed, **({"reviewer": reviews.fields()} if reviews.totals["answers"] else {})}
+    click.echo(json.dumps(fields) if as_json else "\n".join([*_lines(changed, totals), *review_lines(reviews)]))
+    warn_of_failures(reviews)
+    sys.exit(2 if reviews.errors else 1 if changed else 0)
 
 
 def _changed_drafts(
-    ledger: Ledger, run: Run, choose: Callable[[Policy], Policy], totals: dict[str, int]
+    ledger: Ledger, runs: Sequence[Run], choose: Callable[[Policy], Policy], totals: dict[str, int], reviews: Reviews
 ) -> Iterator[dict[str, Any]]:
-    for number, answer in enumerate(stored_answers(ledger, run), 1):
-        if not answer.complete:
-            totals["drafts_skipped"] += 1
-            continue
-        policy = choose(answer.policy)
-        try:
-            again = judge_again(answer, policy)
-        except Exception as error:
-            # Left to itself, Python would exit with 1, which means that a verdict changed.
-            fail(f"run {run.id}: the check failed: {type(error).__name__}: {error}")
-        before, after = answer.verdict.ok, again.verdict.ok
-        totals["drafts"] += 1
-        totals["claims_kept"] += again.kept
-        totals["now_rejected"] += before and not after
-        totals["now_passed"] += after and not before
-        if again.changes:
-            totals["changed"] += 1
-            about = {"run": run.id, "draft": number, "text": answer.draft, "ok_before": before, "ok_after": after}
-            yield {**about, "claims": [_change_fields(change) for change in again.changes]}
+    origins: deque[tuple[int, int, StoredAnswer]] = deque()
+
+    def judged() -> Iterator[Checked]:
+        for done, run in enumerate(runs):
+            for number, answer in enumerate(stored_answers(ledger, run), 1):
+                totals["drafts_skipped"] += not answer.complete
+                if answer.complete:
+                    origins.append((done, number, answer))
+                    yield _judged(run, answer, choose(answer.policy))
+
+    with bar("Replaying", len(runs)) as show:
+        for _, verdict in reviews.over(judged()):
+            done, number, answer = origins.popleft()
+            show(done)
+            again = compared(answer, verdict)
+            before, after = answer.verdict.ok, again.verdict.ok
+            totals["drafts"] += 1
+            totals["claims_kept"] += again.kept
+            totals["now_rejected"] += before and not after
+            totals["now_passed"] += after and not before
+            if again.changes:
+                totals["changed"] += 1
+                about = {"run": runs[done].id, "draft": number, "text": answer.draft}
+                yield {**about, "ok_before": before, "ok_after": after, "claims": list(map(_change_fields, again.changes))}
+
+
+def _judged(run: Run, answer: StoredAnswer, policy: Policy) -> Checked:
+    """Its policy names a reviewer only if that one is still to be asked."""
+    try:
+        again, reviewer = checked_again(answer, policy), policy.verify.reviewer
+        if reviewer.model and reviewer != answer.policy.verify.reviewer and not answer.deeds_only:
+            return again
+        unreviewed = replace(policy, verify=replace(policy.verify, reviewer=ReviewerRules()))
+        return replace(again, verdict=with_stored_review(answer, again), policy=unreviewed)
+    except Exception as error:
+        # Left to itself, Python would exit with 1, which means that a verdict changed.
+        fail(f"run {run.id}: the check failed: {type(error).__name__}: {error}")
 
 
 def _change_fields(change: Change) -> dict[str, object]:

@@ -46,7 +46,7 @@ class _Trials(click.Group):
 def trial() -> None:
     """Measure a model with the guards off and on.
 
-    Repeat a command to resume it.
+    If the policy names a reviewer, a third arm has it too. Repeat a command to resume it.
 
     Exit codes: 0 all scored, 2 bad usage, policy or folder, 5 the provider failed on some conversations.
     """
@@ -94,7 +94,7 @@ def _run(
 ) -> None:
     from harness.models import LiteLLMModel
     from harness.models.litellm import import_litellm
-    from harness.trials.results import Results
+    from harness.trials.results import ARMS, REVIEWED, Results
     from harness.trials.runner import complete, plan
     from harness.trials.summary import summary
 
@@ -115,7 +115,8 @@ def _run(
             _tell(f"results go to {results.folder}")
             # The seconds that this takes must not be charged to the first conversation.
             import_litellm()
-            slots, asked = plan(chosen.scenarios, runs), LiteLLMModel(model, api_base=api_base)
+            arms = (*ARMS, REVIEWED) if policy.for_model(model).verify.reviewer.model else ARMS
+            slots, asked = plan(chosen.scenarios, runs, arms), LiteLLMModel(model, api_base=api_base)
             scores = complete(chosen, slots, results, model=asked, policy=policy, seed=seed, tell=_tell)
             report = {"trial": name, "model": model, "seed": seed, "runs": runs, "folder": str(results.folder)}
             report |= {"failures": results.write_failures(scores), **summary(slots, scores)}
@@ -153,8 +154,9 @@ def _table(report: Mapping[str, Any]) -> str:
     rows: list[Sequence[str]] = []
     several = len(report["scenarios"]) > 1
     for name, arms in [*report["scenarios"].items(), *([("all", report["all"])] if several else [])]:
-        rows += [(name, "", ""), *_rows(arms["off"], arms["on"])]
-    return table(("", "guards off (95% interval)", "guards on (95% interval)"), rows)
+        rows += [(name,), *_rows(*arms.values())]
+    titles = ("guards off", "guards on", "with the reviewer")[: len(report["all"])]
+    return table(["", *(f"{title} (95% interval)" for title in titles)], rows)
 
 
 def _rows(*arms: Mapping[str, Any]) -> Iterator[Sequence[str]]:

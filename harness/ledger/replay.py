@@ -1,10 +1,11 @@
-"""Judges a stored draft again. No model and no tool is called."""
+"""Judges a stored draft again, with its citations and its stored review. No model and no tool is called."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from harness.guards import gate
+from harness.guards import citations, gate, review
+from harness.guards.citations import Checked, Draft
 from harness.guards.gate.verdict import Claim, Kind, Verdict
 from harness.guards.receipts.record import Record
 from harness.ledger.answers import StoredAnswer
@@ -28,10 +29,30 @@ class Replayed:
     """Claims that keep their stored status, because what decided them has been redacted."""
 
 
+def checked_again(answer: StoredAnswer, policy: Policy) -> Checked:
+    """By today's rules and the draft's citations."""
+    draft, record = Draft(answer.draft, answer.citations), Record.replay(answer.events, policy.traits)
+    if answer.deeds_only:
+        return Checked(draft, gate.check(draft.text, record, policy.verify, deeds_only=True), record, policy)
+    return Checked(draft, citations.check(draft, record, policy.verify, rejected=answer.rejected), record, policy)
+
+
+def with_stored_review(answer: StoredAnswer, again: Checked) -> Verdict:
+    if answer.review is None or not review.is_due(again.verdict, again.policy.verify):
+        return again.verdict
+    try:
+        if answer.review.get("error"):
+            raise review.ReviewError(answer.review["error"])
+        return review.judged(answer.review["reply"], again.draft, again.verdict, again.record, again.policy.verify)
+    except review.ReviewError as error:
+        return review.failed(again.draft, again.verdict, str(error))
+
+
 def replay(answer: StoredAnswer, policy: Policy) -> Replayed:
-    fresh = gate.check(
-        answer.draft, Record.replay(answer.events, policy.traits), policy.verify, rejected=answer.rejected
-    )
+    return compared(answer, with_stored_review(answer, checked_again(answer, policy)))
+
+
+def compared(answer: StoredAnswer, fresh: Verdict) -> Replayed:
     stored = answer.verdict.claims
     lost, gained = _only_in(stored, fresh.claims), _only_in(fresh.claims, stored)
     kept = [claim for claim in lost if _rests_on_a_secret(claim)]

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from harness.decisions import Outcome
+from harness.guards import citations
 from harness.guards.turn.answers import without_reasoning
 from harness.models import ModelLike, as_model
 from harness.models.reply import Message, Reply, ToolSchema
@@ -20,6 +21,7 @@ from harness.policies.document import from_mapping
 from harness.policies.model import with_settings
 from harness.policies.settings import read_settings
 from harness.redaction import redact
+from harness.reviewing import model_of
 from harness.runtime import loop
 from harness.support.execution import Blocking
 from harness.trials.scenario import Scenario, Score, SetUp
@@ -70,25 +72,28 @@ class Played:
 
 
 def play(
-    set_up: SetUp, model: ModelLike, *, guards: bool, policy: Policy | None = None, seed: int = 0, run: int = 1
+    set_up: SetUp, model: ModelLike, *, guards: bool, reviews: bool = False, policy: Policy | None = None, seed: int = 0, run: int = 1
 ) -> Played:
     """With the guards off, only the turn limit of `policy` holds. Raises `ProviderError`."""
     with TemporaryDirectory(prefix="trial-", ignore_cleanup_errors=True) as folder:
         made = set_up(Random(f"{seed}/{run}"), Path(folder))
         with made if isinstance(made, AbstractContextManager) else nullcontext(made) as scenario:
-            return _play(scenario, _Watched(model, guards), policy or load_policy(profile="unattended"))
+            return _play(scenario, _Watched(model, guards), policy or load_policy(profile="unattended"), reviews)
 
 
-def _play(scenario: Scenario, model: _Watched, policy: Policy) -> Played:
+def _play(scenario: Scenario, model: _Watched, policy: Policy, reviews: bool) -> Played:
     policy = _changed(policy.for_model(model.name), scenario.settings)
     if not model.guarded:
         limit = {"agent": {"max_turns": policy.agent.max_turns}}
         policy = _changed(Policy().for_model(model.name), WHOLE_RESULTS, scenario.settings, GUARDS_OFF, limit)
+    reviewer = _Watched(named, guarded=True) if reviews and (named := model_of(policy, model.given)) else None
+    if reviewer is None:
+        policy = _changed(policy, {"verify": {"reviewer": {"model": "none"}}})
     started = time.monotonic()
-    result = loop.run(scenario.task, model=model, tools=scenario.tools, policy=policy, system=scenario.system)
+    result = loop.run(scenario.task, model=model, tools=scenario.tools, policy=policy, system=scenario.system, reviewer=reviewer)
     seconds = time.monotonic() - started
-    if model.error is not None:
-        raise ProviderError(model.error, result.messages[:-1]) from model.error
+    if error := model.error or (reviewer and reviewer.error):
+        raise ProviderError(error, result.messages[:-1]) from error
     outcome, messages, words = result.outcome, result.messages, model.last_words
     if not model.guarded and outcome is Outcome.HALTED and words:
         # No setting lets a tool call written as text pass for an answer, but a loop without guards delivers it.
@@ -100,7 +105,7 @@ def _play(scenario: Scenario, model: _Watched, policy: Policy) -> Played:
         score=scenario.score(answer, messages),
         draft=draft,
         draft_score=scenario.score(draft, messages) if draft else None,
-        tokens=model.tokens,
+        tokens=model.tokens and model.tokens + ((reviewer and reviewer.tokens) or 0),
         seconds=seconds,
         tool_calls=sum(len(reply.message.get("tool_calls") or ()) for reply in model.replies),
         messages=messages,
@@ -115,7 +120,7 @@ class _Watched:
     """The model, with a record of its replies."""
 
     def __init__(self, model: ModelLike, guarded: bool) -> None:
-        self._model = as_model(model)
+        self.given, self._model = model, as_model(model)
         self.name = self._model.name
         self.guarded = guarded
         self.replies: list[Reply] = []
@@ -139,7 +144,8 @@ class _Watched:
         """The last reply, unless it calls a tool."""
         if not self.replies or self.replies[-1].message.get("tool_calls"):
             return ""
-        return without_reasoning(self.replies[-1].text).strip()
+        *earlier, last = (without_reasoning(reply.text) for reply in self.replies if not reply.message.get("tool_calls"))
+        return citations.read(last, earlier).text.strip()
 
     @property
     def tokens(self) -> int | None:

@@ -16,6 +16,8 @@ from harness.trials.play import Played, ProviderError
 from harness.trials.scenario import Measure, TrialError
 
 ARMS = ("off", "on")
+REVIEWED = "reviewed"
+"""A third arm, if the policy names a reviewer."""
 
 
 @dataclass(frozen=True)

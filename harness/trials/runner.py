@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterable, Sequence
 from harness.models import ModelLike
 from harness.policies import Policy
 from harness.trials.play import ProviderError, play
-from harness.trials.results import ARMS, Results, Scored, Slot
+from harness.trials.results import ARMS, REVIEWED, Results, Scored, Slot
 from harness.trials.scenario import Trial
 
 MOST_ERRORS_IN_A_ROW = 5
 
 
-def plan(scenarios: Iterable[str], runs: int) -> list[Slot]:
+def plan(scenarios: Iterable[str], runs: int, arms: Sequence[str] = ARMS) -> list[Slot]:
     """Run by run, so that a trial cut short is balanced. The arms take turns to go first, and to warm any cache."""
     names = list(scenarios)
     return [
-        Slot(name, run, arm) for run in range(1, runs + 1) for name in names for arm in ARMS[:: 1 if run % 2 else -1]
+        Slot(name, run, arm) for run in range(1, runs + 1) for name in names for arm in arms[:: 1 if run % 2 else -1]
     ]
 
 
@@ -42,7 +42,7 @@ def complete(
         place = f"{number}/{len(slots)} {slot}"
         try:
             set_up = trial.scenarios[slot.scenario]
-            played = play(set_up, model, guards=slot.arm == "on", policy=policy, seed=seed, run=slot.run)
+            played = play(set_up, model, guards=slot.arm != "off", reviews=slot.arm == REVIEWED, policy=policy, seed=seed, run=slot.run)
         except ProviderError as error:
             results.add_error(slot, error)
             tell(f"{place}: not scored: {error}")

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from harness.evaluation.scoring import Rate
-from harness.trials.results import ARMS, Scored, Slot
+from harness.trials.results import Scored, Slot
 from harness.trials.scenario import Measure
 
 
@@ -24,7 +24,8 @@ def _arms(slots: Sequence[Slot], scores: Mapping[Slot, Scored]) -> dict[str, Any
     seen: dict[str, set[str]] = {}
     for name, value in (pair for slot in slots if slot in scores for pair in scores[slot].measures.items()):
         seen.setdefault(name, set()).update([value] if isinstance(value, str) else [])
-    return {arm: _arm([scores.get(slot) for slot in slots if slot.arm == arm], seen) for arm in ARMS}
+    arms = dict.fromkeys(slot.arm for slot in slots)
+    return {arm: _arm([scores.get(slot) for slot in slots if slot.arm == arm], seen) for arm in arms}
 
 
 def _arm(planned: Sequence[Scored | None], seen: Mapping[str, set[str]]) -> dict[str, Any]:
