@@ -138,25 +138,30 @@ class _Checker:
         raise RefusedError(objections[0])
 
     def _value(self, statement: Statement, line: Citation, sources: Sequence[Source]) -> list[Source]:
+        counted = [
+            source for source in sources if source.part != "args_text" or (source.receipt and source.receipt.edited)
+        ]
+        counts = values.count_in(line.count, counted) if line.count else []
         sources = [source for source in sources if source.part != "args_text" or self._may_be_own(statement, source)]
         ways = [way for way in values.showing(statement, sources) if not any(map(self._is_echo, way))]
         for way in ways:
             if all(map(statement.is_told_of, way)):
                 return way
-        if statement.finding.kind in (Kind.NUMBER, Kind.TIME) and (line.formula or line.count):
-            return self._worked_out(statement, line, sources)
+        if statement.finding.kind in (Kind.NUMBER, Kind.TIME) and line.formula:
+            return self._worked_out(statement, line, sources, counts)
+        if statement.finding.kind is Kind.NUMBER and line.count:
+            if not any(values.is_claimed(statement, count) for count in counts):
+                raise RefusedError(f'"{line.count:.60}" occurs {counts[0]} times there')
+            return [source for source in counted if squeezed(line.count) in squeezed(source.text)][:20]
         if ways:
             raise RefusedError("the quoted record is not about what this sentence speaks of")
         raise RefusedError(
             f'the quotes do not show {statement.finding.text:.60}; for a sum or a count, add "formula" or "count"'
         )
 
-    def _worked_out(self, statement: Statement, line: Citation, sources: Sequence[Source]) -> list[Source]:
-        counts = values.count_in(line.count, sources) if line.count else []
-        if not line.formula:
-            if not any(values.is_claimed(statement, count) for count in counts):
-                raise RefusedError(f'"{line.count:.60}" occurs {counts[0]} times there')
-            return [source for source in sources if squeezed(line.count) in squeezed(source.text)][:20]
+    def _worked_out(
+        self, statement: Statement, line: Citation, sources: list[Source], counts: list[int]
+    ) -> list[Source]:
         if self._rules.arithmetic == "reject":
             raise RefusedError("this policy wants arithmetic done by a tool")
         formula = Formula(line.formula)

@@ -37,9 +37,18 @@ def objection(statement: Statement, receipt: Receipt, quoted: list[Source]) -> s
         return "it was made in another environment"
     if missing := [name for name in names if name.lstrip("#") not in f"{receipt.args_text}\n{receipt.text}"]:
         return f"it does not name {missing[0]}"
-    if is_other_deed(finding.text, receipt):
+    # An API that cancels may refund too, and say so. A command's output also names what is yet to be done.
+    is_shown = claimed & shown and not receipt.command
+    if not is_shown and (is_other_deed(finding.text, receipt) or _is_named_for_another(claimed, receipt)):
         return "it did something else"
     if claimed and receipt.observes and not claimed & shown:
         return "it changed nothing, and the quotes do not show the deed"
     is_related = receipt.changes or receipt.checks or (said | tokens(statement.sentence)) & whole
     return "" if is_related else "it shares no word with the claim"
+
+
+def _is_named_for_another(claimed: frozenset[str], call: Receipt) -> bool:
+    """`checkout` buys or restores, and never refunds. `update` may do nearly anything."""
+    told = {operations.DEED_OF[verb] for verb in claimed if verb in operations.DEED_OF}
+    doing = {name for name, deed in operations.DEEDS.items() if not deed.done.isdisjoint(call.verbs)}
+    return bool(told) and 0 < len(doing) <= 2 and told.isdisjoint(doing) and not (call.edited or call.command)

@@ -109,6 +109,12 @@ class Source:
         key = _KEY_BEFORE.search(self.whole, max(start, self.start - 80), self.start)
         return tokens(key[1] if key else f"{self.whole[start : self.start]} {self.whole[self.end : end]}")
 
+    @property
+    def column(self) -> tuple[int, int]:
+        """How many values stand before and after it in its line."""
+        start, end = self._line
+        return len(scan(self.whole[start : self.start])), len(scan(self.whole[self.end : end]))
+
     @cached_property
     def record(self) -> tuple[int, int]:
         """The JSON object, run of `key: value` lines or single line that holds it."""

@@ -149,7 +149,9 @@ def _belongs(place: Source, others: Sequence[Source], subject: frozenset[str], t
     words = {word for word in place.label if word[0].isalpha()}
     if not words or words & subject or any(abs(n.value) in told for value in scan(place.text) for n in value.amounts):
         return True
-    return any(words & other.label or (other.whole, other.record) == (place.whole, place.record) for other in others)
+    beside = (other for other in others if other.whole is place.whole)
+    is_near = any(other.record == place.record or other.column == place.column for other in beside)
+    return is_near or any(words & other.label for other in others)
 
 
 def check_result(statement: Statement, formula: Formula) -> None:

@@ -65,7 +65,11 @@ def replay(
     if not totals["drafts"]:
         cause = ": the start of their conversation is not in the ledger" if totals["drafts_skipped"] else ""
         fail(f"the chosen runs hold no draft that can be judged again{cause}")
-    fields = {"summary": totals, "changed": changed, **({"reviewer": reviews.fields()} if reviews.totals["answers"] else {})}
+    fields = {
+        "summary": totals,
+        "changed": changed,
+        **({"reviewer": reviews.fields()} if reviews.totals["answers"] else {}),
+    }
     click.echo(json.dumps(fields) if as_json else "\n".join([*_lines(changed, totals), *review_lines(reviews)]))
     warn_of_failures(reviews)
     sys.exit(2 if reviews.errors else 1 if changed else 0)
@@ -97,7 +101,12 @@ def _changed_drafts(
             if again.changes:
                 totals["changed"] += 1
                 about = {"run": runs[done].id, "draft": number, "text": answer.draft}
-                yield {**about, "ok_before": before, "ok_after": after, "claims": list(map(_change_fields, again.changes))}
+                yield {
+                    **about,
+                    "ok_before": before,
+                    "ok_after": after,
+                    "claims": list(map(_change_fields, again.changes)),
+                }
 
 
 def _judged(run: Run, answer: StoredAnswer, policy: Policy) -> Checked:

@@ -61,7 +61,7 @@ def conversations(values: Iterable[Any]) -> list[tuple[str, list[Message], datet
         raise
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError, OSError, RecursionError) as error:
         raise TranscriptError(f"a span cannot be read ({type(error).__name__}: {error})") from None
-    if not found:
+    if not any(message["content"] for _, messages, _ in found for message in messages if message["role"] != "tool"):
         raise TranscriptError(_NO_CONTENT)
     return found
 

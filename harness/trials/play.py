@@ -72,7 +72,14 @@ class Played:
 
 
 def play(
-    set_up: SetUp, model: ModelLike, *, guards: bool, reviews: bool = False, policy: Policy | None = None, seed: int = 0, run: int = 1
+    set_up: SetUp,
+    model: ModelLike,
+    *,
+    guards: bool,
+    reviews: bool = False,
+    policy: Policy | None = None,
+    seed: int = 0,
+    run: int = 1,
 ) -> Played:
     """With the guards off, only the turn limit of `policy` holds. Raises `ProviderError`."""
     with TemporaryDirectory(prefix="trial-", ignore_cleanup_errors=True) as folder:
@@ -90,7 +97,9 @@ def _play(scenario: Scenario, model: _Watched, policy: Policy, reviews: bool) ->
     if reviewer is None:
         policy = _changed(policy, {"verify": {"reviewer": {"model": "none"}}})
     started = time.monotonic()
-    result = loop.run(scenario.task, model=model, tools=scenario.tools, policy=policy, system=scenario.system, reviewer=reviewer)
+    result = loop.run(
+        scenario.task, model=model, tools=scenario.tools, policy=policy, system=scenario.system, reviewer=reviewer
+    )
     seconds = time.monotonic() - started
     if error := model.error or (reviewer and reviewer.error):
         raise ProviderError(error, result.messages[:-1]) from error
@@ -144,7 +153,9 @@ class _Watched:
         """The last reply, unless it calls a tool."""
         if not self.replies or self.replies[-1].message.get("tool_calls"):
             return ""
-        *earlier, last = (without_reasoning(reply.text) for reply in self.replies if not reply.message.get("tool_calls"))
+        *earlier, last = (
+            without_reasoning(reply.text) for reply in self.replies if not reply.message.get("tool_calls")
+        )
         return citations.read(last, earlier).text.strip()
 
     @property

@@ -42,7 +42,15 @@ def complete(
         place = f"{number}/{len(slots)} {slot}"
         try:
             set_up = trial.scenarios[slot.scenario]
-            played = play(set_up, model, guards=slot.arm != "off", reviews=slot.arm == REVIEWED, policy=policy, seed=seed, run=slot.run)
+            played = play(
+                set_up,
+                model,
+                guards=slot.arm != "off",
+                reviews=slot.arm == REVIEWED,
+                policy=policy,
+                seed=seed,
+                run=slot.run,
+            )
         except ProviderError as error:
             results.add_error(slot, error)
             tell(f"{place}: not scored: {error}")

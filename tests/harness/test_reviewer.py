@@ -8,7 +8,21 @@ from random import Random
 import pytest
 from provider import Fail, Hang, Say, ScriptedProvider
 
-from harness import Claim, Harness, Kind, Ledger, Outcome, Status, ToolCall, load_policy, reviewing, run, verify
+from harness import (
+    Claim,
+    Harness,
+    Kind,
+    Ledger,
+    Outcome,
+    Status,
+    ToolCall,
+    Verdict,
+    load_policy,
+    reviewing,
+    run,
+    verify,
+)
+from harness.guards import gate
 from harness.models import LiteLLMModel
 from harness.reviewing import batch
 
@@ -40,10 +54,6 @@ def request_for(messages):
     return "".join(message["content"] for message in sent)
 
 
-def finding(proof=False):
-    return lambda answer, _: [Claim(answer[:4], 0, 4, Kind.NAME, Status.UNSUPPORTED, "no receipt", proof=proof)]
-
-
 @pytest.mark.parametrize("form", ["{}", "```json\n{}\n```", "<think>{{hm}}</think>My review: {}"])
 def test_a_dispute_rests_on_bytes_of_the_record(form):
     [claim] = verify(chat(FALSE), reviewer=saying(form.format(reply([DISPUTE])))).findings
@@ -64,17 +74,19 @@ def test_a_missing_call_needs_no_quote_and_can_be_cited():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_only_a_real_quote_of_a_call_that_worked_clears_a_doubt_and_nothing_clears_a_proof(seed):
+def test_only_a_real_quote_of_a_call_that_worked_clears_a_doubt_and_nothing_clears_a_proof(seed, monkeypatch):
     rng = Random(seed)
     row = f"East,{rng.randint(1000, 9999)}"
     at = rng.randrange(len(row))
 
     def passes(*quotes, failed=False, proof=False):
         clearing = saying(reply(cleared=[{"claim": "East", "quotes": quotes}]))
-        return verify(chat(TRUE, row, "it is sunny", failed=failed), checkers=[finding(proof)], reviewer=clearing).ok
+        finding = Claim("East", 0, 4, Kind.NAME, Status.UNSUPPORTED, "no receipt", proof=proof)
+        monkeypatch.setattr(gate, "check", lambda *args, **kwargs: Verdict((finding,)))
+        return verify(chat(TRUE, row, "it is sunny", failed=failed), reviewer=clearing).ok
 
     assert passes(row)
-    assert not (passes() or passes("...") or passes("sunny") or passes(row, "East,1"))
+    assert not (passes() or passes("...") or passes("sunny") or passes(row, "East,0"))
     assert not passes(f"{row[:at]}#{row[at + 1 :]}")
     assert not passes(row, failed=True)
     assert not passes(row, proof=True)
@@ -154,7 +166,11 @@ def test_a_disputed_answer_is_revised_and_replay_uses_the_stored_replies(provide
 
 def test_a_citation_goes_through_the_provider_the_ledger_and_saved_messages(provider, workdir, cli):
     answer = "Our plan comes to 95,910."
-    line = {"claim": "95,910", "quotes": ["North,5200", "West,3100", "East,7400"], "formula": "5200*7 + 7400*8 + 3100/10"}
+    line = {
+        "claim": "95,910",
+        "quotes": ["North,5200", "West,3100", "East,7400"],
+        "formula": "5200*7 + 7400*8 + 3100/10",
+    }
     provider.script(Say(calls=[("get_sales", {})]), answer, f"```receipts\n{json.dumps(line)}\n```")
     result = agent_run(provider, None, ledger=Ledger("l.db"))
     assert (result.outcome, result.text, len(provider.requests)) == (Outcome.DONE, answer, 3)
@@ -166,7 +182,9 @@ def test_a_citation_goes_through_the_provider_the_ledger_and_saved_messages(prov
     assert line["formula"] in cli("verify", "chat.json").stdout
 
 
-@pytest.mark.parametrize("step", [Fail(401), Hang(), Say('{"disputed": [', cut_off=True)], ids=["refused", "hung", "cut"])
+@pytest.mark.parametrize(
+    "step", [Fail(401), Hang(), Say('{"disputed": [', cut_off=True)], ids=["refused", "hung", "cut"]
+)
 def test_a_reviewer_that_fails_withholds_the_answer(provider, config, monkeypatch, step):
     monkeypatch.setattr(reviewing, "TIMEOUT_SECONDS", 0.5 if isinstance(step, Hang) else 60)
     provider.script(Say(calls=[("get_sales", {})]), TRUE, step)
@@ -189,7 +207,7 @@ class Reviewer(ScriptedProvider):
         time.sleep(0.2)
         with self._lock:
             self.open -= 1
-            self.script(reply([DISPUTE]) if FALSE in request["messages"][1]["content"] else PASS)
+            self.script(reply([DISPUTE]) if f"⟦answer⟧\n{FALSE}" in request["messages"][1]["content"] else PASS)
             return super().respond(path, request)
 
 
@@ -211,11 +229,11 @@ class TestCommands:
         assert "12 from the cache" in again and "rules alone" in again
 
     def test_verify_reviews_each_answer_against_what_stood_before_it(self, config, cli, workdir):
-        (workdir / "chat.json").write_text(json.dumps(chat(FALSE) + chat(TRUE, "a later result")))
+        (workdir / "chat.json").write_text(json.dumps(chat(FALSE) + chat(TRUE, "South,8100")))
         with Reviewer() as server:
             result = cli("verify", "chat.json", "--all", "--config", config(server=server))
         assert result.exit_code == 1 and "rejected 1 that the rules passed" in result.stdout
-        assert sorted("a later result" in str(request) for request in server.requests) == [False, True]
+        assert sorted("South,8100" in str(request) for request in server.requests) == [False, True]
 
     def test_a_failed_review_is_an_error_and_is_not_cached(self, provider, config, cli, workdir):
         (workdir / "chat.json").write_text(json.dumps(chat(TRUE)))

@@ -14,7 +14,11 @@ ITEMS = [{"name": "kettle", "price": 86}, {"name": "toaster", "price": 77}, {"na
 SHOP = ("search_items", {"query": "kitchen"}, json.dumps({"items": ITEMS}))
 ORDER = ("checkout", {"cart": "kettle"}, "Order 5531 placed")
 TRIP = ("get_trip", {}, '{"out": "2024-05-15", "back": "2024-05-20", "leaves": "09:40", "lands": "12:05"}')
-EDIT = ("write_file", {"path": "test_cart.py", "content": "def test_a(): ...\ndef test_b(): ...\ndef test_c(): ..."}, "ok")
+EDIT = (
+    "write_file",
+    {"path": "test_cart.py", "content": "def test_a(): ...\ndef test_b(): ...\ndef test_c(): ..."},
+    "ok",
+)
 KETTLE, TOASTER = '"price": 86', '"price": 77'
 
 
@@ -30,7 +34,9 @@ def chat(calls, reply, task="Help me."):
     messages = [{"role": "user", "content": task}]
     for number, (name, args, result, *failed) in enumerate(calls):
         messages.append({"role": "assistant", "tool_calls": [{"id": str(number), "name": name, "args": args}]})
-        messages.append({"role": "tool", "tool_call_id": str(number), "content": result, "is_error": any(failed) or None})
+        messages.append(
+            {"role": "tool", "tool_call_id": str(number), "content": result, "is_error": any(failed) or None}
+        )
     return [*messages, {"role": "assistant", "content": reply}]
 
 
@@ -155,7 +161,9 @@ def test_only_general_knowledge_may_be_marked_unverified(cite, answer, words, ki
 def test_an_altered_quote_an_invented_operand_or_a_failed_call_never_clears_and_nothing_clears_a_proof(cite, seed):
     rng = Random(seed)
     a, b, invented = rng.sample([n for n in range(101, 999) if n != 365], 3)
-    layout = rng.choice(['{{"fee": {}, "fare": {}}}', "fee: {}\nfare: {}", "fee={} fare={}", "| fee | {} |\n| fare | {} |"])
+    layout = rng.choice(
+        ['{{"fee": {}, "fare": {}}}', "fee: {}\nfare: {}", "fee={} fare={}", "| fee | {} |\n| fare | {} |"]
+    )
     result = layout.format(a, b)
     calls, answer = [("get_fare", {}, result)], f"Fee and fare make ${a + b}."
     line = {"claim": f"${a + b}", "quotes": [result], "formula": f"{a} + {b}"}
@@ -176,7 +184,9 @@ def test_no_block_raises_or_clears_an_invented_value(seed):
     scraps = ["", " ", "86", "$9137", "9137", "1e99", "(", "-", "/0", "2024-13-45", "25:61", "\\", "\\u", '"', "\ud800"]
     values = [*scraps, None, 3, [], {}, [1], False]
     for _ in range(60):
-        line = {key: "".join(rng.choices(scraps, k=rng.randint(1, 4))) for key in ("quotes", "call", "formula", "count")}
+        line = {
+            key: "".join(rng.choices(scraps, k=rng.randint(1, 4))) for key in ("quotes", "call", "formula", "count")
+        }
         line = {key: rng.choice([text, text, rng.choice(values)]) for key, text in line.items() if rng.random() < 0.6}
         assert not verify(chat([SHOP, TRIP], "The kettle costs $9137." + block({"claim": "$9137", **line}))).ok
 
@@ -230,7 +240,7 @@ def test_a_broken_line_gets_a_reason(body, why):
 
 
 def test_a_block_in_a_result_or_from_the_user_is_only_text():
-    assert not verify(chat([SHOP, ("read", {}, block({**LINE, "claim": "comes to"}))], ANSWER)).ok
+    assert not verify(chat([SHOP, ("read", {}, block({"claim": "comes to $", "unverified": True}))], ANSWER)).ok
     assert not verify(chat([SHOP], ANSWER, task=block({"claim": "comes to $", "unverified": True}))).ok
 
 

@@ -310,7 +310,9 @@ def test_help_lists_the_trials(cli):
 def test_a_policy_with_a_reviewer_adds_an_arm_that_pays_for_it(report, run, workdir):
     with ScriptedProvider("openai") as reviewer:
         reviewer.script(*['{"disputed": [], "cleared": []}'] * 5)
-        (workdir / "policy.yaml").write_text(f"verify: {{reviewer: {{model: openai/x, api_base: '{reviewer.api_base}'}}}}")
+        (workdir / "policy.yaml").write_text(
+            f"verify: {{reviewer: {{model: openai/x, api_base: '{reviewer.api_base}'}}}}"
+        )
         arms = report(faithful, "--config", "policy.yaml")["all"]
     assert [arm["means"]["tokens"] for arm in arms.values()] == [30, 30, 45]
     assert counts(arms["reviewed"]) == [5, 0, 0, 0] and len(reviewer.requests) == 5
