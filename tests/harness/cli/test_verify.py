@@ -191,7 +191,7 @@ def test_a_fault_in_the_gate_is_exit_2_and_not_a_verdict(check, monkeypatch):
 
 def test_the_rules_of_the_named_model_apply(check, tmp_path):
     config = tmp_path / "policy.yaml"
-    config.write_text("models:\n- match: [qwen]\n  verify: {allow: [{matches: '.*'}]}\n")
+    config.write_text("models:\n- match: [qwen3]\n  verify: {allow: [{matches: '.*'}]}\n")
     exits = [check({"model": name, "messages": INVENTED}, "--config", config).exit_code for name in ("qwen3", "gpt-5")]
     assert exits == [0, 1]
 
