@@ -51,11 +51,11 @@ _RECENT = 200
 
 def sent_text(call: ToolCall, traits: frozenset[Trait], earlier: Sequence[Receipt] = ()) -> str | None:
     """None if the call tells nobody anything. `earlier` may show what the agent wrote into a file that is sent."""
-    if traits:
-        return delivered_text(call) if "delivers" in traits else None
-    asked = Receipt(call, "")
-    if tool_names.gives_answer(call.name):
+    if is_answer(call, traits):
         return delivered_text(call)
+    if traits:
+        return None
+    asked = Receipt(call, "")
     if asked.command:
         steps = (inner for step in asked.script.steps for inner in innermost(step))
         return _message(field for step in steps for field in _sent_by(step, asked, earlier))
@@ -65,6 +65,11 @@ def sent_text(call: ToolCall, traits: frozenset[Trait], earlier: Sequence[Receip
     if isinstance(url := asked.args.get("url"), str) and "post" in asked.verbs:
         return _message(_posted([url], [(key, value) for key, value in fields if key not in ("method", "url")]))
     return None
+
+
+def is_answer(call: ToolCall, traits: frozenset[Trait]) -> bool:
+    """Whether the call carries the answer itself, and not some other message."""
+    return "delivers" in traits if traits else tool_names.gives_answer(call.name)
 
 
 def delivered_text(call: ToolCall) -> str:

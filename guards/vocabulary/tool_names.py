@@ -37,7 +37,7 @@ _LOOSE_CHECKS = frozenset(
 _ABOUT_CODE = _RUNS | vocabulary("code source project check npm cargo go mvn gradle")
 _STARTS_NO_CHECK = ALL_CHANGE_VERBS - vocabulary("start restart launch trigger submit create make")
 
-_ANSWERS = frozenset({"final_answer", "attempt_completion", "submit_answer", "finish"})
+_ANSWERS = frozenset({"final_answer", "send_message", "attempt_completion", "submit_answer", "finish"})
 _TELLS = vocabulary("notify reply respond tweet announce broadcast email mail message comment sms dm alert")
 """Each is a verb of sending, and most are also the thing sent."""
 _SENDS = vocabulary("send post publish forward share")
@@ -71,7 +71,7 @@ def is_runner(name: str) -> bool:
 
 
 def gives_answer(name: str) -> bool:
-    """Whether the agent ends its turn with this tool."""
+    """Whether the agent answers its own user with this tool."""
     return name in _ANSWERS
 
 

@@ -29,7 +29,7 @@ from harness.guards.turn.completion import unmet_before, unrun_edits
 from harness.guards.turn.intent import Stall
 from harness.guards.turn.loops import LoopGuard
 from harness.guards.turn.repeats import repeat
-from harness.guards.turn.sending import sent_text
+from harness.guards.turn.sending import is_answer, sent_text
 from harness.guards.vocabulary.tool_names import is_runner
 from harness.journal import Entry, Journal
 from harness.policies.model import Mode, Policy
@@ -119,11 +119,12 @@ class Referee:
         asked = Receipt(call, "", len(self.record.receipts), traits=self.policy.traits(call.name))
         if refusal := self._applied(self._refuse_early(asked) or self._refuse_repeat(asked)):
             return refusal
-        text = sent_text(call, self.policy.traits(call.name), self.record.receipts)
-        if text is None:
+        if (text := sent_text(call, asked.traits, self.record.receipts)) is None:
             return ALLOW
+        if not is_answer(call, asked.traits):
+            return self._pass_message(call, text)
         draft = citations.read_call(text, self.turn.beside, self.turn.rejected)
-        verdict = self._judge(draft, in_call=True)
+        verdict = self._judge(draft, self.turn.rejected, in_call=True)
         return self._send_back(Action.REFUSE, draft, verdict) or Decision(Action.ALLOW, verdict=verdict)
 
     def after_tool(self, receipt: Receipt, text: str) -> Decision:
@@ -224,11 +225,27 @@ class Referee:
         turn.asides = asides + 1
         return self._out_of_revisions(verdict, asides) or self._ask_again(revision)
 
-    def _judge(self, draft: Draft, *, in_call: bool = False) -> Verdict | None:
+    def _pass_message(self, call: ToolCall, text: str) -> Decision:
+        """A message has revisions of its own, and the messages of one reply share each of them."""
+        turn = self.turn
+        batch = turn.replies if call.id in turn.open_calls else None
+        earlier = [(reply, draft) for reply, draft in turn.unsent if reply is None or reply != batch]
+        drafts = [draft for _, draft in earlier]
+        draft = citations.read_call(text, turn.beside, drafts)
+        verdict = self._judge(draft, drafts, in_call=True)
+        used = len({reply or -place for place, (reply, _) in enumerate(earlier)})
+        if refusal := self._objection(Action.REFUSE, verdict, used):
+            turn.unsent.append((batch, draft.whole))
+            self._running.pop(call.id, None)
+            return refusal
+        turn.unsent = [(reply, draft) for reply, draft in turn.unsent if (reply, draft) not in earlier]
+        return Decision(Action.ALLOW, verdict=verdict)
+
+    def _judge(self, draft: Draft, rejected: Sequence[str], *, in_call: bool = False) -> Verdict | None:
         if self.policy.verify.mode == Mode.OFF:
             return None
         verdict = self.judge.verdict(
-            draft, self.record, self.policy, self.turn.rejected, self.journal, self._charge, in_call=in_call
+            draft, self.record, self.policy, rejected, self.journal, self._charge, in_call=in_call
         )
         self.trace.verdict(draft.text, verdict)
         return verdict
@@ -241,6 +258,12 @@ class Referee:
         self.turn.unmetered = unmetered or self.turn.unmetered
 
     def _send_back(self, action: Action, draft: Draft, verdict: Verdict | None) -> Decision | None:
+        decision = self._objection(action, verdict, len(self.turn.rejected))
+        if decision and decision.action is action:
+            self.turn.rejected.append(draft.whole)
+        return decision
+
+    def _objection(self, action: Action, verdict: Verdict | None, revisions_used: int) -> Decision | None:
         """The decision on a draft that may not leave; None if it may."""
         if verdict is None or verdict.ok or self.policy.verify.mode == Mode.WARN:
             return None
@@ -248,10 +271,7 @@ class Referee:
         revision = Decision(action, note, "unverified_claims", verdict)
         if not self._applied(revision, to_reply=True):
             return None
-        if ending := self._unreviewed(verdict) or self._out_of_revisions(verdict, len(self.turn.rejected)):
-            return ending
-        self.turn.rejected.append(draft.whole)
-        return self._ask_again(revision)
+        return self._unreviewed(verdict) or self._out_of_revisions(verdict, revisions_used) or self._ask_again(revision)
 
     def _unreviewed(self, verdict: Verdict) -> Decision | None:
         """No revision helps an answer that only lacks its review."""
@@ -272,7 +292,7 @@ class Referee:
         return Decision(Action.HALT, report, "unverified_claims", verdict, Outcome.REJECTED)
 
     def _conclude(self, draft: Draft) -> Decision:
-        verdict = self._judge(draft)
+        verdict = self._judge(draft, self.turn.rejected)
         if decision := self._send_back(Action.REVISE, draft, verdict):
             return decision
         answer = citations.delivered(draft.text, verdict)

@@ -23,6 +23,7 @@ _STORED_ONCE_SET = (
     "foreseen",
     "beside",
     "asides",
+    "unsent",
 )
 
 
@@ -60,6 +61,9 @@ class Turn:
     """The citations that came with the last reply's calls."""
     asides: int = 0
     """How many replies in a row were sent back for the text beside their calls."""
+
+    unsent: list[tuple[int | None, str]] = field(default_factory=list)
+    """The messages that were refused since one last went out, each with the reply that asked for it."""
 
     def stored(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value or name not in _STORED_ONCE_SET}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ from harness.runtime.toolbox import SchemaTool, Toolbox, ToolLike, ToolResult
 from harness.support.deadline import Deadline, Stopped, current
 from harness.support.execution import Awaiting, AwaitingUntil, Blocking, BlockingUntil, Executor, Worker
 from harness.support.log import logger
+from harness.support.printing import printable
 from harness.support.threads import off_loop
 
 _LIMITS = ("max_turns", "max_tokens", "max_cost")
@@ -145,6 +147,9 @@ class _Run:
         # Whoever shows the last message must show neither a withheld answer nor citations.
         if end.action is Action.HALT or (citations.read(self._last_text).block and not h.watches_only):
             self._messages.append({"role": "assistant", "content": tagged(end.text)})
+        if end.outcome is Outcome.ERROR and end.text != end.report:
+            # A program that prints only the text would otherwise never learn of its missing key.
+            logging.getLogger("harness").error(printable(end.report.partition("\n")[0]))
         return Result(end.outcome, end.text, end.verdict, self._messages, h.receipts, end.report, h.run_id, end.code)
 
     async def _hook(self, hook: Callable[..., Decision], /, *args: Any, **kwargs: Any) -> Decision:

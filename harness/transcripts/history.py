@@ -9,7 +9,7 @@ from harness.guards.receipts.receipt import ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.text.tags import OPEN, untagged
 from harness.guards.turn.answers import without_reasoning
-from harness.guards.turn.sending import delivered_text, sent_text
+from harness.guards.turn.sending import delivered_text, is_answer
 from harness.policies import Policy
 from harness.transcripts.chat import Message
 from harness.transcripts.messages import calls_of
@@ -58,9 +58,8 @@ class History:
         call, result = self._answered_call(message), message["content"]
         # Our words in place of a result mean that the call never ran. A warning follows a real, if empty, result.
         if is_ours(result) and not is_loop_warning(result):
-            if is_revision(result):
-                sent = sent_text(call, self.record.traits(call.name), self.record.receipts)
-                self.rejected.append(sent or delivered_text(call))
+            if is_revision(result) and is_answer(call, self.record.traits(call.name)):
+                self.rejected.append(delivered_text(call))
         else:
             self.record.add_result(call, result, message.get("is_error"))
 

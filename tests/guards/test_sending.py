@@ -14,7 +14,7 @@ def sent(name, earlier=(), traits=(), **args):
 
 @pytest.mark.parametrize(
     "name",
-    "send_email send_message mcp__slack__send_message slack_post_message post_digest notify_user sendSms reply "
+    "send_email mcp__slack__send_message slack_post_message post_digest notify_user sendSms reply "
     "gmail.send add_issue_comment create_comment reply_to_ticket send_notification post_tweet email_customer".split(),
 )
 def test_a_sending_tool_sends_its_text_and_not_its_envelope(name):

@@ -1,6 +1,7 @@
 """What whoever asked gets to read, and what the shadow profile leaves alone."""
 
 import json
+import random
 
 import pytest
 
@@ -156,6 +157,34 @@ def test_an_invented_number_is_not_sent_and_the_real_one_is(name, wrapped):
     assert (result.outcome, sent) == ("done", [true])
 
 
+def email(h, *bodies):
+    calls = [ToolCall(f"e{len(h.receipts)}-{place}", "send_email", {"body": body}) for place, body in enumerate(bodies)]
+    h.on_reply("", calls)
+    return [h.before_tool(each).action for each in calls]
+
+
+def test_a_rejected_answer_and_a_refused_message_are_not_held_against_each_other():
+    h = start()
+    assert h.on_reply("All 47 tests passed.").action == "revise"
+    assert email(h, "Good morning.") == ["allow"]
+    h = start()
+    assert email(h, "All 47 tests passed.") == ["refuse"]
+    assert h.on_reply("Good morning.").outcome == "done"
+
+
+def test_the_messages_of_one_reply_share_a_revision_and_one_that_goes_out_renews_them():
+    h, bills = start(), [f"Your balance is ${amount}.10." for amount in (71, 82, 93)]
+    assert email(h, *bills) == email(h, *bills) == ["refuse"] * 3
+    assert email(h, "Good morning.") == ["allow"]
+    h = Harness.restore(json.dumps(h.snapshot()))
+    assert [*email(h, bills[0]), *email(h, bills[0]), *email(h, bills[0])] == ["refuse", "refuse", "halt"]
+
+
+def test_an_error_that_the_text_hides_is_logged(caplog):
+    assert run("Hi.", model=ScriptedModel([ValueError("no key")])).text == WITHHELD
+    assert "no key" in caplog.text
+
+
 def completion(text, reason):
     return {"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": reason}]}
 
@@ -177,3 +206,26 @@ def test_a_paused_reply_goes_back_unchanged_and_counts_against_the_limit():
 def test_a_refusal_is_not_asked_again():
     result = run("Hi.", model=ScriptedModel([completion("", "content_filter")]))
     assert (result.outcome, result.code) == ("halted", "refused") and "content_filter" in result.report
+
+
+REPLIES = ["", "Hello.", "I'll check that now.", REFUNDED, "Your balance is $999.00.", "Sorry, the lookup failed."]
+RESULTS = [PRIVATE, "Error: suspected fraud at db.internal", {"ok": False, "error": "suspected fraud"}]
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("profile", ["attended", "shadow"])
+def test_in_any_conversation_no_result_reaches_whoever_asked_and_shadow_changes_nothing(profile, seed):
+    pick = random.Random(seed).choice
+    rules = {"verify": {"mode": pick(["enforce", "warn"]), "require": pick([[], [{"tool": "get_order"}]])}}
+    h = start({**rules, "agent": {"max_turns": 6}, "tool_loop_guardrails": {"hard_stop_enabled": True}}, profile)
+    while not h.outcome:
+        said, calls = pick(REPLIES), pick([[], [LOOKUP], [LOOKUP]])
+        decision = h.on_reply(said, calls, finish_reason=pick([None, None, None, "length", "refusal"]))
+        if profile == "shadow":
+            assert (decision.action, decision.text) == ("allow" if calls else "finish", said)
+        if decision.action == "allow":
+            assert "fraud" not in decision.text
+            if h.before_tool(LOOKUP).action == "allow":
+                h.after_tool(LOOKUP, pick(RESULTS))
+        h = Harness.restore(h.snapshot(), h.policy)
+    assert "fraud" not in h.text and (profile != "shadow" or h.outcome == "done")
