@@ -13,6 +13,7 @@ from harness.page.stories import Story
 
 PASSED = "passed"
 """A transcript holds no outcome, so its runs are either this or rejected."""
+_CALM = {Outcome.DONE, PASSED, RUNNING}
 
 
 @dataclass
@@ -40,16 +41,19 @@ class Group:
 
 
 def needs_attention(run: Run) -> bool:
-    would_act = any(each.action != Action.WARN for each in run.would)
-    return run.rejected or would_act or run.label == REJECT or run.status not in (Outcome.DONE, PASSED, RUNNING)
+    if run.rejected or run.status not in _CALM or run.label == REJECT:
+        return True
+    return bool(run.would) and any(each.action != Action.WARN for each in run.would)
 
 
 def outcome(run: Run) -> str:
     return UNVERIFIED if run.is_unverified else run.status
 
 
-def causes(run: Run) -> list[Cause]:
+def causes(run: Run) -> Sequence[Cause]:
     """The gate's findings, and the rules of the other guards."""
+    if not (run.code or run.would):
+        return run.causes
     codes = dict.fromkeys([run.code, *(each.code for each in run.would)])
     return [*run.causes, *(Cause(code, "") for code in codes if code not in ("", GATE))]
 

@@ -4,16 +4,18 @@
 // Without this script, an open run shows every ruling and receipt.
 document.documentElement.classList.add("scripted");
 
-const FACETS = ["outcome", "cause", "rule", "model", "tool", "job", "label", "ids"];
+const FACETS = ["outcome", "cause", "rule", "model", "tool", "job", "label"];
 const PAGE = 25;
 const byId = (id) => document.getElementById(id);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const form = byId("filters");
-const { texts, runs: lines } = JSON.parse(byId("index").textContent);
-const runs = lines.map(([id, when, own, ...facets]) => {
-  const [outcome, task, gist, answer, origin] = own.map((number) => texts[number]);
-  const values = FACETS.map((name, place) => [name, facets[place].map((number) => texts[number])]);
-  return { id, when, outcome, task, gist, answer, origin, facets: Object.fromEntries(values), element: byId(id) };
+const index = JSON.parse(byId("index").textContent);
+const texts = (numbers) => numbers.map((number) => index.texts[number]);
+const kinds = index.kinds.map((kind) => Object.fromEntries(FACETS.map((name, place) => [name, texts(kind[place])])));
+const runs = index.runs.map(([id, when, kind, ...own]) => {
+  const [outcome, task, gist, answer, source, ...ids] = texts(own);
+  const origin = source || id.slice("run-".length);
+  return { id, when, outcome, task, gist, answer, origin, ids, facets: kinds[kind], element: byId(id) };
 });
 let target = "";
 let room = PAGE;
@@ -22,7 +24,7 @@ let opener = null;
 // Listing and filtering
 
 function words(run) {
-  const own = [run.task, run.gist, run.answer, run.origin, ...Object.values(run.facets).flat()];
+  const own = [run.task, run.gist, run.answer, run.origin, ...run.ids, ...Object.values(run.facets).flat()];
   const parts = () => (run.element ? all(".text, .ruling q", run.element).map((part) => part.textContent) : []);
   return (run.words ??= [...own, ...parts()].join("\n").toLowerCase());
 }
@@ -69,7 +71,7 @@ function fillFilters() {
   for (const select of all("select", form)) {
     const counts = new Map();
     for (const run of runs) for (const value of run.facets[select.name]) counts.set(value, (counts.get(value) ?? 0) + 1);
-    for (const [value, count] of [...counts].sort((one, other) => other[1] - one[1])) {
+    for (const [value, count] of [...counts].sort((one, other) => other[1] - one[1] || one[0].localeCompare(other[0]))) {
       select.add(new Option(`${value} (${count.toLocaleString("en")})`, value));
     }
     select.hidden = !counts.size || (select.name === "label" && counts.size === 1 && counts.has("none"));

@@ -48,19 +48,23 @@ def render(report: Report, selection: str, ledger_option: str) -> Iterator[str]:
     environment.globals |= {"is_ledger": report.ledger is not None, "ledger_option": ledger_option}
     environment.tests["urgent"] = overview.needs_attention
     style, script = (files(__package__).joinpath(name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+    ordered = overview.in_order(report.runs)
     now = datetime.now(UTC)
     yesterday = now - timedelta(days=1)
     return environment.get_template("page.html").generate(
         report=report,
+        urgent=sum(map(overview.needs_attention, ordered)),
+        unverified=sum(run.is_unverified for run in ordered),
+        watched=sum(bool(run.would) for run in ordered),
         selection=selection,
         now=now.astimezone(),
         recent=[run for run in report.runs if run.started >= yesterday],
-        groups=overview.groups(overview.in_order(report.runs)),
+        groups=overview.groups(ordered),
         jobs=overview.latest_of_each_job(report.runs),
         rates=rates(report.runs),
         timeline=timeline(report.runs),
         undated=sum(run.started == UNDATED for run in report.runs),
-        index=index.index(report, redact),
+        index=index.index(ordered, report.origins, redact),
         style=Markup(style),
         script=Markup(script),
         style_hash=_hash(style),

@@ -7,8 +7,9 @@ import re
 import shlex
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import chain
 
 from harness.guards.gate.verdict import Claim, Status, Verdict
@@ -20,8 +21,11 @@ from harness.page.exhibits import MAX_OTHER, MAX_OUTPUT, Exhibits, ShownReceipt
 from harness.page.passages import Mark, Piece, pieces
 from harness.redaction import MASK, Redactor, secrets_in, secrets_of
 
+Redact = Callable[[str], str]
+
 MAX_ANSWER = 20_000
 _MAX_SPAN = 120
+_PLAIN_ID = re.compile(r"[\w-]+")
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？\n]")
 
 
@@ -111,8 +115,7 @@ class Story:
 
 
 def anchor(run: Run) -> str:
-    is_plain = re.fullmatch(r"[\w-]+", run.id)
-    return f"run-{run.id if is_plain else hashlib.sha256(run.id.encode()).hexdigest()[:16]}"
+    return f"run-{run.id if _PLAIN_ID.fullmatch(run.id) else hashlib.sha256(run.id.encode()).hexdigest()[:16]}"
 
 
 def tell(
@@ -133,15 +136,15 @@ def tell(
     # Escapes can hide a secret's shape until the result is decoded.
     decoded = {each.text for each in seen if each.text != each.raw}
     redact = Redactor(chain(secrets, secrets_of([each.args for each in seen]), *map(secrets_in, decoded)))
-    quoting, exhibits = redact.with_pieces, Exhibits(receipts, redact)
+    quoting, exhibits = cache(redact.with_pieces), Exhibits(receipts, redact)
     is_abridged = len(task) > len(run.task) or "\n" in task.strip()
     story = Story(run, pieces(redact(task) if is_abridged else "", MAX_OTHER), told=pieces(quoting(told), MAX_OUTPUT))
     story.notes = [quoting(note) for note in notes]
     covered = {each.text: quoting(each.text) for each in judged}
     for number, each in enumerate(judged, 1):
-        story.drafts.append(_draft(each, number, number == len(judged), covered, exhibits, redact))
+        story.drafts.append(_draft(each, number, number == len(judged), covered, exhibits, quoting))
     if judged and (last := judged[-1].verdict):
-        story.dropped = [_covered(claim, covered, redact) for claim in last.dropped]
+        story.dropped = [_covered(claim, covered, quoting) for claim in last.dropped]
     for number, ending in enumerate(endings, 1):
         reason = quoting(ending.report)[:MAX_OUTPUT]
         receipt = "" if ending.receipt is None else exhibits.cite(receipts[ending.receipt])
@@ -152,9 +155,9 @@ def tell(
 
 
 def _draft(
-    judged: Judged, number: int, is_last: bool, covered: dict[str, str], exhibits: Exhibits, redact: Redactor
+    judged: Judged, number: int, is_last: bool, covered: dict[str, str], exhibits: Exhibits, quoting: Redact
 ) -> Draft:
-    text, label, quoting = covered[judged.text], judged.label, redact.with_pieces
+    text, label = covered[judged.text], judged.label
     claims = judged.verdict.claims if judged.verdict else ()
     ends = [found.end() for found in _SENTENCE_END.finditer(text)]
     false = {
@@ -171,7 +174,7 @@ def _draft(
         cited = [place.receipt for place in claim.evidence] or filter(None, [claim.receipt])
         keys = list(dict.fromkeys(map(exhibits.cite, cited)))
         tone = "muted" if claim.ok and bisect(ends, claim.start) in false else claim.status
-        claim = _covered(claim, covered, redact)
+        claim = _covered(claim, covered, quoting)
         options = ("" if is_last else f" --draft {number}") + _span_option(claim, text)
         shown[key] = ShownClaim(key, claim, tone, keys, marked, options)
     # Where claims overlap, the text is marked as the one that fails, and else as the shorter one.
@@ -201,9 +204,9 @@ def _span_option(claim: Claim, draft: str) -> str:
     return f" --span {shlex.quote(words)}" if words and words.isprintable() and MASK not in words else ""
 
 
-def _covered(claim: Claim, covered: dict[str, str], redact: Redactor) -> Claim:
+def _covered(claim: Claim, covered: dict[str, str], quoting: Redact) -> Claim:
     """A claim may be too short a piece of a secret to be known for one, so it is cut from its redacted draft."""
-    span, quoting = slice(claim.start, claim.end), redact.with_pieces
+    span = slice(claim.start, claim.end)
     text = next((covered[draft][span] for draft in covered if draft[span] == claim.text), None)
     return replace(
         claim,
