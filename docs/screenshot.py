@@ -56,13 +56,14 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         os.environ["HARNESS_LEDGER_KEY"] = os.urandom(16).hex()
         ledger, report = Path(folder, "ledger.db"), Path(folder, "report.html")
+        os.environ["HARNESS_LEDGER"] = str(ledger)
         record(ledger)
-        subprocess.run([sys.executable, "-m", "harness", "report", "--ledger", ledger, "--output", report], check=True)
+        subprocess.run([sys.executable, "-m", "harness", "report", "--output", report], check=True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1040, "height": 900})
+        page = browser.new_page(viewport={"width": 1040, "height": 1200})
         page.goto(report.as_uri())
-        box = page.locator("#attention").bounding_box()
-        clip = {"x": 0, "y": 0, "width": 1040, "height": box["y"] + box["height"] + 24}
+        box = page.locator(".run[open]").bounding_box()
+        clip = {"x": 0, "y": 0, "width": 1040, "height": box["y"] + box["height"] + 76}
         page.screenshot(path=Path(__file__).with_name("report.png"), clip=clip)
 
 

@@ -27,6 +27,7 @@ from harness.ledger.pruning import prunable
 from harness.ledger.pruning import prune as remove
 from harness.ledger.rates import Tally
 from harness.ledger.rates import rates as tallied
+from harness.ledger.runs import GATE
 
 TASK_WIDTH = 50
 INDENT = " " * 20
@@ -301,7 +302,9 @@ def _said(entry: Entry) -> Iterator[tuple[str, str]]:
         case "decision":
             yield entry["action"], entry["text"] or entry["code"]
         case "would":
-            yield "would", f"{entry['outcome'] or entry['action']} ({entry['code']})\n{entry['text']}"
+            # A revision would only repeat the verdict above.
+            text = "" if entry["code"] == GATE else entry["text"]
+            yield "would", f"{entry['outcome'] or entry['action']} ({entry['code']})\n{text}"
         case "review":
             yield "review", f"{entry['model']}: {entry['error'] or entry['reply']}"
         case "label":
