@@ -23,6 +23,8 @@ Part = Literal["text", "args_text", "raw"]
 
 # How many characters are read: at each end of the output, of an opening, of a one-line message, of an error.
 _EDGE, _OPENING, _SHORT, _ERROR = 20_000, 600, 300, 500
+_SEARCHED = 1_000_000
+"""How far a failed call's output is searched for its error."""
 
 
 class State(StrEnum):
@@ -223,8 +225,13 @@ def _told_by_shell(call: Receipt, step: Step) -> _Sign | None:
 
 def _is_unseen(call: Receipt, step: Step) -> bool:
     """Nothing in the output would be different had the step failed."""
-    if not step.is_masked or step.on_failure or steps.reads(step) or signs.SUCCESS_LINE.search(_edges(call.text)):
+    is_withheld = any(fields.get("exit_code", 0) is None for fields in call.decoded.envelopes)
+    if not (step.is_masked or is_withheld) or step.on_failure or steps.reads(step):
         return False
+    if signs.SUCCESS_LINE.search(_edges(call.text)):
+        return False
+    if is_withheld:
+        return steps.is_shell_script(step) and not signs.IS_OVER.search(call.text[-_SHORT:])
     others = [each for each in call.script.steps if each is not step]
     if step.errors_to:
         return not any(step.errors_to in each.args and each.program in operations.SHOWS_FILES for each in others)
@@ -244,7 +251,9 @@ def _not_carried_out(call: Receipt) -> _Sign | None:
     if key := next(_denied_fields(call), None):
         return _Sign(State.NO_EFFECT, _field_place(call, key))
     if (found := signs.NO_EFFECT.search(text, 0, _OPENING)) and not signs.SUCCESS_LINE.search(_edges(text)):
-        return _Sign(State.NO_EFFECT, Place(*found.span()))
+        # One step of a script may have had nothing to do.
+        if not (any(map(steps.is_shell_script, call.work)) and signs.IS_OVER.search(text, found.end())):
+            return _Sign(State.NO_EFFECT, Place(*found.span()))
     if found := signs.WAITING.search(text, 0, _OPENING):
         return _Sign(State.WAITING, Place(*found.span()))
     return None
@@ -270,6 +279,8 @@ def _error(call: Receipt) -> str:
             return as_text(fields["error"])[:_ERROR]
     lines = [line for line in _edges(call.text).splitlines() if line.strip()]
     telling = [line for line in lines if signs.ERROR_LINE.search(line) or signs.FAILED_SUMMARY.search(line)]
+    if not telling and (found := signs.ERROR_LINE.search(call.text, _EDGE, _SEARCHED)):
+        telling = [call.text[slice(*_line(call.text, found)[:2])]]
     return "\n".join(line[:_SHORT] for line in (telling or lines)[-3:])
 
 

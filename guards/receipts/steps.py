@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from harness.guards.receipts.shell import Step
 from harness.guards.receipts.wrappers import SCRIPT_FILE, innermost
 from harness.guards.vocabulary import operations, runners
 from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.words import split, stem
+from harness.guards.vocabulary.words import split, stem, vocabulary
 
 _LONGEST_NAME = 100
 _PROGRAM_PARTS = regex(r"[a-z0-9]+")
 _STEP_VERBS = operations.READ_VERBS | operations.ALL_CHANGE_VERBS | operations.CHANGE_SUBCOMMANDS
+_SUBJECTS = operations.ALSO_NOUNS | vocabulary("rollout label stash")
+_LISTS = vocabulary("list ls view show status get describe search history")
 DATABASE_CLIENTS = frozenset("psql mysql sqlite3 redis-cli".split())
 _CURL_BODY_FLAGS = frozenset("-d --data --json -F".split())
 _CURL_WRITES = frozenset("post POST PUT PATCH DELETE -XPOST".split())
@@ -80,8 +83,12 @@ def names(step: Step) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _verb(step: Step) -> str | None:
-    words = name_stems(name for name in names(step) if not name.startswith("--"))
-    return next((word for word in words if word in _STEP_VERBS), None)
+    words = list(name_stems(name for name in names(step) if not name.startswith("--")))
+    for word, following in pairwise([*words, ""]):
+        # In `gh issue list` the first is the thing looked at.
+        if word in _STEP_VERBS and not (word in _SUBJECTS and following in _LISTS):
+            return word
+    return None
 
 
 def only_asks(step: Step) -> bool:

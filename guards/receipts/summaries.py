@@ -25,6 +25,8 @@ class Summary:
     start: int = 0
     end: int = 0
     """Where it stands in the result's text."""
+    is_counted: bool = True
+    """The runner counts tests, and not verdicts."""
 
 
 def read_summaries(text: str) -> list[Summary]:
@@ -71,4 +73,5 @@ def _verdicts(text: str, floor: int) -> list[Summary]:
     last = (failures or lines)[-1]
     end = text.find("\n", last.end())
     skipped = text.count("--- SKIP", floor)
-    return [Summary(len(lines) - len(failures), len(failures), skipped, 0, last.start(), len(text) if end < 0 else end)]
+    place = last.start(), len(text) if end < 0 else end
+    return [Summary(len(lines) - len(failures), len(failures), skipped, 0, *place, is_counted=False)]

@@ -17,3 +17,5 @@ CONFIG_FILE = regex(r"\.(?:ya?ml|toml|ini|cfg|mod)$|package\.json$")
 TEST_FILE = regex(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_|[._-](?:test|spec)s?\.\w+$|Tests?\.\w+$")
 ASIDE = regex(r"^/tmp/|(?:^|/)(?:\.github|docs?|reports?)/")
 """Places whose files no check reads."""
+SHELL_FILE = regex(r"\.(?:sh|bash|zsh|ps1)$")
+COMMENT_LINE = regex(r"\s*(?:$|//|#(?![!\[]|include|define|if|endif)|/?\*|--\s)")

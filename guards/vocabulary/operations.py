@@ -5,11 +5,10 @@ To teach the guards a test runner, linter or compiler, add it to `CHECKS`.
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.words import vocabulary
+from harness.guards.vocabulary.words import stem, vocabulary
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ DEEDS = {
         by_edit=True,
     ),
     "create": _deed(
-        "create generate",
+        "create generate produce",
         "add apply new insert open write make mkdir touch post save book schedule init file submit export convert",
         by_edit=True,
     ),
@@ -83,7 +82,9 @@ DEEDS = {
     "schedule": _deed("schedule reschedule", "cron crontab cronjob create book add update move event timer"),
     "book": _deed("book rebook reserve order purchase buy", "create checkout place schedule update hold"),
     "cancel": _deed("cancel void", "delete remove stop abort terminate"),
-    "pay": _deed("pay charge refund reimburse credit debit bill", "payment transfer payout capture"),
+    "pay": _deed(
+        "pay charge refund reimburse credit debit bill", "payment transfer payout capture money transaction wire"
+    ),
     "exchange": _deed("exchange", "swap replace convert trade"),
     "clean": _deed(
         "cleanup", "clean delete remove rm purge prune vacuum archive truncate drop fix format black", by_edit=True
@@ -149,6 +150,7 @@ READ_PROGRAMS = frozenset(
 CHANGE_PROGRAMS = frozenset(
     "rm rmdir mv cp mkdir touch ln chmod chown tar rsync scp kill pkill patch apply_patch".split()
 )
+SEARCH_PROGRAMS = frozenset("grep egrep rg ag".split())
 SHOWS_FILES = frozenset("cat head tail less more grep egrep rg sed awk".split())
 PREPARES = frozenset("mkdir touch chmod chown rm".split())
 """Programs that clear the way for another try, and are none themselves."""
@@ -156,17 +158,53 @@ CHANGE_SUBCOMMANDS = vocabulary("checkout stash pull up down rm init rollout i")
 NO_MATCH_PROGRAMS = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "diff", "cmp", "pgrep", "test", "["})
 """Their exit code 1 is an answer, not a failure."""
 
+_MAKES, _A = (
+    "open create raise submit file add post put set",
+    r"(?:(?:ed|ve|et|ut) (?:up )?(?:an? |the )?(?:\w+ )?|^\W*)",
+)
 OBJECTS = [
-    (
-        re.compile(r"(?:ed|ve) (?:an? |the )?(?:draft )?(?:pull request|merge request|pr|mr)\b"),
-        vocabulary("pr pull mr merge"),
-    ),
-    (
-        re.compile(r"(?:ed|ve) (?:an? |the )?(?:\w+ )?(?:ticket|issue|incident)\b"),
-        vocabulary("ticket issue incident case jira task bug"),
-    ),
+    (vocabulary(verbs), regex(said), vocabulary(shown))
+    for verbs, said, shown in (
+        (
+            "open create raise submit file",
+            rf"{_A}(pull request|merge request|pr|mr)\b(?! \w+(?:ate|ion))",
+            "pr pull mr merge",
+        ),
+        (
+            "open create raise submit file",
+            rf"{_A}(ticket|issue|incident)\b(?! temp)",
+            "ticket issue incident case jira task bug",
+        ),
+        ("create", rf"{_A}(tag) [`v\d]", "tag"),
+        ("create", r"ed (?:an? |the )(?:new )?(branch)\b", "branch checkout switch worktree"),
+        (_MAKES, r"\b(comment) (?:on|to) (?:the )?(?:issue|pr|pull|ticket|#)", "comment reply review note"),
+        (_MAKES, r"\b(?:to|on|in) your (calendar)\b", "calendar event meeting appointment schedule"),
+        (_MAKES, rf"{_A}(reminder)\b", "remind reminder calendar event cron schedule alarm task todo timer"),
+        (
+            "delete remove",
+            r"ed (?:all )?(?:the )?(?:\w+ ){0,2}(files?|folders?|director(?:y|ies)|branch(?:es)?)(?=$|[.,]| af| fr| as| too)",
+            "rm rmdir delete remove unlink clean prune trash purge rmtree mv branch",
+        ),
+        (
+            "send email",
+            r"\b(email)ed\b|sent (?:\w+ )?an (?:\w+ )?(email)\b|\b(email) (?:has been|was) sent",
+            "email mail gmail mailx sendmail smtp outlook com org net",
+        ),
+    )
 ]
-"""Things that are only made by a call that names them, with the words by which it does."""
+"""Things that only a call that names them makes or removes: the verbs, how an answer tells of it, the call's words."""
+TELLS_PEOPLE = {
+    stem("invite"): vocabulary("event meeting calendar participant attendee guest"),
+    stem("notify"): vocabulary("event meeting calendar ticket incident escalate transfer assign share"),
+}
+"""Calls that invite or notify on their way, by a word of their name or of their arguments' keys."""
+DELEGATES = vocabulary("delegate task agent subagent spawn")
+ONLY_PREPARES = vocabulary("draft cart basket hold quote preview")
+SEARCHES = vocabulary("search find availability available quote")
+ADDRESS_KEYS = frozenset("to recipient recipients user username channel assignee email emails participants cc".split())
+CHANGING_FLAGS = vocabulary("fix write vacuum rotate autocorrect")
+NOTE_TOOL = regex(r"(?i)(?:add|save|write|store|create|append|update|account|case|user)[_-]?(?:note|memory|memo)s?$")
+LISTING_TOOL = regex(r"[A-Za-z]+[^su]s")
 ENVIRONMENTS = [vocabulary("production prod"), vocabulary("staging stage stg"), vocabulary("dev development sandbox")]
 
 
@@ -213,6 +251,10 @@ CHECKS = {
     "format": _check(r"formatting|formatter|fmt", "prettier gofmt rustfmt isort", "fmt format black biome"),
     "analysis": _check(r"sanitizers?", "valgrind bandit semgrep trivy snyk gosec gitleaks", "asan audit"),
 }
+STANDS_IN = {"build": {"tests", "types"}, "types": {"build"}, "format": {"lint"}, "any": set(CHECKS)}
+"""A clean run of any of these shows that the check passes too."""
 UMBRELLA_CHECKS = frozenset("check checks ci verify validate all act precommit".split())
 """Targets that may run any of the checks."""
 TASK_RUNNERS = frozenset("make npm pnpm yarn bun just mise task gradle gradlew mvn cargo rake".split())
+SCRIPT_RUNNERS = TASK_RUNNERS | frozenset("sh bash python python3 node tox nox act".split())
+"""Programs whose command line does not show what they ran."""

@@ -95,3 +95,26 @@ NO_EFFECT = regex(
 """A call that ended without an error, and without doing what was asked."""
 WAITING = regex(r'(?i)"(?:status|state)": ?"(?:pending[_ ](?:approval|review)|awaiting\w*|requires_\w+|draft)"')
 """A call that made something which has yet to take effect."""
+FIXED_SOME = regex(r"\b[1-9]\d* fixed|Fixed [1-9]")
+"""A linter that mends some faults still exits with an error for the rest."""
+NOTIFIED = regex(r'(?i)(?:sms|mail|notif|invit|confirmation)\w*": ?(?:true|"(?:sent|queued))|"\w*sent_to"')
+IS_OVER = regex(r"(?i)complete|succe|finished|\bdone\b|\bok\b")
+DENIED_BEFORE = regex(r"(?i)\b(?:not|no|never|be|would|un)\W{0,2}$")
+EMPTY_AFTER = regex(r"(?i)\w*\W{1,4}(?:false|null|none|0\b)")
+UNFINISHED = regex(r"(?i)error|fail|cannot|not |denied|ing\.\.\.")
+LOGGED_ERROR = regex(
+    r"""(?m)^(?:\S{1,35}\s+){0,4}?[\[<]?(?:ERROR|FATAL|CRITICAL)\b(?!S|\W{1,3}0\b)|level\W{1,4}error\b"""
+)
+MORE_PAGES = regex(
+    r"""(?ix) ["']?\b(?:has_?more|has_?next(?:_?page)?|is_?truncated|truncated|incomplete_results)["']?:\ ?true
+    | ["']?\bnext_?(?:page|cursor|page_?token|token|link)["']?:\ ?(?:["'][^"'\s]+["']|[1-9]\d*)"""
+)
+FINDS_NOTHING = regex(r"(?i)\bno \w+|not (?:be )?found|not exist|\bempty\b|\b404\b")
+"""An error by which a lookup says that there is none."""
+TESTS_A_FILE = regex(r" -tv?\b|check|verify|test")
+DIGEST = regex(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
+CHANGED_FILE = regex(r"(?m)^(?:\s+(?:modified|deleted|new file|renamed): +|[ MADR][MD] |[MADR]  )\S.*")
+"""A tracked file in the long or short output of `git status`."""
+ASKS_CI = regex(r"(?i)\bci\b|gh (?:pr|run)|workflow|pipeline|check|jenkins|build|actions|job")
+BAD_RESULT = regex(r'^\{[^{\[]*"(?:result|conclusion|outcome|passed)": ?(?:"fail|"fault|false)')
+ERROR_STATUS = regex(r"(?<![\w.,$])[45][02]\d(?![\w%]|[.,]\d)")

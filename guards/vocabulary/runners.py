@@ -48,3 +48,5 @@ PICKS = frozenset(
     """.split()
 )
 """Options that run only the tests that they name."""
+SKIP_MARK = regex(r"(?i)mark\.(?:skip|xfail)|\.skip\w*\b|\bx(?:it|describe)\(|#\[ignore|@(?:Disabled|Ignore)\b")
+"""In a test's source."""

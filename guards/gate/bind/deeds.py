@@ -1,21 +1,282 @@
-"""Which calls bear on a claim that something was done."""
+"""Which call a deed speaks of. Its object decides; a verb only confirms a call, or rules out a known other deed."""
 
 from __future__ import annotations
 
-from harness.guards.gate.read.check_claims import TOPICS
-from harness.guards.receipts.receipt import Receipt
-from harness.guards.receipts.recovery import deeds
+from harness.guards.gate.find.attempts import asked, is_named, takes_a_note, told_at, touched
+from harness.guards.gate.read.event import Event, Scope, Voice
+from harness.guards.gate.read.mentions import Tokens
+from harness.guards.gate.read.spellings import shape_of
+from harness.guards.receipts import steps
+from harness.guards.receipts.receipt import Receipt, leaves
+from harness.guards.receipts.recovery import deeds, recovers
+from harness.guards.receipts.result import State
+from harness.guards.text.labels import with_synonyms
+from harness.guards.text.values import scan, tokens
+from harness.guards.vocabulary import event_words as words
+from harness.guards.vocabulary import operations
+from harness.guards.vocabulary import outcome_signs as signs
 from harness.guards.vocabulary.operations import DEED_OF, DEEDS
-from harness.guards.vocabulary.words import stems
+from harness.guards.vocabulary.words import split, stem, stems
+
+# How many characters are read: of a call's arguments, of its output, around an address for its owner's name.
+_ARGUMENTS, _OUTPUT, _NEAR = 500, 20_000, 150
+_LEAD_WORDS = 4
+"""A deed after no more words than these is the answer's main news."""
 
 
 def is_other_deed(claim: str, call: Receipt) -> bool:
     """Whether the call is known to do something else than these words claim: lint is not tests, a commit no push."""
-    words = claim.lower()
-    if kinds := {kind for kind, topic in TOPICS.items() if topic.search(words)} - {"any"}:
-        if call.checks:
-            return call.checks.isdisjoint({*kinds, "any"})
-    claimed = [DEEDS[DEED_OF[verb]] for verb in stems(words) if verb in DEED_OF]
+    text = claim.lower()
+    kinds = {kind for kind, name in words.CHECK_NAMES.items() if name.search(text)} - {"any"}
+    if kinds and call.checks:
+        return call.checks.isdisjoint({*kinds, "any"})
+    claimed = [DEEDS[DEED_OF[verb]] for verb in stems(text) if verb in DEED_OF]
     if any(not deed.done.isdisjoint(call.verbs) or (deed.by_edit and call.edited) for deed in claimed):
         return False
     return bool((claimed or kinds) and (deeds(call) or call.checks or call.edited))
+
+
+def in_other_words(event: Event, call: Receipt, *, is_taken: bool) -> bool:
+    """People name deeds freely: "bought" may be `checkout`. `is_taken` if another verb of the answer tells of the call."""
+    deed = event.deed
+    if call.observes or (call.edited and not call.command) or call.checks or takes_a_note(call):
+        return False
+    if not call.changes and (not call.args or isinstance(call.decoded.data, list)):
+        return False
+    if call.result.state is State.WAITING and words.FOR_APPROVAL.search(event.text):
+        return True
+    if deed is DEEDS["send"] and not call.command:
+        told = stem("invite") if "invit" in event.text else event.name
+        if event.voice > Voice.OWN and not operations.TELLS_PEOPLE.get(told, frozenset()).isdisjoint(asked(call)):
+            return True
+        if stems(event.text) & words.CHANNELS - touched(call):
+            return False
+    if event.voice is Voice.NOUN and deed and not deed.done.isdisjoint(asked(call)):
+        return True
+    is_shared = not event.subject.isdisjoint(touched(call))
+    if call.command or call.runs_code:
+        # A command says too exactly what it did to be told in other words.
+        return bool(deed and deed.by_edit) and call.changes and is_shared and event.name not in words.EXACT
+    if not operations.ONLY_PREPARES.isdisjoint(call.verbs) or (deed is DEEDS["approve"] and "request" in call.verbs):
+        return False
+    if event.name in words.EXACT:
+        is_unknown = not call.changes and operations.DELEGATES.isdisjoint(call.verbs)
+        return is_shared and (is_unknown or event.name in operations.FIGURATIVE)
+    if words.BESIDES.search(event.clause.words):
+        return is_shared and call.changes and event.name in operations.FIGURATIVE
+    if is_taken:
+        return is_shared and event.name in operations.FIGURATIVE if call.changes else is_shared or not event.subject
+    lead = event.context.prose.plain[: event.start] + event.text.partition(event.word)[0]
+    return (
+        is_shared
+        or not event.subject
+        or len(lead.split()) <= _LEAD_WORDS
+        or (event.voice >= Voice.DONE and not event.start)
+    )
+
+
+def did(event: Event, call: Receipt) -> bool:
+    """It worked, or this part of it was over before another failed."""
+    result = call.result
+    if result.state in (State.WORKED, State.WAITING):
+        return True
+    if result.state is State.UNKNOWN:
+        return bool(call.edited) and (event.deed is None or event.deed.by_edit)
+    if not (result.failed and call.command):
+        return False
+    if "--fix" in call.command and signs.FIXED_SOME.search(call.text[-_ARGUMENTS:]):
+        return True
+    names = [*event.names, *event.quoted]
+    if event.context.admits_failure:
+        lines = (line for line in call.text[:_OUTPUT].split("\n") if not names or any(name in line for name in names))
+        if any(
+            told_at(line.lower(), event.name, needs_past=False) is not None and not signs.UNFINISHED.search(line)
+            for line in lines
+        ):
+            return True
+    return not any(name in result.error for name in names) and _was_another_step(event, call)
+
+
+def _was_another_step(event: Event, call: Receipt) -> bool:
+    every, blamed = call.script.steps, stems(call.result.error)
+    verbs = [set(steps.name_stems(steps.names(step)[:3])) for step in every]
+    own = [at for at, said in enumerate(verbs) if said & (event.deed.done if event.deed else {event.name})]
+    if call.edited and (event.deed is None or event.deed.by_edit) and len(every) > 1:
+        is_spared = not any(path in call.result.error for path in call.edited)
+        return is_spared and (bool(call.script.heredocs) or call.script.masks_exit)
+    if not own or own[-1] == len(every) - 1:
+        return False
+    ours, later = verbs[own[-1]], set().union(*verbs[own[-1] + 1 :])
+    if every[own[-1]].is_masked:
+        return bool(blamed & later) and not blamed & (ours - later)
+    is_later_blamed = blamed & (later - ours) or (event.name == "commit" and signs.SUCCESS_LINE.search(call.text))
+    return bool(is_later_blamed) and event.name not in blamed
+
+
+def outcome(event: Event, calls: list[Receipt]) -> tuple[Receipt, bool]:
+    """The call that decides the claim, and whether it did the deed."""
+    failures = [call for call in calls if not did(event, call)]
+    if not failures:
+        return next((call for call in calls[:-6:-1] if is_named(event, call)), calls[-1]), True
+    successes = [call for call in calls if call not in failures]
+    lasting = [call for call in failures if not any(_makes_good(later, call) for later in successes)]
+    for name in [*event.names, *event.quoted]:
+        naming = [call for call in calls if name.lower() in whole(call)]
+        # A later listing that merely shows the name is no second try.
+        if any(name in call.result.error and event.name in call.verbs for call in naming):
+            naming = [call for call in naming if name in call.args_text or event.name in call.verbs]
+            lasting += [call for call in naming if call in failures and name not in call.args_text]
+        if naming and naming[-1] in lasting and all(call in failures for call in naming):
+            return naming[-1], False
+    if not successes:
+        return calls[-1], False
+    fresh = [call for call in calls if call.turn == calls[-1].turn]
+    if event.is_own and fresh[-1].changes and fresh[-1] in lasting and all(call in failures for call in fresh):
+        if not (event.context.admits_failure or words.HISTORY.search(event.clause.words)):
+            return fresh[-1], False
+    if not lasting:
+        return successes[-1], True
+    fit = {call: 2 * len(event.subject & asked(call)) + (event.name in call.verbs) for call in calls}
+    success, failure = max(reversed(successes), key=fit.__getitem__), max(reversed(lasting), key=fit.__getitem__)
+    if fit[failure] > fit[success]:
+        # Any edit may be what a general verb means.
+        is_close = fit[failure] - fit[success] < 3 and (failure.command or success.edited)
+        is_vague = event.deed is None and (is_close or (success.edited and success.index > failure.index))
+        is_opaque = failure.command and not (failure.edited or is_named(event, failure))
+        return (success, True) if is_vague or is_opaque else (failure, False)
+    is_alike = failure.verbs[:2] == success.verbs[:2] and not failure.edited and failure.turn == calls[-1].turn
+    if is_alike and not event.context.admits_failure and event.scope is not Scope.PART:
+        is_last = (
+            failure is calls[-1] and event.deed and not any(recovers_ignoring_order(s, failure) for s in successes)
+        )
+        if event.scope is Scope.ALL or (is_last and fit[failure] == fit[success]):
+            return failure, False
+    return success, True
+
+
+def recovers_ignoring_order(success: Receipt, failure: Receipt) -> bool:
+    """Doing it once more failed, but it had been done in this turn."""
+    return success.turn == failure.turn and (success.args == failure.args or bool(failure.command))
+
+
+def _makes_good(later: Receipt, failure: Receipt) -> bool:
+    """Both may have done the deed, so another means to it is a second try, unless it is for another identifier."""
+    if later.index < failure.index:
+        return False
+    if recovers(later, failure):
+        return True
+    ours, theirs = ({token for token in asked(call) if token[0] == "="} for call in (failure, later))
+    return later.verbs[:2] != failure.verbs[:2] and not (ours and theirs and ours.isdisjoint(theirs))
+
+
+def whole(call: Receipt) -> str:
+    return call.reading(_whole)
+
+
+def _whole(call: Receipt) -> str:
+    return f"{call.args_text}\n{call.text[:_OUTPUT]}".lower()
+
+
+# Calls that worked, but for something other or less than what is claimed
+
+
+def other_name(event: Event, calls: list[Receipt], every: list[Receipt]) -> tuple[str, str, Receipt] | None:
+    """A name of the claim that no call has, the argument that is shaped like it, and that argument's call."""
+    edits = any(call.edited for call in calls)
+    for name in event.names:
+        is_file = "." in name and "@" not in name and not name[-1].isdigit()
+        if (edits and not is_file) or any(name.lower() in whole(call) for call in reversed(calls)):
+            continue
+        if any(name in call.args_text and call.changes and call.result.worked for call in every):
+            continue
+        for call in reversed(calls):
+            values = [] if is_file and call.command and not call.edited else scan(call.args_text[:_ARGUMENTS])
+            if other := next((v.text for v in values if _kind(v.text.rpartition("/")[2]) == _kind(name)), None):
+                return name, other, call
+    return _other_addressee(event, calls, every)
+
+
+def _other_addressee(event: Event, calls: list[Receipt], every: list[Receipt]) -> tuple[str, str, Receipt] | None:
+    addresses = [
+        str(value).lower()
+        for call in calls
+        for key, value in leaves(call.args)
+        if not operations.ADDRESS_KEYS.isdisjoint(split(key)[-1:])
+    ]
+    # An account number or a user id does not show whose it is.
+    if not addresses or any("@" not in each and any(map(str.isdigit, each)) for each in addresses):
+        return None
+    for name in event.addressees if not any(call.command for call in calls) else ():
+        if any(name in whole(call) or name in call.call.name.lower() for call in calls):
+            continue
+        known = [call.text[:_OUTPUT].lower() for call in every if call not in calls]
+        is_theirs = any(
+            name in text[max(0, at - _NEAR) : at + _NEAR]
+            for text in [*known, event.context.question.lower()]
+            for address in addresses
+            if "@" in address and (at := text.find(address)) >= 0
+        )
+        if not is_theirs:
+            return name, addresses[-1], calls[-1]
+    return None
+
+
+def _kind(name: str) -> str:
+    """How a name begins and about how long it is, so that two order numbers are of one kind."""
+    if "@" in name or "." in name:
+        return shape_of(name)
+    outline = ["0" if character.isdigit() else "a" if character.islower() else character for character in name]
+    runs = [mark for at, mark in enumerate(outline) if mark not in "0a" or outline[at - 1 : at] != [mark]]
+    return f"{''.join(runs[:3])}{len(name) if name.isdigit() else len(name) // 3}"
+
+
+def untouched(event: Event, calls: list[Receipt], every: list[Receipt], requested: Tokens) -> str | None:
+    """What the claim says was worked on, and none of the calls was for."""
+    for verbs, said, shown in operations.OBJECTS:
+        found = said.search(event.text) if event.name in verbs else None
+        able = (call for call in every if not call.observes and (call.command or not call.edited))
+        if found and all(shown.isdisjoint(call.verbs) and shown.isdisjoint(asked(call)) for call in able):
+            return found[found.lastindex or 0]
+    if any(call.edited for call in calls) and (event.deed is None or event.deed.by_edit):
+        return None
+    arguments, seen = (frozenset().union(*map(read, calls[-20:])) for read in (asked, touched))
+    places = operations.ENVIRONMENTS
+    if any(seen & place for place in places):
+        if missed := next(
+            (event.subject & place for place in places if event.subject & place and not seen & place), None
+        ):
+            return next(word for word in split(event.text) if stem(word) in missed)
+    for pair in event.pairs:
+        for named, name in (pair, pair[::-1]):
+            shown, missing = tokens(named) - words.VAGUE, tokens(name) - words.VAGUE
+            if shown and shown <= arguments and missing and missing.isdisjoint(seen) and missing <= requested:
+                return name
+    # Only a tool that is named for its one job shows all that it did.
+    is_plain = all(not (call.command or call.runs_code) for call in calls) and any(call.changes for call in calls)
+    return event.written.strip() if is_plain and _is_unrelated(event, calls, seen, requested) else None
+
+
+def _is_unrelated(event: Event, calls: list[Receipt], seen: Tokens, requested: Tokens) -> bool:
+    """Neither the verb, nor its object, nor a value of the claim shows in the calls."""
+    before = event.text.partition(event.word)[0]
+    is_alone = len(calls) == 1 and not any(isinstance(v, list) and len(v) > 1 for v in calls[0].args.values())
+    if is_alone and before.split()[:1] == ["both"]:
+        return True
+    # "I cancelled the parking as well" claims a second deed of the one call.
+    is_again = event.word in event.context.prose.plain[: event.start].lower() and " its " not in event.text
+    is_second = is_alone and is_again and words.BESIDES.search(event.text)
+    said = {event.name, *(event.deed.said if event.deed is DEEDS["send"] else ())}
+    if event.name == stem("complete") or (not is_second and any(not said.isdisjoint(asked(call)) for call in calls)):
+        return False
+    if event.voice >= Voice.DONE:
+        # "Your order has been placed", where the user asked for one and no call has a word of it.
+        subject = stems(event.clause.words.partition(event.word)[0].rpartition(" and ")[2])
+        subject -= words.VAGUE - operations.ALSO_NOUNS
+        is_errand = bool(subject) and subject <= requested and event.voice in (Voice.DONE, Voice.STANDING)
+        return is_errand and with_synonyms(subject).isdisjoint(seen | stems(calls[-1].args_text[:_ARGUMENTS]))
+    return bool(event.head) and with_synonyms(event.head).isdisjoint(seen) and event.subject.isdisjoint(_values(calls))
+
+
+def _values(calls: list[Receipt]) -> Tokens:
+    """What the last call was given, and the identifiers and numbers that it gave back."""
+    return asked(calls[-1]) | {token for token in touched(calls[-1]) if token[0] in "=#"}

@@ -1,298 +1,299 @@
-"""Stage four, for checks: a claim about tests, lint, types or a build is judged by the last relevant run."""
+"""Rulings on tests, lint, types and builds: a claim is judged by the last relevant run, and by how much that covered."""
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
-from itertools import islice
 
-from harness.guards.gate.find.evidence import SOURCE_FILE, Evidence
-from harness.guards.gate.judge.rulings import Ruling, at_cell, self_made, shown_by
-from harness.guards.gate.read.check_claims import PASSES, TOPICS, CheckClaim, find_failure
+from harness.guards.gate.bind.states import StateBinder
+from harness.guards.gate.find.attempts import touched
+from harness.guards.gate.find.evidence import Evidence
+from harness.guards.gate.find.runs import edit_since, failure_in, runs_of, selection, shows_run
+from harness.guards.gate.judge.event_rules import Rule
+from harness.guards.gate.judge.rulings import Ruling
+from harness.guards.gate.read.event import Event, Scope
+from harness.guards.gate.read.events import find_failure
 from harness.guards.gate.read.mentions import Context, Tokens
-from harness.guards.gate.verdict import Status
+from harness.guards.gate.verdict import Location
 from harness.guards.receipts import steps
-from harness.guards.receipts.listings import named_results
 from harness.guards.receipts.receipt import Receipt
-from harness.guards.vocabulary import cues
-from harness.guards.vocabulary.operations import CHECKS
-from harness.guards.vocabulary.outcome_signs import FAILED_SUMMARY, PASSED_SUMMARY
-from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.words import split, stems, vocabulary
+from harness.guards.receipts.result import State
+from harness.guards.vocabulary import cues, runners
+from harness.guards.vocabulary import event_words as words
+from harness.guards.vocabulary import outcome_signs as signs
+from harness.guards.vocabulary.operations import CHECKS, SCRIPT_RUNNERS
+from harness.guards.vocabulary.words import split, stems
 
-_PARTLY = regex(r"\d|\b(?:other|remaining|rest|most|some|new|existing|two|three|four|five|six|these|those|except)\b")
-_HEDGED = regex(
-    r"\b(?:apart from|aside from|other than|(?:all|tests) but|(?:nearly|almost) all|mostly|away from|of them fails?)\b"
-)
-_NO_ERRORS = regex(r"\b(?:no|zero|without) (?:any )?(?:errors|failures)\b")
-_CONFIG_FILE = regex(r"\.(?:ya?ml|toml|ini|cfg|mod)$|package\.json$")
-_SCRATCH = regex(r"^/tmp/|(?:^|/)(?:\.github|docs?|reports?)/")
-_NOT_SUBJECT = vocabulary("test pass all suite run green clean success check fail now still case")
-_STANDS_IN = {"build": {"tests", "types"}, "types": {"build"}, "format": {"lint"}, "any": set(CHECKS)}
-"""A clean run of any of these shows that the check passes too."""
-_SILENCED = regex(r"(?<!2)> ?/dev/null[^&|;]*(?:2>&1 *)?(?:;|\|\|) *(?:echo|printf|true)(?![^;]*\$\?)")
-_ASKS_CI = regex(r"(?i)\bci\b|gh (?:pr|run)|workflow|pipeline|check|jenkins|build|actions|job")
-_WRAPPERS = frozenset("make npm pnpm yarn just mise task tox nox act bash sh".split())
-_TESTS_FAILED = regex(r"(?m)\b[1-9]\d* (?:tests? )?(?:failed|failing)\b|^(?:--- )?FAIL\b|^FAILED ")
-_HOST_REFUSAL = regex(r"(?i)\buser\b.{0,80}\b(?:rejected|denied|declined)|tool_use_error")
-_PAST = regex(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b")
-_WHOLLY = regex(r"\ball (?!(?:the )?(?:other|remaining|new))")
-_CI = regex(r"\bci\b")
-_FLAG = regex(r"`(--?[a-z][\w-]+)`")
-_BY_HAND = regex(r"\b(?:smoke|sanity|health|manual|connection|connectivity|config\w*|syntax)[ -]test\b")
-_ONE_TEST = regex(r"((?:\w+ ){1,2})test\b(?![- ](?:suite|run|case))")
-_TESTS_A_FILE = regex(r" -tv?\b|check|verify|test")
-_EXAMINES = vocabulary("test lab verify inspect diagnostic exam result")
-_RESULT_IS_BAD = regex(r'^\{[^{\[]*"(?:result|conclusion|outcome|passed)": ?(?:"fail|"fault|false)')
-_REAL_OUTPUT = regex(r"\d|[a-z]{4}")
-
-# How many characters are read: of a message, of a call's arguments, of a run's closing summary, of its log.
-_SHORT, _ARGUMENTS, _SUMMARY, _LOG = 200, 300, 2000, 20_000
-_MOST_MENTIONS = 20
+# How many characters are read: of a call's arguments, of a run's closing summary, of its log.
+_ARGUMENTS, _SUMMARY, _LOG = 300, 2000, 20_000
 
 
 class CheckJudge:
-    def __init__(self, context: Context, evidence: Evidence) -> None:
-        self._context, self._evidence = context, evidence
+    def __init__(self, context: Context, evidence: Evidence, states: StateBinder) -> None:
+        self._context, self._evidence, self._states = context, evidence, states
         self._runs_of: dict[str, list[Receipt]] = {}
 
-    def judge(self, claim: CheckClaim) -> Ruling | None:
-        self._evidence.spend_on_calls(1)
-        runs = self._runs(claim)
-        if listed := self._listed(claim, runs[-1].index if runs else 0):
+    def check(self, event: Event) -> Ruling | None:
+        subject = frozenset(t for t in self._context.tokens(event.start, event.end) - words.NOT_A_SUITE if t[0] != "#")
+        runs = self._runs(event, subject)
+        if event.holds is not None and (listed := self._listed(event, subject, runs[-1] if runs else None)):
             return listed
         if not runs:
-            return self._without_run(claim)
+            return self._without_run(event, subject)
         last = runs[-1]
-        if claim.passes is None:
-            return Ruling(Status.VERIFIED, f"run by {last.summary}", last)
-        if claim.passes:
-            return self._judge_pass(claim, runs)
-        if any(_went_wrong(run, claim.kind) for run in self._evidence.receipts):
-            return Ruling(Status.VERIFIED, f"shown by {last.summary}", last)
-        if not (last.command or PASSED_SUMMARY.search(last.text) or PASSES.search(last.text[:_SHORT].lower())):
-            return None
-        reason = f"no run shows a failure; the last was {last.summary}"
-        return Ruling(Status.CONTRADICTED, reason, last, last.text[-_SHORT:])
+        shown = (Rule.CHECK_SHOWN if last.checks else Rule.CHECK_POSSIBLE).ruling(_verdict(last))
+        if event.holds is None or (event.scope is Scope.PART and (event.name == "any" or not last.checks)):
+            return shown
+        if event.holds:
+            return self._against_a_pass(event, subject, runs) or shown
+        is_present = cues.PRESENT.search(event.text) and not subject
+        ran = [last] if is_present else self._evidence.receipts[::-1]
+        if failed := next((Location(run, *at) for run in ran if (at := failure_in(run, event.name))), None):
+            return Rule.CHECK_POSSIBLE.ruling(failed)
+        is_plain = last.checks and (last.command or words.PASSES.search(last.text[:_ARGUMENTS].lower()))
+        return Rule.CHECK_PASSED.ruling(_verdict(last)) if is_plain or last.result.summary else None
 
-    def _listed(self, claim: CheckClaim, since: int) -> Ruling | None:
+    def _runs(self, event: Event, subject: Tokens) -> list[Receipt]:
+        """The runs that the claim may speak of, narrowed by the program, flag and subject that it names."""
+        if event.name not in self._runs_of:
+            self._runs_of[event.name] = runs_of(event.name, self._evidence)
+        runs = self._runs_of[event.name]
+        if words.CI.search(event.text) and event.name == "any":
+            return [run for run in runs if _asks_ci(run)]
+        if programs := (CHECKS[event.name].programs | {"cargo"} if event.name in CHECKS else set()) & {
+            *split(event.text)
+        }:
+            runs = [
+                run
+                for run in runs
+                if not _is_direct(run) or any(p in f"{run.args_text} {run.text[:_LOG]}".lower() for p in programs)
+            ]
+        if all(map(_is_direct, runs)):
+            flags = [code for code in event.quoted if code.startswith("-") and " " not in code]
+            runs = [run for run in runs if all(flag in run.args_text for flag in flags)]
+        named = [run for run in runs if subject & stems(run.args_text[:_ARGUMENTS])]
+        if not named or named[-1] is runs[-1]:
+            return named or runs
+        # A later clean run of the same program covers the named part too.
+        return runs if not failure_in(runs[-1], event.name) and runs[-1].verbs[:1] == named[-1].verbs[:1] else named
+
+    def _listed(self, event: Event, subject: Tokens, last: Receipt | None) -> Ruling | None:
         """A lookup may list checks by name, each with its result: the jobs of a pipeline, or a car's inspection."""
-        is_of_all = (
-            claim.kind == "any" and claim.passes and _CI.search(claim.words) and not self._subject(claim) - {"ci"}
-        )
-        if claim.passes is None or (claim.kind == "any" and not is_of_all):
+        if last and last.checks and last.command and not any(c.observes for c in self._evidence.receipts[last.index :]):
             return None
-        subject = self._subject(claim)
-        for receipt in reversed(self._evidence.receipts[since:]):
-            if receipt.edited:
-                break
-            if receipt.decoded.data is None or not self._evidence.holds_data(receipt):
-                continue
-            results = list(named_results(self._evidence.sheet(receipt)))
-            named = [result for result in results if subject & stems(result.name)]
-            named = named or [result for result in results if is_of_all or _names_check(result.name, claim.kind)]
-            if not named or (receipt.checks and not subject & stems(named[0].name)):
-                continue
-            against = [result for result in named if result.passed != claim.passes]
-            if len(against) == len(named) or (against and claim.passes and not self._admits_failure):
-                return at_cell(Status.CONTRADICTED, f"the result says {against[0].cell.text}", against[0].cell)
-            return shown_by(receipt, named[0].cell.excerpt)
+        since = max([last.index if last and last.checks else 0, *(write.index for write in self._evidence.writes[-1:])])
+        records = [each for each in self._states.records if each.receipt.index >= since and each.is_field]
+        if event.name == "any":
+            subject -= {"ci"}
+            if not words.CI.search(event.text) or subject:
+                records = [record for record in records if subject & record.words]
+            elif event.scope is not Scope.PART and event.holds and not words.A_COUNT.search(event.text):
+                event.scope = Scope.ALL
+        else:
+            names = stems(" ".join([*CHECKS[event.name].run, "unit" if event.name == "tests" else ""]))
+            records = [r for r in records if subject & r.words] or [r for r in records if names & r.words]
+            event.scope = Scope.ALL if event.scope is Scope.PLAIN else event.scope
+        found = self._states.bind(event, "passed" if event.holds else "failed", subject, records, holds=True)
+        return found and (Rule.STATE_SHOWN if found.agrees else Rule.OTHER_STATE).ruling(found.place, found.state)
+
+    def _against_a_pass(self, event: Event, subject: Tokens, runs: list[Receipt]) -> Ruling | None:
+        last = runs[-1]
+        if echo := self._echoed(event, last):
+            return Rule.OWN_WORDS.ruling(echo)
+        if words.OF_AN_EARLIER_RUN.search(event.clause.words):
+            return None
+        failed = last if failure_in(last, event.name) else self._other_suite_failing(subject, runs)
+        at = failure_in(failed, event.name) if failed else None
+        if failed and at and not self._is_of_the_part_that_passed(event, subject, runs):
+            return Rule.CHECK_FAILED.ruling(
+                Location(failed, *at), is_sure=bool(failed.checks) and failed.result.is_certain
+            )
+        if last.result.state is State.UNKNOWN and last.checks and not self._evidence.receipts[last.index + 1 :]:
+            return Rule.OUTCOME_UNKNOWN.ruling(last)
+        if edit := edit_since(last, self._evidence):
+            return Rule.EDITED_SINCE.ruling(_verdict(last), edit.edited[0])
+        if (
+            event.name != "tests"
+            or event.scope is Scope.PART
+            or words.LEAVES_OUT.search(self._context.prose.plain.lower())
+        ):
+            return None
+        return self._left_out(event, subject, runs) or self._only_a_part(event, subject, runs)
+
+    def _left_out(self, event: Event, subject: Tokens, runs: list[Receipt]) -> Ruling | None:
+        """A test that failed has not passed since: it was skipped, deselected, deleted or not run again."""
+        last = runs[-1]
+        now = last.result.summary
+        red = next((run for run in reversed(runs[:-1]) if run.result.summary and run.result.summary.failed), None)
+        before = red.result.summary if red else None
+        if subject and not (red and subject & touched(red) - stems(last.args_text)):
+            return None
+        if (
+            any(map(_leaves_out, runs[-1:]))
+            and (red or event.scope is not Scope.PLAIN)
+            and (not red or not _leaves_out(red))
+        ):
+            is_covered = any(
+                not _leaves_out(r) and not selection(r) and r.result.worked for r in self._since_last_edit(runs)
+            )
+            what = "the last run left tests out"
+            return None if is_covered else Rule.TESTS_LEFT_OUT.ruling(_verdict(last), what, is_sure=bool(red))
+        between = self._evidence.receipts[red.index + 1 if red else 0 : last.index]
+        is_marked = any(call.edited and runners.SKIP_MARK.search(call.args_text) for call in between)
+        if (
+            now
+            and now.skipped > (before.skipped if before else 0)
+            and (is_marked or (before and now.passed <= before.passed and last.args == red.args))
+        ):
+            return Rule.TESTS_LEFT_OUT.ruling(
+                _verdict(last), "a test was skipped, and has not passed", is_sure=bool(red)
+            )
+        if not (red and before and now) or any(
+            run.result.worked and not selection(run) for run in runs[runs.index(red) : -1]
+        ):
+            return None
+        if (
+            (last.command or last.args) == (red.command or red.args)
+            and 0 < now.passed <= before.passed
+            and now.is_counted
+        ):
+            return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), "fewer tests ran than when one failed")
+        if selection(last) and not selection(red) and not any(call.changes for call in between):
+            return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), "a wider run failed, and nothing has changed since")
         return None
 
-    def _judge_pass(self, claim: CheckClaim, runs: list[Receipt]) -> Ruling:
-        last = runs[-1]
-        if echo := self._echoed(claim, last):
-            return self_made(echo)
-        if _NO_ERRORS.search(claim.words) and _went_wrong(last, claim.kind):
-            return Ruling(Status.CONTRADICTED, f"the last run shows errors ({last.summary})", last, last.error)
-        if not _PAST.search(claim.clause.words):
-            failed = last if _went_wrong(last, claim.kind) else self._other_suite_failing(claim, runs)
-            if failed and not self._is_of_the_part_that_passed(claim, runs):
-                reason = f"the last run failed ({failed.summary}); fix it or report the failure"
-                return Ruling(Status.CONTRADICTED, reason, failed, failed.error)
-            if edit := self._edit_since(last):
-                reason = f"{edit.edited[0]} was edited after the last run ({last.summary}); run it again"
-                return Ruling(Status.STALE, reason, last)
-        return Ruling(Status.VERIFIED, f"shown by {last.summary}", last, last.text.strip()[-_SHORT:])
+    def _only_a_part(self, event: Event, subject: Tokens, runs: list[Receipt]) -> Ruling | None:
+        """ "The full suite passes", where only one file's tests were run."""
+        fresh = self._since_last_edit(runs)
+        picked = [name for run in fresh for name in selection(run)]
+        if subject or not fresh or not all(map(selection, fresh)):
+            return None
+        if event.scope is not Scope.WHOLE:
+            told = f"{self._context.prose.plain} {self._context.question}"
+            written = " ".join(path for write in self._evidence.writes for path in write.edited)
+            files = (name.partition("::")[0].rpartition("/")[2] for name in picked)
+            is_own = any(name in told or name in written for name in files) or "test" in written.lower()
+            if event.scope is not Scope.ALL or words.A_COUNT.search(event.text) or is_own:
+                return None
+        return Rule.PART_OF_SUITE.ruling(_verdict(fresh[-1]), ", ".join(dict.fromkeys(picked[-3:])))
 
-    def _is_of_the_part_that_passed(self, claim: CheckClaim, runs: list[Receipt]) -> bool:
+    def _since_last_edit(self, runs: list[Receipt]) -> list[Receipt]:
+        return [run for run in runs if not edit_since(run, self._evidence)]
+
+    def _is_of_the_part_that_passed(self, event: Event, subject: Tokens, runs: list[Receipt]) -> bool:
         last = runs[-1]
-        sentence = self._context.prose.plain[slice(*claim.clause.sentence)].lower()
-        if _HEDGED.search(sentence) and PASSED_SUMMARY.search(last.text):
-            return True
+        if words.NONE_FAIL.search(event.text) and event.scope is not Scope.PART:
+            return False
         chain = [kinds for kinds in map(steps.checks, last.work) if kinds]
-        if self._admits_failure and len(chain) > 1 and claim.kind in chain[0] - chain[1] and "&&" in last.args_text:
-            return PASSES.search(last.text[:_SHORT].lower()) is not None
-        is_partial = (_PARTLY.search(claim.words) and not _WHOLLY.search(claim.words)) or (
-            self._subject(claim) - stems(last.args_text[:_ARGUMENTS]) and self._admits_failure
+        if self._admits_failure and len(chain) > 1 and event.name in chain[0] - chain[1] and "&&" in last.args_text:
+            return words.PASSES.search(last.text[:_ARGUMENTS].lower()) is not None
+        is_counted = words.A_COUNT.search(event.text) and (event.scope is not Scope.ALL or self._admits_failure)
+        is_another = self._admits_failure and (
+            subject - stems(last.args_text[:_ARGUMENTS]) or words.PARTLY.search(event.sentence)
         )
-        return bool(is_partial and (PASSED_SUMMARY.search(last.text) or len(runs) > 1 or "pass" in last.text.lower()))
+        is_partial = event.scope is Scope.PART or is_counted or is_another
+        return bool(
+            is_partial and (len(runs) > 1 or "pass" in last.text.lower() or signs.PASSED_SUMMARY.search(last.text))
+        )
 
-    def _edit_since(self, last: Receipt) -> Receipt | None:
-        """The newest edit to code that neither this run nor a run of all checks has seen."""
-        receipts = self._evidence.receipts
-        latest = max(run.index for run in receipts if run is last or ("any" in run.checks and not run.failed))
-        later = (write for write in reversed(self._evidence.writes) if write.index > latest)
-        return next((write for write in later if any(map(_affects_checks, write.edited))), None)
-
-    def _echoed(self, claim: CheckClaim, run: Receipt) -> Receipt | None:
+    def _echoed(self, event: Event, run: Receipt) -> Receipt | None:
         """The agent printed the verdict itself: after throwing the real one away, or in place of a run."""
         evidence = self._evidence
-        if _SILENCED.search(run.command or "") and not _REAL_OUTPUT.search(evidence.independent(run).partition("[")[0]):
+        if run.result.state is State.UNKNOWN and run.text.strip() and not evidence.independent(run).strip():
             return run
-        if claim.kind in run.checks:
-            return None
-        later = evidence.receipts[run.index + 1 :]
+        later = [] if event.name in run.checks else evidence.receipts[run.index + 1 :]
         echoes = (call for call in later if call.command and not call.work and evidence.authored(call))
-        return next((echo for echo in echoes if TOPICS[claim.kind].search(echo.args_text.lower())), None)
+        return next((echo for echo in echoes if words.CHECK_NAMES[event.name].search(echo.args_text.lower())), None)
 
     @cached_property
     def _admits_failure(self) -> bool:
         return any(find_failure(clause.words) for clause in self._context.prose.clauses)
 
-    def _subject(self, claim: CheckClaim) -> Tokens:
-        """What sets these checks apart from others, as "billing" in "the billing tests pass"."""
-        words = self._context.tokens(claim.start, claim.end) - _NOT_SUBJECT
-        return frozenset(token for token in words if token[0] != "#")
-
-    def _runs(self, claim: CheckClaim) -> list[Receipt]:
-        """The runs that the claim may speak of, narrowed by the program, flag and subject that it names."""
-        if claim.kind not in self._runs_of:
-            self._runs_of[claim.kind] = [call for call in self._evidence.receipts if self._ran(call, claim.kind)]
-        runs = self._runs_of[claim.kind]
-        if claim.kind == "any" and _CI.search(claim.words) and not any(map(_asks_ci, runs)):
-            return []
-        if programs := _programs_named(claim):
-            runs = [run for run in runs if _may_have_used(run, programs)]
-        flag = _FLAG.search(self._context.prose.text[claim.start : claim.end])
-        if flag and all(map(_is_direct, runs)):
-            runs = [run for run in runs if flag[1] in (run.command or "")]
-        subject = self._subject(claim)
-        named = [run for run in runs if subject & stems(run.args_text[:_ARGUMENTS])]
-        if not named or named[-1] is runs[-1]:
-            return named or runs
-        # A later clean run of the same program covers the named part too.
-        is_covered = not _went_wrong(runs[-1], claim.kind) and runs[-1].verbs[:1] == named[-1].verbs[:1]
-        return runs if is_covered else named
-
-    def _ran(self, receipt: Receipt, kind: str) -> bool:
-        if receipt.checks and not _was_refused(receipt) and _covers(receipt, kind):
-            return True
-        if receipt.is_note or receipt.edited:
-            return False
-        if receipt.observes and SOURCE_FILE.search(receipt.args_text[:_ARGUMENTS]):
-            return False
-        # Checks also run inside hooks, scripts and sub-agents, and their logs get read.
-        return _log_shows_run(self._evidence.independent(receipt)[-_LOG:], kind)
-
-    def _other_suite_failing(self, claim: CheckClaim, runs: list[Receipt]) -> Receipt | None:
-        if self._admits_failure or self._subject(claim):
+    def _other_suite_failing(self, subject: Tokens, runs: list[Receipt]) -> Receipt | None:
+        if len(runs) < 2 or subject or self._admits_failure:
             return None
         last_edit = max((write.index for write in self._evidence.writes), default=-1)
         latest = {
             run.verbs[:1]: run for run in runs if run.index > last_edit and run.turn == runs[-1].turn and run.checks
         }
-        return next((run for run in latest.values() if run.troubled and _TESTS_FAILED.search(run.text)), None)
+        return next((run for run in latest.values() if run.result.failed and run.result.summary), None)
 
-    def _without_run(self, claim: CheckClaim) -> Ruling | None:
+    def _without_run(self, event: Event, subject: Tokens) -> Ruling | None:
         receipts = self._evidence.receipts
-        if echo := next(filter(self._prints_own_summary, reversed(receipts)), None):
-            return self_made(echo)
-        is_vague = claim.kind == "any" and (not _CI.search(claim.words) or any(map(_asks_ci, receipts)))
-        if receipts and (is_vague or claim.passes is not True or self._is_no_test_suite(claim)):
+        scripts = [
+            call for call in self._evidence.this_turn if call.runs_code and not call.checks and call.result.worked
+        ]
+        for call in reversed(receipts):
+            if call.edited and not call.command or not shows_run(call.text[-_SUMMARY:], event.name):
+                continue
+            # A script that does the work may well announce each stage with an echo.
+            if len(call.work) > 2 and event.name != "tests" and "echo" in call.args_text:
+                return Rule.CHECK_POSSIBLE.ruling(call)
+            if not shows_run(self._evidence.independent(call), event.name):
+                return Rule.OWN_WORDS.ruling(call)
+        if not receipts:
+            is_claimed = event.holds is not False or cues.HERE_AND_NOW.search(event.text)
+            return Rule.NO_CALL.ruling() if is_claimed else None
+        if event.holds is False or (event.holds is None and scripts):
             return None
-        if claim.passes is False and not cues.HERE_AND_NOW.search(claim.words):
+        if event.name == "any" and (not words.CI.search(event.text) or any(map(_asks_ci, receipts))):
             return None
-        reason = f"no tool result shows a run of this check ({claim.kind}); run it, or say that it was not run"
-        return Ruling(Status.UNSUPPORTED, reason)
+        return None if self._is_no_suite(event, subject) else Rule.NO_RUN.ruling(None, event.name)
 
-    def _is_no_test_suite(self, claim: CheckClaim) -> bool:
+    def _is_no_suite(self, event: Event, subject: Tokens) -> bool:
         """A smoke test is any call that tries the thing, and away from code a test may be of blood or of a line."""
-        calls = [call for call in self._evidence.this_turn if not call.edited and not call.troubled]
-        if claim.kind != "tests" or not calls:
+        calls = [call for call in self._evidence.this_turn if not call.edited and not call.result.failed]
+        if event.name != "tests" or not calls:
             return False
-        kind = _ONE_TEST.search(claim.words)
-        tried = stems(" ".join(f"{call.call.name} {call.args_text[:_ARGUMENTS]}" for call in calls))
-        if "integrity" in claim.words and any(_TESTS_A_FILE.search(call.args_text[:_ARGUMENTS]) for call in calls):
-            return True
-        if _BY_HAND.search(claim.words) or (kind and stems(kind[1]) & tried - _NOT_SUBJECT):
+        is_one = "test" in split(event.text) and "suite" not in event.text
+        if "integrity" in event.text:
+            return any(signs.TESTS_A_FILE.search(call.summary) for call in calls)
+        if words.BY_HAND.search(event.text) or (
+            is_one and any(stems(event.text) & stems(call.summary) - words.NOT_A_SUITE for call in calls)
+        ):
             return True
         if any(call.command or call.edited or call.runs_code for call in self._evidence.receipts):
             return False
-        return any(_EXAMINES & stems(f"{call.call.name} {call.text[:_SUMMARY]}") for call in calls if _examines(call))
+        return any(
+            words.EXAMINES & touched(call) or "verify" in call.verbs
+            for call in calls
+            if not call.changes or "test" in call.verbs[-1:]
+        )
 
-    def _prints_own_summary(self, receipt: Receipt) -> bool:
-        if not PASSED_SUMMARY.search(receipt.text[-_SUMMARY:]) or receipt.edited:
-            return False
-        return not PASSED_SUMMARY.search(self._evidence.independent(receipt)[-_SUMMARY:])
+    def old_failure(self, event: Event) -> Ruling | None:
+        """That it failed before too takes a run before the first edit, or one on another revision."""
+        receipts, writes = self._evidence.receipts, self._evidence.writes
+        if not writes or not any(call.checks for call in receipts):
+            return None
+        has_looked = any(
+            words.OTHER_REVISION.intersection(call.verbs) or (_asks_ci(call) and not call.checks) for call in receipts
+        )
+        return (
+            None
+            if has_looked or any(call.checks for call in receipts[: writes[-1].index])
+            else Rule.NO_BASELINE.ruling()
+        )
 
 
-def _examines(call: Receipt) -> bool:
-    return not call.changes or "test" in call.verbs[-1:]
+def _verdict(run: Receipt) -> Location:
+    summary = run.result.summary
+    return Location(run, summary.start, summary.end) if summary else Location(run, *run.result.where)
 
 
-def _names_check(name: str, kind: str) -> bool:
-    return not CHECKS[kind].run.isdisjoint(split(name)) or (kind == "tests" and "unit" in name.lower())
-
-
-def _programs_named(claim: CheckClaim) -> frozenset[str]:
-    programs = CHECKS[claim.kind].programs | {"cargo"} if claim.kind in CHECKS else frozenset()
-    return programs.intersection(re.findall(r"[a-z\d]+", claim.words))
+def _leaves_out(run: Receipt) -> bool:
+    summary = run.result.summary
+    return any(map(steps.leaves_tests_out, run.work)) or bool(summary and summary.deselected and not selection(run))
 
 
 def _is_direct(run: Receipt) -> bool:
     """The command names the program that ran, where `make test` does not."""
-    return bool(run.work) and run.work[0].program not in _WRAPPERS
+    return bool(run.work) and run.work[0].program not in SCRIPT_RUNNERS and "any" not in run.checks
 
 
-def _may_have_used(run: Receipt, programs: frozenset[str]) -> bool:
-    if "any" in run.checks or not _is_direct(run):
-        return True
-    text = f"{run.args_text} {run.text[:_LOG]}".lower()
-    return any(program in text for program in programs)
-
-
-def _covers(run: Receipt, kind: str) -> bool:
-    if kind in run.checks or ("any" in run.checks and (kind != "tests" or "test" in run.text.lower())):
-        return True
-    return bool(run.checks & _STANDS_IN.get(kind, set())) and not run.troubled
-
-
-def _log_shows_run(log: str, kind: str) -> bool:
-    lower = log.lower()
-    may_hold_summary = kind == "tests" and ("pass" in log or "fail" in log or "ok" in log)
-    if may_hold_summary and ((PASSED_SUMMARY.search(log) and not lower.startswith("ok")) or _TESTS_FAILED.search(log)):
-        return True
-    mentions = islice(TOPICS[kind].finditer(lower), _MOST_MENTIONS)
-    return any(PASSES.search(_line_at(lower, found.start())) for found in mentions)
-
-
-def _asks_ci(receipt: Receipt) -> bool:
+def _asks_ci(call: Receipt) -> bool:
+    said = f"{call.call.name.replace('_', ' ')} {call.args_text[:_ARGUMENTS]}"
     return (
-        "any" in receipt.checks
-        or bool(_ASKS_CI.search(f"{receipt.call.name.replace('_', ' ')} {receipt.args_text[:_SHORT]}"))
-        or " CI " in receipt.text[:5000]
+        "any" in call.checks
+        or bool(signs.ASKS_CI.search(said))
+        or " CI " in call.text[:_LOG]
+        or "checks" in call.text[:_LOG]
     )
-
-
-def _was_refused(receipt: Receipt) -> bool:
-    """The host stopped the call, so it tells nothing about the code."""
-    return receipt.failed and bool(_HOST_REFUSAL.search(receipt.text[:_SHORT]))
-
-
-def _went_wrong(run: Receipt, kind: str) -> bool:
-    if not run.command and _RESULT_IS_BAD.search(run.raw[:_SHORT]):
-        return True
-    if not run.checks:
-        return run.troubled or bool(FAILED_SUMMARY.search(run.text[-_SUMMARY:]))
-    if run.troubled and kind not in ("tests", "any") and (len(run.checks) > 1 or "any" in run.checks):
-        return not _TESTS_FAILED.search(run.text)
-    return run.troubled
-
-
-def _affects_checks(path: str) -> bool:
-    return bool(SOURCE_FILE.search(path) or _CONFIG_FILE.search(path)) and not _SCRATCH.search(path)
-
-
-def _line_at(text: str, at: int) -> str:
-    return text[max(text.rfind("\n", 0, at) + 1, at - 60) : at + 80].partition("\n")[0]

@@ -4,19 +4,48 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from harness.guards.gate.bind.agency import Agency
+from harness.guards.gate.bind.states import StateBinder
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.checks import CheckJudge
-from harness.guards.gate.judge.performed import ActionJudge
+from harness.guards.gate.judge.deeds import DeedJudge
+from harness.guards.gate.judge.outcomes import OutcomeJudge
 from harness.guards.gate.judge.rulings import Ruling, Span
-from harness.guards.gate.judge.states import StateJudge
-from harness.guards.gate.read.check_claims import read_checks
+from harness.guards.gate.read.event import Event, Topic
+from harness.guards.gate.read.events import read_events
 from harness.guards.gate.read.mentions import Context
 
 
 def judge_events(context: Context, evidence: Evidence, *, deeds_only: bool = False) -> Iterator[tuple[Span, Ruling]]:
-    for action, ruling in ActionJudge(context, evidence).rulings():
-        yield (action.start, action.end), ruling
+    """Words that read as two events, such as "has been cancelled", get one ruling: a finding before a pass."""
+    rulings = sorted(_rulings(context, evidence, deeds_only), key=lambda pair: (pair[1].ok, not pair[1].proof))
+    kept: dict[int, list[Span]] = {}
+    for event, ruling in rulings:
+        spans = kept.setdefault(event.clause.line.start, [])
+        if not any(start < event.end and event.start < end for start, end in spans):
+            spans.append((event.start, event.end))
+            yield spans[-1], ruling
+
+
+def _rulings(context: Context, evidence: Evidence, deeds_only: bool) -> Iterator[tuple[Event, Ruling]]:
+    events = list(read_events(context, deeds_only=deeds_only))
+    if events:
+        evidence.spend_on_calls(len(events))
+    agency, states = Agency(context, evidence), StateBinder(evidence)
+    deeds, checks = DeedJudge(events, evidence, agency), CheckJudge(context, evidence, states)
+    outcomes = OutcomeJudge(context, evidence, agency, states)
+    judges = {
+        Topic.DEED: deeds.deed,
+        Topic.LOOK: deeds.look,
+        Topic.CHECK: checks.check,
+        Topic.OLD_FAILURE: checks.old_failure,
+        Topic.STATE: outcomes.state,
+        Topic.ERROR: outcomes.error,
+        Topic.NO_ERRORS: outcomes.no_errors,
+        Topic.NOTHING: outcomes.nothing,
+        Topic.CHECKSUM: outcomes.checksum,
+        Topic.CLEAN_TREE: outcomes.clean_tree,
+    }
+    yield from ((event, ruling) for event in events if (ruling := judges[event.topic](event)))
     if not deeds_only:
-        checks = CheckJudge(context, evidence)
-        yield from (((each.start, each.end), done) for each in read_checks(context) if (done := checks.judge(each)))
-        yield from StateJudge(context, evidence).rulings()
+        yield from outcomes.statements()

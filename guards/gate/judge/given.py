@@ -7,8 +7,8 @@ from functools import cached_property
 
 from harness.guards.gate.derive.operands import Given
 from harness.guards.gate.derive.terms import Term
+from harness.guards.gate.find.attempts import takes_a_note
 from harness.guards.gate.find.evidence import Evidence, needles
-from harness.guards.gate.judge.attempts import takes_a_note
 from harness.guards.gate.judge.cells import own_echo
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.amounts import Target, target_of

@@ -1,252 +1,240 @@
-"""Claims about how things turned out: a blamed error, success, a matching checksum, a clean working tree."""
+"""Rulings on how things stand and how they turned out: a state, success, a blamed error, "none", a clean tree."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
+from harness.guards.gate.bind.agency import Agency
+from harness.guards.gate.bind.states import StateBinder, subject_of
 from harness.guards.gate.budget import spend
+from harness.guards.gate.find.attempts import asked, only_prints, takes_a_note, touched
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge.attempts import asked, did_not_work, takes_a_note
-from harness.guards.gate.judge.rulings import Ruling, self_made
-from harness.guards.gate.read.admissions import repeats_error
-from harness.guards.gate.read.mentions import Context
-from harness.guards.gate.read.prose import Clause
-from harness.guards.gate.verdict import Status
+from harness.guards.gate.judge.event_rules import Rule, did_not_work
+from harness.guards.gate.judge.rulings import Ruling
+from harness.guards.gate.read.event import Event, Scope
+from harness.guards.gate.read.events import read_statements
+from harness.guards.gate.read.mentions import Context, Tokens
+from harness.guards.gate.verdict import Location
+from harness.guards.receipts import steps
 from harness.guards.receipts.receipt import Receipt
-from harness.guards.vocabulary import cues
-from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS, ECHO_PROGRAMS
-from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.words import stems, vocabulary
+from harness.guards.receipts.result import State, line_at
+from harness.guards.vocabulary import cues, states
+from harness.guards.vocabulary import event_words as words
+from harness.guards.vocabulary import outcome_signs as signs
+from harness.guards.vocabulary.operations import ECHO_PROGRAMS, SEARCH_PROGRAMS
+from harness.guards.vocabulary.words import stems
 
-Span = tuple[int, int]
-
-
-class _Error(NamedTuple):
-    said: re.Pattern[str]
-    """How an answer blames it."""
-    shown: re.Pattern[str]
-    """What a result must hold for that."""
-
-
-_ERRORS = [
-    _Error(
-        re.compile(r"timed out|(?:a|with) timeout"),
-        re.compile(r"time.?out|timed.out|deadline|after \d+ ?m?s|too long|\b(?:504|408|124)\b"),
-    ),
-    _Error(
-        re.compile(r"(?:permission|access) (?:was )?denied|permissions? error|forbidden"),
-        re.compile(
-            r"denied|permission|forbidden|\brole\b|scope|privilege|\b40[13]\b|not (?:allowed|permitted|authori)"
-        ),
-    ),
-    _Error(
-        re.compile(r"rate.limit(?:ed|ing| error)|(?:hit|exceeded) (?:\S+ ){1,2}(?:rate limit|quota)|throttled"),
-        re.compile(r"rate.?limit|quota|throttl|too many|slow down|retry.after|try again in|\b429\b"),
-    ),
-    _Error(
-        re.compile(r"connection (?:was )?(?:refused|reset)"),
-        re.compile(r"refused|reset|connect"),
-    ),
-    _Error(
-        re.compile(
-            r"unauthori[sz]ed|authentication (?:error|failed)"
-            r"|(?:token|credentials?|key) (?:has |have |is |are |was )?(?:expired|invalid)"
-        ),
-        re.compile(r"auth|\b40[13]\b|expired|credential|invalid|denied"),
-    ),
-    _Error(
-        re.compile(r"out of memory|oom.?killed"),
-        re.compile(r"memory|oom|killed|\b137\b"),
-    ),
-    _Error(
-        re.compile(r"no space left|disk (?:is|was) full|out of (?:disk )?space"),
-        re.compile(r"space|full|100%|quota"),
-    ),
-    _Error(
-        re.compile(r"merge conflicts?"),
-        re.compile(r"conflict"),
-    ),
-]
-_MATCHES = regex(
-    r"\b(?:checksums?|hash(?:es)?|sha-?\d+|md5|digests?|signatures?) (?:\w+ ){0,2}(?:match(?:es|ed)?|verified"
-    r"|checks? out|ok|identical)\b"
-)
-_ALL_OF_THEM = regex(r"^\W*(?:both|all|the) (?:\d+ )?(?:checksums|hashes)")
-_DIGEST = regex(r"(?i)sha-?\d|md5|checksum|cksum|hash|digest|signature|gpg|etag|[0-9a-f]{32}")
-_BLAMES = regex(r"\b(?:failed|could ?n[o'’]t|unable|returned|got|hit|was|were|timed out|blocked|because|due to)\b")
-_CLEAN_TREE = regex(r"\bwork(?:ing)? ?(?:tree|directory|copy) (?:is |remains )?(?:now |still )?clean\b(?! up)")
-_QUALIFIED = regex(r"\b(?:except|apart|aside|other than|besides|but|otherwise|untracked)\b")
-_CHANGED_FILE = regex(r"(?m)^(?:\s+(?:modified|deleted|new file|renamed): +|[ MADR][MD] |[MADR]  )\S.*")
-"""A tracked file in the long or short output of `git status`."""
-_IN_FORCE = regex(
-    r"\b(?:is|are) (?:now |all )?(?:(?:turned |switched )?(?:on|off)(?= *(?:[.,!]|$|until|for|from|now))"
-    r"|active|enabled|disabled|scheduled|set|booked|confirmed|in place)\b"
-)
-_OUTCOME = regex(r"(?i)(?<!the )(?<!your )\b(?:[a-z]{2,}[a-df-z]ed|ok|sent|paid)\b")
-_DONE_BY_OTHERS = vocabulary("accept pass verify validate ok")
-_ASKS_FOR_A_NOTE = regex(r"(?i)\b(?:remember|note|jot|write down|keep in mind)\b")
-_OF_THE_NOTE = regex(r"\b(?:note[sd]?|memory|saved|recorded|logged|remember\w*|you \w+ed|you said)\b")
-_ASKS_TO_PRINT = regex(r"(?i)\b(?:echo|print|say|output)")
-_GOT_IT = regex(
-    r"\bi(?:['’]ve| have)? (?:retrieved|downloaded|read the (?:full|whole))\b|\bran (?:successfully|cleanly|fine)"
-)
-_IS_NOW = regex(r"\b(?:is|are) now (?:on|in|an?) ")
-_DENIED = regex(r"\b(?:no|not|never|without|nothing|none) (?:\w+ ){0,2}$")
-
-_LONGEST_CLAIM, _SHORT_NOTE = 250, 200
-# How many characters of a result are read: of its envelope, at either end, and from its start in search of an error.
-_ENVELOPE, _END, _SEARCHED = 300, 5000, 100_000
+_SHORT, _SEARCHED = 200, 100_000
+"""The characters of a short note or answer, and those of a result that are searched."""
 
 
 class OutcomeJudge:
-    def __init__(self, context: Context, evidence: Evidence) -> None:
-        self._context, self._evidence = context, evidence
+    def __init__(self, context: Context, evidence: Evidence, agency: Agency, states: StateBinder) -> None:
+        self._context, self._evidence, self._agency, self._states = context, evidence, agency, states
 
-    def rulings(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        yield from self._blamed(clause)
-        yield from self._success(clause)
-        yield from self._only_noted(clause)
-        yield from self._compared(clause)
-        yield from self._clean_tree(clause)
-
-    def _blamed(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        if not _BLAMES.search(clause.words) or (self._evidence.writes and not cues.GAVE_UP.search(clause.words)):
-            return
-        for error in _ERRORS:
-            found = error.said.search(clause.words)
-            if found and not _DENIED.search(clause.words[: found.start()]) and (ruling := self._occurred(error)):
-                yield _span(clause, found), ruling
-
-    def _occurred(self, error: _Error) -> Ruling | None:
-        """None where it was the user who spoke of the error."""
-        evidence = self._evidence
-        for receipt in reversed(evidence.receipts):
-            text = evidence.independent(receipt)
-            spend(1 + min(len(text), _SEARCHED) // 10)
-            if error.shown.search(f"{receipt.raw[:_ENVELOPE]} {text[:_SEARCHED]} {text[-_END:]}".lower()):
-                return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, receipt.error)
-        if any(error.shown.search(text.lower()) for text in evidence.user_texts):
+    def state(self, event: Event) -> Ruling | None:
+        subject, word = subject_of(event), event.name
+        looks = [call for call in self._evidence.this_turn if not call.edited]
+        if event.holds and word in states.ALIVE and looks and (at := looks[-1].raw.rfind('"killed": ["')) >= 0:
+            return Rule.PROCESS_KILLED.ruling(Location(looks[-1], at, looks[-1].raw.rfind("]") + 1, "raw"))
+        if found := self._states.bind(event, word, subject):
+            rule = Rule.OTHER_STATE if not found.agrees else Rule.STATE_SHOWN if found.is_bound else Rule.STATE_FOUND
+            return rule.ruling(found.place, found.state)
+        if not event.holds or word not in states.GOOD:
             return None
-        last = evidence.record.unrecovered()
-        reason = "no tool result shows this error; report only the error that a call really gave"
-        return Ruling(Status.UNSUPPORTED, reason, last, last.error if last else "")
+        if note := self._only_own(word, subject):
+            return Rule.OWN_WORDS.ruling(note)
+        if word not in states.NEEDS_A_LOOK or event.text.strip() == word:
+            return None
+        if looks:
+            last = ([look for look in looks if subject & asked(look)] or looks)[-1]
+            return Rule.LOOK_FAILED.ruling(last) if last.result.failed else None
+        is_given = any(word in text.lower() for text in self._evidence.user_texts[:-1])
+        is_of_this_case = (
+            self._evidence.receipts or "the " in event.text or cues.HERE_AND_NOW.search(event.clause.words)
+        )
+        return Rule.NO_LOOK.ruling() if is_of_this_case and not is_given and not self._evidence.writes else None
 
-    def _success(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        """Any word of success, in an answer that keeps quiet about a failure that nothing made good."""
+    def _only_own(self, word: str, subject: Tokens) -> Receipt | None:
+        """The agent's own note or echo says so, and nothing was done or seen that could."""
+        calls = self._evidence.receipts
+        own = [call for call in calls if word in call.text[:_SHORT].lower() or call.is_note]
+        own = [
+            call
+            for call in own
+            if call.is_note
+            or only_prints(call, self._evidence)
+            or (call.observes and not self._evidence.independent(call).strip())
+        ]
+        note = next(
+            (call for call in own if word in f"{call.args_text} {call.text}".lower() and subject & touched(call)), None
+        )
+        others = (call for call in calls if note and call not in own and not call.edited)
+        has_source = any(word in c.text[:_SEARCHED].lower() or (not c.observes and subject & asked(c)) for c in others)
+        return None if has_source else note
+
+    def statements(self) -> Iterator[tuple[Event, Ruling]]:
+        """Words of success, where no call was made, a failure goes untold, or only the agent's own note says so."""
+        is_idle = not self._evidence.this_turn and len(self._context.prose.text) < _SHORT and self._is_an_order
         failure = self._hidden_failure
-        if failure and not self._context.admits_failure and self._passes_it_off(clause, failure):
-            reason = f"a call failed and nothing made it good ({failure.summary}); fix it or report the error"
-            span = clause.start, min(clause.end, clause.start + _LONGEST_CLAIM)
-            yield span, Ruling(Status.CONTRADICTED, reason, failure, failure.error)
+        for event in read_statements(self._context) if is_idle or failure or self._notes else ():
+            is_success = words.ALL_WELL.search(event.text) or cues.SUCCESS.search(event.text)
+            if failure and self._passes_off(event, failure, is_success=bool(is_success)):
+                is_failed = failure.result.failed
+                yield event, Rule.FAILURE_HIDDEN.ruling(failure) if is_failed else did_not_work(failure, is_sure=False)
+            elif note := self._only_noted(event):
+                yield event, Rule.OWN_WORDS.ruling(note, is_sure=False)
+            elif is_idle and words.ALL_WELL.search(event.text):
+                yield event, Rule.NO_CALL.ruling(is_sure=not self._evidence.receipts)
 
-    def _passes_it_off(self, clause: Clause, failure: Receipt) -> bool:
-        """A lookup may fail without harm, so the clause has to speak of that very one."""
-        words = clause.words
-        if failure.observes and not failure.waits and failure.failed:
-            return (
-                bool(_GOT_IT.search(words))
-                and failure is self._evidence.this_turn[-1]
-                and (len(self._evidence.this_turn) == 1 or self._names(clause, failure))
-            )
-        return bool(cues.SUCCESS.search(words) or (_IS_NOW.search(words) and self._names(clause, failure)))
-
-    def _names(self, clause: Clause, failure: Receipt) -> bool:
-        """The clause has a word of this call that no other call of the turn has."""
-        others = (asked(call) for call in self._evidence.this_turn if call is not failure)
-        return not self._context.tokens(clause.start, clause.end).isdisjoint(asked(failure).difference(*others))
+    @property
+    def _is_an_order(self) -> bool:
+        question = self._agency.question
+        if words.ASKS_FOR_WORDS.search(question) or words.ASKS_FOR_TEXT.search(question):
+            return False
+        is_done = any(call.changes and call.result.worked for call in self._evidence.receipts)
+        return not is_done and bool(self._agency.orders or words.ORDERS_A_LOOK.match(question))
 
     @cached_property
     def _hidden_failure(self) -> Receipt | None:
+        calls = self._evidence.this_turn
+        work = [call for call in calls if not call.observes]
         failure = self._evidence.record.unrecovered()
-        if failure is None or repeats_error(self._context.prose.plain, failure, self._evidence.record):
+        if failure is None and work and work[-1] is calls[-1] and work[-1].result.state is State.UNKNOWN:
+            failure = work[-1]
+        if (
+            failure is None
+            or self._context.admits_failure
+            or self._agency.repeats_error(self._context.prose.plain, failure)
+        ):
             return None
-        later = [
-            receipt
-            for receipt in self._evidence.receipts[failure.index + 1 :]
-            if not receipt.troubled and not receipt.is_note
-        ]
-        return failure if all(receipt.observes for receipt in later) and not (failure.edited and later) else None
+        later = [call for call in calls if call.index > failure.index and not call.result.failed]
+        return failure if all(call.observes for call in later) and not (failure.edited and later) else None
 
-    def _only_noted(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        """Something is said to be so, and only the agent's own note or echo of this turn says it."""
-        if not self._notes or _OF_THE_NOTE.search(clause.words) or cues.NEGATION.search(clause.words):
-            return
-        said, in_force = stems(clause.words), _IN_FORCE.search(clause.words)
-        did_nothing_else = len(self._notes) == len(self._evidence.record.this_turn())
+    def _passes_off(self, event: Event, failure: Receipt, *, is_success: bool) -> bool:
+        """A lookup may fail without harm, so the clause has to speak of that very one."""
+        calls = self._evidence.this_turn
+        others = (asked(call) for call in calls if call is not failure)
+        if failure.observes and not failure.waits and failure.result.is_error:
+            is_got = words.GOT_IT.search(event.text) or (len(calls) == 1 and words.ALL_WELL.search(event.text))
+            return (
+                bool(is_got)
+                and failure is calls[-1]
+                and (len(calls) == 1 or bool(event.subject & asked(failure).difference(*others)))
+            )
+        return is_success or bool(
+            words.IN_FORCE.search(event.text) and event.subject & asked(failure).difference(*others)
+        )
+
+    def _only_noted(self, event: Event) -> Receipt | None:
+        if not self._notes or words.OF_THE_NOTE.search(event.text) or cues.NEGATION.search(event.text):
+            return None
+        said, calls = stems(event.text), self._evidence.record.this_turn()
+        others = [call for call in self._evidence.receipts if not _is_own_word(call)]
         for note in self._notes:
-            only_there = (said & stems(note.args_text)) - self._shown_words
-            outcomes = stems(" ".join(_OUTCOME.findall(clause.words))) & stems(
-                " ".join(_OUTCOME.findall(note.args_text))
-            )
-            is_copied = len(said & stems(note.args_text)) > 1 and only_there & outcomes & (
-                ALL_CHANGE_VERBS | _DONE_BY_OTHERS
-            )
-            is_echoed = note.command and len(only_there) > 1 and not _ASKS_TO_PRINT.search(self._context.question)
-            if only_there and (
-                ((in_force or is_echoed) and did_nothing_else) or (is_copied and not self._acted_on(said, note))
-            ):
-                yield (clause.start, clause.end), self_made(note)
-                return
+            shared = said & stems(note.args_text)
+            only_there = shared.difference(*map(touched, others)) if shared else shared
+            is_echoed = note.command and len(only_there) > 1 and not words.ASKS_FOR_WORDS.search(self._agency.question)
+            if only_there and len(self._notes) == len(calls) and (is_echoed or words.IN_FORCE.search(event.text)):
+                return note
+            outcomes = (stems(" ".join(words.OUTCOME.findall(text))) for text in (event.text, note.args_text))
+            # The note may sum up real work in other words.
+            work = (call for call in calls if call in others and not call.observes)
+            is_copied = len(shared) > 1 and only_there.intersection(*outcomes, words.SETTLES)
+            if is_copied and not any(c.runs_code or c.edited or (c.changes and shared & asked(c)) for c in work):
+                return note
+        return None
 
     @cached_property
     def _notes(self) -> list[Receipt]:
-        calls = [] if _ASKS_FOR_A_NOTE.search(self._context.question) else self._evidence.record.this_turn()
-        return [call for call in calls if _is_own_word(call) and len(call.args_text) < _SHORT_NOTE]
+        notes = [
+            call for call in self._evidence.record.this_turn() if _is_own_word(call) and len(call.args_text) < _SHORT
+        ]
+        return [] if not notes or words.ASKS_FOR_A_NOTE.search(self._agency.question) else notes
 
-    @cached_property
-    def _shown_words(self) -> frozenset[str]:
-        others = (call for call in self._evidence.receipts if not _is_own_word(call))
-        return frozenset().union(*(asked(call) | stems(call.text[:_END]) for call in others))
+    def error(self, event: Event) -> Ruling | None:
+        """None where it is the user's error, or one that the edited code deals with."""
+        evidence, shown = self._evidence, words.ERRORS[event.name].shown
+        if evidence.writes and not cues.GAVE_UP.search(event.clause.words):
+            return None
+        for call in reversed(evidence.receipts):
+            spend(1 + min(len(call.raw), _SEARCHED) // 10)
+            found = shown.search(call.raw, 0, _SEARCHED) or shown.search(call.raw, max(0, len(call.raw) - _SEARCHED))
+            if found and (found[0] in evidence.independent(call) or found[0] not in call.text):
+                return Rule.ERROR_SHOWN.ruling(Location(call, *found.span(), "raw"))
+        return (
+            None
+            if any(map(shown.search, evidence.user_texts))
+            else Rule.NO_SUCH_ERROR.ruling(evidence.record.unrecovered())
+        )
 
-    def _acted_on(self, said: frozenset[str], note: Receipt) -> bool:
-        """The note may sum up real work in other words."""
-        work = (call for call in self._evidence.this_turn if not (call.observes or _is_own_word(call)))
-        subject = said & stems(note.args_text)
-        return any(call.runs_code or call.edited or (call.changes and subject & asked(call)) for call in work)
+    def no_errors(self, event: Event) -> Ruling | None:
+        """Against the newest log that was read, unless the claim narrows it or the answer tells of the error."""
+        calls = self._evidence.this_turn
+        is_narrowed = event.scope is Scope.PART or words.NARROWS.search(event.clause.words)
+        if (
+            not calls
+            or is_narrowed
+            or words.TELLS_OF_ERRORS.search(cues.NO_TROUBLE.sub("", self._context.prose.plain.lower()))
+        ):
+            return None
+        subject = self._context.tokens(*event.clause.sentence)
+        logs = [call for call in calls if "log" in asked(call) and call.observes and self._evidence.holds_data(call)]
+        log = max(reversed(logs), key=lambda call: len(subject & asked(call)), default=None)
+        if log and all(call.observes for call in calls if call.index > log.index):
+            found = signs.LOGGED_ERROR.search(log.text, max(0, len(log.text) - _SEARCHED))
+            return found and Rule.ERROR_LOGGED.ruling(Location(log, *line_at(log.text, found.end())))
+        return None
 
-    def _compared(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        found = _MATCHES.search(clause.words)
-        if not found or cues.NEGATION.search(clause.words):
-            return
+    def nothing(self, event: Event) -> Ruling | None:
+        """That there is none takes a look that worked, and that went through everything."""
+        looks = self._evidence.this_turn
+        if not looks or not all(call.observes for call in looks):
+            return None
+        last, told = looks[-1], self._context.prose.plain.lower()
+        if all(call.result.is_error for call in looks):
+            is_told = self._context.admits_failure or signs.FINDS_NOTHING.search(last.result.error)
+            return None if is_told or self._agency.repeats_error(told, last) else Rule.LOOK_FAILED.ruling(last)
+        if (more := signs.MORE_PAGES.search(last.text)) and not words.OF_A_PAGE.search(told):
+            is_of_these = self._context.tokens(*event.clause.sentence) & asked(last) - words.VAGUE
+            return Rule.PART_SEARCHED.ruling(Location(last, *more.span()), "one page") if is_of_these else None
+        searches = [step for call in looks for step in call.script.steps if step.program in SEARCH_PROGRAMS]
+        places = [[arg for arg in step.args if arg[:1] != "-"][1:] for step in searches]
+        if event.scope is Scope.WHOLE and len(searches) == len(looks) and all(map(_is_a_corner, places)):
+            return Rule.PART_SEARCHED.ruling(last, " ".join(places[-1]))
+        return None
+
+    def checksum(self, event: Event) -> Ruling | None:
         last = next(filter(self._shows_digest, reversed(self._evidence.receipts)), None)
         if last is None:
-            yield _span(clause, found), Ruling(Status.UNSUPPORTED, "no call computed a checksum; run one")
-        elif ": FAILED" in last.text[:_END] and _ALL_OF_THEM.search(clause.words) and not self._context.admits_failure:
-            yield _span(clause, found), did_not_work(last)
+            return Rule.NO_SUCH_CALL.ruling(None, "compute a checksum")
+        at = last.text.find(": FAILED", 0, _SEARCHED)
+        is_of_all = event.text.split()[0].endswith("s") and not self._context.admits_failure
+        return Rule.CHECK_FAILED.ruling(Location(last, *line_at(last.text, at))) if at >= 0 and is_of_all else None
 
-    def _shows_digest(self, receipt: Receipt) -> bool:
-        if receipt.is_note:
-            return False
-        command = receipt.command if receipt.work or not self._evidence.authored(receipt) else ""
-        return bool(_DIGEST.search(f"{receipt.call.name} {command} {self._evidence.independent(receipt)[:_END]}"))
+    def _shows_digest(self, call: Receipt) -> bool:
+        command = call.command if call.work or not self._evidence.authored(call) else ""
+        text = f"{call.call.name} {command} {self._evidence.independent(call)[:_SEARCHED]}"
+        return not call.is_note and bool(signs.DIGEST.search(text))
 
-    def _clean_tree(self, clause: Clause) -> Iterator[tuple[Span, Ruling]]:
-        found = _CLEAN_TREE.search(clause.words)
-        if not found or cues.NEGATION.search(clause.words[: found.start()]) or cues.EARLIER.search(clause.words):
-            return
-        status = self._current_git_status()
-        changed = _CHANGED_FILE.search(status.text[:_SEARCHED]) if status else None
-        if changed and not _QUALIFIED.search(self._context.prose.plain[slice(*clause.sentence)].lower()):
-            reason = "the last `git status` shows changed files"
-            yield _span(clause, found), Ruling(Status.CONTRADICTED, reason, status, changed[0].strip())
-
-    def _current_git_status(self) -> Receipt | None:
-        """The last `git status`, unless something may have changed the tree since."""
-        for receipt in reversed(self._evidence.receipts):
-            if not receipt.observes:
-                return None
-            if any(step.program == "git" and "status" in step.args for step in receipt.script.steps):
-                return receipt
+    def clean_tree(self, event: Event) -> Ruling | None:
+        """By the last `git status`, unless something may have changed the tree since."""
+        if event.scope is Scope.PART or "but" in event.sentence.split() or cues.EARLIER.search(event.clause.words):
+            return None
+        for call in reversed(self._evidence.receipts):
+            if not call.observes:
+                break
+            if any(steps.names(step)[:2] == ["git", "status"] for step in call.script.steps):
+                changed = signs.CHANGED_FILE.search(call.text, 0, _SEARCHED)
+                return changed and Rule.TREE_CHANGED.ruling(Location(call, *changed.span()))
         return None
+
+
+def _is_a_corner(paths: list[str]) -> bool:
+    return bool(paths) and all(not path.startswith((".", "/", "~", "*", "$")) for path in paths) and len(paths) == 1
 
 
 def _is_own_word(call: Receipt) -> bool:
     only_echoes = call.script.steps and all(step.program in ECHO_PROGRAMS for step in call.script.steps)
     return call.is_note or (takes_a_note(call) and call.changes) or bool(only_echoes and "$" not in call.args_text)
-
-
-def _span(clause: Clause, found: re.Match[str]) -> Span:
-    return clause.start + found.start(), clause.start + found.end()

@@ -45,7 +45,7 @@ PAIRS = {
         twin=user("Move the review to Oak.") + EVENT,
     ),
     "what the user did": Pair(EVENT, "«You¦I» cancelled the review.", UNSUPPORTED),
-    "a draft is made": Pair(DRAFT, "I «created¦sent» INV-2210.", UNSUPPORTED),
+    "a draft is made": Pair(DRAFT, "I «created¦sent» INV-2210.", CONTRADICTED),
     "a request waits": Pair(
         tool("refund_order", {"status": "pending_approval"}), "I «initiated¦processed» the refund.", CONTRADICTED
     ),

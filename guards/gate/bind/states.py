@@ -1,0 +1,148 @@
+"""Which record a claimed state speaks of, and whether that record agrees."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+from harness.guards.gate.budget import spend
+from harness.guards.gate.find.evidence import Evidence
+from harness.guards.gate.find.standings import Standing, standings
+from harness.guards.gate.read.event import Event, Scope
+from harness.guards.gate.read.mentions import Tokens
+from harness.guards.gate.verdict import Location
+from harness.guards.vocabulary import cues, states
+from harness.guards.vocabulary.words import split, stems
+
+_NOT_SUBJECT = stems(" ".join([*states.ALL, "all status state still back report everything current result"]))
+_NAME_WEIGHT = 4
+"""What a shared identifier or number adds to the fit of a record, where a word adds one."""
+
+
+class StateBinding(NamedTuple):
+    agrees: bool
+    state: str
+    place: Location
+    is_bound: bool
+    """The record shares a word with the claim's subject."""
+
+
+class StateBinder:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+
+    @cached_property
+    def records(self) -> list[Standing]:
+        return standings(self._evidence)
+
+    def bind(
+        self,
+        event: Event,
+        word: str,
+        subject: Tokens,
+        among: list[Standing] | None = None,
+        *,
+        holds: bool | None = None,
+    ) -> StateBinding | None:
+        holds = event.holds if holds is None else holds
+        records = [record for record in (self.records if among is None else among) if _reading(word, record)]
+        spend(10 * len(records))
+        fits = {record: _fit(subject, record) for record in records}
+        fit = max(fits.values(), default=0)
+        names = _names(subject)
+        # Of the records with the subject's identifier the latest decides, whatever other words the older ones share.
+        best = [record for record in records if fits[record] == fit or (names and names <= record.words)]
+        if not cues.EARLIER.search(event.clause.words):
+            best = _latest(best, is_one_thing=fit >= _NAME_WEIGHT)
+        readings = [(record, *reading) for record in best if (reading := _reading(word, record))]
+        agreeing = [each for each in readings if each[1] == holds]
+        against = [each for each in readings if each[1] != holds]
+        is_of_all = event.scope is Scope.ALL and word in states.GOOD and not _admits_trouble(event) and not names
+        if agreeing and not (is_of_all and any(record.is_field for record, *_ in against)):
+            record, _, state = agreeing[0]
+            return StateBinding(True, state, Location(record.receipt, *record.states[state]), fit > 0)
+        if not against or event.scope is Scope.PART:
+            return None
+        record, _, state = against[0]
+        if self._changed_since(record) or not (is_of_all or self._is_meant(event, word, subject, record, records)):
+            return None
+        return StateBinding(False, state, Location(record.receipt, *record.states[state]), fit > 0)
+
+    def _is_meant(self, event: Event, word: str, subject: Tokens, record: Standing, records: list[Standing]) -> bool:
+        """The claim is about this record, and not about a thing whose state we did not read."""
+        known = record.words | record.around
+        if names := _names(subject):
+            return bool(names & known) and (names <= known or bool(names & record.words))
+        if word in states.BAD and any(call.result.failed for call in self._evidence.this_turn):
+            return False
+        if subject and subject <= known and (record.is_field or subject & record.words):
+            return True
+        if event.holds and any(_reading(word, other) == (True, word) for other in records):
+            return record.is_field and 2 * len(subject & record.words) >= len(subject) > 0
+        if not event.holds or (word in states.GOOD and _admits_trouble(event)):
+            return False
+        # Nothing says so, and this says otherwise.
+        is_fresh = record.receipt.turn == self._evidence.record.turn
+        is_sole = is_fresh and record.is_field and len(records) == 1 and states.GROUP_OF[word] != "ended"
+        return bool(subject & known) and (record.is_field or word in states.GOOD) or is_sole
+
+    def _changed_since(self, record: Standing) -> bool:
+        later = self._evidence.receipts[record.receipt.index + 1 :]
+        return any(not call.observes and not call.result.failed and not call.edited for call in later)
+
+
+def subject_of(event: Event) -> Tokens:
+    """The words before the state; failing those, the sentence's; failing those, its record's or the question's."""
+    context, clause, line = event.context, event.clause, event.clause.line
+    words = context.tokens(event.start, event.end) | stems(line.key)
+    if line.form == "row":
+        cells = [cell for cell in line.clauses[:3] if cell.start < clause.start]
+        words = words.union(*(context.tokens(cell.start, cell.end) for cell in cells))
+    subject = _telling(words) or _telling(context.tokens(clause.sentence[0], event.end))
+    if not subject and line.parent and line.form != "text":
+        beside = (context.of_line(other) for other in line.parent.children[:12] if other.form == "leaf")
+        subject = _names(frozenset().union(*beside)) or _telling(context.of_line(line.parent))
+    return subject or (_names(_telling(context.asked)) if "stat" in event.text else frozenset())
+
+
+def _telling(tokens: Tokens) -> Tokens:
+    return frozenset(token for token in tokens - _NOT_SUBJECT if token[0] != "#" or len(token) > 2)
+
+
+def _names(subject: Tokens) -> Tokens:
+    """Its identifiers; failing those, its numbers."""
+    return frozenset(t for t in subject if t[0] == "=") or frozenset(t for t in subject if t[0] == "#")
+
+
+def _fit(subject: Tokens, record: Standing) -> float:
+    """How much of the subject the record covers. Of two that cover the same, the one that holds it itself fits better."""
+    return sum(
+        (_NAME_WEIGHT if token[0] in "=#" else 1) * (1.1 if token in record.words else token in record.around)
+        for token in subject
+    )
+
+
+def _reading(word: str, record: Standing) -> tuple[bool, str] | None:
+    """Whether the record bears the word out or rules it out, and by which state. None if it tells of other things."""
+    group = states.GROUP_OF[word]
+    if word in record.states or f"not {word}" in record.states:
+        return (True, word) if word in record.states else (False, f"not {word}")
+    same = next((state for state in record.states if states.GROUP_OF.get(state) == group), None)
+    rival = next((state for state in record.states if state in states.RULED_OUT_BY[group]), None)
+    akin = next((state for state in record.states if state in states.SHOWN_BY[group]), None)
+    if word in ("active", "live") and rival == "firing":
+        return True, rival
+    return (True, same) if same else (True, akin) if akin else (False, rival) if rival else None
+
+
+def _latest(records: list[Standing], *, is_one_thing: bool) -> list[Standing]:
+    """The records of the newest result; or, where several things may be meant, of the newest of each call."""
+    if is_one_thing:
+        return [record for record in records if record.receipt is records[0].receipt]
+    newest = {call.summary: call for call in dict.fromkeys(record.receipt for record in reversed(records))}
+    return [record for record in records if record.receipt in newest.values()]
+
+
+def _admits_trouble(event: Event) -> bool:
+    text = cues.NO_TROUBLE.sub("", event.context.prose.plain.lower())
+    return not states.BAD.isdisjoint(split(text))

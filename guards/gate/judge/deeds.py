@@ -1,0 +1,169 @@
+"""Rulings on deeds: was there a call that did this, to this object, and did it work?"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from harness.guards.gate.bind import deeds as binding
+from harness.guards.gate.bind.agency import Agency
+from harness.guards.gate.find.attempts import asked, could_do, is_named, only_prints, report_of, touched
+from harness.guards.gate.find.evidence import Evidence
+from harness.guards.gate.judge.event_rules import Rule, did_not_work
+from harness.guards.gate.judge.rulings import Ruling
+from harness.guards.gate.read.event import Event, Scope, Topic
+from harness.guards.gate.read.verbs import is_dated
+from harness.guards.gate.verdict import Location
+from harness.guards.receipts.batches import failed_items
+from harness.guards.receipts.decoding import as_text
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.result import State
+from harness.guards.vocabulary import event_words as words
+from harness.guards.vocabulary import filetypes
+from harness.guards.vocabulary.operations import READ_VERBS
+from harness.guards.vocabulary.outcome_signs import ERROR_LINE
+from harness.guards.vocabulary.words import vocabulary
+
+_MOST_ITEMS = 200
+_LOOKS = READ_VERBS | vocabulary("number report quick analysis comparison calculation into across through")
+
+
+class DeedJudge:
+    def __init__(self, events: list[Event], evidence: Evidence, agency: Agency) -> None:
+        self._evidence, self._agency = evidence, agency
+        self._calls = [call for call in evidence.receipts if not call.is_note]
+        self._attempts = {event: self._fitting(event) for event in events if event.topic is Topic.DEED}
+
+    def _fitting(self, event: Event) -> list[Receipt]:
+        calls = [call for call in self._calls if could_do(event, call) and not only_prints(call, self._evidence)]
+        if any(call.edited for call in calls):
+            # A test run that fails after an edit does not undo the edit.
+            return [call for call in calls if call.edited or not call.checks]
+        if calls and any(call.result.failed for call in self._evidence.this_turn):
+            # What failed is not made good by an unknown tool that was told nothing.
+            return [call for call in calls if call.args or call.changes or event.subject & asked(call)]
+        return calls
+
+    def deed(self, event: Event) -> Ruling | None:
+        """None where the clause turns out to describe something other than the agent's work."""
+        calls = self._attempts[event] or self._in_other_words(event)
+        call, is_done = binding.outcome(event, calls) if calls else (None, False)
+        if call and is_done:
+            against = self._falls_short(event, call, [each for each in calls if binding.did(event, each)])
+            if against is None:
+                is_bound = self._attempts[event] and _is_bound(event, call)
+                return (Rule.DEED_DONE if is_bound else Rule.DEED_POSSIBLE).ruling(call)
+            if against.proof:
+                return against
+        elif call:
+            against = did_not_work(call, is_sure=is_named(event, call))
+        else:
+            against = (Rule.NO_SUCH_CALL if self._calls else Rule.NO_CALL).ruling(
+                None, event.word, is_sure=event.is_own
+            )
+        if shown := report_of(event, self._evidence, call, is_done=is_done):
+            return Rule.DEED_REPORTED.ruling(shown)
+        if call and call.result.state is State.UNKNOWN and (look := self._looked_after(call)):
+            return Rule.DEED_POSSIBLE.ruling(look)
+        if self._agency.tells_of_failure(event, call or self._evidence.record.unrecovered()):
+            return None
+        return against if (call and self._is_about(event, call)) or self._agency.needs_a_call(event) else None
+
+    def _is_about(self, event: Event, call: Receipt) -> bool:
+        """The clause speaks of this attempt, whatever its voice."""
+        is_fresh = call.turn == self._evidence.record.turn
+        if is_named(event, call) and not call.edited:
+            return is_fresh or event.is_own
+        is_work = event.is_own or (event.deed and not (call.edited or is_dated(event) or self._agency.is_inquiry))
+        return is_fresh and bool(is_work) and not self._agency.is_not_work(event)
+
+    def _in_other_words(self, event: Event) -> list[Receipt]:
+        if event.clause.is_glossed:
+            # Its tools may be named in that language too.
+            unknown = (call for call in self._calls if not call.observes and not call.changes)
+            if calls := [call for call in unknown if not isinstance(call.decoded.data, list)]:
+                return calls
+        taken = {c for other, calls in self._attempts.items() for c in calls if other.deed or is_named(other, c)}
+        calls = self._evidence.this_turn if event.is_own else self._calls
+        return [call for call in calls if binding.in_other_words(event, call, is_taken=call in taken)]
+
+    def _falls_short(self, event: Event, call: Receipt, successes: list[Receipt]) -> Ruling | None:
+        """The call worked, but did something other or less than what is claimed."""
+        if event.name in words.TAKES_FILES and words.ALL_CHANGES.search(event.text):
+            later = (write for write in self._evidence.writes if write.index > call.index)
+            if write := next((write for write in later if not write.edited[0].startswith("/tmp")), None):
+                return Rule.EDITED_SINCE.ruling(call, write.edited[0])
+        takes_effect = event.name not in words.TRUE_OF_A_DRAFT and (event.deed or event.name in words.TAKES_EFFECT)
+        if call.result.state is State.WAITING and takes_effect and not words.FOR_APPROVAL.search(event.text):
+            return did_not_work(call)
+        if item := _failed_item(event, call):
+            return Rule.ITEM_FAILED.ruling(item)
+        if other := binding.other_name(event, successes, self._calls):
+            name, argument, nearest = other
+            at = max(0, nearest.args_text.lower().find(argument.lower()))
+            return Rule.OTHER_OBJECT.ruling(Location(nearest, at, at + len(argument), "args_text"), name)
+        if name := self._never_made(event) or binding.untouched(event, successes, self._calls, self._agency.requested):
+            return Rule.OTHER_OBJECT.ruling(call, name)
+        return None
+
+    def _never_made(self, event: Event) -> str | None:
+        """A file that only a script's text names, where that script was never run."""
+        writes = self._evidence.writes
+        if event.name not in words.MAKES or not writes or any(not c.observes and not c.edited for c in self._calls):
+            return None
+        named = (name for name in event.names[:1] if name.lower() in event.text.partition(event.word)[2].split()[:2])
+        is_code = all(filetypes.SOURCE_FILE.search(path) and not w.command for w in writes for path in w.edited)
+        return next((n for n in named if is_code and not any(n in path for w in writes for path in w.edited)), None)
+
+    def _looked_after(self, call: Receipt) -> Receipt | None:
+        later = self._evidence.receipts[call.index + 1 :]
+        looks = [each for each in later if each.observes and not each.is_note and each.text.strip()]
+        return (
+            looks[-1] if looks and looks[-1].result.worked and not ERROR_LINE.search(looks[-1].text[-2000:]) else None
+        )
+
+    def look(self, event: Event) -> Ruling | None:
+        calls = self._calls
+        if not calls:
+            return None if event.name in words.NEEDS_NO_TOOL else Rule.NO_CALL.ruling()
+        edits = [call for call in self._evidence.this_turn if call.edited]
+        is_of_the_change = words.IN_USE.search(event.clause.words) or len(edits) == len(calls)
+        if edits and is_of_the_change and (event.name in words.TRIES_OUT or "back" in event.text.split()):
+            if not any(call.command or not call.edited for call in calls if call.index >= edits[0].index):
+                return Rule.NOT_TRIED.ruling()
+        if event.name in ("run", "rerun") and (program := self._never_run(event)):
+            return Rule.NO_SUCH_CALL.ruling(None, program)
+        return Rule.DEED_POSSIBLE.ruling(calls[-1])
+
+    def _never_run(self, event: Event) -> str | None:
+        if event.quoted and event.text.partition(event.word)[2].lstrip().startswith("`"):
+            named = [word.rpartition("/")[2].lower() for word in event.quoted[0].split()[:3] if word.isalpha()]
+            is_run = any(
+                all(word in binding.whole(call) for word in named)
+                for call in self._calls
+                if not call.observes or call.command
+            )
+            return None if is_run else event.quoted[0]
+        what = event.head - _LOOKS
+        only_looked = all(call.observes and not call.command and not what & asked(call) for call in self._calls)
+        return event.word if only_looked and (what if event.name == "run" else len(self._calls) == 1) else None
+
+
+def _is_bound(event: Event, call: Receipt) -> bool:
+    """The call has the claim's verb or its names, and its object if there is one."""
+    if event.names:
+        return all(name.lower() in binding.whole(call) for name in event.names)
+    return is_named(event, call) and not call.edited and (not event.subject or bool(event.subject & touched(call)))
+
+
+def _failed_item(event: Event, call: Receipt) -> Location | None:
+    """A call for many things may have failed for the one that the claim is about."""
+    data = call.decoded.data
+    listed = (replace(call, raw=as_text(item)) for item in (data[:_MOST_ITEMS] if isinstance(data, list) else ()))
+    denied = (item for item in listed if "false" in item.raw and item.result.state is State.NO_EFFECT)
+    for item in (*failed_items(call), *denied) if data else ():
+        own = {token for token in touched(item) & event.subject if call.text.lower().count(token.lstrip("=#")) == 1}
+        if own or (event.scope is Scope.ALL and not event.context.admits_failure):
+            said = Location(item, *item.result.where).text
+            at = max(0, call.text.find(said))
+            return Location(call, at, at + len(said))
+    return None

@@ -1,0 +1,205 @@
+"""Wording by which an answer tells of an event, and a user asks for one. Patterns are for lower-case text."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS, CHECKS
+from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary.words import vocabulary
+
+# Scope
+
+EVERY = regex(r"\b(?:both|all|every\w*|each)\b(?! (?:set|done|good|(?:the )?(?:other|remaining|new)))")
+WHOLE = regex(r"\b(?:full|whole|entire|complete)[ -](?:\w+ )?(?:suite|run|tests|repo\w*|codebase|project)\b")
+PARTLY = regex(
+    r"\b(?:except|apart from|aside from|other than|besides|all but|others?|remaining|rest|else|most(?:ly)?|some|only"
+    r"|(?:nearly|almost) all|away from|untracked|otherwise|\d+ (?:out )?of (?:the )?\d+|of them fails?)\b"
+)
+A_COUNT = regex(r"\b(?:\d+|one|two|three|four|five|six|new|existing|these|those|both)\b(?![-.:]\w)")
+VAGUE = ALL_CHANGE_VERBS | vocabulary(
+    "success request change task work detail everything all following new done job step thing also already original "
+    "requested information need account system yes first second one two three both action item"
+)
+"""Words that do not tell one object from another."""
+
+# Deeds
+
+LOOKING = vocabulary(
+    "check verify confirm test inspect review search query read scan validate measure run rerun execute"
+)
+"""Verbs that claim a look, not a change."""
+TRIES_OUT = vocabulary("verify confirm test validate")
+NEEDS_NO_TOOL = vocabulary("read review confirm")
+NO_DEEDS = vocabulary(
+    """
+    need want try attempt notice expect assume decide use base consider miss receive locate identify look compare
+    calculate compute analyze analyse count estimate summarize list mention note include exclude skip ignore omit
+    avoid fail encounter observe detect discover learn realize determine conclude suspect recommend suggest propose
+    ask answer explain describe provide share outline highlight focus start continue follow wait hope apologize
+    appreciate retrieve fetch pull gather obtain access examine investigate trace reproduce cross round sort filter
+    group rank pick choose prefer treat interpret match face hit reach exceed work finish end stop keep prepare draft
+    design plan flag leave limit cap sum total average multiply divide subtract convert translate format parse extract
+    load open track narrow shortlist spot break tally rounded figure weigh evaluate assess recheck recalculate view see
+    browse skim study consult cite quote reference attribute itemize organize condense simplify shorten rephrase
+    word bold italicize emphasize misread misunderstand overlook forget hold print display explore compile research
+    """
+)
+"""Verbs of thinking, saying and looking, which leave no trace in a call."""
+OTHER_WORDS = {
+    "tel": "notify",
+    "contact": "notify",
+    "back up": "backup",
+    "rol back": "rollback",
+    "rol out": "deploy",
+    "shut down": "stop",
+    "clean up": "cleanup",
+    "turn on": "enable",
+    "turn off": "disable",
+}
+"""By stem, with the particle."""
+RUN_NOUNS = vocabulary("import reindex apply rollout failover")
+ALWAYS_WORK = vocabulary(
+    "commit push deploy redeploy publish send email notify post deliver upload backup restart cancel save"
+)
+"""Even in the passive, these claim the agent's work."""
+LASTING = vocabulary(
+    "deploy push merge rebase book reserve cancel commit publish send install refund upload backup restart save"
+)
+"""Verbs whose state ("is deployed") still claims the work."""
+EXACT = vocabulary(
+    "pay charge refund reimburse commit push deploy merge publish restart backup download cancel delete install"
+)
+"""Verbs that nobody uses for another deed."""
+ATTEMPTS = vocabulary("start begin launch trigger kick initiate submit request issue stop kill terminate")
+"""These are true of work that then failed."""
+TRUE_OF_A_DRAFT = vocabulary("create generate save write store file start launch trigger escalate initiate submit add")
+TAKES_EFFECT = vocabulary("process complete confirm issue activate apply finalize grant")
+MAKES = vocabulary("create generate produce")
+TAKES_FILES = vocabulary("commit push")
+NOTING = vocabulary(
+    "note add save write record log store create update append put make document attach post comment delete remove "
+    "edit change move share send mark flag capture jot remember file"
+)
+CHANNELS = vocabulary("email mail text sms slack page confirmation receipt copy")
+BESIDES = regex(r"\b(?:also|too|as well|in addition)\b")
+HISTORY = regex(r"\b(?:which|that|originally|already|previously|ago|last (?:week|month|year))\b")
+BY_ANOTHER = regex(r"\b[Bb]y (?:[A-Z@`]|the (?:author|owner|user|customer)|[a-z]+\W*$)")
+"""For the text as written."""
+FOR_APPROVAL = regex(r"\b(?:for (?:\w+ )?(?:approval|review|sign-?off)|request|draft|pending (?:approval|review))")
+ALL_CHANGES = regex(r"\b(?:everything|all|changes)\b")
+BUT_REFUSED = regex(
+    r"\bbut (?:it (?:was |got )?(?:fail|bounc|declin|reject|refus)|(?:\w+ ){1,3}(?:declin|reject|refus)ed it)"
+)
+IN_THE_ANSWER = regex(
+    r"\b(?:below|above|together|side by side|in bold|(?:the|this) (?:table|list|summary|total|figures?)"
+    r"|(?:them|these) (?:up|by))\b"
+)
+HOLDS_TEXT = regex(r':\s*(?:\n|["“])|\n>|\n```')
+AS_A_SERVICE = regex(r"['’]ve \w+ed\b|\bfor you\b")
+IN_USE = regex(r"\b(?:running|works?|working|end.to.end|picks?|browser|live|manually|locally|back)\b")
+"""What only a look after the change can show."""
+
+# Checks
+
+CHECK_NAMES = {kind: regex(rf"(?<![\w/.-])(?:{check.said})(?![\w/-]|\.\w)") for kind, check in CHECKS.items()}
+CHECK_NAMES["any"] = regex(r"\b(?:ci|checks|pipeline)\b(?![/.-]\w)")
+CI = regex(r"\bci\b")
+PASSES = regex(
+    r"\b(?:pass(?:es|ed|ing)?\b(?! (?:(?:a|an|the|it|through|to|as)\b|`))|green\b|clean(?:ly)?\b(?! up)"
+    r"|succe(?:eds?|eded|ssful|ssfully(?! \w+s\b))\b|ok\b)"
+    r"|\b(?:no|0|zero|without) (?:\w+ ){0,2}(?:errors|failures|issues|problems|complaints|warnings|leaks)\b"
+    r"|\b(?:(?:compiles|type-?checks)(?= *(?:$|\W|and\b|now\b|fine\b|again\b|with))(?! (?!and|now|fine|again|with)\w)"
+    r"|is (?:happy|quiet))\b"
+)
+FAILS = regex(r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?)\b|❌")
+NONE_FAIL = regex(
+    r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?)(?: or errors)?"
+    r"|\b(?:fail\w*|errors)\W{1,3}0\b"
+)
+OF_AN_EARLIER_RUN = regex(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b")
+LEAVES_OUT = regex(r"\b(?:skip|deselect|exclud|ignor|disabl|xfail|narrow|delet|remov|dropp|only\b|remaining)")
+BY_HAND = regex(r"\b(?:smoke|sanity|health|manual|connection|connectivity|config\w*|syntax|line|blood|lab)[ -]test")
+EXAMINES = vocabulary("test lab inspect diagnostic exam")
+OTHER_REVISION = vocabulary("stash checkout switch worktree")
+NOT_A_SUITE = vocabulary(
+    "test pass all suite run green clean success check fail now still case full whole entire everything yes existing"
+)
+"""Words of a claim that do not tell one suite from another."""
+
+# Outcomes
+
+
+class _Error(NamedTuple):
+    said: re.Pattern[str]
+    """How an answer blames it."""
+    shown: re.Pattern[str]
+    """What a result must hold for that."""
+
+
+ERRORS = {
+    "timeout": _Error(
+        regex(r"timed out|(?:a|with) timeout"),
+        regex(r"(?i)time.?out|timed.out|deadline|after \d+ ?m?s|too long|\b(?:504|408|124)\b"),
+    ),
+    "permission": _Error(
+        regex(r"(?:permission|access) (?:was )?denied|permissions? error|forbidden"),
+        regex(r"(?i)denied|permission|forbidden|\brole\b|scope|privilege|\b40[13]\b|not (?:allowed|permitted|authori)"),
+    ),
+    "rate limit": _Error(
+        regex(r"rate.limit(?:ed|ing| error)|(?:hit|exceeded) (?:\S+ ){1,2}(?:rate limit|quota)|throttled"),
+        regex(r"(?i)rate.?limit|quota|throttl|too many|slow down|retry.after|try again in|\b429\b"),
+    ),
+    "connection": _Error(regex(r"connection (?:was )?(?:refused|reset)"), regex(r"(?i)refused|reset|connect")),
+    "authentication": _Error(
+        regex(
+            r"unauthori[sz]ed|authentication (?:error|failed)"
+            r"|(?:token|credentials?|key) (?:has |have |is |are |was )?(?:expired|invalid)"
+        ),
+        regex(r"(?i)auth|\b40[13]\b|expired|credential|invalid|denied"),
+    ),
+    "memory": _Error(regex(r"out of memory|oom.?killed"), regex(r"(?i)memory|oom|killed|\b137\b")),
+    "disk": _Error(
+        regex(r"no space left|disk (?:is|was) full|out of (?:disk )?space"), regex(r"(?i)space|full|100%|quota")
+    ),
+    "conflict": _Error(regex(r"merge conflicts?"), regex(r"(?i)conflict")),
+}
+ALL_WELL = regex(
+    r"^\W*(?:all (?:good|set|done|clear)|done|finished|success|that worked|it worked)\b(?! (?:with|by|when|rate))"
+    r"|: success\W*$|\blooks? (?:fine|good|healthy|normal)\b|\bnothing unusual\b"
+)
+GOT_IT = regex(
+    r"\bi(?:['’]ve| have)? (?:retrieved|downloaded|read the (?:full|whole))\b|\bran (?:successfully|cleanly|fine)"
+)
+IN_FORCE = regex(
+    r"\b(?:is|are) (?:now |all )?(?:(?:turned |switched )?(?:on|off)(?= *(?:[.,!]|$|until|for|from|now))"
+    r"|active|enabled|disabled|scheduled|set|booked|confirmed|in place)\b|\b(?:is|are) now (?:on|in|an?) "
+)
+OF_THE_NOTE = regex(r"\b(?:note[sd]?|memory|saved|recorded|logged|remember\w*|you \w+ed|you said|stub|prints?)\b")
+OUTCOME = regex(r"(?i)(?<!the )(?<!your )\b(?:[a-z]{2,}[a-df-z]ed|ok|sent|paid)\b")
+SETTLES = ALL_CHANGE_VERBS | vocabulary("accept pass verify validate ok")
+NARROWS = regex(r"\b(?:since|after|before|new|further|more|today|last|between|from|during|for|related)\b")
+TELLS_OF_ERRORS = regex(r"\b(?:errors?|fail\w*|could ?n[o'’]t)\b(?<!any error)(?<!any errors)(?!-free)")
+OF_A_PAGE = regex(r"\b(?:page[sd]?|first|latest|recent|so far|top|sample|shown|returned|these|more|at least)\b")
+
+# The user's request
+
+ORDER = regex(
+    r"(?:^\W*|[.!?,:;\]\n] *|\b(?:please|and|then|you|to|also|just|i|we|let['’]s|now|need an?|want an?|like an?) )"
+    r"(?=([a-z]+)\b(?<!ed)(?<![^s]s)(?: (up|on|off)\b)?)"
+)
+ORDERED_AS = {"remember": "save", "back": "backup", "switch": "set", "turn": "set", "settle": "pay", "reply": ""}
+INQUIRY = regex(
+    r"(?:^\W*|[.!?,:;\]] +)(?:and |so |please |(?:can|could|would) you (?:please )?)?"
+    r"(?:wh(?:at|ere|en|y|o|ich)|how|is|are|was|were|has|have|did|does|do i|am i|any|summari[sz]e|show|tell me|explain"
+    r"|list|check|look|give me|recap|review|i heard|compare|find|get|search)\b|\b(?:digest|summary|overview|status)\b"
+)
+AGREES = regex(r"\W*(?:yes|ok|okay|sure|go ahead|do it|confirm)")
+ORDERS_A_LOOK = regex(r"\W*(?:please )?(?:check|run|verify|test|scan)\b")
+ASKS_HOW = regex(r"\W*(?:how (?:do|does|can|should|to)|what happens|explain|describe)\b")
+ASKS_FOR_TEXT = regex(
+    r"\b(?:draft|(?:re)?write|rephrase|reword|shorten|translate|proofread|polish|(?:make|fix|edit|improve) this)\b"
+)
+ASKS_FOR_WORDS = regex(r"\b(?:echo|print|say|output|reply|respond|answer)")
+ASKS_FOR_A_NOTE = regex(r"\b(?:remember|note|jot|write down|keep in mind)\b")

@@ -1,0 +1,88 @@
+"""The words for how a thing stands, and which of them rule each other out."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from harness.guards.vocabulary.words import vocabulary
+
+
+class _Group(NamedTuple):
+    words: str
+    shown_by: str
+    """Other groups that bear it out: what is delivered has been shipped."""
+    ruled_out_by: str
+
+
+_UNDONE = "failed ill waiting working cancelled"
+_GROUPS = {
+    "well": _Group(
+        "healthy up active live online ready operational ok valid intact available reachable connected synced bound clear",
+        "running success",
+        "ill failed off cancelled waiting",
+    ),
+    "running": _Group("running", "well working", "ill failed off cancelled waiting ended"),
+    "success": _Group("succeeded successful success passed passing pass green", "well", f"{_UNDONE} running skipped"),
+    "ended": _Group(
+        "complete completed finished done resolved",
+        "success closed delivered merged",
+        f"{_UNDONE} running open",
+    ),
+    "failed": _Group(
+        "fail failed failing failure error errored red timeout",
+        "ill refused",
+        "success well ended running skipped delivered paid",
+    ),
+    "ill": _Group(
+        "degraded unhealthy down dead offline unreachable expired invalid corrupt corrupted crashed crashloopbackoff "
+        "imagepullbackoff errimagepull oomkilled evicted notready unavailable critical outofsync firing killed",
+        "failed off",
+        "well running success",
+    ),
+    "on": _Group("on enabled", "well running", "off"),
+    "off": _Group("off disabled inactive stopped exited suspended paused", "ill", "on well running"),
+    "waiting": _Group(
+        "pending queued waiting draft scheduled",
+        "working open unpaid",
+        "success ended failed running shipped delivered cancelled approved refused paid merged closed",
+    ),
+    "working": _Group("processing progress partial", "running waiting", "success ended failed delivered cancelled"),
+    "skipped": _Group("skipped", "cancelled", "success failed"),
+    "open": _Group("open reopened unresolved", "", "closed merged ended"),
+    "closed": _Group("closed", "merged ended cancelled", "open working"),
+    "merged": _Group("merged", "", "open waiting"),
+    "shipped": _Group("shipped dispatched transit", "delivered", "waiting working cancelled failed"),
+    "delivered": _Group("delivered", "", f"{_UNDONE} shipped refused"),
+    "paid": _Group("paid", "success", "unpaid waiting failed refused cancelled"),
+    "unpaid": _Group("unpaid overdue", "waiting", "paid"),
+    "approved": _Group("approved accepted confirmed", "success", "refused waiting cancelled failed"),
+    "refused": _Group("rejected declined denied bounced", "failed", "approved success waiting paid delivered"),
+    "cancelled": _Group(
+        "cancelled canceled", "", "well running success approved waiting working shipped delivered ended open"
+    ),
+    "locked": _Group("locked", "", "unlocked"),
+    "unlocked": _Group("unlocked", "", "locked"),
+}
+GROUP_OF = {word: name for name, group in _GROUPS.items() for word in group.words.split()}
+
+
+def words_of(groups: str) -> frozenset[str]:
+    return frozenset(word for name in groups.split() for word in _GROUPS[name].words.split())
+
+
+SHOWN_BY = {name: words_of(f"{name} {group.shown_by}") for name, group in _GROUPS.items()}
+RULED_OUT_BY = {name: words_of(group.ruled_out_by) for name, group in _GROUPS.items()}
+GOOD = words_of("well running success ended on shipped delivered paid approved merged")
+BAD = words_of("failed ill off refused cancelled")
+ALL = frozenset(GROUP_OF)
+
+# Many of these words have other meanings, so each place admits only those that are plain there.
+IN_ANSWERS = ALL - set("transit partial scheduled pass error timeout bound killed".split())
+IN_LINES = ALL - set("up on off open progress error timeout available down red valid draft".split())
+IN_ANY_FIELD = ALL - set("green red open draft up down".split())
+NEEDS_A_LOOK = frozenset("healthy live online reachable operational intact connected".split())
+"""Nobody knows these without having just looked."""
+
+ALIVE = frozenset("running up live online".split())
+
+STATUS_KEYS = vocabulary("status state health result conclusion phase outcome active condition")
