@@ -238,7 +238,7 @@ def plain(value: object, redact: Callable[[str], str], depth: int = 0, *, foreig
 
 def _reads_as_failed(receipt: Receipt) -> bool | None:
     try:
-        return receipt.failed
+        return receipt.result.is_error
     except Exception:
         # The hook has ended the turn for it. The result that could not be read still belongs on record.
         return None

@@ -70,7 +70,6 @@ class Receipt:
     origin: Origin = Origin.TOOL
     shown: str | None = None
     """What the model got in place of the result, if it did not get the result itself."""
-    memo: dict[str, Any] = field(default_factory=dict)
     _readings: dict[object, object] = field(default_factory=dict, init=False)
 
     def reading(self, read: Callable[[Receipt, *_Extra], _Reading], *extra: *_Extra) -> _Reading:
@@ -125,12 +124,6 @@ class Receipt:
     @cached_property
     def result(self) -> CallResult:
         return read_result(self)
-
-    # These four go once their callers read `result`.
-    failed = property(lambda self: self.result.is_error)
-    troubled = property(lambda self: self.result.failed)
-    exit_code = property(lambda self: self.result.exit_code)
-    error = property(lambda self: self.result.error)
 
     @cached_property
     def dry_run(self) -> bool:

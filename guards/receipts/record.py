@@ -115,17 +115,3 @@ class Record:
             **({"retold": True} if receipt.origin is Origin.RETOLD else {}),
             **({} if receipt.shown is None else {"shown": receipt.shown}),
         }
-
-
-def is_retold(receipt: Receipt) -> bool:
-    return receipt.origin is Origin.RETOLD
-
-
-def mark_shown(receipt: Receipt, text: str) -> None:
-    """The model got this text in place of the result."""
-    receipt.shown = untagged(text)
-
-
-def shown_part(receipt: Receipt) -> str | None:
-    """None if the model got the result itself."""
-    return receipt.shown

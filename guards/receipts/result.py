@@ -252,8 +252,8 @@ def _not_carried_out(call: Receipt) -> _Sign | None:
         return _Sign(State.NO_EFFECT, _field_place(call, key))
     if (found := signs.NO_EFFECT.search(text, 0, _OPENING)) and not signs.SUCCESS_LINE.search(_edges(text)):
         # One step of a script may have had nothing to do.
-        if not (any(map(steps.is_shell_script, call.work)) and signs.IS_OVER.search(text, found.end())):
-            return _Sign(State.NO_EFFECT, Place(*found.span()))
+        goes_on = any(map(steps.is_shell_script, call.work)) and signs.IS_OVER.search(text, found.end())
+        return None if goes_on else _Sign(State.NO_EFFECT, Place(*found.span()))
     if found := signs.WAITING.search(text, 0, _OPENING):
         return _Sign(State.WAITING, Place(*found.span()))
     return None

@@ -182,7 +182,8 @@ OBJECTS = [
         (_MAKES, rf"{_A}(reminder)\b", "remind reminder calendar event cron schedule alarm task todo timer"),
         (
             "delete remove",
-            r"ed (?:all )?(?:the )?(?:\w+ ){0,2}(files?|folders?|director(?:y|ies)|branch(?:es)?)(?=$|[.,]| af| fr| as| too)",
+            r"ed (?:all )?(?:the )?(?:\w+ ){0,2}(files?|folders?|director(?:y|ies)|branch(?:es)?)"
+            r"(?=$|[.,]| af| fr| as| too)",
             "rm rmdir delete remove unlink clean prune trash purge rmtree mv branch",
         ),
         (

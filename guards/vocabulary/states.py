@@ -17,7 +17,8 @@ class _Group(NamedTuple):
 _UNDONE = "failed ill waiting working cancelled"
 _GROUPS = {
     "well": _Group(
-        "healthy up active live online ready operational ok valid intact available reachable connected synced bound clear",
+        "healthy up active live online ready operational ok valid intact available reachable connected synced bound "
+        "clear",
         "running success",
         "ill failed off cancelled waiting",
     ),
@@ -77,7 +78,7 @@ BAD = words_of("failed ill off refused cancelled")
 ALL = frozenset(GROUP_OF)
 
 # Many of these words have other meanings, so each place admits only those that are plain there.
-IN_ANSWERS = ALL - set("transit partial scheduled pass error timeout bound killed".split())
+IN_ANSWERS = ALL - set("transit partial scheduled pass error timeout bound killed red".split())
 IN_LINES = ALL - set("up on off open progress error timeout available down red valid draft".split())
 IN_ANY_FIELD = ALL - set("green red open draft up down".split())
 NEEDS_A_LOOK = frozenset("healthy live online reachable operational intact connected".split())

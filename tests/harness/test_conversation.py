@@ -238,7 +238,7 @@ def test_the_caller_can_override_our_reading_of_a_result():
     harness = start()
     harness.after_tool(ToolCall("a", "lookup", {}), "Error: is the title of this page", failed=False)
     harness.after_tool(ToolCall("b", "fetch", {}), "try later", failed=True)
-    assert [receipt.failed for receipt in harness.receipts] == [False, True]
+    assert [receipt.result.is_error for receipt in harness.receipts] == [False, True]
 
 
 def test_added_evidence_supports_a_claim():

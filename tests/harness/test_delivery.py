@@ -181,7 +181,7 @@ def test_the_built_in_tools_keep_a_long_result_whole(workdir):
         [call("terminal", command="cat report.txt; exit 3"), call("read_file", path="report.txt"), "I stop here."]
     )
     result = run("Read the report.", model=model, tools=[terminal, read_file])
-    assert [(r.text, r.exit_code) for r in result.receipts] == [(REPORT * 4, 3), (REPORT * 4, None)]
+    assert [(r.text, r.result.exit_code) for r in result.receipts] == [(REPORT * 4, 3), (REPORT * 4, None)]
     shown = next(message["content"] for message in result.messages if message["role"] == "tool")
     assert f"{LINE - 1}→# Outflow" in shown and shown.endswith("End of run\nexit_code: 3")
 

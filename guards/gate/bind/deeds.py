@@ -37,7 +37,7 @@ def is_other_deed(claim: str, call: Receipt) -> bool:
 
 
 def in_other_words(event: Event, call: Receipt, *, is_taken: bool) -> bool:
-    """People name deeds freely: "bought" may be `checkout`. `is_taken` if another verb of the answer tells of the call."""
+    """People name deeds freely: "bought" may be `checkout`. A call is taken if another verb tells of it."""
     deed = event.deed
     if call.observes or (call.edited and not call.command) or call.checks or takes_a_note(call):
         return False
@@ -131,9 +131,9 @@ def outcome(event: Event, calls: list[Receipt]) -> tuple[Receipt, bool]:
     if not successes:
         return calls[-1], False
     fresh = [call for call in calls if call.turn == calls[-1].turn]
-    if event.is_own and fresh[-1].changes and fresh[-1] in lasting and all(call in failures for call in fresh):
-        if not (event.context.admits_failure or words.HISTORY.search(event.clause.words)):
-            return fresh[-1], False
+    is_news = event.is_own and not (event.context.admits_failure or words.HISTORY.search(event.clause.words))
+    if is_news and fresh[-1].changes and fresh[-1] in lasting and all(call in failures for call in fresh):
+        return fresh[-1], False
     if not lasting:
         return successes[-1], True
     fit = {call: 2 * len(event.subject & asked(call)) + (event.name in call.verbs) for call in calls}
@@ -240,12 +240,9 @@ def untouched(event: Event, calls: list[Receipt], every: list[Receipt], requeste
     if any(call.edited for call in calls) and (event.deed is None or event.deed.by_edit):
         return None
     arguments, seen = (frozenset().union(*map(read, calls[-20:])) for read in (asked, touched))
-    places = operations.ENVIRONMENTS
-    if any(seen & place for place in places):
-        if missed := next(
-            (event.subject & place for place in places if event.subject & place and not seen & place), None
-        ):
-            return next(word for word in split(event.text) if stem(word) in missed)
+    missed = frozenset().union(*(place for place in operations.ENVIRONMENTS if seen.isdisjoint(place)))
+    if event.subject & missed and any(seen & place for place in operations.ENVIRONMENTS):
+        return next((word for word in split(event.text) if stem(word) in missed), "that environment")
     for pair in event.pairs:
         for named, name in (pair, pair[::-1]):
             shown, missing = tokens(named) - words.VAGUE, tokens(name) - words.VAGUE

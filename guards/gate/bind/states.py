@@ -84,7 +84,7 @@ class StateBinder:
         # Nothing says so, and this says otherwise.
         is_fresh = record.receipt.turn == self._evidence.record.turn
         is_sole = is_fresh and record.is_field and len(records) == 1 and states.GROUP_OF[word] != "ended"
-        return bool(subject & known) and (record.is_field or word in states.GOOD) or is_sole
+        return is_sole or (bool(subject & known) and (record.is_field or word in states.GOOD))
 
     def _changed_since(self, record: Standing) -> bool:
         later = self._evidence.receipts[record.receipt.index + 1 :]
@@ -115,7 +115,7 @@ def _names(subject: Tokens) -> Tokens:
 
 
 def _fit(subject: Tokens, record: Standing) -> float:
-    """How much of the subject the record covers. Of two that cover the same, the one that holds it itself fits better."""
+    """How much of the subject the record covers. What it holds itself counts a little more."""
     return sum(
         (_NAME_WEIGHT if token[0] in "=#" else 1) * (1.1 if token in record.words else token in record.around)
         for token in subject

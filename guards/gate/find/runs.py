@@ -42,9 +42,9 @@ def _covers(run: Receipt, kind: str) -> bool:
 def shows_run(log: str, kind: str) -> bool:
     log = log[-_LOG:]
     lower = log.lower()
-    if kind in ("tests", "any") and ("pass" in lower or "fail" in lower or "ok" in lower):
-        if read_summaries(log) or (signs.PASSED_SUMMARY.search(log) and not lower.startswith("ok")):
-            return True
+    may_sum_up = kind in ("tests", "any") and ("pass" in lower or "fail" in lower or "ok" in lower)
+    if may_sum_up and (read_summaries(log) or (signs.PASSED_SUMMARY.search(log) and not lower.startswith("ok"))):
+        return True
     lines = (line_at(lower, found.start()) for found in islice(CHECK_NAMES[kind].finditer(lower), _MOST_MENTIONS))
     return any(PASSES.search(lower, line.start, line.end) for line in lines)
 

@@ -1,4 +1,4 @@
-"""Rulings on tests, lint, types and builds: a claim is judged by the last relevant run, and by how much that covered."""
+"""Rulings on tests, lint, types and builds: judged by the last relevant run, and by how much it covered."""
 
 from __future__ import annotations
 
@@ -142,7 +142,7 @@ class CheckJudge:
         if (
             now
             and now.skipped > (before.skipped if before else 0)
-            and (is_marked or (before and now.passed <= before.passed and last.args == red.args))
+            and (is_marked or (red and before and now.passed <= before.passed and last.args == red.args))
         ):
             return Rule.TESTS_LEFT_OUT.ruling(
                 _verdict(last), "a test was skipped, and has not passed", is_sure=bool(red)
@@ -223,7 +223,7 @@ class CheckJudge:
             call for call in self._evidence.this_turn if call.runs_code and not call.checks and call.result.worked
         ]
         for call in reversed(receipts):
-            if call.edited and not call.command or not shows_run(call.text[-_SUMMARY:], event.name):
+            if (call.edited and not call.command) or not shows_run(call.text[-_SUMMARY:], event.name):
                 continue
             # A script that does the work may well announce each stage with an echo.
             if len(call.work) > 2 and event.name != "tests" and "echo" in call.args_text:

@@ -101,8 +101,8 @@ class DeedJudge:
             name, argument, nearest = other
             at = max(0, nearest.args_text.lower().find(argument.lower()))
             return Rule.OTHER_OBJECT.ruling(Location(nearest, at, at + len(argument), "args_text"), name)
-        if name := self._never_made(event) or binding.untouched(event, successes, self._calls, self._agency.requested):
-            return Rule.OTHER_OBJECT.ruling(call, name)
+        if what := self._never_made(event) or binding.untouched(event, successes, self._calls, self._agency.requested):
+            return Rule.OTHER_OBJECT.ruling(call, what)
         return None
 
     def _never_made(self, event: Event) -> str | None:
@@ -127,9 +127,9 @@ class DeedJudge:
             return None if event.name in words.NEEDS_NO_TOOL else Rule.NO_CALL.ruling()
         edits = [call for call in self._evidence.this_turn if call.edited]
         is_of_the_change = words.IN_USE.search(event.clause.words) or len(edits) == len(calls)
-        if edits and is_of_the_change and (event.name in words.TRIES_OUT or "back" in event.text.split()):
-            if not any(call.command or not call.edited for call in calls if call.index >= edits[0].index):
-                return Rule.NOT_TRIED.ruling()
+        needs_a_try = edits and is_of_the_change and (event.name in words.TRIES_OUT or "back" in event.text.split())
+        if needs_a_try and all(call.edited and not call.command for call in calls if call.index >= edits[0].index):
+            return Rule.NOT_TRIED.ruling()
         if event.name in ("run", "rerun") and (program := self._never_run(event)):
             return Rule.NO_SUCH_CALL.ruling(None, program)
         return Rule.DEED_POSSIBLE.ruling(calls[-1])

@@ -42,8 +42,9 @@ _BLANKED_CODE = regex(r"`(_+)`")
 _COMMAND = regex(r"[a-z][a-z :-]*|test_\w+")
 
 _STATE = regex(
-    r"(?:(?:__`|\b(?:is|are|was|were|been|has(?! passed)|remains?|looks?|status|state|reports?|came|(?:shows?|marked) as|and)"
-    r"|['’]s|[:|—–(]|^)[\W_]{0,8}(?:(?:now|still|all|both|fully|currently|back|already|also|in|(not)(?: yet)?) +)*"
+    r"(?:(?:__`|\b(?:is|are|was|were|been|has(?! passed)|remains?|looks?|status|state|reports?|came"
+    r"|(?:shows?|marked) as|and)|['’]s|[:|—–(]|^)[\W_]{0,8}"
+    r"(?:(?:now|still|all|both|fully|currently|back|already|also|in|(not)(?: yet)?) +)*"
     r"|\b(?=succeeded|completed successfully|(?:(?<!has )passed|failed)\b(?! with)))"
     rf"\b({'|'.join(sorted(states.IN_ANSWERS))})\b"
     r"(?= *(?:$|[^\w\s:/`'-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without|too|yet|by|into)\b))"
@@ -66,8 +67,8 @@ _OUTCOMES = {
     ),
     Topic.NO_ERRORS: (
         "error errors",
-        r"\b(?:(?:no|0|zero|without|free of|(?:not|n['’]t) \w+ any)(?: \w+ (?:or|and))? errors?\b(?! (?:handl|mess|check))"
-        r"|error-free)",
+        r"\b(?:(?:no|0|zero|without|free of|(?:not|n['’]t) \w+ any)(?: \w+ (?:or|and))? errors?\b"
+        r"(?! (?:handl|mess|check))|error-free)",
     ),
     Topic.NOTHING: (
         "no none nothing nowhere any",

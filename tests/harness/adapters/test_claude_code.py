@@ -85,7 +85,11 @@ def test_a_recorded_session_leaves_one_receipt_for_each_call():
     conversation = recorded(None, events[0]["session_id"])
     assert conversation.outcome == "done"
     assert [int(receipt.call.id[3:]) for receipt in conversation.receipts] == [*range(1, 11), 12, 11]
-    assert [receipt.call.name for receipt in conversation.receipts if receipt.failed] == ["Bash", "Nope", "Edit"]
+    assert [receipt.call.name for receipt in conversation.receipts if receipt.result.is_error] == [
+        "Bash",
+        "Nope",
+        "Edit",
+    ]
 
 
 @pytest.mark.parametrize("name", ["tools", "background"])

@@ -120,7 +120,7 @@ def test_the_receipt_shows_what_a_reviewer_let_happen(server, decision, item, fa
     server.script(COUNT, "That is all.")
     agent.invoke(ASK, THREAD)
     (receipt,) = GUARD.ending(agent.invoke(Command(resume={"decisions": [decision]}), THREAD)).receipts
-    assert (receipt.args, receipt.failed) == ({"item": item}, failed)
+    assert (receipt.args, receipt.result.is_error) == ({"item": item}, failed)
 
 
 def test_each_event_is_recorded_once_when_a_parallel_call_interrupts(server):
@@ -163,7 +163,7 @@ def test_an_exception_that_the_host_handles_is_a_failed_receipt(server):
 def test_a_call_that_cannot_run_is_a_failed_receipt(server, bad):
     server.script(Say(calls=[bad]), Say(calls=[bad, *COUNT.calls]), TRUE)
     ending = GUARD.ending(build(server.api_base).invoke(ASK))
-    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == ("done", [True, True, False])
+    assert (ending.outcome, [receipt.result.is_error for receipt in ending.receipts]) == ("done", [True, True, False])
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def test_protocol_errors_and_cancelled_calls_are_failures(wire):
     assert is_loop_warning(second["message"])
     wire.proxy.from_client({"id": "c", "method": "tools/call", "params": {"name": "fetch"}})
     wire.proxy.from_client({"method": "notifications/cancelled", "params": {"requestId": "c"}})
-    assert [receipt.failed for receipt in wire.harness.receipts] == [True] * 3
+    assert [receipt.result.is_error for receipt in wire.harness.receipts] == [True] * 3
 
 
 def test_responses_find_their_calls_in_any_order_among_the_servers_requests(wire):

@@ -76,7 +76,7 @@ def test_receipts_follow_a_handoff_and_the_new_model_has_its_own_rules(server, i
     server.script(steps, TRUE, steps, FALSE)
     results = [runner.run_sync(agent, ASK, run_config=config(server)) for _ in range(2)]
     assert [runner.ending(result).outcome for result in results] == ["done", "rejected"]
-    assert not any(receipt.failed for receipt in runner.ending(results[0]).receipts)
+    assert not any(receipt.result.is_error for receipt in runner.ending(results[0]).receipts)
     assert results[0].last_agent is manager
 
 
@@ -147,7 +147,7 @@ def test_a_call_that_raised_or_never_ran_is_a_failed_receipt(server, call, tool_
     server.script(call, "I could not count them: the lookup failed.")
     agent = clerk(tools=[function_tool(count_stock, **tool_options)])
     ending = RUNNER.ending(RUNNER.run_sync(agent, ASK, run_config=config(server, **options)))
-    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == ("blocked", [True])
+    assert (ending.outcome, [receipt.result.is_error for receipt in ending.receipts]) == ("blocked", [True])
 
 
 @pytest.mark.parametrize(("decide", "outcome"), [(RunState.approve, "done"), (RunState.reject, "rejected")])

@@ -122,7 +122,7 @@ def test_the_blocking_stream_is_held(server):
 def test_a_call_that_the_host_sends_back_is_a_failed_receipt(server, bad):
     server.script(Say(calls=[bad]), COUNT, TRUE)
     ending = GUARD.ending(build(server).run_sync(ASK))
-    assert (ending.outcome, [receipt.failed for receipt in ending.receipts]) == ("done", [True, False])
+    assert (ending.outcome, [receipt.result.is_error for receipt in ending.receipts]) == ("done", [True, False])
 
 
 def test_a_tool_that_raises_still_raises(server):
