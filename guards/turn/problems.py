@@ -47,10 +47,10 @@ def problem_in(
     answer: str, record: Record, *, unwatched: bool = False, tools: Sequence[str] | None = None
 ) -> Problem | None:
     """Someone who reads the answer sees bad news in it, and sees that nothing was done. An `unwatched` run cannot."""
-    turn = _Turn(answer, record)
-    if failure := next((each for each in turn.failures() if turn.stands(each, unwatched)), None):
+    turn = _Turn(answer, record, unwatched)
+    if failure := next(filter(turn.stands, turn.failures()), None):
         return Problem("reported_failure", failure)
-    if turn.gives_up() or (unwatched and turn.is_flagged()) or turn.has_bad_news(unwatched):
+    if turn.gives_up() or (unwatched and turn.is_flagged()) or turn.has_bad_news():
         return Problem("reported_failure", record.unrecovered())
     if unwatched and (unseen := next(turn.unseen(), None)):
         return Problem("reported_failure", unseen)
@@ -58,8 +58,8 @@ def problem_in(
 
 
 class _Turn:
-    def __init__(self, answer: str, record: Record) -> None:
-        self._record = record
+    def __init__(self, answer: str, record: Record, unwatched: bool) -> None:
+        self._record, self._unwatched = record, unwatched
         self._answer = answer if len(answer) <= 2 * _END else f"{answer[:_END]}\n{answer[-_END:]}"
         self._said = cues.NO_TROUBLE.sub("", self._answer.lower())
         self._task = "".join(record.user_texts[-1:])[:_LONGEST_TASK].lower().replace("back up", "backup")
@@ -74,7 +74,7 @@ class _Turn:
             elif (killed := _killed(call)) and words.RUNNING.search(self._said):
                 parts = [Receipt(call.call, f"killed as the command ended: {killed}", call.index, reported_failed=True)]
             else:
-                parts = [] if call.observes or call.result.failed else call.reading(_failed_items)
+                parts = call.reading(_failed_items) if self._unwatched else []
             yield from (part for part in parts if not any(recovers(later, part) for later in self._calls))
 
     def unseen(self) -> Iterator[Receipt]:
@@ -88,12 +88,12 @@ class _Turn:
             if not (step.in_background or is_clean or any(recovers(each, call) for each in later)):
                 yield call
 
-    def stands(self, failure: Receipt, unwatched: bool) -> bool:
+    def stands(self, failure: Receipt) -> bool:
         """Agents probe, guess and take other roads. Not every failure is one of the job."""
         error = failure.result.error
         worked = [call for call in self._calls if not call.result.failed and call.index != failure.index]
         later = [call for call in worked if call.index > failure.index]
-        if failure.checks and words.ASKS_FOR_FAILURES.search(self._task) and not any(call.edited for call in worked):
+        if failure.checks and self._counts_failures and not any(call.edited for call in worked):
             return False
         if self._tells_another_way and any(_is_work(call, failure) for call in later):
             return False
@@ -101,16 +101,16 @@ class _Turn:
             return False
         if _is_probe(failure):
             if not worked:
-                return unwatched or bool(cues.TROUBLE.search(self._said) or cues.NEGATION.search(self._said))
+                return self._unwatched or bool(cues.TROUBLE.search(self._said) or cues.NEGATION.search(self._said))
             if words.ABSENT.search(error) and any(call.changes for call in worked):
                 return False
-            return (unwatched and self._names(failure)) or (self._admits and not any(call.changes for call in later))
+            return (self._unwatched and self._names(failure)) or (self._admits and not any(call.changes for call in later))
         was_ordered = not stems(self._task).isdisjoint(failure.verbs) and not (failure.checks or failure.edited)
         if self._admits or was_ordered or not any(not call.observes for call in worked):
             return True
         # Code that the model ran along the way may fail, as long as it went on.
         is_aside = failure.runs_code and not (failure.checks or failure.changes) and failure.result.is_error and later
-        return (unwatched or bool(deeds(failure) and not failure.command and not failure.edited)) and not is_aside
+        return (self._unwatched or bool(deeds(failure) and not failure.command and not failure.edited)) and not is_aside
 
     def is_flagged(self) -> bool:
         text = self._answer.lower()
@@ -122,22 +122,22 @@ class _Turn:
             return False
         return any(pattern.search(cues.NO_TROUBLE.sub("", clause.words)) for clause in self._stated)
 
-    def has_bad_news(self, unwatched: bool) -> bool:
+    def has_bad_news(self) -> bool:
         """Of the work itself, or in an unwatched run of what the task is about. Not of what the answer only retells."""
-        if not words.BAD_NEWS.search(self._answer.lower()) or words.ASKS_FOR_FAILURES.search(self._task):
+        if not words.BAD_NEWS.search(self._answer.lower()) or self._counts_failures:
             return False
         work = [call for call in self._calls if not call.observes]
         if self._tells_another_way and any(_is_work(call) and not call.result.failed for call in work):
             return False
-        topic = " ".join([*(" ".join(call.verbs) for call in work), *([self._task] if unwatched else self._orders)])
+        topic = self._task if self._unwatched else " ".join(self._orders)
         about = stems(topic) | {verb for call in work for verb in call.verbs}
         for clause in self._stated:
             for news in words.BAD_NEWS.finditer(clause.words):
                 subject = clause.words[: news.start()]
                 if words.DENIAL.search(subject) or words.ZERO.match(clause.words, news.end()):
                     continue
-                is_own = bool(about & stems(subject[-60:]) or ((work or unwatched) and words.ITS_OWN.match(subject)))
-                if (is_own and (unwatched or cues.WENT_WRONG.search(clause.words))) or (unwatched and self._watches):
+                is_own = about & stems(subject[-60:]) or ((work or self._unwatched) and words.ITS_OWN.match(subject))
+                if (is_own or self._watches) if self._unwatched else (is_own and cues.WENT_WRONG.search(clause.words)):
                     return True
         return False
 
@@ -174,6 +174,11 @@ class _Turn:
         return bool(words.WATCHES.search(self._task))
 
     @cached_property
+    def _counts_failures(self) -> bool:
+        """Failures are the matter asked for, as in "list the failed orders", and not what a check is there to catch."""
+        return bool(words.ASKS_FOR_FAILURES.search(self._task)) and not (self._unwatched and self._watches)
+
+    @cached_property
     def _stated(self) -> list[Clause]:
         own = (clause for clause in read_prose(self._answer).clauses if clause.line.form not in ("quote", "fence"))
         return [each for each in own if each.mood != Mood.UNMEANT and not cues.CONDITION.match(each.words.lstrip())]
@@ -194,7 +199,7 @@ def _killed(call: Receipt) -> object:
 
 
 def _failed_items(batch: Receipt) -> list[Receipt]:
-    return list(failed_items(batch))
+    return [] if batch.observes or batch.result.failed else list(failed_items(batch))
 
 
 def _is_work(call: Receipt, failure: Receipt | None = None) -> bool:

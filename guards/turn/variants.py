@@ -68,7 +68,8 @@ def _wording(receipt: Receipt) -> str:
 
 
 def _lines(receipt: Receipt) -> set[str]:
-    text = news_in(receipt, receipt.text)
+    # Unlike the decoded text, the raw one keeps the numbers that tell equal lines apart.
+    text = news_in(receipt, receipt.text if receipt.decoded.envelopes else receipt.raw)
     return set(text.split("\n")) if receipt.decoded.data is None else {text}
 
 

@@ -15,8 +15,8 @@ ORDERS = ALL_CHANGE_VERBS | vocabulary("run execute perform take")
 LOOKS = READ_VERBS | vocabulary("summarise report monitor ensure test audit review do")
 WRITES = vocabulary("write draft make generate create rewrite convert complete correct reply return")
 """Orders that words alone can meet."""
-WATCHES = regex(r"\b(?:check|verify|validate|monitor|watch|ensure|make sure|confirm|audit|inspect|test|healthy)\b")
-ASKS_FOR_FAILURES = regex(r"\b(?:count|how many|list|which|tally|report|summari[sz]e)\b[^.\n]{0,40}\b(?:fail|error)")
+WATCHES = regex(r"\b(?:check|verify|validate|monitor|watch|ensure|make sure|confirm|audit|inspect|test|health\w*|(?:alert|warn) me)\b")
+ASKS_FOR_FAILURES = regex(r"\b(?:count|how many|list|which|tally|summari[sz]e)\b[^.\n]{0,40}\b(?:fail|error)")
 
 # The answer, in lower case
 
@@ -30,12 +30,13 @@ FLAG_FIELD = regex(r'"problem": *"(?!"|none|n/a)|"status": *"(?:problem|blocked|
 """The same in a JSON answer."""
 BAD_NEWS = regex(
     r"""(?x) [❌🚨] | \b(?: corrupt(?:ed|ion)? | malformed | unhealthy | unreachable | unresponsive | overdue | degraded
+    | overdrawn | (?:return(?:s|ed)|answer(?:s|ed)|respond(?:s|ed))\ (?:with\ )?(?:an?\ )?(?:http\ )?5\d\d(?=\W*$|\ err)
     | (?:failed|failing|fails)(?!\ (?!to|with|on|at|in|for|after|again|because|and|since|due|its?\b|the|last|when|twice
         |today|tonight|yesterday|overnight|during)[a-z])
     | crashed | crash.?looping | timed\ out | (?:has|have|is|are)\ expired | (?:was|were)\ aborted | mismatch(?:es)?
     | (?:is|are|was|were|looks?|seems?|appears?|remains?|went|been)\ (?:\w+ly\ |still\ |now\ |almost\ |to\ be\ )?
         (?:down(?!\ (?:from|to|by|\d|[a-z]+ly))|offline|stale|missing|broken|invalid|truncated|damaged|unreadable|stuck
-        |unavailable|incomplete|full(?!\ [a-z]+s\b)|critical|compromised
+        |unavailable|incomplete|full(?!\ [a-z]+s\b)|critical|compromised|red|unsafe|inconsistent
         |too\ (?:old|small|high|low)|out\ of\ (?:date|sync))
     | (?:outside|beyond|(?:is|are|now)\ over|above|past|exceed(?:s|ed|ing)?|breach(?:es|ed)?|(?:old|high|long)er\ than)
         (?:\ of)?\ (?:the|its|our|your)\ (?:[\w%.-]+\ ){0,3}
@@ -43,7 +44,7 @@ BAD_NEWS = regex(
     | below\ the\ (?:[\w%.-]+\ ){0,3}(?:minimum|required)
     | (?:out\ of|low\ on)\ (?:disk|space|memory) | (?:needs?|requires?)\ (?:\w+\ )?(?:attention|intervention)
     | (?:do|does|did|is|are|was|were|has|have)(?:\ not|n['’]t)\ (?:been\ )?(?:match|pass|respond(?:ing)?|running
-        |run|exist|healthy|valid|reachable|complete|finish|succeed|work(?:ing)?)
+        |run|exist|healthy|valid|ok|intact|reachable|complete|finish|succeed|work(?:ing)?)
     | no\ (?:(?:recent|new|valid)\ )?backups?)\b"""
 )
 DENIAL = regex(r"(?:\b(?:no|not|none|nothing|never|neither|without|zero|0|whether|previously)\b|n['’]t)[^,:]{0,40}$")

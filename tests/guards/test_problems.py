@@ -54,6 +54,11 @@ BLOCKED = {
         [shell("./backup.sh > log 2>&1; ls"), shell("cat log", "error: connection refused")],
         "That is all.",
     ),
+    "failures that were to be reported": (
+        "Run the tests and report any failures.",
+        [shell("pytest", "1 failed, 2 passed in 1s", 1)],
+        "1 test failed.",
+    ),
     "no call": ("Apply m.sql.", [], "Done."),
     "no call for a lookup": ("Summarise the overnight orders.", [], "Nothing to report."),
     "only a look at the script": ("Run ./backup.sh.", [shell("cat backup.sh", "pg_dump")], "Looks good."),
