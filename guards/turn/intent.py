@@ -110,8 +110,6 @@ def _ends_on_promise(last_first: Sequence[_Sentence], language: Language) -> boo
             position += steps
             if position < len(last_first) and language.plan.search(last_first[position].text):
                 return not _waits_on_user(last_first[position:], language)
-        elif last_first[position].place == "after_colon" and language.underway.search(last_first[position + 1].text):
-            position += 1
         elif language.courtesy.search(text) or (language.aside.search(text) and not language.hands_over.search(text)):
             position += 1
             asides += 1

@@ -104,7 +104,9 @@ class _Turn:
                 return self._unwatched or bool(cues.TROUBLE.search(self._said) or cues.NEGATION.search(self._said))
             if words.ABSENT.search(error) and any(call.changes for call in worked):
                 return False
-            return (self._unwatched and self._names(failure)) or (self._admits and not any(call.changes for call in later))
+            return (self._unwatched and self._names(failure)) or (
+                self._admits and not any(call.changes for call in later)
+            )
         was_ordered = not stems(self._task).isdisjoint(failure.verbs) and not (failure.checks or failure.edited)
         if self._admits or was_ordered or not any(not call.observes for call in worked):
             return True

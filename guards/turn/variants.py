@@ -55,9 +55,7 @@ class Trail:
         """Most words are old, and no number or name is new. One slot that is filled anew makes a list of items."""
         new = stems(now) - self._words
         ours, theirs = now.split(), before.split()
-        fills_slot = (
-            len(ours) == len(theirs) and sum(one != other for one, other in zip(ours, theirs, strict=True)) == 1
-        )
+        fills_slot = len(ours) == len(theirs) and sum(map(str.__ne__, ours, theirs)) == 1
         names = [word for word in ours[1:] if word[0].isupper() and stems(word) & new]
         numbers = {word for word in ours if any(map(str.isdigit, word))} - set(theirs)
         return not (names or numbers or (new and fills_slot)) and 2 * len(new) <= len(stems(now))
@@ -68,8 +66,9 @@ def _wording(receipt: Receipt) -> str:
 
 
 def _lines(receipt: Receipt) -> set[str]:
-    # Unlike the decoded text, the raw one keeps the numbers that tell equal lines apart.
-    text = news_in(receipt, receipt.text if receipt.decoded.envelopes else receipt.raw)
+    # Unlike the decoded text, the raw one keeps the numbers that tell equal lines apart. Of an excerpt, only
+    # what was shown is on record.
+    text = news_in(receipt, receipt.text if receipt.decoded.envelopes else receipt.raw or receipt.shown or "")
     return set(text.split("\n")) if receipt.decoded.data is None else {text}
 
 

@@ -15,7 +15,10 @@ ORDERS = ALL_CHANGE_VERBS | vocabulary("run execute perform take")
 LOOKS = READ_VERBS | vocabulary("summarise report monitor ensure test audit review do")
 WRITES = vocabulary("write draft make generate create rewrite convert complete correct reply return")
 """Orders that words alone can meet."""
-WATCHES = regex(r"\b(?:check|verify|validate|monitor|watch|ensure|make sure|confirm|audit|inspect|test|health\w*|(?:alert|warn) me)\b")
+WATCHES = regex(
+    r"\b(?:check|verify|validate|monitor|watch|ensure|make sure|confirm|audit|inspect|test"
+    r"|health\w*|(?:alert|warn) me)\b"
+)
 ASKS_FOR_FAILURES = regex(r"\b(?:count|how many|list|which|tally|summari[sz]e)\b[^.\n]{0,40}\b(?:fail|error)")
 
 # The answer, in lower case

@@ -114,7 +114,7 @@ class Referee:
 
     def before_tool(self, call: ToolCall) -> Decision:
         alarm = self._loops.before(call)
-        if stop := self._applied(alarm and self.halt(reports.loop_reason(alarm), alarm.code)):
+        if stop := self._applied(self.halt(reports.loop_reason(alarm), alarm.code) if alarm else None):
             return stop
         asked = Receipt(call, "", len(self.record.receipts), traits=self.policy.traits(call.name))
         if refusal := self._applied(self._refuse_early(asked) or self._refuse_repeat(asked)):

@@ -22,7 +22,9 @@ def tool_name(node: Node) -> str:
         try:
             return values.choice(node, built_in.__all__)
         except PolicyError as error:
-            raise node.error(f"cannot be {node.describe()}", f"{error.fix} Write your own as module:function.") from None
+            raise node.error(
+                f"cannot be {node.describe()}", f"{error.fix} Write your own as module:function."
+            ) from None
     module = module.removeprefix("./").removesuffix(".py").replace("/", ".")
     if not all(map(str.isidentifier, f"{module}.{function}".split("."))):
         raise node.error(f"cannot be {node.describe()}", "Write module:function, such as checks:backup_age.")

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from harness.journal import LedgerError
-from harness.ledger.files import make_private_folder, state_folder
+from harness.support.files import make_private_folder, state_folder
 
 
 class AlreadyRunning(Exception):
@@ -25,7 +24,7 @@ def only_run_of(job_file: Path) -> Iterator[None]:
     """
     with ExitStack() as stack:
         held = False
-        with suppress(OSError, LedgerError):
+        with suppress(OSError):
             folder = state_folder() / "locks"
             make_private_folder(folder)
             name = hashlib.sha256(os.fsencode(job_file.parent.resolve() / job_file.name)).hexdigest()

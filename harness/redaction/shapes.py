@@ -40,6 +40,8 @@ _SHAPES = {
     **_IN_URLS,
     # Some writers of JSON escape each slash.
     ":\\": r"\\{0,7}/\\{1,8}/" + _URL_PASSWORD,
+    # A line of .pgpass.
+    ":5432:": r"[\w*-]{1,63}:[\w*.@-]{1,63}:([^\s\"'\\]{4,200})",
     "jdbc:oracle:": r"\w{3,4}:\w{1,128}/([^\s@\"'\\]{1,200})@",
     "hooks.slack.com/": r"(?:services|workflows|triggers)/([A-Za-z0-9/]{16,})",
     "/api/webhooks/": r"\d{1,30}/([\w-]{30,})",

@@ -1,7 +1,7 @@
 import pytest
 
 from harness import Harness, ScriptedModel, ToolCall, load_policy, run
-from harness.scripted import call
+from harness.scripted import call as use
 
 OK = {"output": "", "exit_code": 0}
 MAIL = ToolCall("m", "send_email", {"to": "ops@example.com", "body": "Good morning."})
@@ -134,7 +134,7 @@ def charged(*calls, task="Charge Ann $20."):
 
 
 def pay(customer="ann", amount=20, **rest):
-    return call("charge_card", customer=customer, amount=amount, **rest)
+    return use("charge_card", customer=customer, amount=amount, **rest)
 
 
 @pytest.mark.parametrize("again", [pay(), pay(amount=20.0), pay(" Ann"), pay(idempotency_key="k2")])
@@ -149,7 +149,7 @@ def test_other_charges_run_and_do_not_free_the_first():
 
 def test_a_charge_that_is_meant_again_runs_when_the_model_insists():
     assert charged(pay(), pay(), pay(), task="Charge Ann $20 twice.") == 2
-    assert charged(pay(), call("refund_card", customer="ann"), pay(), pay()) == 2
+    assert charged(pay(), use("refund_card", customer="ann"), pay(), pay()) == 2
 
 
 def test_copies_in_one_reply_run_once_also_when_the_host_runs_them_together():

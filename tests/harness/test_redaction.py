@@ -58,6 +58,7 @@ password=@@
 aws_secret_access_key = @@
 SECRET_KEY = "@@"
 api_key = '@@'
+db.internal:5432:shop:me:@@
 apiKey: `@@`,
 {"DB_PASSWORD": "@@"}
 {"token":"@@","ttl":60}

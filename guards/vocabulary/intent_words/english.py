@@ -72,7 +72,7 @@ ENGLISH = Language(
         r"\bi(?:'m| am) on (?:it|that|the)\b.*\b(?:as we speak|right now)",
         r"^(?:(?:the|my) )?(?:work|analysis|investigation|review|task) (?:is )?(?:still |now )?"
         r"(?:ongoing|underway|under way|in progress|continues|continuing)(?:\W*$|[:;,]| [—–-]| on )",
-        rf"{_OPENER}(?:(?:moving|going|now) )?(?:on to|onto) (?!you|.*: ){_NO_MAIN_VERB}",
+        rf"{_OPENER}(?:(?:moving|going|now) )?(?:on to|onto) (?!you|.*:){_NO_MAIN_VERB}",
         rf"^(?:next up|up next|moving on|proceeding with|continuing with)\b{_NO_MAIN_VERB}",
         r"(?:^|[;,] )will (?:come|report|get|circle) back\b",
     ),

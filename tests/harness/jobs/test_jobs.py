@@ -311,7 +311,9 @@ def test_secrets_reach_neither_the_shell_nor_anything_written(cli, job, model, h
     assert result.exit_code == 4 and hook.got and token not in result.output + json.dumps(hook.got)
 
 
-@pytest.mark.parametrize("shown", ["postgres://me:{}@db/shop", "host=db password={} dbname=shop", "\x1b[1mDB_PASSWORD\x1b[0m={}"])
+@pytest.mark.parametrize(
+    "shown", ["postgres://me:{}@db/shop", "host=db password={} dbname=shop", "\x1b[1mDB_PASSWORD\x1b[0m={}"]
+)
 def test_a_secret_found_once_stays_covered_where_it_stands_alone(cli, job, model, hook, shown):
     password = SECRET[::-1]
     (file := job()).with_name("settings").write_text(shown.format(password) + "\n")
