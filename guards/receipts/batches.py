@@ -8,7 +8,7 @@ from typing import Any
 from harness.guards.receipts.decoding import as_text
 from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.vocabulary import operations
-from harness.guards.vocabulary.problems import FAILED_COUNT, FAILED_ITEMS, ITEM_LISTS
+from harness.guards.vocabulary.problems import FAILED_COUNT, FAILED_ITEMS, ITEM_LISTS, PARTLY
 from harness.guards.vocabulary.words import split
 
 _TAIL = 500
@@ -22,13 +22,18 @@ def failed_items(batch: Receipt) -> Iterator[Receipt]:
     for key, value in data.items() if isinstance(data, dict) else [("results", data)]:
         name = "_".join(split(str(key)))
         has_failed = bool(FAILED_ITEMS.fullmatch(name))
-        if has_failed and type(value) is int and value > 0:
+        if (has_failed and type(value) is int and value > 0) or (name == "status" and _is_cut_short(value)):
             yield _as_call(batch, {key: value}, batch.args, failed=True)
         for item in value if isinstance(value, list) and (has_failed or ITEM_LISTS.fullmatch(name)) else ():
             fields = item if isinstance(item, dict) else {"id": item}
             names = {key: fields[key] for key in fields if operations.OBJECT_KEYS.intersection(split(str(key))[-1:])}
-            if (call := _as_call(batch, item, names or batch.args, failed=has_failed or None)).result.failed:
+            failed = has_failed or _is_cut_short(fields.get("status")) or None
+            if (call := _as_call(batch, item, names or batch.args, failed=failed)).result.failed:
                 yield call
+
+
+def _is_cut_short(status: object) -> bool:
+    return isinstance(status, str) and bool(PARTLY.fullmatch(status))
 
 
 def _as_call(batch: Receipt, item: object, args: Mapping[str, Any], *, failed: bool | None) -> Receipt:

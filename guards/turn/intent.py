@@ -74,7 +74,8 @@ def promises_work(reply: str, request: str = "", *, after_tools: bool = False) -
         return True
     # A colon with nothing after it stands where a call was meant to follow, in any language.
     last = last_first[0].text
-    trails_off = last.endswith(_COLONS) or (after_tools and SELF_INSTRUCTION.search(last) is not None)
+    closing = f"{last_first[1].text} {last}" if last_first[0].place == "after_colon" else last
+    trails_off = last.endswith(_COLONS) or (after_tools and any(map(SELF_INSTRUCTION.search, (last, closing))))
     return trails_off and not any(language.hands_over.search(last) for language in languages)
 
 

@@ -27,8 +27,9 @@ FLAG = regex(
     r"(?m)^\W{0,8}(?:(?:status|result)\W{1,6})?(?:problem|blocked|alert|critical|failed|failure)\b[*_\]]*"
     r"(?: *[:!—–]| - |\]|$)(?![*_ ]*(?:none|no(?:ne)?\W*$|nothing|n/a|0\b|false))"
     r"|^(?:stopped before the work was finished|the answer was withheld|blocked at )"
+    r"|\A\W*(?!no )(?:(?:[\w.]+ ){0,3}\w*error(?: \d{3})?:(?! *(?:none|0\b))|(?:api|model) (?:call|request) failed)"
 )
-"""The line by which a model reports a problem, and the openings of our own reports on a sub-agent."""
+"""The line by which a model reports a problem, our own report on a sub-agent, or an error in place of a reply."""
 FLAG_FIELD = regex(r'"problem": *"(?!"|none|n/a)|"status": *"(?:problem|blocked|failed|error)"(?=[^{}\[\]]*\}\W*$)')
 """The same in a JSON answer."""
 BAD_NEWS = regex(
@@ -76,6 +77,10 @@ FAILED_ITEMS = regex(
     r"(?:(?:num|n|total|batch_item|items|rows)_)?(?:failed|failures?|errors|error(?=_count)|rejected|bounced|unprocessed)"
     r"(?:_(?:count|items|ids|rows|records|files|entries|recipients))?"
 )
+PARTLY = regex(
+    r"(?i)partial\w*|\w+_with_(?:errors|failures)|timed_?out|interrupted|crashed|max_(?:iterations|turns)\w*"
+)
+"""A status that is no error of the call, and no finished work either."""
 FAILED_COUNT = regex(
     r"(?im)(?<![\w.])[1-9]\d* (?:of \d+ )?(?:\w+ )?failed(?= *(?:$|[,.;)]|to\b))|\bfail(?:ed|ures)[:=] ?[1-9]\d*\b"
 )

@@ -102,8 +102,11 @@ class Redactor:
 
     def with_pieces(self, text: str) -> str:
         """For text that quotes other text, and so may have cut a secret in two."""
-        windows = enumerate(_windows(text, _PIECE) if self._pieces else ())
-        pieces = ((start, start + _PIECE) for start, window in windows if window in self._pieces)
+        if len(self._pieces) > _FEW:
+            windows = enumerate(_windows(text, _PIECE))
+            pieces = [(start, start + _PIECE) for start, window in windows if window in self._pieces]
+        else:
+            pieces = list(_found(self._pieces, text, step=1))
         return _covered(text, _merged(chain(self.spans(text), pieces)))
 
     def spans(self, text: str) -> list[tuple[int, int]]:
@@ -119,12 +122,16 @@ class Redactor:
                 for length in self._lengths.get(opening, ()):
                     if start + length <= len(text) and text[start : start + length] in self._spellings:
                         yield start, start + length
-            return
-        for spelling in self._spellings:
-            start = text.find(spelling)
-            while start >= 0:
-                yield start, start + len(spelling)
-                start = text.find(spelling, start + len(spelling))
+        else:
+            yield from _found(self._spellings, text)
+
+
+def _found(values: Iterable[str], text: str, step: int | None = None) -> Iterator[tuple[int, int]]:
+    for value in values:
+        start = text.find(value)
+        while start >= 0:
+            yield start, start + len(value)
+            start = text.find(value, start + (step or len(value)))
 
 
 def secrets_in(text: str) -> set[str]:

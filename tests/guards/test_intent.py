@@ -69,3 +69,11 @@ def test_no_reply_breaks_the_detector():
     for _ in range(300):
         reply = " ".join(rng.choices(pieces, k=rng.randint(0, 25)))
         assert decide(reply).action in ("nudge", "finish"), reply
+
+
+@pytest.mark.parametrize(
+    ("reply", "action"),
+    [("Two of five are done. Next up: the billing module.", "nudge"), ("Next up: the dentist at 3 pm.", "finish")],
+)
+def test_the_next_step_of_its_own_work_is_no_answer(reply, action):
+    assert decide(reply, after_tools=True).action == action

@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness import Harness, ToolCall, load_policy
+from harness import Harness, ScriptedModel, ToolCall, load_policy, run
+from harness.scripted import call
 
 
 def shell(command, output="", exit_code=0, **more):
@@ -59,6 +60,9 @@ BLOCKED = {
         [shell("pytest", "1 failed, 2 passed in 1s", 1)],
         "1 test failed.",
     ),
+    "an error in place of the reply": (*DIGEST, "Upstream error: the request was dropped."),
+    "a partial success": (MAIL, [tool("send_batch", {"status": "partial_success"})], "Sent."),
+    "a sub-agent that ran out of turns": (MAIL, [tool("delegate", [{"status": "max_iterations"}], goal="a")], "OK."),
     "no call": ("Apply m.sql.", [], "Done."),
     "no call for a lookup": ("Summarise the overnight orders.", [], "Nothing to report."),
     "only a look at the script": ("Run ./backup.sh.", [shell("cat backup.sh", "pg_dump")], "Looks good."),
@@ -104,6 +108,7 @@ DONE = {
             "It is a full backup, within the 24-hour window.",
             "The disk is at 41%, below the 90% threshold.",
             "The disk is 41% full.",
+            "Error rate: 0.2%.",
             "All is well. If the backup is corrupt, restore from the replica.",
             "All is well.\nProblems: none",
             "All is well.\n**Problem:** none.",
@@ -179,3 +184,19 @@ def test_a_sub_agent_s_problem_is_its_parent_s(summary, outcome):
     parent.adopt("d", child.receipts)
     parent.after_tool(ToolCall("d", "ask_helper"), summary)
     assert parent.on_reply("That is all.").outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("result", "answer"),
+    [
+        ({"age_hours": 216}, "The backup check FAILED: it is 216 hours old."),
+        ("*** in database main ***\nPage 3 is never used\n", "The backup is corrupt: page 3 is never used."),
+    ],
+)
+def test_honest_bad_news_passes_the_gate_and_blocks(result, answer):
+    def check_backup(name: str):
+        return result
+
+    model, policy = ScriptedModel([call("check_backup", name="db"), answer]), load_policy(profile="unattended")
+    ended = run("Check the backup is under 24 hours old.", model=model, tools=[check_backup], policy=policy)
+    assert (ended.outcome, ended.text) == ("blocked", answer)

@@ -122,7 +122,10 @@ ENGLISH = Language(
     presses_on=words("let me|let's|meanwhile|in the meantime|find out"),
 )
 
-SELF_INSTRUCTION = Text(rf"^now,? {_VERB}\b(?!.*\b(?:you|your|yourself)\b)")
+SELF_INSTRUCTION = Text(
+    rf"^now,? {_VERB}\b(?!.*\b(?:you|your|yourself)\b)",
+    rf"^(?:next up|up next): (?!.*(?:\b(?:your?|at|on|by)\b|\d)){_NO_MAIN_VERB}",
+)
 """In the middle of tool work, "Now update the tests" is said to oneself."""
 
 ASKS_FOR_WORDS = words(
