@@ -16,6 +16,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, Protocol
 
 from harness.support.deadline import POLL_SECONDS, Deadline
@@ -65,10 +66,14 @@ class _Outbox:
 
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
-        self.held: Held | None = getattr(recorder, "held", None)
         self.queue: deque[_Batch] = deque()
         self.kept: dict[str, list[Entry]] = {}
         self.is_busy = False
+        self.missed_deadline = False
+
+    @cached_property
+    def held(self) -> Held | None:
+        return getattr(self.recorder, "held", None)
 
     def work(self, until: _Batch | None = None) -> None:
         """Write the queue, or its part up to a batch; another thread then gets the rest."""
@@ -152,7 +157,7 @@ def write(recorder: Recorder, run: str, entries: list[Entry], deadline: Deadline
         with _lock:
             oldest = outbox.queue[0] if outbox.queue else batch
         if deadline and deadline.passed and time.time() - oldest.sent > GRACE_SECONDS:
-            batch.awaited = False
+            batch.awaited, outbox.missed_deadline = False, True
             raise TimeoutError
     if batch.error:
         raise LedgerError(str(batch.error)) from batch.error
@@ -164,13 +169,14 @@ def catch_up(recorder: Recorder) -> None:
         post(recorder, "held", [])
 
 
-def settle(seconds: float = 5) -> None:
-    """Wait for the writes that this process has under way, so that it can read what it wrote."""
+def settle(seconds: float = 5, *, past_deadline: bool = True) -> bool:
+    """Wait for the writes that this process has under way, so that it can read them. False if some still are."""
     with _lock:
-        last = [outbox.queue[-1] for outbox in _outboxes.values() if outbox.queue]
+        last = [(outbox.queue[-1], outbox.missed_deadline) for outbox in _outboxes.values() if outbox.queue]
     end = time.monotonic() + seconds
-    for batch in last:
-        batch.done.wait(end - time.monotonic())
+    for batch, is_late in last:
+        batch.done.wait(0 if is_late and not past_deadline else end - time.monotonic())
+    return all(batch.done.is_set() for batch, _ in last)
 
 
 def _enqueue(recorder: Recorder, batch: _Batch, *, here: bool) -> _Outbox:

@@ -6,7 +6,8 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
-from harness.journal import Entry, Recorder
+from harness.journal import Entry, LedgerError, Recorder
+from harness.outbox import Held
 from harness.redaction import LEDGER_VARIABLE
 
 
@@ -24,6 +25,15 @@ class _OpenedOnUse:
 
     def append(self, run: str, entries: Sequence[Entry]) -> None:
         self._ledger.append(run, entries)
+
+    @cached_property
+    def held(self) -> Held | None:
+        from harness.ledger import database, held
+
+        try:
+            return held.Held(database.database_at(self._target).name, None, self._pid)
+        except LedgerError:
+            return None
 
     @cached_property
     def _ledger(self) -> Recorder:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from harness.cli.text import fail
-from harness.decisions import Outcome
 from harness.journal import LedgerError
 from harness.policies import Policy, PolicyError, load_policy
 from harness.redaction import redact
@@ -67,21 +66,6 @@ def moment(ctx: click.Context, param: click.Parameter, value: str | datetime | N
         raise click.BadParameter(
             f"{value!r} is neither an age, such as 12h or 30d, nor a date like 2026-03-09."
         ) from None
-
-
-def run_filters(command: Command) -> Command:
-    """Gives the command the keyword arguments of `Ledger.runs`, all but `limit`."""
-    statuses = click.Choice([*(outcome.value for outcome in Outcome), "running", "interrupted"])
-    for option in (
-        click.option("--until", metavar="WHEN", callback=moment, help="Only runs started before then."),
-        click.option("--since", metavar="WHEN", callback=moment, help="Only runs started since: 12h, 7d, 2026-03-09."),
-        click.option("--tool", metavar="NAME", help="Only runs that called this tool."),
-        click.option("--model", metavar="TEXT", help="Only models whose name holds this."),
-        click.option("--job", metavar="NAME", help="Only runs of this job."),
-        click.option("--status", "--outcome", "status", type=statuses, multiple=True, help="Only these; repeatable."),
-    ):
-        command = option(command)
-    return command
 
 
 @contextmanager

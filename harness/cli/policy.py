@@ -39,7 +39,8 @@ def policy(file: str | None, config: str | None, job: str | None, models: Sequen
                 raise click.UsageError("A job file names its own profile.")
             from harness.jobs.file import JobFile
 
-            policies = [JobFile(path).policy(model) for model in [*models] or [None]]
+            job_file = JobFile(path)
+            policies = [job_file.policy(model) for model in models] or [job_file.policy()]
         else:
             general = load_policy(path, profile)
             policies = [general.for_model(model) for model in models] or [general]

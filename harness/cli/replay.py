@@ -12,7 +12,8 @@ from typing import Any
 
 import click
 
-from harness.cli.options import chosen_policy, json_option, ledger_option, policy_options, reading, run_filters
+from harness.cli.filters import run_filters
+from harness.cli.options import chosen_policy, json_option, ledger_option, policy_options, reading
 from harness.cli.progress import bar
 from harness.cli.reviews import Reviews, review_lines, warn_of_failures
 from harness.cli.text import fail, one_line

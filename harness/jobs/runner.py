@@ -20,6 +20,7 @@ from harness.jobs.functions import importing_from, load_tool
 from harness.journal import Entry, LedgerError
 from harness.ledger import Ledger
 from harness.models import LiteLLMModel
+from harness.outbox import Held
 from harness.policies import PolicyError
 from harness.redaction import protect, redact
 from harness.runtime import loop
@@ -40,6 +41,10 @@ class Runner:
         self._ledger: Ledger | None = None
         self.run_id: str | None = None
         """Known once the ledger has taken an entry."""
+
+    @property
+    def held(self) -> Held | None:
+        return self._ledger.held if self._ledger else None
 
     def append(self, run: str, entries: Sequence[Entry]) -> None:
         if self._ledger is not None:

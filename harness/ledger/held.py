@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import hmac
 import json
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,14 +13,18 @@ from pathlib import Path
 
 from harness.ledger.files import signing_key
 from harness.outbox import Entry, LedgerError
+from harness.redaction import redact
 from harness.support.files import make_private_folder, state_folder, write_atomically
 
 
 class Held:
     """For the ledger with this name. The files are signed, or whoever can write one could forge a record."""
 
-    def __init__(self, name: str, writer: Callable[[], Entry]) -> None:
-        self._name, self._writer = name, writer
+    def __init__(self, name: str, job: str | None, pid: int | None) -> None:
+        self._name, self._job, self._pid = name, job and redact(job), pid
+
+    def writer(self) -> Entry:
+        return {"pid": os.getpid() if self._pid is None else self._pid, "job": self._job}
 
     def is_waiting(self) -> bool:
         return bool(self._files(None))
@@ -28,7 +33,7 @@ class Held:
         # Another job may be the one that stores them, and must not put its own name on the run.
         folder, data = (
             self._folder(),
-            json.dumps([run, [{**entries[0], "writer": self._writer()}, *entries[1:]]]).encode(),
+            json.dumps([run, [{**entries[0], "writer": self.writer()}, *entries[1:]]]).encode(),
         )
         make_private_folder(folder)
         file = folder / f"{time.time_ns():020}-{_digest(run)}.held"

@@ -55,8 +55,7 @@ class Ledger:
         if target is None:
             target = os.environ.get(LEDGER_VARIABLE) or state_file("ledger.db")
         self.database = database_at(os.fsdecode(target))
-        self.held = Held(self.name, self._writer)
-        self._job, self._pid = job, pid
+        self.held = Held(self.name, job, pid)
         self._key: bytes | None = None
         if create:
             self._key = signing_key(create=True)
@@ -91,8 +90,9 @@ class Ledger:
 
     def close(self) -> None:
         """Let go of the connection. A later use opens another."""
-        outbox.settle()
-        self.database.close()
+        # A write that is stuck holds the connection, and must not hold up a run that has ended.
+        if outbox.settle(past_deadline=False):
+            self.database.close()
 
     def append(self, run: str, entries: Sequence[Entry]) -> None:
         """Redact, sign and store the entries: all of them, or none."""
@@ -115,7 +115,7 @@ class Ledger:
             # A label says nothing of the run's age or of its process.
             if any(entry.get("type") != "label" for entry in cleaned):
                 summary.updated, summary.machine = now, this_machine()
-                writer = cleaned[0].get("writer") or self._writer()
+                writer = cleaned[0].get("writer") or self.held.writer()
                 summary.pid, summary.job = writer["pid"], writer["job"] or summary.job
             chain.save_run(row._replace(summary=encoded(vars(summary)), records=position, tip=tip))
             chain.head.records += len(cleaned)
@@ -204,9 +204,6 @@ class Ledger:
                 yield
             except (AttributeError, TypeError, ValueError, RecursionError) as error:
                 raise LedgerError(f"{self.name} holds a damaged run ({error}); harness audit names it") from None
-
-    def _writer(self) -> Entry:
-        return {"pid": os.getpid() if self._pid is None else self._pid, "job": self._job and Redactor()(self._job)}
 
     def _exists(self) -> bool:
         with self.database.transaction():

@@ -1,14 +1,17 @@
 """A ledger that is away or locked."""
 
 import asyncio
+import json
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
 
 import pytest
+from provider import ScriptedProvider
 
 from harness import Harness, Ledger, LedgerError, ScriptedModel, ToolCall, arun, load_policy, run
+from harness.adapters.recording import named_ledger
 from harness.ledger.audit import audit
 from harness.scripted import call
 
@@ -105,6 +108,28 @@ def test_the_deadline_holds_while_the_ledger_is_locked(profile, tmp_path):
         result = run("Hi.", model=ScriptedModel(["Hello."]), ledger=ledger, policy=policy, deadline=0.3)
     assert (result.outcome, result.code) == ("halted", "deadline")
     assert ledger.run(result.run_id).status == "halted"
+
+
+def test_a_job_ends_on_time_while_the_ledger_is_locked_and_is_recorded_later(tmp_path):
+    Ledger(path := tmp_path / "runs.db").close()
+    with ScriptedProvider("openai") as model, locked(path):
+        job = {"task": "Work.", "model": model.model, "api_base": model.api_base, "limits": {"time": "1s"}}
+        (file := tmp_path / "nightly.json").write_text(json.dumps({**job, "ledger": str(path)}))
+        # The lock is held for longer than this, and the ledger would wait 30 seconds for it.
+        ended = subprocess.run([sys.executable, "-m", "harness", "run", "--job", file], timeout=25, stdout=-1)
+    assert ended.returncode == 3 and b"time limit" in ended.stdout
+    assert [(each.job, each.status) for each in Ledger(path).runs()] == [("nightly", "halted")]
+
+
+def test_a_host_whose_ledger_cannot_be_opened_loses_nothing(tmp_path):
+    (folder := tmp_path / "mount").write_text("not mounted yet")
+    h = Harness(ledger=named_ledger(str(folder / "runs.db")))
+    with pytest.warns(RuntimeWarning, match="cannot be written"):
+        h.on_user("Hi.")
+        h.on_reply("Hello.")
+    folder.unlink()
+    folder.mkdir()
+    assert Ledger(folder / "runs.db").run(h.run_id).status == "done"
 
 
 def test_the_event_loop_runs_while_a_hook_waits_for_the_ledger(tmp_path):
