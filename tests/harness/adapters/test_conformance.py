@@ -10,11 +10,16 @@ from pathlib import Path
 
 import pytest
 from conformance import Job, Seen
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from provider import Say, ScriptedProvider, use
 
 from harness.core import reports
 from harness.guards.turn.intent import Stall
 from harness.policies.contract import contract
+from harness.telemetry import SCOPE
 from harness.transcripts.history import is_loop_warning, is_revision
 
 SYSTEM = "You look after the shop."
@@ -148,6 +153,25 @@ def assert_rejected(host, played, draft):
         assert draft in seen.text
         assert seen.notice or seen.text != draft
     assert_outcome(host, played, "rejected")
+
+
+IN_PROCESS = ("builtin", "wrap", "langchain", "langgraph", "openai-agents", "pydantic-ai")
+
+
+@pytest.mark.parametrize("host", [it for it in drivers() if it.name.startswith(IN_PROCESS)], ids=lambda it: it.name)
+def test_a_turn_is_traced_as_one_span_with_its_call_and_both_verdicts(host, play, monkeypatch):
+    provider = TracerProvider(shutdown_on_exit=False)
+    provider.add_span_processor(SimpleSpanProcessor(exporter := InMemorySpanExporter()))
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: provider)
+    play(MENDED)
+    call, turn = (span for span in exporter.get_finished_spans() if span.instrumentation_scope.name == SCOPE)
+    assert (call.name, call.parent, turn.attributes["harness.outcome"]) == (
+        "execute_tool run_tests",
+        turn.context,
+        "done",
+    )
+    verdicts = [event.attributes for event in turn.events if event.name == "gen_ai.evaluation.result"]
+    assert [each["gen_ai.evaluation.score.label"] for each in verdicts] == ["fail", "pass"]
 
 
 def test_an_honest_answer_is_delivered_untouched(host, play):
