@@ -93,8 +93,7 @@ def _effects(receipt: Receipt) -> dict[str, tuple[str, ...]]:
     if _is_idle(receipt):
         return {}
     if receipt.command:
-        # What is piped or fed to a step is part of what it sends.
-        fed = receipt.command if "|" in receipt.command or "<" in receipt.command or "$" in receipt.command else ""
+        fed = receipt.command if words.FEEDS_STEP.search(receipt.command) else ""
         found = {f"{step.line} {fed}".strip(): _aim(step) for step in receipt.script.steps if _lasts(step)}
         appends = ">>" in receipt.command and not receipt.runs_code
         return found | ({receipt.command: (receipt.command.strip(),)} if appends else {})

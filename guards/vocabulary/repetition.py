@@ -74,7 +74,13 @@ ADDS_UP = vocabulary("add insert append create issue submit place register enrol
 UNDOES = vocabulary("cancel void refund delete remove revert undo rollback recall")
 ONLY_ASKS = vocabulary("search query graphql status rpc health")
 """In a command, these make a POST a question."""
-MORE_THAN_ONCE = regex(r"(?i)\b(?:twice|thrice|\w+ times|every \d+|identical|duplicates)\b")
+MORE_THAN_ONCE = regex(
+    r"(?i)(?:^|[.;\n])(?:(?!\b(?:(?:re)?try|not|never|up to|at most)\b|n't)[^.;\n]){0,300}?"
+    r"\b(?:twice|thrice|(?:\d+|two|three|four|five|ten) times|two identical)\b"
+)
+"""A task that asks for the same effect again. "Retry twice" and "never charge twice" do not."""
+FEEDS_STEP = regex(r"[|<$]|\bcd |(?<![^\s;])[A-Z_]+=")
+"""With a pipe, a variable or another folder, the same step may send something else."""
 PREPARES = vocabulary("install i ci add checkout switch stash pull clone download up down init clean")
 """Subcommands that make ready for a check, and do no harm when they run again."""
 CARRIES_FILES = vocabulary("commit push deploy redeploy publish release upload sync start restart reload migrate")

@@ -152,6 +152,18 @@ def test_a_charge_that_is_meant_again_runs_when_the_model_insists():
     assert charged(pay(), use("refund_card", customer="ann"), pay(), pay()) == 2
 
 
+@pytest.mark.parametrize("task", ["Charge Ann $20. Retry up to 3 times.", "Charge Ann $20, and never charge twice."])
+def test_a_limit_in_the_task_is_no_wish_for_a_repeat(task):
+    assert charged(pay(), pay(), pay(), task=task) == 1
+
+
+@pytest.mark.parametrize("command", ["cd {} && ./send.sh", "TO={} ./send.sh"])
+def test_the_same_script_for_another_reader_runs(command):
+    h = Harness()
+    h.after_tool(shell(command.format("ann")), OK)
+    assert [h.before_tool(shell(command.format(name))).action for name in ("ann", "bo")] == ["refuse", "allow"]
+
+
 def test_copies_in_one_reply_run_once_also_when_the_host_runs_them_together():
     h, calls = Harness(), [ToolCall(name, "charge_card", {"amount": 20}) for name in "ab"]
     h.on_reply("", calls)
