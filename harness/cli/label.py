@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import getpass
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
 import click
 import yaml
-from rich.console import Console
-from rich.progress import track
 
 from harness.cli.options import ledger_option, reading
+from harness.cli.progress import counting
 from harness.cli.text import one_line, printable
 from harness.ledger import Ledger, Run
 from harness.ledger.answers import stored_answers
@@ -74,10 +72,8 @@ def _offer_exemption(ledger: Ledger, run: Run, given: Label) -> None:
         if claim.proof:
             click.echo(f'Take care: "{one_line(claim.text)}" was disproved, not only doubted: {one_line(claim.reason)}')
     flagged = [each for each in ledger.runs() if each.findings or REJECT in each.labels.values()]
-    console = Console(stderr=True)
-    runs = track(flagged[:REPLAYED], "Replaying", console=console, transient=True, disable=not sys.stderr.isatty())
     own = {(run.id, given.draft, claim.start, claim.end) for claim in settled}
-    found = freed(ledger, runs, list(entries))
+    found = freed(ledger, counting("Replaying", flagged[:REPLAYED]), list(entries))
     others = [each for each in found if (each.run.id, each.draft, each.claim.start, each.claim.end) not in own]
     scope = f"the newest {REPLAYED} of {len(flagged):,}" if flagged[REPLAYED:] else f"all {len(flagged)}"
     _list_freed(others, f"Replayed {scope} flagged runs.")

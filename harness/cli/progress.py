@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -14,6 +14,8 @@ from harness.support.log import logger
 
 if TYPE_CHECKING:
     from loguru import Message
+
+Item = TypeVar("Item")
 
 LINE_LIMIT = 200
 COLOURS = {"DEBUG": "magenta", "INFO": "cyan", "WARNING": "yellow"}
@@ -43,6 +45,13 @@ def bar(label: str, total: float) -> Iterator[Callable[[float], None]]:
     with Progress(console=console, transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()) as shown:
         task = shown.add_task(label, total=total)
         yield lambda done: shown.update(task, completed=done)
+
+
+def counting(label: str, items: Sequence[Item]) -> Iterator[Item]:
+    with bar(label, len(items)) as show:
+        for done, item in enumerate(items):
+            show(done)
+            yield item
 
 
 def _show(message: Message) -> None:

@@ -14,6 +14,7 @@ import click
 
 from harness.cli.filters import run_filters
 from harness.cli.options import chosen_policy, ledger_option, policy_options, reading
+from harness.cli.progress import counting
 from harness.cli.text import fail, printable
 from harness.redaction import redact
 from harness.support.files import write_atomically
@@ -50,7 +51,8 @@ def report(
 ) -> None:
     """Write one HTML page with outcomes, rates, and the receipt behind each claim.
 
-    It reads the ledger, or else each FILE: a transcript, or a folder to search for them.
+    It reads the ledger, or else each FILE: a transcript, or a folder to search for them. If the policy for
+    those names a reviewer, it is asked too.
 
     Exit codes: 0 written, 2 bad usage, or something could not be read or written.
     """
@@ -104,9 +106,7 @@ def _of_files(paths: Sequence[str], config: str | None, profile: str | None, det
         files |= {os.path.realpath(file): file for file in found}
     _spare([*files.values(), *([config] if config else [])], target)
     policy = chosen_policy(config, profile)
-    hidden = len(files) < 2 or not sys.stderr.isatty()
-    with click.progressbar(files.values(), label="Checking", file=sys.stderr, hidden=hidden) as progress:
-        read = from_transcripts(progress, policy, details)
+    read = from_transcripts(counting("Checking", list(files.values())), policy, details)
     read.errors[:0] = map(str, errors)
     return read
 

@@ -21,6 +21,7 @@ from harness.page.stories import Judged, Story, tell
 from harness.page.timeline import UNDATED
 from harness.policies import Policy
 from harness.redaction import Redactor, secrets_of
+from harness.reviewing.batch import Reviews
 from harness.transcripts.formats import Conversation, read_conversations
 from harness.transcripts.history import is_ours, is_revision
 from harness.transcripts.messages import TranscriptError, calls_of
@@ -28,20 +29,24 @@ from harness.transcripts.messages import TranscriptError, calls_of
 
 def from_transcripts(files: Iterable[str], policy: Policy, details: int) -> Report:
     """Holds one file in memory at a time, beside the stories that are chosen so far."""
-    report = Report(None)
+    report, reviews = Report(None), Reviews()
     for file in files:
         for conversation in read_conversations(file, on_error=lambda error: report.errors.append(str(error))):
             try:
-                _add_conversation(report, file, conversation, policy, details)
+                judged = (replace(each, verdict=final) for each, final in reviews.over(answers(conversation, policy)))
+                _add_conversation(report, file, conversation, judged, details)
             except TranscriptError as error:
                 report.errors.append(f"{conversation.source}: {error}")
             except Exception as error:
                 report.errors.append(f"{conversation.source}: the check failed: {type(error).__name__}: {error}")
+    report.errors += [f"{count} of the reviews failed: {cause}" for cause, count in reviews.errors.items()]
     return report
 
 
-def _add_conversation(report: Report, file: str, conversation: Conversation, policy: Policy, details: int) -> None:
-    source, turns = conversation.source, list(_turns(conversation, policy))
+def _add_conversation(
+    report: Report, file: str, conversation: Conversation, judged: Iterable[Answer], details: int
+) -> None:
+    source, turns = conversation.source, list(_turns(conversation, judged))
     report.warnings += [f"{source}: {warning}" for warning in conversation.warnings]
     if not turns:
         report.warnings.append(f"{source}: it holds no answer")
@@ -73,11 +78,11 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
-def _turns(conversation: Conversation, policy: Policy) -> Iterator[tuple[str, list[Answer]]]:
+def _turns(conversation: Conversation, judged: Iterable[Answer]) -> Iterator[tuple[str, list[Answer]]]:
     """Each answer with the user's message before it, behind the drafts that were sent back."""
     task, position = "", 0
     drafts: list[Answer] = []
-    for answer in answers(conversation, policy):
+    for answer in judged:
         between = conversation.messages[position : answer.position]
         asked = [each["content"] for each in between if each["role"] == "user" and not is_ours(each["content"])]
         if drafts and (asked or not any(is_revision(message["content"]) for message in between)):
@@ -129,5 +134,5 @@ def _told(run: Run, task: str, drafts: Sequence[Answer], secrets: set[str]) -> S
         "The conversation is very long, so this was judged against recent messages only. An older one may support it."
     )
     receipts = [receipt for draft in drafts for receipt in draft.receipts]
-    judged = [Judged(draft.text, draft.verdict) for draft in drafts]
+    judged = [Judged(each.text, each.verdict, citations=each.draft.block) for each in drafts]
     return tell(run, task, judged, receipts, secrets=secrets, notes=[doubt] if drafts[-1].in_doubt else [])

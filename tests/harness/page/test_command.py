@@ -49,6 +49,17 @@ def test_transcripts_are_judged_by_the_policy_given(cli, transcript):
     assert "none needs attention" in written()
 
 
+def test_a_reviewer_in_the_policy_reads_the_transcripts_too(cli, transcript, provider):
+    name = transcript("East: 7400\nWest: 3100", "West is the best region.")
+    Path("policy.yaml").write_text(
+        f"verify: {{reviewer: {{model: {provider.model}, api_base: '{provider.api_base}'}}}}"
+    )
+    dispute = {"claim": "West is the best", "quotes": ["East: 7400"], "reason": "East sold more"}
+    provider.script(json.dumps({"disputed": [dispute], "cleared": []}))
+    assert cli("report", name, "--config", "policy.yaml", "--output", PAGE).exit_code == 0
+    assert "East sold more" in written() and ">East: 7400</mark>" in written()
+
+
 def test_of_many_transcripts_the_urgent_and_the_newest_are_shown(cli, transcript):
     for day in (3, 9, 1, 7, 5, 2):
         answer = f"It has {7777 if day == 1 else 5821} rows."
