@@ -14,7 +14,6 @@ import click
 
 from harness.cli.filters import run_filters
 from harness.cli.options import chosen_policy, ledger_option, policy_options, reading
-from harness.cli.progress import counting
 from harness.cli.text import fail, printable
 from harness.redaction import redact
 from harness.support.files import write_atomically
@@ -95,6 +94,7 @@ def _of_ledger(name: str | None, filters: dict[str, Any], details: int, target: 
 
 
 def _of_files(paths: Sequence[str], config: str | None, profile: str | None, details: int, target: str) -> Report:
+    from harness.cli.progress import counting
     from harness.page.transcripts import from_transcripts
 
     errors: list[object] = []

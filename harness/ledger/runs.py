@@ -220,7 +220,7 @@ class Summary:
         del fields["machine"], fields["pid"], fields["outcome"], fields["in_review"]
         # The summaries of the first release have neither `checked` nor `causes`.
         fields["checked"] = bool(self.claims) if self.checked is None else self.checked
-        fields["causes"] = tuple(map(Cause._make, self.causes or [(status, "") for status in self.findings]))
+        fields["causes"] = tuple(map(Cause._make, self.causes or [[status, ""] for status in self.findings]))
         fields["would"] = tuple(map(Would._make, self.would))
         fields["labels"] = {int(draft): ruling for draft, ruling in self.labels.items()}
         fields["started"], fields["updated"] = map(datetime.fromisoformat, (self.started, self.updated))

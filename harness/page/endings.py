@@ -56,7 +56,7 @@ def _is_cause(entry: Entry) -> bool:
 
 def _ending(entry: Entry, before: Sequence[Entry], policy: Policy) -> Ending:
     record, code, report = record_of(before, policy), entry["code"], entry["text"]
-    reply = next((each for each in reversed(before) if each["type"] == "reply"), {"text": "", "calls": []})
+    reply: Entry = next((each for each in reversed(before) if each["type"] == "reply"), {"text": "", "calls": []})
     receipt = said = None
     if entry["action"] == Action.HALT:
         # The rest is a list of the calls, which the page has anyway.

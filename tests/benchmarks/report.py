@@ -30,8 +30,8 @@ def time_writing(target, page, *options):
     seconds, megabytes = zip(*(measured(*command) for _ in range(REPEATS)), strict=True)
     cpu = (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / REPEATS
     print(
-        f"harness report {' '.join(options):15} {RUNS:,} runs  {statistics.median(seconds):.2f} s ({cpu:.2f} s of CPU), "
-        f"{max(megabytes):.0f} MB, page {page.stat().st_size / 1e6:.1f} MB"
+        f"harness report {' '.join(options):15} {RUNS:,} runs  {statistics.median(seconds):.2f} s "
+        f"({cpu:.2f} s of CPU), {max(megabytes):.0f} MB, page {page.stat().st_size / 1e6:.1f} MB"
     )
 
 
