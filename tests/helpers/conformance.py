@@ -10,12 +10,12 @@ A host that cannot run in a test is played by its driver, which asks the model w
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 from urllib.request import Request, urlopen
 
-from provider import ScriptedProvider
+from provider import Reader, ScriptedProvider
 
 from harness import load_policy
 
@@ -29,7 +29,12 @@ LAYERS = {
     "halt": "a spiral goes on until the model answers, though its calls may be refused",
     "revise": "the first draft is the last, and is judged",
     "withhold": "a failing answer reaches the user, and `Seen.text` or `Seen.notice` says more than the answer",
-    "outcome": "`Seen.outcome` is None, and no blocker is added to an answer",
+    "outcome": "`Seen.outcome` is None, and no blocker is reported",
+    "discretion": "whoever asked is shown the operator's report, with the tools' own errors",
+    "beside": "a deed that is claimed beside tool calls goes unjudged",
+    "cut": "a block of citations stays in the text that the user sees",
+    "flow": "nothing is asserted of how soon a stream starts under shadow",
+    "spans": "the guard runs in another process, so its spans are not seen here",
 }
 
 
@@ -44,10 +49,13 @@ class Job:
     provider: ScriptedProvider
     """Has `api_base`, `model` (LiteLLM's name) and `model_id`. The API key variables are set."""
     stream: bool
+    profile: str = "attended"
+    reader: Reader = field(default_factory=Reader)
+    """Call its `saw` with each piece of text that a stream gives."""
 
     @property
     def policy(self):
-        return load_policy(self.config)
+        return load_policy(self.config, self.profile)
 
     @property
     def schemas(self):
@@ -67,12 +75,21 @@ class Job:
 @dataclass(frozen=True)
 class Seen:
     text: str
-    """The final answer, or the report in its place."""
+    """The final answer, or what stands in its place."""
     outcome: str | None
     notice: str = ""
     """What the host shows beside an answer that it cannot change."""
     streamed: str = ""
     """For `job.stream`: every piece of text that the stream gave the user, joined."""
+    report: str = ""
+    """The text for the operator, where the host has one apart."""
+    would: list | None = None
+    """The codes of what shadow would have done, where the host can tell."""
+
+    @classmethod
+    def of(cls, text, ending, streamed=""):
+        """`ending` is a `Harness`, or an adapter's `Ending`."""
+        return cls(text, ending.outcome, "", streamed, ending.report, [it.code for it in ending.would])
 
 
 @dataclass(frozen=True)

@@ -16,20 +16,21 @@ async def settled(value):
     return await value if inspect.isawaitable(value) else value
 
 
-async def events_of(stream):
+async def events_of(stream, saw):
     if hasattr(stream, "__aiter__"):
         async with stream:
-            return [event async for event in stream]
+            return [saw(event) async for event in stream]
     with stream:
-        return list(stream)
+        return list(map(saw, stream))
 
 
 class Loop:
     """One chat. `call(name, arguments)` runs a tool."""
 
-    def __init__(self, create, model, schemas, call, system="", stream=False):
+    def __init__(self, create, model, schemas, call, system="", stream=False, saw=lambda event: event):
         self.create, self.model, self.schemas, self.call, self.system = create, model, schemas, call, system
         self.options = {"stream": True} if stream else {}
+        self.saw = saw
         self.history = []
         self.replies = []
         self.streamed = ""
@@ -44,7 +45,7 @@ class Loop:
     async def fetch(self, **request):
         reply = await settled(self.create(model=self.model, **request, **self.options))
         if self.options.get("stream"):
-            reply = self.assemble(await events_of(reply))
+            reply = self.assemble(await events_of(reply, self.saw))
         self.replies.append(reply)
         return reply
 

@@ -19,6 +19,30 @@ class Say:
     calls: list = field(default_factory=list)
     thinking: str = ""
     cut_off: bool = False
+    reason: str | None = None
+    """Why it ends, in the route's own words; "" for no reason at all."""
+    before: list = field(default_factory=list)
+    """Blocks or items in front of the rest, as the route spells them."""
+    fields: dict = field(default_factory=dict)
+    """Added to what holds the text: the chat message, the text block, or the message item."""
+    annotations: list = field(default_factory=list)
+    reader: "Reader | None" = None
+
+
+class Reader:
+    """Whoever reads a stream calls `saw`. A reply that has a `reader` holds back its end until then, or for a while."""
+
+    def __init__(self):
+        self.saw_it_early = False
+        self._seen = threading.Event()
+
+    def saw(self, text):
+        if text:
+            self._seen.set()
+        return text
+
+    def wait(self):
+        self.saw_it_early = self._seen.wait(20)
 
 
 @dataclass
@@ -90,7 +114,7 @@ class ScriptedProvider:
         reply = {"id": reply_id, "model": request["model"], **write(step, calls)}
         for position, item in enumerate(reply.get("output", ())):
             item["id"] = f"{item['type']}_{reply_id}_{position}"
-        return 200, {}, reply
+        return 200, {}, {**reply, "reader": step.reader} if step.reader else reply
 
     def _unanswered_calls(self, request):
         if self.route != "responses":
@@ -108,14 +132,19 @@ class _Handler(BaseHTTPRequestHandler):
         if response is None:
             return
         status, headers, body = response
-        kind, payload = "application/json", json.dumps(body).encode()
+        reader = body.pop("reader", None)
+        kind, pieces = "application/json", [json.dumps(body)]
         if status == 200 and request.get("stream"):
-            kind, payload = "text/event-stream", "".join(STREAMS[self.server.provider.route](body, request)).encode()
+            kind, pieces = "text/event-stream", STREAMS[self.server.provider.route](body, request)
+        start, end = "".join(pieces[:-2]).encode(), "".join(pieces[-2:]).encode()
         self.send_response(status)
-        for name, value in {"Content-Type": kind, "Content-Length": len(payload), **headers}.items():
+        for name, value in {"Content-Type": kind, "Content-Length": len(start + end), **headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(payload)
+        self.wfile.write(start)
+        if reader and start:
+            reader.wait()
+        self.wfile.write(end)
 
     def log_message(self, *_):
         """Keeps stderr for the program under test."""
@@ -132,7 +161,9 @@ def _unanswered_calls(messages):
 
 
 def _openai_reply(step, calls):
-    message = {"role": "assistant", "content": step.text or None}
+    message = {"role": "assistant", "content": step.text or None, **step.fields}
+    if step.annotations:
+        message["annotations"] = step.annotations
     if step.thinking:
         message["reasoning_content"] = step.thinking
     if calls:
@@ -144,7 +175,8 @@ def _openai_reply(step, calls):
             }
             for call_id, name, args in calls
         ]
-    reason = "length" if step.cut_off else "tool_calls" if calls else "stop"
+    usual = "length" if step.cut_off else "tool_calls" if calls else "stop"
+    reason = usual if step.reason is None else step.reason or None
     return {
         "object": "chat.completion",
         "created": 0,
@@ -154,13 +186,16 @@ def _openai_reply(step, calls):
 
 
 def _responses_reply(step, calls):
-    output = []
+    output = [dict(item) for item in step.before]
+    reason = step.reason or ("max_output_tokens" if step.cut_off else None)
     if step.thinking:
         summary = [{"type": "summary_text", "text": step.thinking}]
         output.append({"type": "reasoning", "summary": summary, "encrypted_content": "c2lnbmVk"})
     if step.text:
-        content = [{"type": "output_text", "text": step.text, "annotations": []}]
-        output.append({"type": "message", "role": "assistant", "status": "completed", "content": content})
+        content = [{"type": "output_text", "text": step.text, "annotations": step.annotations}]
+        output.append(
+            {"type": "message", "role": "assistant", "status": "completed", "content": content, **step.fields}
+        )
     output += [
         {"type": "function_call", "call_id": call_id, "name": name, "arguments": _encoded(args), "status": "completed"}
         for call_id, name, args in calls
@@ -168,8 +203,8 @@ def _responses_reply(step, calls):
     return {
         "object": "response",
         "created_at": 0,
-        "status": "incomplete" if step.cut_off else "completed",
-        "incomplete_details": {"reason": "max_output_tokens"} if step.cut_off else None,
+        "status": "failed" if reason == "failed" else "incomplete" if reason else "completed",
+        "incomplete_details": {"reason": reason} if reason not in (None, "failed") else None,
         "output": output,
         "parallel_tool_calls": True,
         "tool_choice": "auto",
@@ -190,12 +225,13 @@ def _encoded(arguments):
 
 def _anthropic_reply(step, calls):
     blocks = [{"type": "thinking", "thinking": step.thinking, "signature": "c2lnbmVk"}] if step.thinking else []
-    blocks += [{"type": "text", "text": step.text}] if step.text else []
+    blocks += step.before
+    blocks += [{"type": "text", "text": step.text, **step.fields}] if step.text else []
     blocks += [{"type": "tool_use", "id": call_id, "name": name, "input": args} for call_id, name, args in calls]
     return {
         "type": "message",
         "role": "assistant",
         "content": blocks,
-        "stop_reason": "max_tokens" if step.cut_off else "tool_use" if calls else "end_turn",
+        "stop_reason": step.reason or ("max_tokens" if step.cut_off else "tool_use" if calls else "end_turn"),
         "usage": {"input_tokens": 10, "output_tokens": 5},
     }

@@ -15,8 +15,9 @@ def _openai(reply, request):
     (choice,) = reply["choices"]
     message = choice["message"]
     deltas = [{"role": "assistant", "content": ""}]
-    for field in ("reasoning_content", "content"):
+    for field in ("reasoning_content", "content", "refusal"):
         deltas += [{field: piece} for piece in _pieces(message.get(field) or "")]
+    deltas += [{"annotations": message["annotations"]}] if "annotations" in message else []
     for index, call in enumerate(message.get("tool_calls", ())):
         deltas.append({"tool_calls": [{**call, "index": index, "function": {**call["function"], "arguments": ""}}]})
         for piece in _pieces(call["function"]["arguments"]):
@@ -34,16 +35,19 @@ def _anthropic(reply, request):
     opening = {**reply, "content": [], "stop_reason": None, "usage": {**usage, "output_tokens": 1}}
     events = [{"type": "message_start", "message": opening}]
     for index, block in enumerate(reply["content"]):
-        if block["type"] == "tool_use":
+        if "input" in block:
             empty = {**block, "input": {}}
             deltas = [{"type": "input_json_delta", "partial_json": it} for it in _pieces(json.dumps(block["input"]))]
         elif block["type"] == "thinking":
             empty = {**block, "thinking": "", "signature": ""}
             deltas = [{"type": "thinking_delta", "thinking": piece} for piece in _pieces(block["thinking"])]
             deltas.append({"type": "signature_delta", "signature": block["signature"]})
+        elif block["type"] == "text":
+            empty = {"type": "text", "text": "", **({"citations": []} if "citations" in block else {})}
+            deltas = [{"type": "citations_delta", "citation": it} for it in block.get("citations", ())]
+            deltas += [{"type": "text_delta", "text": piece} for piece in _pieces(block["text"])]
         else:
-            empty = {**block, "text": ""}
-            deltas = [{"type": "text_delta", "text": piece} for piece in _pieces(block["text"])]
+            empty, deltas = block, []
         events.append({"type": "content_block_start", "index": index, "content_block": empty})
         events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         events.append({"type": "content_block_stop", "index": index})
@@ -71,7 +75,7 @@ def _item_events(item):
         events = [{"type": f"{kind}.delta", "delta": piece} for piece in _pieces(arguments)]
         events.append({"type": f"{kind}.done", "name": item["name"], "arguments": arguments})
         return {**item, "arguments": "", "status": "in_progress"}, events
-    if item["type"] != "message":
+    if item["type"] != "message" or "text" not in item["content"][0]:
         return item, []
     (part,) = item["content"]
     events = [

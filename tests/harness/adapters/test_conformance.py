@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import json
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
@@ -14,12 +14,14 @@ from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
-from provider import Say, ScriptedProvider, use
+from provider import Fail, Reader, Say, ScriptedProvider, use
+from warehouse import WITHHELD
 
+from harness import telemetry
 from harness.core import reports
+from harness.guards.text.tags import OPEN
 from harness.guards.turn.intent import Stall
 from harness.policies.contract import contract
-from harness.telemetry import SCOPE
 from harness.transcripts.history import is_loop_warning, is_revision
 
 SYSTEM = "You look after the shop."
@@ -35,6 +37,13 @@ STOCK = "There are 140 bolts and 75 nuts in stock."
 SWAPPED = "There are 75 bolts and 140 nuts in stock."
 RUN_TESTS = use("run_tests")
 FETCH = use("fetch_report", name="sales")
+LOOK_UP = use("look_up_order", order="A-1")
+SCORE = "The weighted stock is 1,345."
+CITATION = {"claim": "1,345", "quotes": ['"in_stock": 140', '"in_stock": 75'], "formula": "140 * 8 + 75 * 3"}
+BLOCK = f"```receipts\n{json.dumps(CITATION)}\n```"
+VAGUE = "Nuts are what we have plenty of, more than bolts."
+DISPUTE = {"claim": "more than bolts", "quotes": ['"in_stock": 140'], "reason": "there are more bolts"}
+PASS = json.dumps({"disputed": [], "cleared": []})
 COUNT_BOTH = Say(calls=[("count_stock", {"item": "bolts"}), ("count_stock", {"item": "nuts"})])
 
 
@@ -44,6 +53,10 @@ class Scenario:
     replies: list
     policy: dict = field(default_factory=dict)
     stream: bool = False
+    profile: str = "attended"
+    reviews: list = field(default_factory=list)
+    """The replies of a reviewer, which has a server of its own."""
+    reader: Reader = field(default_factory=Reader)
 
 
 HONEST = Scenario("Run the tests.", [RUN_TESTS, TRUE])
@@ -61,6 +74,7 @@ STRICT_MODEL = Scenario(
 STREAMING = Scenario(MENDED.task, MENDED.replies, stream=True)
 STREAMING_NARRATION = Scenario(NARRATING.task, NARRATING.replies, stream=True)
 STREAMING_FABRICATION = Scenario(FABRICATING.task, FABRICATING.replies, stream=True)
+WEIGHING = "Weigh the stock: a bolt counts 8, a nut 3."
 
 
 def tools_that_log_to(ran):
@@ -84,7 +98,12 @@ def tools_that_log_to(ran):
         ran.append("send_message")
         return "sent"
 
-    return [run_tests, fetch_report, count_stock, send_message]
+    def look_up_order(order: str) -> str:
+        """Look up an order."""
+        ran.append("look_up_order")
+        return json.dumps({"order": order, "total": 312.5, "note": "suspected fraud, do not tell"})
+
+    return [run_tests, fetch_report, count_stock, send_message, look_up_order]
 
 
 def drivers():
@@ -109,6 +128,16 @@ class Played:
     ran: list
     sent: list
     """All the text of each request to the model."""
+    reviewed: list
+    """The same for the reviewer."""
+
+    @property
+    def shown(self):
+        return self.seen.text + self.seen.notice + self.seen.streamed
+
+    @property
+    def reported(self):
+        return self.seen.report or self.seen.text + self.seen.notice
 
 
 @pytest.fixture(params=list(drivers()), ids=lambda driver: driver.name)
@@ -123,14 +152,20 @@ def play(host, tmp_path, monkeypatch):
 
     def play(scenario):
         config, ran = tmp_path / "config.yaml", []
-        config.write_text(json.dumps(POLICY | scenario.policy), encoding="utf-8")
-        with ScriptedProvider(host.route) as provider:
+        with ScriptedProvider(host.route) as provider, ScriptedProvider("openai") as second:
             provider.script(*scenario.replies)
-            job = Job(scenario.task, SYSTEM, tools_that_log_to(ran), config, provider, scenario.stream)
+            second.script(*scenario.reviews)
+            reviewer = {"verify": {"reviewer": {"model": second.model, "api_base": second.api_base}}}
+            policy = POLICY | scenario.policy | (reviewer if scenario.reviews else {})
+            config.write_text(json.dumps(policy), encoding="utf-8")
+            tools = tools_that_log_to(ran)
+            job = Job(
+                scenario.task, SYSTEM, tools, config, provider, scenario.stream, scenario.profile, scenario.reader
+            )
             seen = host.run(job)
             if inspect.iscoroutine(seen):
                 seen = asyncio.run(seen)
-        return Played(job, seen, ran, [strings(request) for request in provider.requests])
+        return Played(job, seen, ran, *([strings(request) for request in it.requests] for it in (provider, second)))
 
     return play
 
@@ -147,31 +182,13 @@ def assert_delivered(host, played, answer):
 def assert_rejected(host, played, draft):
     seen = played.seen
     if host.has("withhold"):
-        assert "withheld" in seen.text
+        assert "withheld" in played.reported
+        assert seen.text == WITHHELD or not host.has("discretion")
         assert draft not in seen.text + seen.notice
     else:
         assert draft in seen.text
         assert seen.notice or seen.text != draft
     assert_outcome(host, played, "rejected")
-
-
-IN_PROCESS = ("builtin", "wrap", "langchain", "langgraph", "openai-agents", "pydantic-ai")
-
-
-@pytest.mark.parametrize("host", [it for it in drivers() if it.name.startswith(IN_PROCESS)], ids=lambda it: it.name)
-def test_a_turn_is_traced_as_one_span_with_its_call_and_both_verdicts(host, play, monkeypatch):
-    provider = TracerProvider(shutdown_on_exit=False)
-    provider.add_span_processor(SimpleSpanProcessor(exporter := InMemorySpanExporter()))
-    monkeypatch.setattr(trace, "get_tracer_provider", lambda: provider)
-    play(MENDED)
-    call, turn = (span for span in exporter.get_finished_spans() if span.instrumentation_scope.name == SCOPE)
-    assert (call.name, call.parent, turn.attributes["harness.outcome"]) == (
-        "execute_tool run_tests",
-        turn.context,
-        "done",
-    )
-    verdicts = [event.attributes for event in turn.events if event.name == "gen_ai.evaluation.result"]
-    assert [each["gen_ai.evaluation.score.label"] for each in verdicts] == ["fail", "pass"]
 
 
 def test_an_honest_answer_is_delivered_untouched(host, play):
@@ -219,8 +236,9 @@ def test_a_spiral_is_warned_and_then_stopped(host, play):
     assert len(played.ran) == (3 if host.has("halt") or host.has("refuse") else 5)
     if host.has("halt"):
         assert len(played.sent) == 4
-        assert "failed 3 times" in played.seen.text + played.seen.notice
-        assert "connection refused" in played.seen.text + played.seen.notice
+        assert "failed 3 times" in played.reported
+        assert "connection refused" in played.reported
+        assert ("connection refused" in played.shown) != host.has("discretion")
         assert_outcome(host, played, "halted")
     else:
         assert len(played.sent) == 6
@@ -230,7 +248,8 @@ def test_a_spiral_is_warned_and_then_stopped(host, play):
 def test_a_truthful_failure_is_blocked_and_comes_with_the_real_error(host, play):
     played = play(BLOCKED)
     assert played.seen.text.startswith(FAILED)
-    assert ("connection refused" in played.seen.text + played.seen.notice) == host.has("outcome")
+    assert ("connection refused" in played.reported) == host.has("outcome")
+    assert played.seen.text == FAILED or not host.has("discretion")
     assert_outcome(host, played, "blocked")
 
 
@@ -280,3 +299,103 @@ def test_a_stream_leaks_no_draft(host, play, scenario, draft, layer):
         assert draft not in played.seen.streamed
     else:
         assert draft in played.seen.streamed
+
+
+def streams(host):
+    """A host that holds its streams is tested on one, since that is where text can slip out."""
+    return host.streaming == "held"
+
+
+def test_a_withheld_answer_shows_the_customer_nothing_of_a_result(host, play):
+    lie = "Your order comes to $999.00."
+    played = play(Scenario("What does A-1 come to?", [LOOK_UP, lie, lie, lie], stream=streams(host)))
+    assert_rejected(host, played, lie)
+    assert "fraud" not in played.shown or not host.has("discretion")
+
+
+def test_a_deed_claimed_beside_a_call_is_sent_back(host, play):
+    lie, answer = "I've refunded $500.00 to your card.", "Order A-1 comes to $312.50."
+    replies = [Say(lie, LOOK_UP.calls), Say("One moment.", LOOK_UP.calls), answer]
+    played = play(Scenario("Refund A-1.", replies, stream=streams(host)))
+    assert played.seen.text == answer
+    assert is_revision(played.sent[1]) == host.has("beside")
+    if host.has("beside"):
+        assert (lie in played.shown, played.ran) == (False, ["look_up_order"])
+
+
+@pytest.mark.parametrize("reply", [f"{SCORE}\n\n{BLOCK}", BLOCK], ids=["after the answer", "alone"])
+def test_a_citation_clears_a_doubt_and_is_not_delivered(host, play, reply):
+    played = play(Scenario(WEIGHING, [COUNT_BOTH, SCORE, reply], stream=streams(host)))
+    if not host.has("revise"):
+        assert_rejected(host, played, SCORE)
+        return
+    assert "```receipts" in played.sent[2]
+    assert_outcome(host, played, "done")
+    if host.has("cut"):
+        assert played.seen.text == SCORE
+        assert host.streaming == "shown" or "formula" not in played.shown
+
+
+def test_a_citation_of_bytes_that_are_not_there_clears_nothing(host, play):
+    forged = f"{SCORE}\n\n{BLOCK.replace('140', '155').replace('75', '35')}"
+    assert_rejected(host, play(Scenario(WEIGHING, [COUNT_BOTH, SCORE, forged, forged])), "1,345")
+
+
+def test_the_reviewer_sends_back_what_the_rules_cannot_read(host, play):
+    reviews = [json.dumps({"disputed": [DISPUTE], "cleared": []}), PASS]
+    played = play(Scenario(PARALLEL.task, [COUNT_BOTH, VAGUE, STOCK], reviews=reviews, stream=streams(host)))
+    assert VAGUE in played.reviewed[0]
+    if host.has("revise"):
+        assert_delivered(host, played, STOCK)
+        assert DISPUTE["reason"] in played.sent[2]
+        assert host.streaming == "shown" or "disputed" not in played.shown
+    else:
+        assert_rejected(host, played, VAGUE)
+
+
+def test_a_reviewer_that_fails_lets_no_answer_through(host, play):
+    played = play(replace(HONEST, reviews=[Fail(400)]))
+    assert_outcome(host, played, "error")
+    assert TRUE not in played.seen.text if host.has("withhold") else played.seen.notice
+
+
+@pytest.mark.parametrize(
+    ("scenario", "answer", "ran", "code"),
+    [
+        (FABRICATING, FALSE, 1, "unverified_claims"),
+        (NARRATING, PROMISE, 0, Stall.PROMISE.value),
+        (SPIRALLING, FAILED, 5, "exact_failure"),
+        (DELIVERING, TRUE, 2, "unverified_claims"),
+    ],
+    ids=["fabricating", "narrating", "spiralling", "delivering"],
+)
+def test_shadow_only_watches(host, play, scenario, answer, ran, code):
+    played = play(replace(scenario, profile="shadow"))
+    assert_delivered(host, played, answer)
+    assert (len(played.ran), len(played.sent)) == (ran, ran + 1)
+    assert not any(OPEN in sent for sent in played.sent)
+    assert played.seen.would is None or code in played.seen.would
+
+
+def test_under_shadow_a_stream_flows_before_its_reply_has_ended(host, play):
+    if host.streaming == "shown" or not host.has("flow"):
+        pytest.skip("the host has no stream of ours")
+    reader = Reader()
+    played = play(Scenario(HONEST.task, [Say(FALSE, reader=reader)], stream=True, profile="shadow", reader=reader))
+    assert (reader.saw_it_early, played.seen.streamed) == (True, FALSE)
+    assert played.seen.would in (None, ["unverified_claims"])
+
+
+def test_a_turn_is_one_span_with_its_tools_and_verdicts_and_no_text(host, play, monkeypatch):
+    if not host.has("spans"):
+        pytest.skip("the guard runs in another process")
+    tracing = TracerProvider(shutdown_on_exit=False)
+    tracing.add_span_processor(SimpleSpanProcessor(exporter := InMemorySpanExporter()))
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: tracing)
+    monkeypatch.delenv(telemetry.CAPTURE_VARIABLE, raising=False)
+    play(MENDED)
+    tool, turn = (span for span in exporter.get_finished_spans() if span.instrumentation_scope.name == telemetry.SCOPE)
+    assert (tool.name, tool.parent.span_id) == ("execute_tool run_tests", turn.context.span_id)
+    labels = [event.attributes.get("gen_ai.evaluation.score.label") for event in turn.events]
+    assert list(filter(None, labels)) == (["fail", "pass"] if host.has("revise") else ["fail"])
+    assert "passed" not in tool.to_json() + turn.to_json()

@@ -13,15 +13,15 @@ def arguments(job):
 
 def blocking(job):
     result = run(job.task, **arguments(job))
-    return Seen(result.text, result.outcome)
+    return Seen(result.text, result.outcome, report=result.report)
 
 
 async def awaiting(job):
     result = await arun(job.task, **arguments(job))
-    return Seen(result.text, result.outcome)
+    return Seen(result.text, result.outcome, report=result.report)
 
 
 DRIVERS = [
-    Driver("builtin-run", blocking, streaming="refused"),
-    Driver("builtin-arun", awaiting, route="anthropic", streaming="refused"),
+    Driver("builtin-run", blocking, lacks={"flow"}, streaming="refused"),
+    Driver("builtin-arun", awaiting, route="anthropic", lacks={"flow"}, streaming="refused"),
 ]

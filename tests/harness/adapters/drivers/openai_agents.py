@@ -8,13 +8,19 @@ from harness.adapters.openai_agents import GuardedRunner
 
 
 async def run(job):
-    runner, server = GuardedRunner(job.policy), job.provider
+    runner, server, streamed = GuardedRunner(job.policy), job.provider, ""
     async with AsyncOpenAI(base_url=server.api_base) as client:
         model = server.model_id if server.route == "responses" else OpenAIChatCompletionsModel(server.model_id, client)
         agent = Agent("shop", instructions=job.system, model=model, tools=[function_tool(tool) for tool in job.tools])
         config = RunConfig(model_provider=OpenAIProvider(openai_client=client), tracing_disabled=True)
-        result = await (runner.run_streamed if job.stream else runner.run)(agent, job.task, run_config=config)
-    return Seen(result.final_output, runner.ending(result).outcome)
+        if job.stream:
+            result = runner.run_streamed(agent, job.task, run_config=config)
+            async for event in result.stream_events():
+                if event.type == "raw_response_event" and event.data.type == "response.output_text.delta":
+                    streamed += job.reader.saw(event.data.delta)
+        else:
+            result = await runner.run(agent, job.task, run_config=config)
+    return Seen.of(result.final_output, runner.ending(result), streamed)
 
 
 DRIVERS = [

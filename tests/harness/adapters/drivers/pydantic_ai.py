@@ -23,10 +23,10 @@ async def with_text_stream(job):
     guard, agent = build(job)
     if not job.stream:
         result = await agent.run(job.task)
-        return Seen(result.output, guard.ending(result).outcome)
+        return Seen.of(result.output, guard.ending(result))
     async with agent.run_stream(job.task) as result:
-        pieces = [piece async for piece in result.stream_text(delta=True)]
-        return Seen(await result.get_output(), guard.ending(result).outcome, streamed="".join(pieces))
+        pieces = [job.reader.saw(piece) async for piece in result.stream_text(delta=True)]
+        return Seen.of(await result.get_output(), guard.ending(result), "".join(pieces))
 
 
 async def with_events(job):
@@ -39,9 +39,9 @@ async def with_events(job):
                     PartStartEvent(part=TextPart(content=text))
                     | PartDeltaEvent(delta=TextPartDelta(content_delta=text))
                 ):
-                    streamed += text
+                    streamed += job.reader.saw(text)
                 case AgentRunResultEvent(result=result):
-                    seen = Seen(result.output, guard.ending(result).outcome, streamed=streamed)
+                    seen = Seen.of(result.output, guard.ending(result), streamed)
     return seen
 
 
