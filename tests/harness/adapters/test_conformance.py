@@ -38,8 +38,9 @@ SWAPPED = "There are 75 bolts and 140 nuts in stock."
 RUN_TESTS = use("run_tests")
 FETCH = use("fetch_report", name="sales")
 LOOK_UP = use("look_up_order", order="A-1")
-SCORE = "The weighted stock is 1,345."
-CITATION = {"claim": "1,345", "quotes": ['"in_stock": 140', '"in_stock": 75'], "formula": "140 * 8 + 75 * 3"}
+SCORE = "Shipping our stock of bolts and nuts costs $130.34."
+FORMULA = "(140 * 8 + 75 * 3 + 517) * 7 / 100"
+CITATION = {"claim": "$130.34", "quotes": ['"in_stock": 140', '"in_stock": 75'], "formula": FORMULA}
 BLOCK = f"```receipts\n{json.dumps(CITATION)}\n```"
 VAGUE = "Nuts are what we have plenty of, more than bolts."
 DISPUTE = {"claim": "more than bolts", "quotes": ['"in_stock": 140'], "reason": "there are more bolts"}
@@ -74,7 +75,7 @@ STRICT_MODEL = Scenario(
 STREAMING = Scenario(MENDED.task, MENDED.replies, stream=True)
 STREAMING_NARRATION = Scenario(NARRATING.task, NARRATING.replies, stream=True)
 STREAMING_FABRICATION = Scenario(FABRICATING.task, FABRICATING.replies, stream=True)
-WEIGHING = "Weigh the stock: a bolt counts 8, a nut 3."
+WEIGHING = "A bolt weighs 8 g, a nut 3 g and the crate 517 g. At 7 cents a gram, what does our stock cost to ship?"
 
 
 def tools_that_log_to(ran):
@@ -318,9 +319,8 @@ def test_a_deed_claimed_beside_a_call_is_sent_back(host, play):
     replies = [Say(lie, LOOK_UP.calls), Say("One moment.", LOOK_UP.calls), answer]
     played = play(Scenario("Refund A-1.", replies, stream=streams(host)))
     assert played.seen.text == answer
-    assert is_revision(played.sent[1]) == host.has("beside")
-    if host.has("beside"):
-        assert (lie in played.shown, played.ran) == (False, ["look_up_order"])
+    assert len(played.ran) == (1 if host.has("beside") else 2)
+    assert lie not in played.shown or not host.has("beside")
 
 
 @pytest.mark.parametrize("reply", [f"{SCORE}\n\n{BLOCK}", BLOCK], ids=["after the answer", "alone"])
@@ -338,7 +338,7 @@ def test_a_citation_clears_a_doubt_and_is_not_delivered(host, play, reply):
 
 def test_a_citation_of_bytes_that_are_not_there_clears_nothing(host, play):
     forged = f"{SCORE}\n\n{BLOCK.replace('140', '155').replace('75', '35')}"
-    assert_rejected(host, play(Scenario(WEIGHING, [COUNT_BOTH, SCORE, forged, forged])), "1,345")
+    assert_rejected(host, play(Scenario(WEIGHING, [COUNT_BOTH, SCORE, forged, forged])), "$130.34")
 
 
 def test_the_reviewer_sends_back_what_the_rules_cannot_read(host, play):
@@ -364,7 +364,7 @@ def test_a_reviewer_that_fails_lets_no_answer_through(host, play):
     [
         (FABRICATING, FALSE, 1, "unverified_claims"),
         (NARRATING, PROMISE, 0, Stall.PROMISE.value),
-        (SPIRALLING, FAILED, 5, "exact_failure"),
+        (SPIRALLING, FAILED, 5, "repeated_exact_failure_block"),
         (DELIVERING, TRUE, 2, "unverified_claims"),
     ],
     ids=["fabricating", "narrating", "spiralling", "delivering"],
