@@ -5,7 +5,9 @@ The reasons that mean "finished" are listed. Any other, even one that a provider
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from enum import Enum
 from typing import Any
 
@@ -21,7 +23,8 @@ class Finish(Enum):
 
 _REASONS = {
     Finish.FINISHED: (
-        "stop end_turn stop_sequence eos eos_token complete completed tool_calls tool_call tool_use function_call"
+        "stop end_turn stop_sequence eos eos_token complete completed normal "
+        "tool_calls tool_call tool_use function_call"
     ),
     Finish.PAUSED: "pause_turn compaction",
     Finish.REFUSED: (
@@ -40,13 +43,33 @@ def finish_of(reason: str | None) -> Finish:
 
 def chat_reason(choice: Mapping[str, Any]) -> str | None:
     """LiteLLM turns a reason that it does not know into "stop" and a pause into "length", but keeps the original."""
-    if (choice.get("message") or {}).get("refusal"):
+    message = choice.get("message") or {}
+    if message.get("refusal"):
         return "refusal"
     reason: str | None = choice.get("finish_reason") or None
-    native = (choice.get("provider_specific_fields") or choice).get("native_finish_reason")
+    native = (
+        choice.get("native_finish_reason")
+        or (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
+        or (message.get("provider_specific_fields") or {}).get("stop_reason")
+    )
     if isinstance(native, str) and (finish_of(reason) is Finish.FINISHED or finish_of(native) is Finish.PAUSED):
         return native or reason
     return reason
+
+
+class LostReason:
+    """A `logger_fn` for LiteLLM. On Anthropic's route, an unknown reason is left only in the raw reply."""
+
+    def __init__(self, callers: Callable[[Mapping[str, Any]], object] | None = None) -> None:
+        self._callers = callers
+        self.reason: str | None = None
+
+    def __call__(self, details: Mapping[str, Any]) -> None:
+        with suppress(TypeError, ValueError, KeyError):
+            reason = json.loads(details["original_response"])["stop_reason"]
+            self.reason = reason if isinstance(reason, str) and finish_of(reason) is Finish.UNFINISHED else None
+        if self._callers:
+            self._callers(details)
 
 
 def response_reason(response: Mapping[str, Any]) -> str | None:

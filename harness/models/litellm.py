@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from harness.core.finish import LostReason
 from harness.models.reply import Message, Reply, ToolSchema, read_reply, with_cached_prefix
 from harness.support.execution import Executor, Operation
 
@@ -44,8 +45,10 @@ class LiteLLMModel:
         request["messages"] = deepcopy(list(messages))
         if tools:
             request["tools"] = deepcopy(list(tools))
+        lost = request["logger_fn"] = LostReason(request.get("logger_fn"))
         response = await executor.call(Operation(litellm.completion, litellm.acompletion), **request)
         reply = read_reply(response)
+        reply = replace(reply, finish_reason=lost.reason or reply.finish_reason)
         # None or 0 for a model that is not in LiteLLM's price list.
         cost = getattr(response, "_hidden_params", {}).get("response_cost")
         return replace(reply, usage={**reply.usage, "cost": cost}) if cost and reply.usage else reply

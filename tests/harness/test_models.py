@@ -33,7 +33,7 @@ def waits(monkeypatch):
     return asked
 
 
-@pytest.mark.parametrize("status", [408, 429, 500, 502, 503, 504, 529])
+@pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503, 504, 529])
 def test_a_passing_failure_is_retried(provider, waits, status):
     provider.script(Fail(status), "Hello.")
     assert ask(provider).text == "Hello."
@@ -44,7 +44,7 @@ def test_retries_back_off_and_end_with_the_cause_and_none_are_hidden(provider, w
     provider.script(*[Fail(500, "the disk is on fire")] * 20)
     result = ask(provider)
     assert result.outcome is Outcome.ERROR
-    assert "the disk is on fire" in result.text
+    assert "the disk is on fire" in result.report
     assert len(provider.requests) == 4
     assert len(waits) == 3 and waits == sorted(waits)
 
@@ -55,11 +55,37 @@ def test_retry_after_is_honoured(provider, waits):
     assert waits == [17, 0]
 
 
+QUOTA = "You exceeded your current quota, please check your plan and billing details."
+
+
+@pytest.mark.parametrize(
+    ("failure", "seconds"),
+    [
+        (Fail(429, headers={"retry-after-ms": "8000"}), 8),
+        (Fail(400, headers={"x-should-retry": "true", "retry-after": "2"}), 2),
+        (Fail(503, headers={"x-should-retry": "false"}), None),
+    ],
+)
+def test_the_providers_advice_on_retrying_is_taken(provider, waits, failure, seconds):
+    provider.script(failure, "Hi.")
+    assert (ask(provider).outcome, waits) == (("done", [seconds]) if seconds else ("error", []))
+
+
+@pytest.mark.parametrize(("period", "waited"), [("PerMinute", [23] * 3), ("PerDay", [])])
+def test_geminis_limit_is_waited_out_if_it_is_per_minute(waits, period, waited):
+    details = [{"violations": [{"quotaId": f"GenerateRequests{period}PerProject"}]}, {"retryDelay": "23s"}]
+    error = {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": QUOTA, "details": details}
+    with ScriptedProvider("openai") as server:
+        server.respond = lambda path, request: (429, {}, {"error": error})
+        run("Hi.", model=LiteLLMModel("gemini/gemini-2.5-flash", api_base=server.api_base, api_key="test-key"))
+    assert waits == waited
+
+
 def test_a_timeout_is_retried(provider, waits):
     provider.script(*[Hang()] * 4)
     result = ask(provider, timeout=0.05)
     assert result.outcome is Outcome.ERROR
-    assert "Timeout" in result.text
+    assert "Timeout" in result.report
     assert len(waits) == 3
 
 
@@ -68,7 +94,7 @@ def test_a_server_that_is_down_is_an_error(provider, waits):
         deaf.bind(("127.0.0.1", 0))
         result = run("Hi.", model=LiteLLMModel(provider.model, api_base=f"http://127.0.0.1:{deaf.getsockname()[1]}"))
     assert result.outcome is Outcome.ERROR
-    assert "onnect" in result.text
+    assert "onnect" in result.report
 
 
 @pytest.mark.parametrize(
@@ -76,7 +102,7 @@ def test_a_server_that_is_down_is_an_error(provider, waits):
     [
         (Fail(401, "invalid x-api-key"), "AuthenticationError"),
         (Fail(400, "prompt is too long: this model's maximum context length is 8192 tokens"), "ContextWindowExceeded"),
-        (Fail(429, "You exceeded your current quota, please check your plan and billing details."), "quota"),
+        (Fail(429, QUOTA), "quota"),
         (Fail(429, "come back tomorrow", {"Retry-After": "86400"}), "come back tomorrow"),
     ],
 )
@@ -84,7 +110,7 @@ def test_a_lasting_failure_ends_at_once_with_its_cause(provider, failure, cause)
     provider.script(failure, "Hello.")
     result = ask(provider)
     assert result.outcome is Outcome.ERROR
-    assert cause in result.text
+    assert cause in result.report
     assert len(provider.requests) == 1
 
 
@@ -180,4 +206,4 @@ def test_a_langchain_models_broken_and_cut_off_replies_are_caught():
 def test_a_langchain_model_without_tool_support_works_only_without_tools():
     model = FakeListChatModel(responses=["Hello."])
     assert run("Hi.", model=model).text == "Hello."
-    assert "cannot call tools" in run("Hi.", model=model, tools=[run_tests]).text
+    assert "cannot call tools" in run("Hi.", model=model, tools=[run_tests]).report

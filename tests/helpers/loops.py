@@ -59,7 +59,7 @@ class ChatLoop(Loop):
         for call in message.tool_calls or ():
             result = self.call(call.function.name, json.loads(call.function.arguments))
             self.history.append({"role": "tool", "tool_call_id": call.id, "content": result})
-        return None if message.tool_calls else message.content
+        return None if message.tool_calls else message.content or ""
 
     def assemble(self, chunks):
         self.streamed += "".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices)

@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.adapters.wrap.dialects import ANTHROPIC, CHAT, RESPONSES, Dialect, Prompter
 from harness.adapters.wrap.objects import Data
+from harness.core.finish import LostReason
 from harness.transcripts.messages import fields_of
 
 _CLIENTS = ("openai", "anthropic", "litellm")
@@ -43,6 +44,7 @@ class Request:
         self.options = {**bound.keywords, **keywords}
         _refuse_uncheckable(self.options)
         self._slot = self._find_history()
+        self.lost = LostReason()
         self.items = _listed(self._args[self._slot] if isinstance(self._slot, int) else self.options.get(self._slot))
         self.model = self.options.get("model") or next((a for a in (*bound.args, *args) if isinstance(a, str)), None)
 
@@ -70,8 +72,10 @@ class Request:
 
     def send(self, items: Sequence[Any], prompter: Prompter) -> Any:
         options, history = dict(self.options), list(items)
+        if is_litellm := self._module.startswith("litellm"):
+            self.lost = options["logger_fn"] = LostReason(options.get("logger_fn"))
         # LiteLLM edits messages in place for some providers, and callers' functions put a cache mark on the last.
-        edited = slice(0 if self._module.startswith("litellm") else -1, None)
+        edited = slice(0 if is_litellm else -1, None)
         history[edited] = deepcopy(history[edited])
         self._dialect().add_contract(options, history, prompter)
         return self._call(options, history)

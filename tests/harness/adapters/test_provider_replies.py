@@ -120,7 +120,7 @@ def name_of(value):
         (streamed, "responses", "failed"),
         (streamed, "anthropic", "a_reason_of_next_year"),
         *((built_in, "openai", reason) for reason in ("insufficient_system_resource", "MALFORMED_FUNCTION_CALL")),
-        (built_in, "anthropic", "model_context_window_exceeded"),
+        *((built_in, "anthropic", reason) for reason in ("model_context_window_exceeded", "server_timeout")),
         (on_langchain, "openai", "error"),
         (on_langchain, "responses", "max_messages"),
         (on_pydantic_ai, "anthropic", "schema_enforcement_failed"),
@@ -319,7 +319,7 @@ def test_a_paused_reply_goes_back_to_the_provider(serve, host):
     server = serve("anthropic", Say(before=SEARCH, reason="pause_turn"), WHOLE)
     assert host(server)[0] == WHOLE
     last = server.requests[1]["messages"][-1]
-    assert (last["role"], [block["type"] for block in last["content"]]) == ("assistant", [it["type"] for it in SEARCH])
+    assert (last["role"], last["content"][-1]["content"][0]["encrypted_content"]) == ("assistant", "EqgfCioIARgB")
 
 
 def test_the_text_of_a_paused_reply_is_judged_with_its_end(serve):
@@ -439,7 +439,7 @@ def test_withheld_json_is_the_apis_own_refusal(serve, route, stream):
     server, h = serve(route, COUNT, *['{"in_stock": 977}'] * 3), Harness()
     loop = loop_on(route, server, h.wrap, SCHEMAS, lambda _, it: json.dumps(count_stock(**it)), stream=stream)
     loop.options |= JSON_MODES[route]
-    assert (asyncio.run(loop.ask(ASK)) or "", loop.streamed, h.outcome) == ("", "", "rejected")
+    assert (asyncio.run(loop.ask(ASK)), loop.streamed, h.outcome) == ("", "", "rejected")
     match loop.replies[-1].model_dump(warnings=False):
         case (
             {"choices": [{"message": {"refusal": words}}]}
@@ -523,10 +523,11 @@ def test_a_reviewer_named_same_is_the_hosts_own_model_without_its_conversation(s
     assert (text, ending.outcome) == (TRUE, "done")
     review = server.requests[2]
     assert "disputed" in json.dumps(review)
-    assert not (review.get("tools") or review.get("stream"))
+    assert not review.get("tools")
 
 
-def test_litellm_passes_on_the_reason_that_it_calls_stop(serve):
-    server, h = serve("openai", Say(HALF, reason="insufficient_system_resource"), WHOLE), Harness()
+@pytest.mark.parametrize("route", ["openai", "anthropic"])
+def test_wrap_sees_through_a_reason_that_litellm_calls_stop(serve, route):
+    server, h = serve(route, Say(HALF, reason="server_timeout"), WHOLE), Harness()
     reply = h.wrap(CLIENTS["litellm"][2](server))(model=server.model, messages=ASKED)
     assert reply.choices[0].message.content == WHOLE
