@@ -8,7 +8,9 @@ GATEWAY := .venv/gateway
 demo: .venv/installed
 	@$(BIN)/harness demo
 
+gateway: export HARNESS_LEDGER ?= $(or $(XDG_STATE_HOME),$(HOME)/.local/state)/receipt-harness/ledger.db
 gateway: $(GATEWAY)/installed
+	@test -n "$$LITELLM_MASTER_KEY" || { echo 'Choose the key for your clients: export LITELLM_MASTER_KEY=sk-...'; exit 2; }
 	$(GATEWAY)/bin/litellm --config examples/gateway/litellm.yaml --host 127.0.0.1
 
 test: lint $(HERMES)/installed $(GATEWAY)/installed tests/node/node_modules
@@ -36,7 +38,7 @@ $(BIN)/pip:
 # The plugin needs no LiteLLM, and pip takes minutes to find a release that fits those pins.
 $(HERMES)/installed: pyproject.toml | $(BIN)/pip
 	$(PYTHON) -m venv $(HERMES)
-	$(HERMES)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0 markdown-it-py tree-sitter tree-sitter-bash
+	$(HERMES)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0 loguru markdown-it-py tree-sitter tree-sitter-bash
 	$(HERMES)/bin/pip install --quiet --disable-pip-version-check --no-deps --editable .
 	@touch $@
 

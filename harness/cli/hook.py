@@ -1,4 +1,4 @@
-"""`harness hook`: one command for all of Claude Code's hook events.
+"""`harness hook`: one command for all hook events of Claude Code and Codex.
 
 Claude Code reads exit code 2 as an order to block the prompt or the call, so nothing here exits with it.
 """
@@ -30,14 +30,19 @@ class NeverBlocking(click.Command):
 @click.command(cls=NeverBlocking)
 @policy_options()
 @recording_option
-@click.option("--settings", is_flag=True, help="Print the settings that make Claude Code run this command.")
+@click.option("--settings", is_flag=True, help="Print the settings that make Claude Code or Codex run this command.")
 def hook(config: str | None, profile: str | None, ledger: str | None, settings: bool) -> None:
-    """Guard Claude Code: answer the hook event on standard input."""
+    """Guard Claude Code or Codex: answer the hook event on standard input."""
     if settings:
         click.echo(json.dumps(_settings(config, profile, ledger), indent=2))
     elif sys.stdin.isatty():
-        raise click.ClickException("Claude Code runs this command. To set that up, see: harness hook --settings")
-    elif reply := _reply(config, profile, ledger):
+        raise click.ClickException(
+            "Claude Code or Codex runs this command. To set that up, see: harness hook --settings"
+        )
+    elif (reply := _reply(config, profile, ledger)) and profile == "shadow":
+        # Not even a fault of ours is the user's concern there.
+        click.echo(printable(reply["systemMessage"]), err=True)
+    elif reply:
         for key in reply.keys() & {"systemMessage", "stopReason"}:
             reply[key] = clipped(printable(reply[key]))
         click.echo(json.dumps(reply))

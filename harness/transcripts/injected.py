@@ -40,6 +40,10 @@ _LATE_RESULTS = (
 )
 
 _REMINDER, _REMINDER_END = "<system-reminder>", "</system-reminder>"
+_GIVEN_REMINDERS = tuple(
+    f"{_REMINDER}\n{opening}" for opening in ("Result of calling the Read tool", "Codebase and user instructions")
+)
+"""A file that the user attached, and CLAUDE.md."""
 _USER_COMMAND = re.compile(r"<bash-input>(.*?)</bash-input>|<user_shell_command>\s*<command>(.*?)</command>", re.DOTALL)
 _USER_OUTPUT = re.compile(r"</?(?:bash-stdout|bash-stderr|result|user_shell_command)>")
 _USER_CALL_ID = "run-by-the-user"
@@ -55,6 +59,8 @@ def without_host_text(message: Message) -> list[Message]:
     role, text = message["role"], message["content"]
     if role == "tool":
         return [{**message, "content": _output(text)}]
+    if role == "user" and text.startswith(_GIVEN_REMINDERS) and not _without_reminders(text):
+        return [{"role": "system", "content": text}]
     own = _without_summary(_without_reminders(text) if role == "user" else text)
     if role == "user" and (meant := _in_the_users_place(own)) is not None:
         return meant

@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
-PYTHON = Path(__file__).parents[2] / ".venv" / "hermes" / "bin" / "python"
+ROOT = Path(__file__).parents[2]
+PYTHON = ROOT / ".venv" / "hermes" / "bin" / "python"
 API_MODES = {"openai": "chat_completions", "responses": "codex_responses"}
 DEFAULTS = {"system": None, "history": None, "platform": None, "toolsets": [], "stream": False}
 FOLDER_PLUGIN = "from harness.adapters.hermes import plugin, register\n"
@@ -23,7 +24,8 @@ def worker():
     with log.open("w") as errors:
         process = subprocess.Popen(
             [PYTHON, "-P", Path(__file__).with_name("hermes_worker.py")],
-            env={"PATH": os.defpath, "HOME": home.name, "TMPDIR": home.name, "HERMES_DISABLE_LAZY_INSTALLS": "1"},
+            env={"PATH": os.defpath, "PYTHONPATH": str(ROOT), "HERMES_DISABLE_LAZY_INSTALLS": "1"}
+            | dict.fromkeys(["HOME", "TMPDIR"], home.name),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,

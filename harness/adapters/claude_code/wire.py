@@ -1,4 +1,4 @@
-"""The JSON that Claude Code gives a hook, and the JSON that it takes back.
+"""The JSON that Claude Code and Codex give a hook, and the JSON that they take back.
 
 No reply here holds the permission decision "allow", which would skip the user's permission prompt.
 """
@@ -43,6 +43,10 @@ def text_field(event: Event, key: str) -> str:
     return value
 
 
+def is_from_codex(event: Event) -> bool:
+    return "turn_id" in event
+
+
 def call_of(event: Event) -> ToolCall:
     arguments = event.get("tool_input") or {}
     if not isinstance(arguments, dict):
@@ -77,6 +81,10 @@ def denial(event: Event, reason: str) -> Reply:
     return _specific(event, permissionDecision="deny", permissionDecisionReason=clipped(reason))
 
 
+def other_input(event: Event, arguments: object) -> Reply:
+    return _specific(event, updatedInput=arguments)
+
+
 def continuation(reason: str) -> Reply:
     return {"decision": "block", "reason": clipped(reason)}
 
@@ -101,5 +109,5 @@ def clipped(text: str) -> str:
     return _GAP.join(end.decode("utf-16-le", errors="ignore") for end in (units[:end_bytes], units[-end_bytes:]))
 
 
-def _specific(event: Event, **fields: str) -> Reply:
+def _specific(event: Event, **fields: object) -> Reply:
     return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], **fields}}

@@ -14,6 +14,7 @@ from typing import Any
 from harness.adapters.mcp.content import block_text, blocks
 from harness.adapters.mcp.turns import Result, Turns
 from harness.core.conversation import Harness
+from harness.core.driver import watching
 from harness.guards.receipts.receipt import ToolCall
 from harness.guards.text.tags import tagged
 
@@ -61,6 +62,21 @@ class Proxy:
 
     def from_client(self, message: Message) -> Message | None:
         """Our own response, or None if the message is to go on to the server."""
+        if not self._harness.watches_only:
+            return self._from_client(message)
+        with watching():
+            self._from_client(message)
+        return None
+
+    def from_server(self, message: Message) -> Message:
+        """The message as the client is to get it."""
+        if not self._harness.watches_only:
+            return self._from_server(message)
+        with watching():
+            self._from_server(message)
+        return message
+
+    def _from_client(self, message: Message) -> Message | None:
         method, params = message.get("method"), _fields(message.get("params"))
         if method == "notifications/cancelled":
             self._give_up(self._pending.pop(_key(params.get("requestId")), None), "the client cancelled the call")
@@ -72,8 +88,7 @@ class Proxy:
         self._pending[_key(message["id"])] = _Request(message["id"], method, params, call)
         return None
 
-    def from_server(self, message: Message) -> Message:
-        """The message as the client is to get it."""
+    def _from_server(self, message: Message) -> Message:
         # The server's own requests have ids too, which may equal the client's.
         request = None if "method" in message else self._pending.pop(_key(message.get("id")), None)
         if message.get("method") == "notifications/tasks":

@@ -12,7 +12,7 @@ from typing import Any
 
 from harness.adapters.mcp.content import blocks, result_text
 from harness.core.conversation import Harness
-from harness.core.readings import warning_in
+from harness.core.driver import Guard
 from harness.decisions import Action, Decision
 from harness.guards.receipts.receipt import ToolCall
 from harness.guards.text.tags import tagged
@@ -27,7 +27,7 @@ class Turns:
     """Takes and gives the results of MCP's `tools/call`."""
 
     def __init__(self, harness: Harness, clock: Callable[[], float]) -> None:
-        self._harness, self._clock = harness, clock
+        self._harness, self._guard, self._clock = harness, Guard(harness), clock
         self._numbers = itertools.count(1)
         self._last_active = clock()
         self._started = self._answered = False
@@ -36,19 +36,18 @@ class Turns:
         """The call if it may run, or else the result to give in its place. `busy`: other calls are under way."""
         self._go_on(busy)
         call = ToolCall(f"mcp-{next(self._numbers)}", name, arguments)
-        decision = self._harness.before_tool(call)
+        decision = self._guard.admit(call)
         if decision.action is Action.ALLOW:
             return call
         return _own_result(decision, decision.text if decision.action is Action.REFUSE else _stop(decision, ran=False))
 
     def record(self, call: ToolCall, result: Result) -> Result:
         """The server's result, with our note behind it if there is one."""
-        decision = self._harness.after_tool(call, result_text(result), failed=True if result.get("isError") else None)
+        warning = self._guard.take_result(call, result_text(result), bool(result.get("isError")))
         self._last_active = self._clock()
-        if decision.action is Action.ALLOW:
+        if not (note := _stop(halt, ran=True) if (halt := self._guard.halt) else warning):
             return result
-        note = {"type": "text", "text": warning_in(decision) or _stop(decision, ran=True)}
-        return {**result, "content": [*blocks(result.get("content")), note]}
+        return {**result, "content": [*blocks(result.get("content")), {"type": "text", "text": note}]}
 
     def add_evidence(self, text: str, source: str, *, busy: bool) -> None:
         self._go_on(busy)
@@ -79,14 +78,14 @@ class Turns:
         return self._clock() - self._last_active >= PAUSE_SECONDS
 
     def _start(self) -> None:
-        self._harness.on_user("")
+        self._guard.take_user([])
         self._started, self._answered = True, False
         self._last_active = self._clock()
 
 
 def _stop(halt: Decision, *, ran: bool) -> str:
     opening = "" if ran else "This call was not run. "
-    return tagged(f"{opening}Make no more calls for this request, and give the user this report:\n\n{halt.text}")
+    return tagged(f"{opening}Make no more calls for this request, and give the user this:\n\n{halt.text}")
 
 
 def _own_result(decision: Decision, text: str) -> Result:
@@ -96,6 +95,7 @@ def _own_result(decision: Decision, text: str) -> Result:
         for claim in (decision.verdict.claims if decision.verdict else ())
     ]
     fields = {"action": decision.action, "outcome": decision.outcome, "text": decision.text, "claims": claims}
+    fields["report"] = decision.report
     return _text_result(text, failed=decision.action is not Action.FINISH) | {"_meta": {META_KEY: fields}}
 
 

@@ -42,7 +42,7 @@ class Request:
         self._function, self._bound = bound.func, bound.args
         self._module = getattr(bound.func, "__module__", None) or ""
         self.options = {**bound.keywords, **keywords}
-        _refuse_uncheckable(self.options)
+        refuse_uncheckable(self.options)
         self._slot = self._find_history()
         self.lost = LostReason()
         self.items = _listed(self._args[self._slot] if isinstance(self._slot, int) else self.options.get(self._slot))
@@ -122,7 +122,7 @@ class Request:
         return ANTHROPIC if str(self.model).startswith("claude") and "max_tokens" in self.options else CHAT
 
 
-def _refuse_uncheckable(options: Data) -> None:
+def refuse_uncheckable(options: Data) -> None:
     if (options.get("n") or 1) != 1:
         raise ValueError(f"n={options['n']} cannot be guarded: a conversation goes on from one reply. Leave n out.")
     for name, reason in _UNCHECKABLE.items():

@@ -1,19 +1,21 @@
-"""The samples are the hook events of Claude Code 2.1.358, recorded against a scripted model."""
+"""Events, one by one: the cases that test_clients.py cannot make a real client produce."""
 
 import json
 import os
+import sqlite3
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
-from harness import Ledger
+from harness import Ledger, load_policy
 from harness.adapters.claude_code import EVENTS, recorded, respond
 from harness.adapters.claude_code import store as store
-from harness.adapters.claude_code.wire import MAX_TEXT, result_text
+from harness.adapters.claude_code.wire import MAX_TEXT
 from harness.cli import main
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -56,11 +58,6 @@ def stop(answer, *options, **fields):
     return fire("Stop", *options, last_assistant_message=answer, **fields)
 
 
-def sample(name):
-    lines = (SAMPLES / f"claude-code-{name}.jsonl").read_text(encoding="utf-8").splitlines()
-    return [json.loads(line) for line in lines]
-
-
 def config(tmp_path, **settings):
     (path := tmp_path / "policy.yaml").write_text(json.dumps(settings), encoding="utf-8")
     return "--config", path
@@ -74,34 +71,6 @@ def transcript(tmp_path):
     lines = [json.dumps({"type": role, "message": {"role": role, "content": content}}) for role, content in said]
     (path := tmp_path / "transcript.jsonl").write_text("\n".join(lines), encoding="utf-8")
     return str(path)
-
-
-def test_a_recorded_session_leaves_one_receipt_for_each_call():
-    events = sample("tools")
-    for each in events:
-        assert hook(json.dumps(each)).keys() <= (
-            {"hookSpecificOutput"} if "Start" in each["hook_event_name"] else set()
-        )
-    conversation = recorded(None, events[0]["session_id"])
-    assert conversation.outcome == "done"
-    assert [int(receipt.call.id[3:]) for receipt in conversation.receipts] == [*range(1, 11), 12, 11]
-    assert [receipt.call.name for receipt in conversation.receipts if receipt.result.is_error] == [
-        "Bash",
-        "Nope",
-        "Edit",
-    ]
-
-
-@pytest.mark.parametrize("name", ["tools", "background"])
-@pytest.mark.parametrize("batches", [True, False])
-@pytest.mark.parametrize(("answer", "decision"), [(TRUE, None), (FALSE, "block")])
-def test_a_subagents_receipts_outrank_its_report(name, batches, answer, decision):
-    *events, last, _ = sample(name)
-    for each in events:
-        if each["hook_event_name"] != "SubagentStop" and (batches or each["hook_event_name"] != "PostToolBatch"):
-            # Only the sub-agent's report ends in a full stop.
-            hook(json.dumps(each).replace("12 passed.", "47 passed."))
-    assert hook(json.dumps(last | {"last_assistant_message": answer})).get("decision") == decision
 
 
 def test_the_report_of_a_subagent_that_ran_nothing_is_no_evidence():
@@ -172,14 +141,6 @@ def test_the_result_of_an_interrupted_batch_is_kept():
     assert stop(TRUE) == {}
 
 
-def test_a_hook_is_told_more_than_the_model_saw():
-    events = [each for each in sample("tools") if each["hook_event_name"] == "PostToolUse"]
-    texts = {each["tool_name"]: result_text(each["tool_response"]) for each in events}
-    assert texts["Read"] == "1\tbolts: 140\n2\tnuts: 75\n3\t"
-    assert texts["Edit"] == "The file /srv/shop/notes.txt has been updated."
-    assert texts["Grep"] == "notes.txt:2:nuts: 76"
-
-
 @pytest.mark.parametrize(("answer", "decision"), [(TRUE, None), (FALSE, "block")])
 def test_a_session_under_way_is_read_from_its_transcript(transcript, answer, decision):
     reply = stop(answer, transcript_path=transcript)
@@ -209,7 +170,7 @@ def test_a_damaged_record_is_announced_and_rebuilt(transcript, damage):
         store.path_of("s").write_bytes(b"not a database" * 100)
     else:
         with store.locked("s") as record:
-            record.put("", damage, b"[")
+            record.put("", damage, {"unknown": 1})
     reply = stop(FALSE, transcript_path=transcript)
     assert "damaged" in reply["systemMessage"]
     assert "the result shows 12" in reply["reason"]
@@ -290,17 +251,6 @@ def test_old_records_go_when_a_session_starts():
         recorded(None, "old")
 
 
-def test_a_ledger_hears_of_each_call_once():
-    class Ledger(list):
-        def append(self, run, entries):
-            self.extend(entry["type"] for entry in entries)
-
-    ledger = Ledger()
-    for each in sample("tools"):
-        respond(None, each, ledger=ledger)
-    assert ledger.count("call") == sum(each["hook_event_name"] == "PreToolUse" for each in sample("tools"))
-
-
 def test_the_printed_command_runs_in_parallel_from_any_folder(cli, workdir):
     (workdir / "my policy.yaml").write_text("verify: {max_revisions: 0}", encoding="utf-8")
     hooks = json.loads(cli("hook", "--settings", "--config", "my policy.yaml").stdout)["hooks"]
@@ -336,3 +286,70 @@ def test_a_ledger_that_cannot_be_opened_warns_and_the_answer_is_still_checked(tm
     reply = stop(FALSE, "--ledger", tmp_path)
     assert reply["decision"] == "block"
     assert "The ledger cannot be written" in reply["systemMessage"]
+
+
+def step(command, output, call_id, *options):
+    fire("PreToolUse", *options, **bash(command, call_id))
+    fire("PostToolUse", *options, **bash(command, call_id), tool_response=output)
+    return fire("PostToolBatch", *options, tool_calls=[{**bash(command, call_id), "tool_response": output}])
+
+
+def stored_bytes(tmp_path):
+    return b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".key")
+
+
+def test_no_secret_is_stored_and_an_answer_may_still_repeat_one(tmp_path):
+    ledger = ("--ledger", tmp_path / "runs.db")
+    fire("UserPromptSubmit", *ledger, prompt="Log in with api_key = Hn4kPw9Yc2Vb77 and find the password.")
+    step("cat db.yaml", "host: db\npassword: Zq8vLm2Xr7Tp", "t1", *ledger)
+    step("login Zq8vLm2Xr7Tp", "welcome, Hn4kPw9Yc2Vb77", "t2", *ledger)
+    invented = "The token is `ghp_R7mK2pQ9xW4nB8vC3zL6tY1s`."
+    assert [stop(invented, *ledger).get("decision") for _ in range(2)] == ["block", "block"]
+    assert stop("The password is `Zq8vLm2Xr7Tp`.", *ledger) == {}
+    stored = stored_bytes(tmp_path)
+    assert b"host: db" in stored
+    assert [secret for secret in (b"Zq8vLm2Xr7Tp", b"Hn4kPw9Yc2Vb77", b"R7mK2pQ9xW4n") if secret in stored] == []
+
+
+def test_calls_that_differ_only_in_a_secret_stay_different_calls():
+    fire("UserPromptSubmit", prompt="Try the keys.")
+    tries = [step(f"check --token=Zq8vLm2Xr7T{letter}", "ok", f"t{n}") for n, letter in enumerate("abcc")]
+    assert list(map(bool, tries)) == [False, False, False, True]
+
+
+def test_a_record_in_the_first_format_opens_whole_and_loses_its_secrets(tmp_path):
+    store.folder().mkdir(parents=True)
+    with closing(sqlite3.connect(store.path_of("s"))) as database:
+        database.executescript((SAMPLES / "hook-record-1.sql").read_text(encoding="utf-8"))
+    assert b"Zq8vLm2Xr7Tp" in stored_bytes(tmp_path)
+    report = {"status": "completed", "agentId": "a1", "content": []}
+    fire("PostToolUse", tool_name="Agent", tool_input={}, tool_use_id="t5", tool_response=report)
+    # It had used one of its two revisions.
+    assert [stop(FALSE, stop_hook_active=True).get("decision") for _ in range(2)] == ["block", None]
+    fire("UserPromptSubmit", prompt="And now?")
+    assert stop("12 tests passed at 9fceb02, and there are 140 bolts.") == {}
+    assert [receipt.call.id for receipt in recorded(None, "s").receipts] == ["t1", "t2", "t4", "t3", "t5"]
+    assert not any(secret in stored_bytes(tmp_path) for secret in (b"Zq8vLm2Xr7Tp", b"Hn4kPw9Yc2Vb"))
+
+
+@pytest.mark.parametrize(("settings", "replies"), [({}, 95), ({"agent": {"max_turns": 90}}, 90)])
+def test_a_long_task_is_stopped_only_by_a_cap_that_the_policy_sets(settings, replies):
+    policy, made = load_policy(settings), 0
+    respond(policy, event("UserPromptSubmit", prompt="Read the files."))
+    while made < 95:
+        made += 1
+        call = {"tool_name": "Read", "tool_input": {"file_path": f"{made}.txt"}, "tool_use_id": f"t{made}"}
+        respond(policy, event("PostToolUse", **call, tool_response=f"page {made}"))
+        if respond(policy, event("PostToolBatch", tool_calls=[call])).get("continue") is False:
+            break
+    assert made == replies
+
+
+def test_shadow_says_nothing_and_records_what_would_have_happened(tmp_path):
+    options = ("--profile", "shadow", "--ledger", tmp_path / "runs.db")
+    replies = [fire("SessionStart", *options), fire("UserPromptSubmit", *options, prompt="Run the tests.")]
+    replies += [step("pytest", "12 passed in 0.31s", f"t{number}", *options) for number in range(3)]
+    replies += [stop(FALSE, *options), hook(b"[]", *options), fire("PreToolUse", *options)]
+    assert replies == [{}] * 8
+    [run] = Ledger(tmp_path / "runs.db").runs()
+    assert "unverified_claims" in [would.code for would in run.would]

@@ -15,6 +15,7 @@ from harness.adapters.hermes.wire import with_system_prompt
 from harness.transcripts.history import is_revision
 
 TRUE, FALSE = "12 tests passed.", "47 tests passed."
+WITHHELD = Policy().verify.withheld_text
 TASK = "Run the tests."
 RUN_TESTS = use("run_tests")
 SCHEMA = {"name": "run_tests", "description": "Run the tests.", "parameters": {"type": "object", "properties": {}}}
@@ -36,13 +37,13 @@ def hermes(tmp_path, model):
 
 
 def test_the_entry_point_loads_and_reads_hermess_own_config(hermes):
-    [turn] = hermes(RUN_TESTS, FALSE, source=None, config={"verify": {"mode": "warn"}})
+    [turn] = hermes(RUN_TESTS, FALSE, source=None, config={"verify": {"mode": "warn"}}, platform="cli")
     assert turn["text"].startswith(f'{FALSE}\n\nNot verified:\n- "47" (contradicted)')
 
 
 def test_the_example_loads_as_a_plugin(hermes):
     source = (Path(__file__).parents[3] / "examples" / "hermes_plugin.py").read_text(encoding="utf-8")
-    [turn] = hermes("Delivery is guaranteed.", source=source)
+    [turn] = hermes("Delivery is guaranteed.", source=source, platform="cli")
     assert "no tool can show that" in turn["text"]
 
 
@@ -51,6 +52,22 @@ def test_a_turn_that_edited_a_file_gets_its_revisions(hermes, model):
     [turn] = hermes(edit, RUN_TESTS, FALSE, TRUE, toolsets=["file"])
     assert (turn["text"], turn["outcome"], turn["receipts"]) == (TRUE, "done", ["write_file", "run_tests"])
     assert is_revision(model.requests[-1]["messages"][-1]["content"])
+
+
+def test_a_turn_that_edited_a_file_may_cite_and_the_block_is_not_delivered(hermes):
+    edit = use("write_file", path="notes.txt", content="checked\n")
+    cited = '```receipts\n{"claim": "4,817", "quotes": ["left 4800", "right 17"], "formula": "4800 + 17"}\n```'
+    result = "left 4800\nmiddle 333\nright 17\ntop 51"
+    [turn] = hermes(edit, RUN_TESTS, "The span is 4,817.", cited, toolsets=["file"], result=result)
+    assert (turn["text"], turn["outcome"]) == ("The span is 4,817.", "done")
+
+
+def test_hermess_own_model_reviews_an_answer(hermes, model):
+    dispute = {"disputed": [{"claim": "All is well", "quotes": ["1 skipped"], "reason": "one test did not run"}]}
+    config = {"verify": {"reviewer": {"model": "same"}}}
+    review = json.dumps({**dispute, "cleared": []})
+    [turn] = hermes(RUN_TESTS, "All is well.", review, result="12 passed, 1 skipped", config=config, platform="cli")
+    assert turn["outcome"] == "rejected" and "one test did not run" in turn["text"]
 
 
 def test_a_withheld_answer_is_no_evidence_in_the_next_turn(hermes):
@@ -81,13 +98,15 @@ def test_a_cron_job_runs_unattended(hermes):
     assert (turn["outcome"], len(turn["receipts"])) == ("halted", 5)
 
 
-def test_hermess_own_loop_stop_comes_with_our_report(hermes):
+@pytest.mark.parametrize("platform", ["cli", "telegram"])
+def test_hermess_own_loop_stop_comes_with_our_report_only_in_a_terminal(hermes, platform):
     source = "from harness import Policy\nfrom harness.adapters.hermes import Plugin\n"
     source += "plugin = Plugin(Policy())\nregister = plugin.register\n"
     config = {"tool_loop_guardrails": {"hard_stop_enabled": True, "hard_stop_after": {"same_tool_failure": 2}}}
-    [turn] = hermes(*[RUN_TESTS] * 3, result=json.dumps({"error": "no runner"}), source=source, config=config)
+    failure = json.dumps({"error": "no runner"})
+    [turn] = hermes(*[RUN_TESTS] * 2, result=failure, source=source, config=config, platform=platform)
     assert turn["outcome"] == "halted"
-    assert "no runner" in turn["text"]
+    assert "no runner" in turn["text"] if platform == "cli" else turn["text"] == WITHHELD
 
 
 def test_the_responses_api_is_guarded_too(hermes):
@@ -137,14 +156,14 @@ def test_sessions_do_not_share_receipts_but_a_compressed_one_keeps_its_own(hooks
     record_tests(hooks, "a")
     hooks.llm_request(session_id="a, compressed", turn_id="turn a", request={})
     assert hooks.transform_llm_output(session_id="a, compressed", response_text=TRUE) is None
-    assert "withheld" in hooks.transform_llm_output(session_id="b", response_text=TRUE)
+    assert hooks.transform_llm_output(session_id="b", response_text=TRUE) == WITHHELD
 
 
 def test_only_so_many_sessions_are_kept(hooks):
     for number in range(MAX_SESSIONS + 1):
         record_tests(hooks, str(number))
     assert hooks.transform_llm_output(session_id="1", response_text=TRUE) is None
-    assert "withheld" in hooks.transform_llm_output(session_id="0", response_text=TRUE)
+    assert hooks.transform_llm_output(session_id="0", response_text=TRUE) == WITHHELD
 
 
 def test_the_background_review_leaves_its_session_alone(hooks):
@@ -152,7 +171,7 @@ def test_the_background_review_leaves_its_session_alone(hooks):
     hooks.is_aside = True
     record_tests(hooks, "a")
     hooks.is_aside = False
-    assert "withheld" in hooks.transform_llm_output(session_id="a", response_text=TRUE)
+    assert hooks.transform_llm_output(session_id="a", response_text=TRUE) == WITHHELD
 
 
 @pytest.mark.parametrize(("answer", "passes"), [(TRUE, True), (FALSE, False)])
@@ -172,10 +191,11 @@ def test_hermess_note_on_failed_edits_is_kept_and_not_judged(hooks):
     assert hooks.transform_llm_output(session_id="b", response_text=FALSE + footer).endswith(footer)
 
 
-def test_a_fault_in_a_hook_lets_no_answer_through(hooks):
+def test_a_fault_in_a_hook_lets_no_answer_through(hooks, caplog):
     record_tests(hooks, "a")
     hooks.post_api_request(session_id="a")
-    assert "cannot check this turn" in hooks.transform_llm_output(session_id="a", response_text=TRUE)
+    assert hooks.transform_llm_output(session_id="a", response_text=TRUE) == WITHHELD
+    assert "assistant_message" in caplog.text
 
 
 def test_a_command_line_that_streams_is_refused(hooks, monkeypatch):

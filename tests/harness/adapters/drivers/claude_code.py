@@ -1,4 +1,4 @@
-"""Plays Claude Code: its events, in the order of those in ../samples, go through the `harness hook` command."""
+"""Plays Claude Code, whose tools cannot be the suite's own functions. ../test_clients.py runs the real one."""
 
 import json
 

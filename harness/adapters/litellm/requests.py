@@ -1,0 +1,163 @@
+"""What a request says: who asks, which tools the model has, and the conversation so far."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from fastapi import HTTPException
+from litellm.proxy.hooks.responses_id_security import ResponsesIDSecurity
+
+from harness.adapters.wrap.dialects import ANTHROPIC, CHAT, RESPONSES
+from harness.adapters.wrap.objects import Data
+from harness.guards.receipts.receipt import ToolCall
+from harness.transcripts.chat import ItemReader, Message
+from harness.transcripts.history import is_ours
+from harness.transcripts.injected import without_host_text
+from harness.transcripts.messages import TranscriptError, calls_of, take_call, text_of
+from harness.transcripts.rollouts import unscripted
+
+DIALECTS = {"acompletion": CHAT, "anthropic_messages": ANTHROPIC, "aresponses": RESPONSES}
+
+_SESSION_HEADER = re.compile(r"(?:x-(?:[\w-]+-)?)?session[-_]id")
+_AGENT_HEADERS = ("thread-id", "x-claude-code-agent-id")
+_COMPACTION_PROMPTS = ("CRITICAL: Respond with TEXT ONLY", "You are performing a CONTEXT CHECKPOINT COMPACTION")
+_TALK = r"(?:conversation|chat|session|thread|context)"
+_HOUSEKEEPING = re.compile(
+    rf"(?i)\b(?:title generator|(?:context|conversation) (?:summari[sz]ation|extraction) assistant"
+    rf"|(?:generate|write|create|suggest)\b[^.\n]{{0,60}}\b(?:title|summary)\b[^.\n]{{0,80}}\b{_TALK}"
+    rf"|summari[sz](?:e|ing) (?:(?:the|this|our|following|above) ){{0,2}}{_TALK})"
+)
+_OPENING = 200
+
+
+@dataclass(frozen=True)
+class Line:
+    """One chat message of a history."""
+
+    item: int
+    """The position of the request's item that holds it."""
+    role: str
+    text: str
+    calls: Sequence[ToolCall] = ()
+    """Those of a reply, or the one that a result answers."""
+    failed: bool = False
+
+    @property
+    def fingerprint(self) -> bytes:
+        """Only what a client sends back unchanged."""
+        calls = "".join(f"{call.id}\0{call.name}\0" for call in self.calls)
+        text = "" if self.role == "assistant" and calls else self.text.strip()
+        return f"{self.role}\0{calls}{len(text)}\0{text}".encode(errors="replace") if calls or text else b""
+
+
+class Request:
+    def __init__(self, data: Data, call_type: str, key: Any) -> None:
+        """`key` is what the proxy knows of the caller's key."""
+        self.data, self.dialect, self._key = data, DIALECTS[call_type], key
+        user = key.end_user_id or data.get("user") or data.get("safety_identifier")
+        self._caller = (key.api_key, key.team_id, key.user_id, user)
+        self.user = user or key.key_alias
+        self.slot = "input" if self.dialect is RESPONSES else "messages"
+        history = data.get(self.slot) or []
+        self.items = [{"role": "user", "content": history}] if isinstance(history, str) else list(history)
+        sent = (data.get("proxy_server_request") or {}).get("headers") or {}
+        self._headers: Mapping[str, str] = {name.lower(): value for name, value in sent.items()}
+
+    @cached_property
+    def tools(self) -> list[Any] | None:
+        """None if the provider may add them."""
+        # Codex sends its tools as an item of the history.
+        added = [it.get("tools") for it in self.items if isinstance(it, dict) and it.get("type") == "additional_tools"]
+        lists = [self.data.get("tools"), self.data.get("functions"), *added]
+        tools = [tool for listed in lists for tool in listed or ()]
+        return None if not tools and any(map(self.data.get, ("prompt", "mcp_servers"))) else tools
+
+    @cached_property
+    def session(self) -> str:
+        # What Claude Code asks without tools is a helper's question, and no part of the session's work.
+        if "x-claude-code-session-id" in self._headers and not self.tools:
+            return ""
+        return next((value for name, value in sorted(self._headers.items()) if _SESSION_HEADER.fullmatch(name)), "")
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        prompt = text_of(self.data.get("system") or self.data.get("instructions"))
+        return [*([Line(0, "system", prompt)] if prompt else []), *read_lines(self.items)]
+
+    @property
+    def is_housekeeping(self) -> bool:
+        """It asks for a title or a summary of the conversation. A header alone never says so: anyone can send one."""
+        users = [line.text.lstrip() for line in self.lines[-3:] if line.role == "user"]
+        if users and users[-1].startswith(_COMPACTION_PROMPTS):
+            return True
+        is_marked = self._headers.get("x-claude-code-request-class") == "compaction"
+        is_marked |= '"request_kind":"compaction"' in self._headers.get("x-codex-turn-metadata", "").replace(" ", "")
+        if is_marked and users and "summar" in users[-1].lower():
+            return True
+        prompts = [line.text for line in self.lines[:1] if line.role == "system"]
+        openings = [part[:_OPENING] for text in (*prompts, *users[-1:]) for part in text.split("\n", 3)[:3]]
+        return self.tools == [] and any(map(_HOUSEKEEPING.search, openings))
+
+    def _name(self, *parts: object) -> str:
+        """A name that no other caller's request can come to."""
+        return hashlib.sha256(json.dumps([self._caller, *parts], default=str).encode()).hexdigest()
+
+    def response_key(self, identifier: object) -> str:
+        # The proxy gives callers an encrypted id, and its own hook may run before ours or after.
+        with suppress(HTTPException):
+            identifier = ResponsesIDSecurity().authorize_response_id(str(identifier), self._key)
+        return self._name("response", identifier)
+
+    @property
+    def session_key(self) -> str:
+        return self._name("session", self.session, *map(self._headers.get, _AGENT_HEADERS))
+
+    def history_keys(self, reply: Sequence[Line] = ()) -> Iterator[tuple[str, int]]:
+        """For each reply, a key for all that led up to it, and the number of lines up to its end."""
+        lines = [*self.lines, *reply]
+        chain = hashlib.sha256(f"{self.session_key}{self.data.get('previous_response_id')}".encode())
+        for number, line in enumerate(lines, 1):
+            # Without a session, the system prompt may be all that tells one customer from the next.
+            if line.role != "system" or not self.session:
+                chain.update(line.fingerprint)
+            if line.role == "assistant" and (number == len(lines) or lines[number].role != "assistant"):
+                yield chain.hexdigest(), number
+
+
+def read_lines(items: Sequence[Any]) -> list[Line]:
+    lines: list[Line] = []
+    open_calls: list[ToolCall] = []
+    read = ItemReader()
+    for position, item in enumerate(items):
+        try:
+            messages = [own for part in _parts(item) for message in read(part) for own in without_host_text(message)]
+        except TranscriptError as error:
+            raise TranscriptError(f"message {position + 1}: {error}") from None
+        for message in messages:
+            if message["role"] == "tool":
+                lines.append(_result(position, message, open_calls))
+            elif (calls := calls_of(message)) or (message["content"] and not is_ours(message["content"])):
+                open_calls[:0] = calls
+                lines.append(Line(position, message["role"], message["content"], calls))
+    return lines
+
+
+def _parts(item: Any) -> list[Any]:
+    """Claude Code joins its own notices and the user's words in one message, each as a block."""
+    match item:
+        case {"role": "user", "content": [_, _, *_] as blocks}:
+            return [{"role": "user", "content": [block]} for block in blocks]
+    return [item]
+
+
+def _result(position: int, message: Message, open_calls: list[ToolCall]) -> Line:
+    call = take_call(open_calls, message) or ToolCall(message["tool_call_id"], message.get("name") or "tool")
+    call, text = unscripted(call, message["content"])
+    return Line(position, "tool", text, [call], "is_error" in message)
