@@ -1,10 +1,10 @@
-"""Times `harness hook`, process start included, at several points of a session with 2 KB results and 25 calls a turn.
-
-Every result holds the digits of the answer, and looks like a search through files: a hard case for `Stop`.
+"""Times `harness hook`, process start included, at several points of one long turn whose results are 20 KB of code.
 
 Run it with `python tests/benchmarks/claude_code.py`. On a busy machine, read the CPU time.
 """
 
+import argparse
+import inspect
 import json
 import os
 import resource
@@ -13,14 +13,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from harness import Harness, ToolCall
-from harness.adapters.claude_code.store import locked
+from harness.adapters.claude_code.store import locked, path_of
+from harness.adapters.resuming import shortened
 
-SIZES = (10, 300, 1_000, 3_000)
-CALLS_A_TURN = 25
+SIZES = (10, 100, 1_000)
 REPEATS = 5
-OUTPUT = "".join(f"src/module_{number}.py: imports os, sys and json\n" for number in range(46))
+SOURCE = "".join(Path(module.__file__).read_text(encoding="utf-8") for module in (argparse, inspect))
 HOOK = [sys.executable, "-P", "-m", "harness", "hook"]
 
 
@@ -35,14 +36,16 @@ def timed(command, data=""):
 
 def fill(session_id, size):
     harness = Harness()
+    harness.on_user("Read on.")
     for number in range(size):
-        if number % CALLS_A_TURN == 0:
-            harness.on_user("Read on.")
-        harness.after_tool(ToolCall(f"old{number}", "Bash", {"command": f"cat src/{number}.py"}), f"{number}{OUTPUT}")
+        start = number * 7919 % (len(SOURCE) - 20_000)
+        call = ToolCall(f"old{number}", "Bash", {"command": f"cat src/module_{number}.py"})
+        harness.after_tool(call, SOURCE[start : start + 20_000])
     with locked(session_id) as store:
-        store.put("", "snapshot", json.dumps(harness.snapshot()).encode())
-        store.put("", "progress", b'{"has_snapshot": true}')
-        store.put("", "batches", b"seen")
+        store.add_events("", harness.record.events())
+        store.put("", "snapshot", shortened(harness.snapshot(events=False), harness.record))
+        store.put("", "progress", {"has_snapshot": True})
+        store.put("", "batches", True)
 
 
 def turn(number):
@@ -52,7 +55,6 @@ def turn(number):
         "PostToolUse": {**call, "tool_response": {"stdout": "12 passed in 0.31s", "stderr": "", "interrupted": False}},
         "PostToolBatch": {"tool_calls": [{**call, "tool_response": "12 passed in 0.31s"}]},
         "Stop": {"last_assistant_message": "I ran pytest, and all 12 tests passed in 0.31s."},
-        "UserPromptSubmit": {"prompt": "Run the tests again."},
     }
 
 
@@ -68,7 +70,9 @@ def measure():
     for size in SIZES:
         fill(str(size), size)
         times = {name: [] for name in turn(0)}
+        filled = path_of(str(size)).read_bytes()
         for number in range(REPEATS):
+            path_of(str(size)).write_bytes(filled)
             for name, fields in turn(number).items():
                 event = {"session_id": str(size), "hook_event_name": name, **fields}
                 times[name].append(timed(HOOK, json.dumps(event)))

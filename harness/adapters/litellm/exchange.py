@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Sequence
 from copy import deepcopy
@@ -11,13 +12,14 @@ from harness.adapters.litellm.checkpoints import Checkpoint, State
 from harness.adapters.litellm.requests import Line, Request, read_lines
 from harness.adapters.litellm.store import Entries, Store
 from harness.adapters.resuming import shortened
-from harness.adapters.wrap.dialects import RESPONSES, dialect_of, wants_json, with_note
+from harness.adapters.wrap.dialects import ANTHROPIC, RESPONSES, dialect_of, wants_json, with_note
 from harness.adapters.wrap.objects import Data
 from harness.adapters.wrap.step import Step
 from harness.core.conversation import Harness
 from harness.core.driver import Guard
 from harness.core.reports import NOT_RUN
 from harness.core.snapshots import Turn
+from harness.guards import citations
 from harness.guards.receipts.receipt import ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.text.tags import tagged
@@ -70,9 +72,10 @@ class Exchange:
         if reply.get("error") and not (dialect_of(reply) and self.request.dialect.said(reply)):
             # The provider's error holds no answer, and is the caller's to handle.
             return reply
-        if (delivered := self.step.take(reply)) is not None:
-            self._close(reply, delivered)
-        return delivered
+        if (delivered := self.step.take(reply)) is None:
+            return None
+        self._close(reply, delivered)
+        return _without_citations(delivered) if self.request.dialect is ANTHROPIC else delivered
 
     @property
     def outcome(self) -> Data:
@@ -112,7 +115,7 @@ class Exchange:
         if not self._store.advance(keys, state, self._found.checkpoint):
             checkpoint.snapshot["journal"] = self._branch(checkpoint.snapshot)
             self._store.advance(keys, state, None)
-        self._store.record(self._entries, is_needed=self._policy.unattended)
+        self._store.record(self._entries, is_needed=self._policy.profile not in ("attended", "shadow"))
 
     def _branch(self, snapshot: Data) -> Data:
         """Record this request as a conversation of its own. It is a retry, or goes on from an edited history."""
@@ -134,6 +137,15 @@ class Exchange:
         return Harness.restore(
             snapshot, self._policy, ledger=ledger, reviewer=self._reviewer, record=self._found.record
         )
+
+
+def _without_citations(reply: Data) -> Data:
+    """Claude Code's structured answer is the input of a call, and its block may stand in a string of that."""
+    for call in ANTHROPIC.calls(reply):
+        if call["name"] == OUTPUT_TOOL and (draft := citations.read(json.dumps(call["input"]))).block:
+            clean = call | {"input": json.loads(draft.text)}
+            return reply | {"content": [clean if block is call else block for block in reply["content"]]}
+    return reply
 
 
 def _news(lines: Sequence[Line], found: State) -> list[Line]:

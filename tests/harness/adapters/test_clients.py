@@ -100,10 +100,8 @@ def test_the_whole_answer_is_judged_and_not_its_last_part(hooked, model, cli, re
     client = hooked(verify={"max_revisions": 0})
     model.script(client.shell("./test.sh"), *replies)
     client.ask(TASK)
-    assert (
-        "Do not rely on the answer above" in json.dumps(client.events)
-        and '"47"' in recorded(None, client.session).report
-    )
+    assert "Do not rely on the answer above" in json.dumps(client.events)
+    assert "the result shows 12" in json.dumps(client.events)
     assert cli("verify", client.transcript).exit_code == 1
 
 
@@ -118,9 +116,9 @@ def test_a_structured_answer_is_revised_or_withheld(hooked, model, second, endin
 
 @pytest.mark.parametrize("is_inside", [True, False])
 def test_a_structured_answer_is_delivered_without_its_citations(hooked, model, is_inside):
-    client, answer = hooked(), "The span is 4,817."
+    client, answer = hooked(), "The span is 5,667."
     client.write("sizes.txt", "left 4800\nmiddle 333\nright 17\ntop 51\n")
-    block = '\n```receipts\n{"claim": "4,817", "quotes": ["left 4800", "right 17"], "formula": "4800 + 17"}\n```'
+    block = '\n```receipts\n{"claim": "5,667", "quotes": ["4800", "17", "51"], "formula": "4800 + 17 * 51"}\n```'
     cited = Say(block * (not is_inside), [("StructuredOutput", {"summary": answer + block * is_inside})])
     model.script(client.shell("cat sizes.txt"), use("StructuredOutput", summary=answer), cited)
     client.ask("How wide is it?", *SCHEMA)
@@ -191,8 +189,8 @@ def test_the_gateway_takes_no_hidden_exit_code_for_a_success(behind_gateway, mod
 
 
 def test_the_gateway_judges_a_structured_answer_by_what_the_user_gave(behind_gateway, model):
-    answer = given_files(behind_gateway)
-    model.script(*(use("StructuredOutput", summary=text) for text in (FALSE, answer)))
+    answer, cited = given_files(behind_gateway), '\n```receipts\n{"claim": "7391", "quotes": ["7391"]}\n```'
+    model.script(*(use("StructuredOutput", summary=text) for text in (answer.replace("7391", "8080"), answer + cited)))
     behind_gateway.ask("/facts @stock.txt", *SCHEMA)
     assert behind_gateway.events[-1]["structured_output"] == {"summary": answer}
 

@@ -106,7 +106,7 @@ def test_a_replica_that_has_never_seen_the_conversation_counts_its_loop(proxy, p
 
 
 def test_the_profile_comes_from_the_key_or_its_team(post):
-    assert "the result shows 12" in text(post("sk-nightly", TESTED, *[FALSE] * 3))
+    assert "12 passed in 0.31s" in text(post("sk-nightly", TESTED, *[FALSE] * 3))
     assert text(post("sk-bob@newcomers", TESTED, FALSE)) == FALSE
     assert FALSE not in text(post("sk-nightly@newcomers", TESTED, *[FALSE] * 3))
     assert "passed" not in text(post("sk-bob@support", TESTED, *[FALSE] * 3))

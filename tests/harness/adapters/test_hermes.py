@@ -56,10 +56,10 @@ def test_a_turn_that_edited_a_file_gets_its_revisions(hermes, model):
 
 def test_a_turn_that_edited_a_file_may_cite_and_the_block_is_not_delivered(hermes):
     edit = use("write_file", path="notes.txt", content="checked\n")
-    cited = '```receipts\n{"claim": "4,817", "quotes": ["left 4800", "right 17"], "formula": "4800 + 17"}\n```'
+    cited = '```receipts\n{"claim": "5,667", "quotes": ["4800", "17", "51"], "formula": "4800 + 17 * 51"}\n```'
     result = "left 4800\nmiddle 333\nright 17\ntop 51"
-    [turn] = hermes(edit, RUN_TESTS, "The span is 4,817.", cited, toolsets=["file"], result=result)
-    assert (turn["text"], turn["outcome"]) == ("The span is 4,817.", "done")
+    [turn] = hermes(edit, RUN_TESTS, "The span is 5,667.", cited, toolsets=["file"], result=result)
+    assert (turn["text"], turn["outcome"]) == ("The span is 5,667.", "done")
 
 
 def test_hermess_own_model_reviews_an_answer(hermes, model):
