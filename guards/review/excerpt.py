@@ -83,12 +83,18 @@ def _by_worth(passages: list[_Passage], answer: str, places: Sequence[Location],
         for place in places[:20]:
             own = (each for each in passages if each[0].receipt is place.receipt and not each[0].is_call)
             yield from (each for each in own if each[1] <= place.start < each[2])
-        # How a call went stands at either end of its result.
-        edges = (each for each in passages if each[0].receipt and (not each[1] or each[2] == len(each[0].text)))
+        results = [each for each in passages if each[0].receipt and not each[0].is_call]
+        # How a call went stands at either end of its result, and a check's verdict at the end.
+        edges = (each for each in results if not each[1] or each[2] == len(each[0].text))
+        verdicts = (each for each in results if each[2] > len(each[0].text) - 200 and _is_decisive(each[0].receipt))
         calls = (each for each in passages if each[0].is_call and not each[1])
         matches = _matches(passages, answer)
-        yield from filter(None, chain.from_iterable(zip_longest(matches, edges, matches, calls, matches)))
+        yield from filter(None, chain.from_iterable(zip_longest(matches, edges, matches, calls, matches, verdicts)))
     yield from passages
+
+
+def _is_decisive(call: Receipt | None) -> bool:
+    return bool(call and (call.checks or call.result.failed))
 
 
 def _matches(passages: list[_Passage], answer: str) -> Iterator[_Passage]:

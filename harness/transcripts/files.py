@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 from harness.transcripts.messages import TranscriptError
 
 MAX_BYTES = 200_000_000
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".json.gz", ".jsonl.gz")
+SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 # A byte-order mark can stand between values where files were joined; Ctrl-Z ends some DOS files.
 # Lines copied out of a list keep their commas.

@@ -96,11 +96,11 @@ def test_a_tools_span_tells_how_it_went_and_a_sub_agent_stands_alone(fails, expo
     span = tracing.get_tracer("shop").start_as_current_span
     tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "send_email"}
     with span("agent"):
-        with span(
-            "tool", attributes=tool | ({"error.type": "Timeout"} if fails else {"gen_ai.tool.call.result": "ok"})
+        with (
+            span("tool", attributes=tool | ({"error.type": "Timeout"} if fails else {"gen_ai.tool.call.result": "ok"})),
+            span("chat", attributes=chat("Write a greeting.", "Hello.")),
         ):
-            with span("chat", attributes=chat("Write a greeting.", "Hello.")):
-                pass
+            pass
         with span("chat", attributes=chat("Email Lee.", "I sent the email.")):
             pass
     (workdir / "spans.json").write_text(export(tracing.spans()))

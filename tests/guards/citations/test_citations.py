@@ -69,17 +69,52 @@ def cite(monkeypatch):
     ("calls", "answer", "line", "kind"),
     [
         ([SHOP], "The kettle is $86.", {"claim": "$86", "quotes": ['"price":86']}, Kind.NUMBER),
-        ([SHOP], "Both come to $163.", {"claim": "$163", "quotes": [KETTLE, TOASTER], "formula": "86 + 77"}, Kind.NUMBER),
-        ([SHOP], "The mean is $81.50.", {"claim": "$81.50", "quotes": [KETTLE, TOASTER], "formula": "(86+77)/2"}, Kind.NUMBER),
-        ([TRIP], "You stay 5 days.", {"claim": "5 days", "quotes": ["2024-05-15", "2024-05-20"], "formula": "2024-05-20 - 2024-05-15"}, Kind.NUMBER),
-        ([TRIP], "It takes 2h 25m.", {"claim": "2h 25m", "quotes": ["09:40", "12:05"], "formula": "12:05 - 09:40"}, Kind.NUMBER),
+        (
+            [SHOP],
+            "Both come to $163.",
+            {"claim": "$163", "quotes": [KETTLE, TOASTER], "formula": "86 + 77"},
+            Kind.NUMBER,
+        ),
+        (
+            [SHOP],
+            "The mean is $81.50.",
+            {"claim": "$81.50", "quotes": [KETTLE, TOASTER], "formula": "(86+77)/2"},
+            Kind.NUMBER,
+        ),
+        (
+            [TRIP],
+            "You stay 5 days.",
+            {"claim": "5 days", "quotes": ["2024-05-15", "2024-05-20"], "formula": "2024-05-20 - 2024-05-15"},
+            Kind.NUMBER,
+        ),
+        (
+            [TRIP],
+            "It takes 2h 25m.",
+            {"claim": "2h 25m", "quotes": ["09:40", "12:05"], "formula": "12:05 - 09:40"},
+            Kind.NUMBER,
+        ),
         ([TRIP], "You are back on May 20.", {"claim": "May 20", "quotes": ["2024-05-20"]}, Kind.TIME),
         ([EDIT], "There are 3 new tests.", {"claim": "3", "count": "def test_", "quotes": ["def test_a"]}, Kind.NUMBER),
-        ([EDIT], "There are 2+ new tests.", {"claim": "2", "count": "def test_", "quotes": ["def test_a"]}, Kind.NUMBER),
-        ([ORDER], "I bought the kettle.", {"claim": "I bought the kettle", "call": "checkout", "quotes": ["Order 5531"]}, Kind.ACTION),
-        ([shell("chmod 600 key", "")], "I locked the key down.", {"claim": "I locked the key down", "call": "chmod 600"}, Kind.ACTION),
+        (
+            [EDIT],
+            "There are 2+ new tests.",
+            {"claim": "2", "count": "def test_", "quotes": ["def test_a"]},
+            Kind.NUMBER,
+        ),
+        (
+            [ORDER],
+            "I bought the kettle.",
+            {"claim": "I bought the kettle", "call": "checkout", "quotes": ["Order 5531"]},
+            Kind.ACTION,
+        ),
+        (
+            [shell("chmod 600 key", "")],
+            "I locked the key down.",
+            {"claim": "I locked the key down", "call": "chmod 600"},
+            Kind.ACTION,
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_line_that_holds_makes_the_claim_cited(cite, calls, answer, line, kind):
     claim = cite(calls, answer, line, kind)
     assert (claim.status, claim.quotes) == (Status.CITED, tuple(line.get("quotes", ()))), claim.reason
@@ -95,18 +130,38 @@ def test_a_line_that_holds_makes_the_claim_cited(cite, calls, answer, line, kind
         ([SHOP], "It is $41.", {"claim": "$41", "quotes": ["41"]}, "do not show"),
         ([SHOP], "It is $87.", {"claim": "$87"}, "it needs"),
         ([SHOP], "Both are $164.", {"claim": "$164", "quotes": [KETTLE, TOASTER], "formula": "86 + 77"}, "gives 163"),
-        ([SHOP], "Both are $164.", {"claim": "$164", "quotes": [KETTLE, TOASTER], "formula": "86 + 77 + 1"}, "1 in the formula"),
+        (
+            [SHOP],
+            "Both are $164.",
+            {"claim": "$164", "quotes": [KETTLE, TOASTER], "formula": "86 + 77 + 1"},
+            "1 in the formula",
+        ),
         ([SHOP], "It is $87.", {"claim": "$87", "quotes": [KETTLE], "formula": "86 + 86 / 86"}, "more often"),
-        ([SHOP], "It is $87.", {"claim": "$87", "quotes": [KETTLE], "formula": "__import__('os').getpid()"}, "only numbers"),
+        (
+            [SHOP],
+            "It is $87.",
+            {"claim": "$87", "quotes": [KETTLE], "formula": "__import__('os').getpid()"},
+            "only numbers",
+        ),
         ([SHOP], "It is $87.", {"claim": "$87", "quotes": [KETTLE], "formula": "86 ** 86 ** 86"}, "only numbers"),
         ([SHOP], "It is $86.", {"claim": "$86", "formula": "(" * 50 + "86" + ")" * 50}, "levels of brackets"),
         ([SHOP], "It is $87.", {"claim": "$87", "quotes": [KETTLE], "formula": "86 / (86 - 86)"}, "by zero"),
-        ([EDIT], "There are 4 new tests.", {"claim": "4", "count": "def test_", "quotes": ["def test_a"]}, "occurs 3 times"),
-        ([shell("echo 47 rows", "47 rows")], "It has 47 rows.", {"claim": "47", "quotes": ["47 rows"]}, "your own text"),
+        (
+            [EDIT],
+            "There are 4 new tests.",
+            {"claim": "4", "count": "def test_", "quotes": ["def test_a"]},
+            "occurs 3 times",
+        ),
+        (
+            [shell("echo 47 rows", "47 rows")],
+            "It has 47 rows.",
+            {"claim": "47", "quotes": ["47 rows"]},
+            "your own text",
+        ),
         ([shell("echo 47 rows", "47 rows")], "It has 47 rows.", {"claim": "47", "call": "echo 47"}, "do not show"),
         ([shell("load", "47 rows", 1)], "It has 47 rows.", {"claim": "47", "quotes": ["47 rows"]}, "did not succeed"),
     ],
-)  # fmt: skip
+)
 def test_a_line_that_does_not_show_the_value_is_refused_with_a_reason(cite, calls, answer, line, why):
     claim = cite(calls, answer, line)
     assert not claim.ok and why in claim.reason
