@@ -46,6 +46,8 @@ _ASSIGNMENT = regex(r"""(?<![^\s;])(\w+)=(?:"([^"]*)"|'([^']*)'|([\w.]+))""")
 _EXPANSION = regex(r"\$\{?([A-Za-z_]\w*)\}?|\$\([^()]*\)")
 _MARKUP = regex(r"(?is)<(style|script)\b.*?(?:</\1>|\Z)|</?[a-z!][^<>]*>")
 _LINE_END = regex(r"(?i)</(?:p|div|li|tr|h\d)>|<br ?/?>")
+# A host tells its agent to sign so, in a prompt that a hook never sees.
+_SIGNATURE = regex(r"(?im)^[^\w\n]*(?:generated (?:with|by) \[[^]\n]*\]\(\S+\)|co-authored-by:.*)$")
 _RECENT = 200
 
 
@@ -93,7 +95,8 @@ def _message(fields: Iterable[Field]) -> str | None:
         if isinstance(value, int | float):
             parts.append(f"{key}: {value}")
         elif key.lower() in _TEXT_KEYS or " " in str(value).strip():
-            parts.append(html.unescape(_MARKUP.sub(" ", _LINE_END.sub("\n", str(value)))).strip())
+            text = _MARKUP.sub(" ", _LINE_END.sub("\n", _SIGNATURE.sub("", str(value))))
+            parts.append(html.unescape(text).strip())
     return "\n\n".join(filter(None, dict.fromkeys(parts))) or None
 
 

@@ -100,7 +100,7 @@ def _notes(policies: Sequence[Policy]) -> Iterator[str]:
             for setting in (each for each in rule.settings if each not in applied):
                 yield (
                     f"Note: {setting.origin} would weaken {'.'.join(setting.path)} and does not name {model} in full, "
-                    "so it is not applied. A * in the pattern would include it."
+                    "so it is not applied. Add its name, or end the pattern with *."
                 )
         if policy.agent.intent_ack_continuation == "auto" and not policy.nudges_intent:
             yield (

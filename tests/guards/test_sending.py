@@ -57,6 +57,7 @@ def test_the_policy_has_the_last_word():
         f"""bash -c "wget --post-data='text={TEXT}' {HOOK}" """,
         f"echo '{TEXT}' | mail ops@example.com",
         f"gh pr comment 12 --body '{TEXT}'",
+        f"gh pr create --body '{TEXT}\n\n* Generated with [Agent 2](https://agent.example)'",
         f"""gh pr create --body "$(cat <<'EOF'\n{TEXT}\nEOF\n)" """,
     ],
 )

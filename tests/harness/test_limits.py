@@ -21,7 +21,9 @@ def limited(profile="unattended", **agent):
 
 
 @pytest.mark.parametrize(
-    "limit", [{"max_tokens": 250}, {"max_cost": "$0.0007", "input_price": 1, "output_price": 10}], ids=min
+    "limit",
+    [{"max_tokens": 250}, {"max_cost": "$0.0007", "input_price": 1, "cached_input_price": 1, "output_price": 10}],
+    ids=len,
 )
 @pytest.mark.parametrize(
     "usage",
