@@ -26,6 +26,10 @@ def shell(command, output, code=0):
     return "terminal", {"command": command}, json.dumps({"output": output, "exit_code": code})
 
 
+def cites(claim, *quotes, **others):
+    return {"claim": claim, "quotes": quotes, **others}
+
+
 def block(*lines):
     return "\n```receipts\n" + "\n".join(map(json.dumps, lines)) + "\n```"
 
@@ -68,7 +72,7 @@ def cite(monkeypatch):
 @pytest.mark.parametrize(
     ("calls", "answer", "line", "kind"),
     [
-        ([SHOP], "The kettle is $86.", {"claim": "$86", "quotes": ['"price":86']}, Kind.NUMBER),
+        ([SHOP], "The kettle is $86.", cites("$86", '"price":86'), Kind.NUMBER),
         (
             [SHOP],
             "Both come to $163.",
@@ -93,8 +97,8 @@ def cite(monkeypatch):
             {"claim": "2h 25m", "quotes": ["09:40", "12:05"], "formula": "12:05 - 09:40"},
             Kind.NUMBER,
         ),
-        ([TRIP], "You are back on May 20.", {"claim": "May 20", "quotes": ["2024-05-20"]}, Kind.TIME),
-        ([EDIT], "There are 3 new tests.", {"claim": "3", "count": "def test_", "quotes": ["def test_a"]}, Kind.NUMBER),
+        ([TRIP], "You are back on May 20.", cites("May 20", "2024-05-20"), Kind.TIME),
+        ([EDIT], "There are 3 new tests.", cites("3", "def test_a", count="def test_"), Kind.NUMBER),
         (
             [EDIT],
             "There are 2+ new tests.",
@@ -125,27 +129,27 @@ def test_a_line_that_holds_makes_the_claim_cited(cite, calls, answer, line, kind
 @pytest.mark.parametrize(
     ("calls", "answer", "line", "why"),
     [
-        ([SHOP], "It is $87.", {"claim": "$87", "quotes": ['"price": 87']}, "copy it exactly"),
-        ([SHOP], "It is $87.", {"claim": "$87", "quotes": [KETTLE]}, "do not show"),
-        ([SHOP], "It is $41.", {"claim": "$41", "quotes": ["41"]}, "do not show"),
-        ([SHOP], "It is $87.", {"claim": "$87"}, "it needs"),
-        ([SHOP], "Both are $164.", {"claim": "$164", "quotes": [KETTLE, TOASTER], "formula": "86 + 77"}, "gives 163"),
+        ([SHOP], "It is $87.", cites("$87", '"price": 87'), "copy it exactly"),
+        ([SHOP], "It is $87.", cites("$87", KETTLE), "do not show"),
+        ([SHOP], "It is $41.", cites("$41", "41"), "do not show"),
+        ([SHOP], "It is $87.", cites("$87"), "it needs"),
+        ([SHOP], "Both are $164.", cites("$164", KETTLE, TOASTER, formula="86 + 77"), "gives 163"),
         (
             [SHOP],
             "Both are $164.",
             {"claim": "$164", "quotes": [KETTLE, TOASTER], "formula": "86 + 77 + 1"},
             "1 in the formula",
         ),
-        ([SHOP], "It is $87.", {"claim": "$87", "quotes": [KETTLE], "formula": "86 + 86 / 86"}, "more often"),
+        ([SHOP], "It is $87.", cites("$87", KETTLE, formula="86 + 86 / 86"), "more often"),
         (
             [SHOP],
             "It is $87.",
             {"claim": "$87", "quotes": [KETTLE], "formula": "__import__('os').getpid()"},
             "only numbers",
         ),
-        ([SHOP], "It is $87.", {"claim": "$87", "quotes": [KETTLE], "formula": "86 ** 86 ** 86"}, "only numbers"),
-        ([SHOP], "It is $86.", {"claim": "$86", "formula": "(" * 50 + "86" + ")" * 50}, "levels of brackets"),
-        ([SHOP], "It is $87.", {"claim": "$87", "quotes": [KETTLE], "formula": "86 / (86 - 86)"}, "by zero"),
+        ([SHOP], "It is $87.", cites("$87", KETTLE, formula="86 ** 86 ** 86"), "only numbers"),
+        ([SHOP], "It is $86.", cites("$86", formula="(" * 50 + "86" + ")" * 50), "levels of brackets"),
+        ([SHOP], "It is $87.", cites("$87", KETTLE, formula="86 / (86 - 86)"), "by zero"),
         (
             [EDIT],
             "There are 4 new tests.",
@@ -158,8 +162,8 @@ def test_a_line_that_holds_makes_the_claim_cited(cite, calls, answer, line, kind
             {"claim": "47", "quotes": ["47 rows"]},
             "your own text",
         ),
-        ([shell("echo 47 rows", "47 rows")], "It has 47 rows.", {"claim": "47", "call": "echo 47"}, "do not show"),
-        ([shell("load", "47 rows", 1)], "It has 47 rows.", {"claim": "47", "quotes": ["47 rows"]}, "did not succeed"),
+        ([shell("echo 47 rows", "47 rows")], "It has 47 rows.", cites("47", call="echo 47"), "do not show"),
+        ([shell("load", "47 rows", 1)], "It has 47 rows.", cites("47", "47 rows"), "did not succeed"),
     ],
 )
 def test_a_line_that_does_not_show_the_value_is_refused_with_a_reason(cite, calls, answer, line, why):
