@@ -67,7 +67,7 @@ class LostReason:
     def __call__(self, details: Mapping[str, Any]) -> None:
         with suppress(TypeError, ValueError, KeyError):
             reason = json.loads(details["original_response"])["stop_reason"]
-            self.reason = reason if isinstance(reason, str) and finish_of(reason) is Finish.UNFINISHED else None
+            self.reason = reason if isinstance(reason, str) and finish_of(reason) is not Finish.FINISHED else None
         if self._callers:
             self._callers(details)
 

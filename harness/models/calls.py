@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.guards.receipts.receipt import ToolCall
 from harness.models.reply import Message, call_entry
+from harness.transcripts.hosted import is_hosted
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class CallReader:
         entries = message.get("tool_calls") or []
         mended, requests = [], []
         for entry in entries:
+            if is_hosted(entry):
+                mended.append(entry)
+                continue
             function = entry.get("function") or {}
             written = function.get("arguments")
             arguments, problem = _decoded(written)

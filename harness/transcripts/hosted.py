@@ -35,6 +35,11 @@ def litellm_results(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     return [fields_of(block) for name in ("web_search_results", "tool_results") for block in fields.get(name) or ()]
 
 
+def is_hosted(call: Mapping[str, Any]) -> bool:
+    """LiteLLM 1.108 lists the calls that Anthropic runs itself among those that are the caller's to run."""
+    return str(call.get("id")).startswith("srvtoolu_")
+
+
 def _litellm_fields(message: Mapping[str, Any]) -> Mapping[str, Any]:
     fields = message.get("provider_specific_fields")
     return fields if isinstance(fields, Mapping) else {}

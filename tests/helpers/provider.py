@@ -157,7 +157,7 @@ def _unanswered_calls(messages):
         made |= {call["id"] for call in message.get("tool_calls") or []}
         made |= {block["id"] for block in blocks if block["type"] == "tool_use"}
         answered |= {message.get("tool_call_id"), *(block.get("tool_use_id") for block in blocks)}
-    return made - answered
+    return {call for call in made - answered if not call.startswith("srvtoolu_")}
 
 
 def _openai_reply(step, calls):

@@ -103,12 +103,11 @@ class ReceiptMiddleware(AgentMiddleware[_State, Any, Any]):
         return {"messages": response.result, **update}
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> Update | None:
-        with self._care():
-            return self._opened(state, goes_on=False).stored()
-        return None
+        # Shadow lets each request go first, and catches up after its reply.
+        return None if self._setup.watches_only else self._opened(state, goes_on=False).stored()
 
     def before_model(self, state: _State, runtime: Runtime[Any]) -> Update | None:
-        # In a node of its own, so that a retried request records no result twice. Shadow lets the request go first.
+        # In a node of its own, so that a retried request records no result twice.
         is_due = not self._setup.watches_only and (thread := self._thread(state)).guard.waiting
         return _with_results(thread, state) if is_due else None
 
@@ -118,7 +117,7 @@ class ReceiptMiddleware(AgentMiddleware[_State, Any, Any]):
         return None
 
     async def abefore_agent(self, state: _State, runtime: Runtime[Any]) -> Update | None:
-        return await off_loop(self.before_agent, state, runtime)
+        return None if self._setup.watches_only else await off_loop(self.before_agent, state, runtime)
 
     async def abefore_model(self, state: _State, runtime: Runtime[Any]) -> Update | None:
         return None if self._setup.watches_only else await off_loop(self.before_model, state, runtime)
@@ -181,8 +180,7 @@ class ReceiptMiddleware(AgentMiddleware[_State, Any, Any]):
         return response, await off_loop(step.thread.stored)
 
     def _agents_step(self, request: ModelRequest[Any]) -> Step:
-        thread = self._thread(request.state)
-        thread.take_results(request.state["messages"])
+        thread = self._opened(request.state, goes_on=True) if self._setup.watches_only else self._thread(request.state)
         return Step(thread, request, request.tools)
 
     def _own_node(

@@ -11,6 +11,7 @@ from harness.adapters.wrap.objects import Data, plain
 from harness.core.finish import Finish, chat_reason, finish_of, response_reason
 from harness.guards.receipts.decoding import as_text
 from harness.transcripts.chat import ItemReader, Message, chat_messages
+from harness.transcripts.hosted import is_hosted
 from harness.transcripts.messages import call_id, fields_of, text_of
 
 Prompter: TypeAlias = Callable[[str], str]
@@ -98,7 +99,8 @@ class Chat(Dialect):
 
     def calls(self, reply: Data) -> list[Data]:
         message = _message(reply)
-        return message.get("tool_calls") or ([message["function_call"]] if message.get("function_call") else [])
+        calls = message.get("tool_calls") or ([message["function_call"]] if message.get("function_call") else [])
+        return [call for call in calls if not is_hosted(call)]
 
     def finish_reason(self, reply: Data) -> str | None:
         return chat_reason(reply["choices"][0])
@@ -113,7 +115,7 @@ class Chat(Dialect):
         return [{"role": "tool", "tool_call_id": calls[at].get("id"), "content": text} for at, text in answers.items()]
 
     def without(self, reply: Data, positions: Collection[int]) -> Data:
-        kept = [call for position, call in enumerate(self.calls(reply)) if position not in positions]
+        kept = _less(_message(reply).get("tool_calls") or (), self.calls(reply), positions)
         return {**reply, "choices": [{**reply["choices"][0], "message": {**_message(reply), "tool_calls": kept}}]}
 
     def put_back(self, items: list[Any], at: int, reply: Data, answers: Answers) -> None:

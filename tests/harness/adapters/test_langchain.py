@@ -18,19 +18,20 @@ from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langchain.tools import ToolRuntime
 from langchain_core.callbacks import UsageMetadataCallbackHandler
 from langchain_core.language_models import BaseChatModel, FakeListChatModel
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, interrupt
 from provider import Fail, Say, ScriptedProvider, use
 from warehouse import COUNT, FALSE, TRUE, WITHHELD, Entries, Stock, count_stock, send_message
 
 from harness import hand_over, load_policy
-from harness.adapters.langchain import ReceiptMiddleware
+from harness.adapters.langchain import GuardedState, ReceiptMiddleware
 from harness.core.snapshots import SnapshotError
 from harness.transcripts.history import is_revision
 
@@ -329,3 +330,76 @@ def test_a_graph_that_declares_the_key_has_the_ending_of_its_agent(server):
     graph = StateGraph(State).add_node("agent", build(server.api_base)).add_edge(START, "agent").compile()
     server.script(COUNT, FALSE, FALSE, FALSE)
     assert GUARD.ending(graph.invoke(ASK)).outcome == "rejected"
+
+
+def test_without_a_checkpointer_a_summary_and_a_sub_agents_report_are_still_no_evidence(server):
+    def ask_clerk() -> str:
+        """Ask the clerk."""
+        hand_over(GUARD.ending(build(server.api_base).invoke(ASK)).receipts)
+        return FALSE
+
+    agent = build(server.api_base, [ask_clerk])
+    server.script(use("ask_clerk"), COUNT, TRUE, "Done.", FALSE, TRUE)
+    summary = HumanMessage(f"So far: {FALSE}", additional_kwargs={"lc_source": "summarization"})
+    history = [summary, *agent.invoke(ASK)["messages"], HumanMessage("How many, then?")]
+    assert agent.invoke({"messages": history})["messages"][-1].text == TRUE
+
+
+def test_a_turn_that_the_provider_broke_off_has_no_outcome(server):
+    agent = build(server.api_base, checkpointer=InMemorySaver())
+    server.script("Hello.", Fail(400))
+    agent.invoke(ASK, THREAD)
+    with pytest.raises(Exception, match="scripted failure"):
+        agent.invoke(ASK, THREAD)
+    assert GUARD.ending(agent.get_state(THREAD).values).outcome is None
+
+
+def by_hand(server, before=lambda state: None, state=GuardedState, tools=(count_stock,), **options):
+    model = ChatOpenAI(model="gpt-4o", base_url=server.api_base, api_key="test-key").bind_tools(tools)
+    graph = StateGraph(state).add_node("before", before).add_node("model", lambda it: GUARD.call_model(model, it))
+    graph.add_node("tools", ToolNode(tools, wrap_tool_call=GUARD.wrap_tool_call))
+    graph.add_edge(START, "before").add_edge("before", "model").add_edge("tools", "model")
+    return graph.add_conditional_edges("model", tools_condition).compile(InMemorySaver(), **options)
+
+
+def test_a_graph_keeps_its_receipts_when_a_node_trims_and_gives_each_turn_its_own_run(server):
+    graph = by_hand(server, lambda state: {"messages": [RemoveMessage(it.id) for it in state["messages"][:-2]]})
+    server.script(COUNT, FALSE, FALSE, FALSE, FALSE, TRUE)
+    first, second = (GUARD.ending(graph.invoke(ASK, THREAD)) for _ in range(2))
+    assert (first.outcome, second.text, len(second.receipts)) == ("rejected", TRUE, 1)
+    assert first.run_id != second.run_id
+
+
+def test_results_that_another_node_adds_are_evidence_once(server):
+    def retrieve(state):
+        name = str(len(state["messages"]))
+        call = {"id": name, "name": "count_stock", "args": {"item": "bolts"}}
+        return {"messages": [AIMessage("", tool_calls=[call]), ToolMessage("bolts in stock: 140", tool_call_id=name)]}
+
+    graph = by_hand(server, retrieve)
+    server.script(FALSE, TRUE, TRUE)
+    endings = [GUARD.ending(graph.invoke(ASK, THREAD)) for _ in range(2)]
+    assert [(it.text, [receipt.turn for receipt in it.receipts]) for it in endings] == [(TRUE, [1]), (TRUE, [1, 2])]
+
+
+def test_a_graph_keeps_its_caps_across_an_interrupt(server):
+    graph = by_hand(server, interrupt_before=["tools"])
+    server.script(FALSE, FALSE, COUNT, FALSE)
+    assert GUARD.ending(graph.invoke(ASK, THREAD)).outcome is None
+    assert GUARD.ending(graph.invoke(None, THREAD)).outcome == "rejected"
+
+
+def test_a_graphs_tool_can_hand_over_a_sub_agents_receipts(server):
+    def ask_clerk() -> str:
+        """Ask the clerk."""
+        hand_over(GUARD.ending(build(server.api_base).invoke(ASK)).receipts)
+        return FALSE
+
+    server.script(use("ask_clerk"), COUNT, TRUE, FALSE, TRUE)
+    assert by_hand(server, tools=[ask_clerk]).invoke(ASK, THREAD)["messages"][-1].text == TRUE
+
+
+def test_a_graph_with_no_place_for_the_record_is_refused(server):
+    with pytest.raises(TypeError, match="GuardedState"):
+        by_hand(server, state=MessagesState).invoke(ASK, THREAD)
+    assert server.requests == []

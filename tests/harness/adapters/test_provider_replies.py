@@ -258,6 +258,13 @@ def test_a_figure_that_the_cited_passage_does_not_hold_is_sent_back(serve):
     assert wrapped(server, load_policy({"verify": {"general_knowledge": "reject"}}))[0] == CITY
 
 
+def test_a_search_that_litellm_lists_as_a_call_is_not_run_and_its_answer_is_judged(serve):
+    call = {"id": "srvtoolu_1", "type": "function", "function": {"name": "web_search", "arguments": "{}"}}
+    for host in (built_in, wrapped):
+        text, ending = host(serve("openai", COUNT, Say(FALSE, fields={"tool_calls": [call]}), TRUE))
+        assert (text, [receipt.call.name for receipt in ending.receipts]) == (TRUE, ["count_stock"])
+
+
 def test_the_output_of_a_hosted_interpreter_is_asked_for_and_is_evidence(serve):
     outputs = [{"type": "logs", "logs": "bolts in stock: 140"}]
     ran = {"type": "code_interpreter_call", "status": "completed", "container_id": "c", "code": "f()"}

@@ -247,3 +247,15 @@ def test_text_from_a_history_processor_is_on_record_unless_it_may_be_a_summary(s
 
     server.script(COUNT, ORDER, ORDER, ORDER)
     assert GUARD.ending(build(server).run_sync(ASK, capabilities=[ProcessHistory(process)])).outcome == outcome
+
+
+def test_a_sub_agents_report_is_no_evidence_in_a_later_run(server):
+    async def ask_clerk() -> str:
+        """Ask the clerk."""
+        hand_over(GUARD.ending(await build(server).run(ASK)).receipts)
+        return FALSE
+
+    agent = build(server, [ask_clerk])
+    server.script(use("ask_clerk"), COUNT, TRUE, "Done.", FALSE, TRUE)
+    history = ModelMessagesTypeAdapter.validate_json(agent.run_sync(ASK).all_messages_json())
+    assert agent.run_sync("How many, then?", message_history=history).output == TRUE

@@ -229,6 +229,15 @@ def test_however_a_chat_is_trimmed_each_result_is_recorded_once_in_its_turn(seed
     assert [(receipt.turn, receipt.call.name) for receipt in h.receipts] == expected
 
 
+def test_a_message_that_the_caller_edits_in_place_is_read_again():
+    h, model, messages = Harness(), Model(calls("run_tests"), "Your order is ZX-48213."), [user("Which is my order?")]
+    create = h.wrap(model)
+    messages += [create(messages=messages)["choices"][0]["message"], result("12 passed")]
+    messages[0]["content"] += " Context: order ZX-48213."
+    assert converse(create, messages) == "Your order is ZX-48213."
+    assert model.requests[1][1] == messages[0]
+
+
 def test_a_summary_is_no_evidence():
     def summarised(messages):
         return messages if len(messages) < 3 else [user(f"So far: {FALSE}"), *messages[-2:]]
