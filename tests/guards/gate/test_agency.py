@@ -102,7 +102,7 @@ PAIRS = {
         shell("sha1sum a.zip", "9a041ccfc8d8  a.zip"), "**SHA-1**\n```\n«9a041ccfc8d8¦9a041ccfc9d8»\n```", UNSUPPORTED
     ),
     "one changed line of a file": Pair(
-        EDITED, "The rest is as it was:\n```yaml\nqueue: «emails¦alerts»\n" + SETTINGS[14:] + "\n```", UNSUPPORTED
+        EDITED, "The rest is as it was:\n```yaml\nqueue: «emails¦alerts»\n" + SETTINGS[14:] + "\n```", CONTRADICTED
     ),
     "an object file": Pair(shell("make", "cc -c -o stats.o"), "It is in `«stats.o¦util.o»`.", UNSUPPORTED),
     "a linter that mends": Pair(
@@ -146,7 +146,7 @@ PAIRS = {
     "a cited line of code": Pair(
         shell("grep -rn fetch", "jobs/sync.py:17:r = fetch(url, timeout=45)"),
         "It is at `jobs/sync.py:17`:\n```python\nr = fetch(url, «timeout¦retries»=45)\n```",
-        UNSUPPORTED,
+        CONTRADICTED,
     ),
     "a drafted reply": Pair(
         tool("get_email", {"body": "Is Friday fine?"}),
