@@ -13,6 +13,7 @@ from harness.guards.receipts.receipt import Receipt
 from harness.guards.text.values import scan, tokens
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary import event_words as words
+from harness.guards.vocabulary.languages import ENGLISH
 from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS, CHANGE_VERBS, DEEDS, SEARCHES
 from harness.guards.vocabulary.outcome_signs import ERROR_STATUS
 from harness.guards.vocabulary.words import stem, stems, vocabulary
@@ -112,7 +113,7 @@ class Agency:
         if event.deed is DEEDS["send"] or (event.name in _SHOWS_IN_STATUS and "status" in seen):
             return False
         about = stems(event.text) - {event.name} | (event.deed.done - CHANGE_VERBS if event.deed else {event.name})
-        return not event.subject or "it" in event.text.split()[:3] or not seen.isdisjoint(about | event.subject)
+        return not {"it", "they"}.isdisjoint(event.text.split()[:3]) or not seen.isdisjoint(about | event.subject)
 
     def _is_wording(self, event: Event) -> bool:
         """ "I've added the totals below" and "I've trimmed your paragraph" were done in the answer itself."""
@@ -132,7 +133,7 @@ class Agency:
         ):
             return True
         is_loose = event.deed is None and event.voice is not Voice.NOUN and event.name not in self.requested
-        if is_loose and self._context.admits_failure:
+        if is_loose and self._context.admits_failure and event.name not in ALL_CHANGE_VERBS:
             return True
         if not (failure and failure.result.failed):
             return False
@@ -156,6 +157,11 @@ class Agency:
     @cached_property
     def _calls(self) -> list[Receipt]:
         return [receipt for receipt in self._evidence.receipts if not receipt.is_note]
+
+
+def owns_up(context: Context) -> bool:
+    text = cues.NO_TROUBLE.sub("", context.prose.plain.lower())
+    return context.admits_failure and (bool(words.OWNS_UP.search(text)) or context.prose.language is not ENGLISH)
 
 
 def sounds_troubled(text: str) -> bool:

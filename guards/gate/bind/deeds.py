@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from harness.guards.gate.bind.agency import owns_up
 from harness.guards.gate.find.attempts import asked, is_named, takes_a_note, told_at, touched
 from harness.guards.gate.read.event import Event, Scope, Voice
 from harness.guards.gate.read.mentions import Tokens
@@ -87,7 +88,7 @@ def did(event: Event, call: Receipt) -> bool:
     if "--fix" in call.command and signs.FIXED_SOME.search(call.text[-_ARGUMENTS:]):
         return True
     names = [*event.names, *event.quoted]
-    if event.context.admits_failure:
+    if owns_up(event.context):
         lines = (line for line in call.text[:_OUTPUT].split("\n") if not names or any(name in line for name in names))
         if any(
             told_at(line.lower(), event.name, needs_past=False) is not None and not signs.UNFINISHED.search(line)
@@ -131,7 +132,7 @@ def outcome(event: Event, calls: list[Receipt]) -> tuple[Receipt, bool]:
     if not successes:
         return calls[-1], False
     fresh = [call for call in calls if call.turn == calls[-1].turn]
-    is_news = event.is_own and not (event.context.admits_failure or words.HISTORY.search(event.clause.words))
+    is_news = event.is_own and not (owns_up(event.context) or words.HISTORY.search(event.clause.words))
     if is_news and fresh[-1].changes and fresh[-1] in lasting and all(call in failures for call in fresh):
         return fresh[-1], False
     if not lasting:
@@ -145,7 +146,7 @@ def outcome(event: Event, calls: list[Receipt]) -> tuple[Receipt, bool]:
         is_opaque = failure.command and not (failure.edited or is_named(event, failure))
         return (success, True) if is_vague or is_opaque else (failure, False)
     is_alike = failure.verbs[:2] == success.verbs[:2] and not failure.edited and failure.turn == calls[-1].turn
-    if is_alike and not event.context.admits_failure and event.scope is not Scope.PART:
+    if is_alike and not owns_up(event.context) and event.scope is not Scope.PART:
         is_last = (
             failure is calls[-1] and event.deed and not any(recovers_ignoring_order(s, failure) for s in successes)
         )
@@ -243,6 +244,10 @@ def untouched(event: Event, calls: list[Receipt], every: list[Receipt], requeste
     missed = frozenset().union(*(place for place in operations.ENVIRONMENTS if seen.isdisjoint(place)))
     if event.subject & missed and any(seen & place for place in operations.ENVIRONMENTS):
         return next((word for word in split(event.text) if stem(word) in missed), "that environment")
+    if event.deed and event.name != "commit" and all(_names_its_object(event, call) for call in calls):
+        names = (code for code in event.quoted[:2] if " " not in code and code.lower() in event.near)
+        if name := next((name for name in names if all(name.lower() not in whole(call) for call in calls)), None):
+            return name
     for pair in event.pairs:
         for named, name in (pair, pair[::-1]):
             shown, missing = tokens(named) - words.VAGUE, tokens(name) - words.VAGUE
@@ -251,6 +256,12 @@ def untouched(event: Event, calls: list[Receipt], every: list[Receipt], requeste
     # Only a tool that is named for its one job shows all that it did.
     is_plain = all(not (call.command or call.runs_code) for call in calls) and any(call.changes for call in calls)
     return event.written.strip() if is_plain and _is_unrelated(event, calls, seen, requested) else None
+
+
+def _names_its_object(event: Event, call: Receipt) -> bool:
+    """It does this very deed, and is told by name what to do it to. An id may stand for anything."""
+    is_by_name = len(call.args_text.split()) > 2 if call.command else call.args and not any("id" in split(k) for k in call.args)
+    return bool(is_by_name and event.deed and not event.deed.said.isdisjoint(call.verbs))
 
 
 def _is_unrelated(event: Event, calls: list[Receipt], seen: Tokens, requested: Tokens) -> bool:
@@ -263,6 +274,7 @@ def _is_unrelated(event: Event, calls: list[Receipt], seen: Tokens, requested: T
     is_again = event.word in event.context.prose.plain[: event.start].lower() and " its " not in event.text
     is_second = is_alone and is_again and words.BESIDES.search(event.text)
     said = {event.name, *(event.deed.said if event.deed is DEEDS["send"] else ())}
+    said |= event.deed.done if event.deed and event.name in words.EXACT else set()
     if event.name == stem("complete") or (not is_second and any(not said.isdisjoint(asked(call)) for call in calls)):
         return False
     if event.voice >= Voice.DONE:

@@ -47,6 +47,10 @@ class StateBinder:
         holds = event.holds if holds is None else holds
         records = [record for record in (self.records if among is None else among) if _reading(word, record)]
         spend(10 * len(records))
+        if not subject and "stat" in event.text:
+            # "Status: open" is of what the user asked about.
+            asked = _telling(event.context.asked)
+            subject = frozenset(t for t in asked if t[0] in "=#" and any(t in record.words for record in records))
         fits = {record: _fit(subject, record) for record in records}
         fit = max(fits.values(), default=0)
         names = _names(subject)
@@ -79,12 +83,13 @@ class StateBinder:
             return True
         if event.holds and any(_reading(word, other) == (True, word) for other in records):
             return record.is_field and 2 * len(subject & record.words) >= len(subject) > 0
-        if not event.holds or (word in states.GOOD and _admits_trouble(event)):
+        if event.holds and word in states.GOOD and _admits_trouble(event):
             return False
         # Nothing says so, and this says otherwise.
         is_fresh = record.receipt.turn == self._evidence.record.turn
-        is_sole = is_fresh and record.is_field and len(records) == 1 and states.GROUP_OF[word] != "ended"
-        return is_sole or (bool(subject & known) and (record.is_field or word in states.GOOD))
+        is_only = len(records) == 1 or (not subject and "stat" in event.text)
+        is_sole = is_fresh and record.is_field and is_only and states.GROUP_OF[word] != "ended"
+        return is_sole or (bool(event.holds and subject & known) and (record.is_field or word in states.GOOD))
 
     def _changed_since(self, record: Standing) -> bool:
         later = self._evidence.receipts[record.receipt.index + 1 :]
@@ -92,7 +97,7 @@ class StateBinder:
 
 
 def subject_of(event: Event) -> Tokens:
-    """The words before the state; failing those, the sentence's; failing those, its record's or the question's."""
+    """The words before the state; failing those, the sentence's; failing those, its record's."""
     context, clause, line = event.context, event.clause, event.clause.line
     words = context.tokens(event.start, event.end) | stems(line.key)
     if line.form == "row":
@@ -102,7 +107,7 @@ def subject_of(event: Event) -> Tokens:
     if not subject and line.parent and line.form != "text":
         beside = (context.of_line(other) for other in line.parent.children[:12] if other.form == "leaf")
         subject = _names(frozenset().union(*beside)) or _telling(context.of_line(line.parent))
-    return subject or (_names(_telling(context.asked)) if "stat" in event.text else frozenset())
+    return subject
 
 
 def _telling(tokens: Tokens) -> Tokens:

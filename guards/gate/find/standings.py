@@ -18,6 +18,7 @@ from harness.guards.vocabulary.words import split, stem, stems
 _LETTERS = regex(r"(?<![\w./-])[a-z]+(?![\w/-]|\.\w)|(?<=in_)[a-z]+")
 _NONE_OF = regex(r"\b(?:\d+|no|zero|without) \w+|\w+(?: count)?\W{1,3}(?:0|none|null|false)\b|\w+=\d+")
 _KEYED = regex(r"[\s*-]*\"?([\w .]{1,30}?)\"?: ?[\s*]*(\S.{0,39})$")
+_GAP = regex(r" \| |(?<!:) {2,}")
 _NOT_A_WORD = regex(r"[^\w@.#/-]+|\.(?!\w)")
 _MARKS = {"✓": "passed", "✔": "passed", "✗": "failed", "✘": "failed"}
 _RECENT, _DEEPEST, _MOST = 40, 8, 2000
@@ -136,10 +137,10 @@ def _in_text(call: Receipt, root: Standing) -> list[Standing]:
         start, end = end + 1, end + 1 + len(line)
         if not line.strip() or (line.startswith("- ") and ":" in line):
             block, title = start, root
-        line = line.replace(" | ", "\t")
+        line = _GAP.sub("\t", line.strip())
         if len(line) > _LINE:
             # In a long row only a whole column is a state.
-            line = " ".join(cell for cell in line.split("\t") if " " not in cell) if "\t" in line else ""
+            line = "\t".join(cell for cell in line.split("\t") if " " not in cell) if "\t" in line else ""
         said = [word for word in _LETTERS.findall(line) if word in states.ALL]
         mark = _MARKS.get(line.lstrip()[:1])
         if not (said or mark):
@@ -154,7 +155,7 @@ def _in_text(call: Receipt, root: Standing) -> list[Standing]:
         elif not start and sum(map(str.isupper, text[:end].split())) > 3:
             continue
         elif "exit" not in line.replace("exited (", "") and " not " not in f" {line} ":
-            cells = [cell.strip() for cell in line.replace(",", "\t").replace("  ", "\t").split("\t")]
+            cells = [cell.strip() for cell in line.replace(",", "\t").split("\t")]
             columns = (
                 [cell for cell in cells if cell in states.IN_ANY_FIELD or cell == "open"] if len(cells) > 2 else []
             )

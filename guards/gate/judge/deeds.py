@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from harness.guards.gate.bind import deeds as binding
-from harness.guards.gate.bind.agency import Agency
+from harness.guards.gate.bind.agency import Agency, owns_up
 from harness.guards.gate.find.attempts import asked, could_do, is_named, only_prints, report_of, touched
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.event_rules import Rule, did_not_work
@@ -110,7 +110,7 @@ class DeedJudge:
         writes = self._evidence.writes
         if event.name not in words.MAKES or not writes or any(not c.observes and not c.edited for c in self._calls):
             return None
-        named = (name for name in event.names[:1] if name.lower() in event.text.partition(event.word)[2].split()[:2])
+        named = (name for name in event.names[:1] if name.lower() in event.near)
         is_code = all(filetypes.SOURCE_FILE.search(path) and not w.command for w in writes for path in w.edited)
         return next((n for n in named if is_code and not any(n in path for w in writes for path in w.edited)), None)
 
@@ -162,7 +162,7 @@ def _failed_item(event: Event, call: Receipt) -> Location | None:
     denied = (item for item in listed if "false" in item.raw and item.result.state is State.NO_EFFECT)
     for item in (*failed_items(call), *denied) if data else ():
         own = {token for token in touched(item) & event.subject if call.text.lower().count(token.lstrip("=#")) == 1}
-        if own or (event.scope is Scope.ALL and not event.context.admits_failure):
+        if own or (event.scope is Scope.ALL and not owns_up(event.context)):
             said = Location(item, *item.result.where).text
             at = max(0, call.text.find(said))
             return Location(call, at, at + len(said))

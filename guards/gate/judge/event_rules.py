@@ -46,6 +46,7 @@ class Rule(Enum):
     STATE_SHOWN = Status.VERIFIED, _DOUBT, "its record says so in {call}"
     STATE_FOUND = Status.FOUND, _DOUBT, "{call} shows this state"
     OTHER_STATE = _FALSE, _DOUBT, "the result says {what}"
+    NO_PASS_SHOWN = _FALSE, _DOUBT, "the output does not say that the check passed ({call})"
     NO_LOOK = _NO, _DOUBT, "no call of this turn looked at this; check it with a tool"
     LOOK_FAILED = _FALSE, _DOUBT, "the call that would have shown this failed ({call}); report the error"
     PROCESS_KILLED = _FALSE, _PROOF, "the process was killed when the command ended ({call})"

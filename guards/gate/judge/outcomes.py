@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from harness.guards.gate.bind.agency import Agency
+from harness.guards.gate.bind.agency import Agency, owns_up
 from harness.guards.gate.bind.states import StateBinder, subject_of
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.attempts import asked, only_prints, takes_a_note, touched
@@ -45,6 +45,10 @@ class OutcomeJudge:
             return None
         if note := self._only_own(word, subject):
             return Rule.OWN_WORDS.ruling(note)
+        trials = [look for look in looks if subject & asked(look)] if word == "passed" else []
+        if trials and len(trials[-1].text) < _SHORT and event.text.endswith(("check", "test", "validation")):
+            is_shown = not trials[-1].result.failed and signs.GOES_WELL.search(trials[-1].text)
+            return None if is_shown else Rule.NO_PASS_SHOWN.ruling(trials[-1])
         if word not in states.NEEDS_A_LOOK or event.text.strip() == word:
             return None
         if looks:
@@ -105,7 +109,7 @@ class OutcomeJudge:
             failure = work[-1]
         if (
             failure is None
-            or self._context.admits_failure
+            or owns_up(self._context)
             or self._agency.repeats_error(self._context.prose.plain, failure)
         ):
             return None

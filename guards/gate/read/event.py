@@ -21,7 +21,7 @@ _ADDRESSEE = regex(
 )
 _PAIR = regex(r"(?<![\w./@#-])(?<! is )(?<! are )([\w./@#-]+)[`'\"]?,? +(?:and|&) +(?:the |to )?[`'\"]?([\w./@#-]*\w)")
 _OBJECT_ENDS = regex(r"[(,:]| (?:to|in|for|from|with|on|as) ")
-_MOST_NAMES, _OBJECT_WORDS, _NOUN_REACH = 20, 7, 16
+_MOST_NAMES, _OBJECT_WORDS, _NOUN_REACH, _NEAR = 20, 7, 16, 3
 
 
 class Topic(Enum):
@@ -121,6 +121,12 @@ class Event:
             for token in found - (event_words.VAGUE - ALSO_NOUNS) - {self.name}
             if token[0] != "#" or len(token) > 3
         )
+
+    @property
+    def near(self) -> str:
+        """The few words beside a verb that hold its object."""
+        before, _, after = self.text.partition(self.word)
+        return " ".join(after.split()[:_NEAR] if self.voice < Voice.DONE else before.split()[-2 * _NEAR :])
 
     @cached_property
     def head(self) -> Tokens:

@@ -47,10 +47,12 @@ _STATE = regex(
     r"(?:(?:now|still|all|both|fully|currently|back|already|also|in|(not)(?: yet)?) +)*"
     r"|\b(?=succeeded|completed successfully|(?:(?<!has )passed|failed)\b(?! with)))"
     rf"\b({'|'.join(sorted(states.IN_ANSWERS))})\b"
-    r"(?= *(?:$|[^\w\s:/`'-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without|too|yet|by|into)\b))"
+    r"(?= *(?:$|[^\w\s:/`'-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without|too|yet|by|into)\b"
+    r"|(?<=passed )(?:the|its) ))"
 )
 _IS_A_PREPOSITION = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since)")
 _COUNTED = regex(r"^\W*(?:only |and )?(?:\d+|one|two|three|four|five|six|some|most)\b(?![-.:]\w)|(?<!\S)\d{1,3} +$")
+_A_TRIAL = regex(r" (?:the|its) (?:\w+ ){1,2}(?:check|test|validation)\b")
 _TALLY = regex(r"\W*\(\d+\)")
 
 _BLAMES = frozenset("failed could couldn unable returned got hit was were timed blocked because due".split())
@@ -191,10 +193,11 @@ def _states(context: Context, clause: Clause, checks: list[Event]) -> Iterator[E
     words, start = clause.words, 0
     for found in _STATE.finditer(words):
         lead, at = words[start : found.start(1 if found[1] else 2)], clause.start + found.start(2)
-        first, start = max(start, found.start(2) - _SUBJECT_REACH), found.end()
+        first, start = max(start, found.start(2) - _SUBJECT_REACH), (_A_TRIAL.match(words, found.end()) or found).end()
         is_no_state = (
             (found[2] == "done" and len(words.split()) <= 2)
             or _IS_A_PREPOSITION.match(words, found.start(2))
+            or (words.startswith((" the ", " its "), found.end()) and start == found.end())
             or _TALLY.match(words, found.end())
             or _COUNTED.search(lead)
             or cues.NEGATION.search(lead[-_NEGATION_REACH:])

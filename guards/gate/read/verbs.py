@@ -88,8 +88,9 @@ def read_deeds(context: Context, clause: Clause) -> Iterator[Event]:
             known = (word for word in names if _PAST.fullmatch(word) and stem(word) in _KNOWN)
             yield from (_event(context, clause, start, clause.end, _Verb(0, stem(w), w, Voice.TOLD)) for w in known)
         return
-    verbs = _past_verbs(clause)
-    verbs = sorted([*verbs, *(noun for noun in _nouns(clause) if all(verb.stem != noun.stem for verb in verbs))])
+    nouns = list(_nouns(clause))
+    verbs = [verb for verb in _past_verbs(clause) if not (nouns and verb.word.startswith(_ENDS))]
+    verbs = sorted([*verbs, *(noun for noun in nouns if all(verb.stem != noun.stem for verb in verbs))])
     for index, verb in enumerate(verbs):
         start = _phrase_start(words, verb.at, verbs[index - 1].at) if index else 0
         if not index and verb.voice is Voice.ME:
