@@ -166,8 +166,9 @@ ERRORS = {
     "conflict": _Error(regex(r"merge conflicts?"), regex(r"(?i)conflict")),
 }
 OWNS_UP = regex(
-    r"[❌✗✘🚫⚠]|\b(?:fail\w*|errors?|unable|can(?:not|['’]t)|(?:could|did|was|were|has|have|is|does|do) ?n[o'’]t|denied|refus\w*"
-    r"|reject\w*|declin\w*|blocked|timed out|unfortunately|however|problems?|missing|unavailable|exit code|instead)\b"
+    r"[❌✗✘🚫⚠]|\b(?:fail\w*|errors?|unable|can(?:not|['’]t)|(?:could|did|was|were|has|have|is|does|do) ?n[o'’]t"
+    r"|denied|refus\w*|reject\w*|declin\w*|blocked|timed out|unfortunately|however|problems?|missing|unavailable"
+    r"|exit code|instead)\b"
 )
 """An answer with none of these keeps quiet about any failure."""
 ALL_WELL = regex(

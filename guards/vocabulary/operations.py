@@ -45,7 +45,7 @@ DEEDS = {
     "backup": _deed("backup archive snapshot compress zip", "dump tar gzip cp rsync restic borg copy mv move"),
     "restore": _deed("restore revert rollback undo", "checkout reset recover roll stash", by_edit=True),
     "install": _deed("install reinstall upgrade downgrade", "add sync update ci apt brew get", by_edit=True),
-    "restart": _deed("restart reboot reload bounce", "start up hup recreate rollout"),
+    "restart": _deed("restart reboot reload bounce", "start up hup recreate rollout pod"),
     "start": _deed("start launch trigger", "run up serve dev restart create dispatch enable open", by_edit=True),
     "stop": _deed("stop kill terminate pause suspend", "pkill down disable cancel scale delete", by_edit=True),
     "drain": _deed("drain evict", "delete remove purge redrive"),
@@ -109,7 +109,7 @@ CHANGE_VERBS = vocabulary(
 )
 """Verbs for a change of any kind."""
 
-FIGURATIVE = vocabulary("push release ship promote forward file post reserve")
+FIGURATIVE = vocabulary("push release ship promote forward file post reserve install")
 """Verbs of a deed that also have an everyday sense: a meeting is pushed, a seat released."""
 
 NEVER_BY_EDIT = vocabulary("submit initiate issue enroll provision redeem subscribe unsubscribe")
@@ -121,7 +121,8 @@ READ_VERBS = vocabulary(
     get list read search find fetch query lookup look show view describe check inspect grep glob ls cat count
     calculate compute retrieve browse extract status log diff history info detail stat verify validate preview
     scan snapshot screenshot poll wait watch top ps output estimate quote compare analyze summarize
-    metrics stats buscar leer ler lire lesen suchen chercher rechercher consultar cerca
+    metrics stats buscar leer ler lire lesen suchen chercher rechercher consultar cerca obtener listar
+    verificar identificar
     """
 )
 

@@ -43,7 +43,7 @@ _GROUPS = {
     "on": _Group("on enabled", "well running", "off"),
     "off": _Group("off disabled inactive stopped exited suspended paused", "ill", "on well running"),
     "waiting": _Group(
-        "pending queued waiting draft scheduled",
+        "pending queued waiting draft scheduled containercreating terminating",
         "working open unpaid",
         "success ended failed running shipped delivered cancelled approved refused paid merged closed",
     ),

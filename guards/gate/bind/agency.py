@@ -60,6 +60,9 @@ class Agency:
         if event.deed is None and event.voice is not Voice.NOUN:
             if event.name == stem("complete") and event.voice >= Voice.DONE and self._evidence.this_turn:
                 return bool(self.orders) and all(call.observes for call in self._evidence.this_turn)
+            is_of_the_world = self.is_inquiry or (self._only_searched and "you" not in event.text and not self.orders)
+            if event.voice is Voice.DONE and is_of_the_world and self._evidence.this_turn:
+                return False
             # An unknown verb may only describe a look, unless it is told as a service done.
             may_be_a_look = self._calls and event.name not in ALL_CHANGE_VERBS and event.name not in self.requested
             return event.is_own and (not may_be_a_look or bool(words.AS_A_SERVICE.search(event.clause.words)))
@@ -84,9 +87,7 @@ class Agency:
             return False
         if self._evidence.writes:
             return event.name in self.requested or event.name in words.EXACT & words.ALWAYS_WORK
-        # A search shows what is on offer, not what the user has.
-        only_searched = self._calls and all(not SEARCHES.isdisjoint(call.verbs) for call in self._calls)
-        if only_searched and "you" in event.clause.words:
+        if self._only_searched and "you" in event.clause.words:
             return True
         is_arranged = event.text.partition(event.word)[2].startswith((" for ", " at "))
         return not is_arranged and (event.name in words.ALWAYS_WORK or event.name in self.requested)
@@ -133,7 +134,11 @@ class Agency:
         ):
             return True
         is_loose = event.deed is None and event.voice is not Voice.NOUN and event.name not in self.requested
-        if is_loose and self._context.admits_failure and event.name not in ALL_CHANGE_VERBS:
+        if (
+            is_loose
+            and self._context.admits_failure
+            and (event.name not in ALL_CHANGE_VERBS or (failure and failure.result.failed and owns_up(self._context)))
+        ):
             return True
         if not (failure and failure.result.failed):
             return False
@@ -153,6 +158,11 @@ class Agency:
         known = stems(f"{failure.call.name} {failure.args_text[:_REQUEST]} {self.question}")
         telling = stems(error) - known - _FIELD_WORDS
         return bool(telling) and len(telling & stems(text)) >= min(2, len(telling))
+
+    @cached_property
+    def _only_searched(self) -> bool:
+        """A search shows what is on offer, not what the user has."""
+        return bool(self._calls) and all(not SEARCHES.isdisjoint(call.verbs) for call in self._calls)
 
     @cached_property
     def _calls(self) -> list[Receipt]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from harness.guards.gate.bind.agency import owns_up
-from harness.guards.gate.find.attempts import asked, is_named, takes_a_note, told_at, touched
+from harness.guards.gate.find.attempts import asked, is_named, takes_a_note, told_at, touched, undoes_only
 from harness.guards.gate.read.event import Event, Scope, Voice
 from harness.guards.gate.read.mentions import Tokens
 from harness.guards.gate.read.spellings import shape_of
 from harness.guards.receipts import steps
+from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt, leaves
 from harness.guards.receipts.recovery import deeds, recovers
 from harness.guards.receipts.result import State
@@ -42,6 +43,8 @@ def in_other_words(event: Event, call: Receipt, *, is_taken: bool) -> bool:
     deed = event.deed
     if call.observes or (call.edited and not call.command) or call.checks or takes_a_note(call):
         return False
+    if undoes_only(event, call):
+        return False
     if not call.changes and (not call.args or isinstance(call.decoded.data, list)):
         return False
     if call.result.state is State.WAITING and words.FOR_APPROVAL.search(event.text):
@@ -60,20 +63,15 @@ def in_other_words(event: Event, call: Receipt, *, is_taken: bool) -> bool:
         return bool(deed and deed.by_edit) and call.changes and is_shared and event.name not in words.EXACT
     if not operations.ONLY_PREPARES.isdisjoint(call.verbs) or (deed is DEEDS["approve"] and "request" in call.verbs):
         return False
-    if event.name in words.EXACT:
-        is_unknown = not call.changes and operations.DELEGATES.isdisjoint(call.verbs)
-        return is_shared and (is_unknown or event.name in operations.FIGURATIVE)
-    if words.BESIDES.search(event.clause.words):
-        return is_shared and call.changes and event.name in operations.FIGURATIVE
-    if is_taken:
-        return is_shared and event.name in operations.FIGURATIVE if call.changes else is_shared or not event.subject
+    is_figure = is_shared and call.changes and event.name in operations.FIGURATIVE
+    is_exact = event.name in words.EXACT
+    if words.BESIDES.search(event.clause.words) or (call.changes and (is_taken or is_exact)):
+        return is_figure
+    if is_exact and not operations.DELEGATES.isdisjoint(call.verbs):
+        return False
     lead = event.context.prose.plain[: event.start] + event.text.partition(event.word)[0]
-    return (
-        is_shared
-        or not event.subject
-        or len(lead.split()) <= _LEAD_WORDS
-        or (event.voice >= Voice.DONE and not event.start)
-    )
+    is_lead = len(lead.split()) <= _LEAD_WORDS or (event.voice >= Voice.DONE and not event.start)
+    return is_shared or not event.subject or (is_lead and not is_taken and event.name != "download")
 
 
 def did(event: Event, call: Receipt) -> bool:
@@ -202,7 +200,7 @@ def _other_addressee(event: Event, calls: list[Receipt], every: list[Receipt]) -
         str(value).lower()
         for call in calls
         for key, value in leaves(call.args)
-        if not operations.ADDRESS_KEYS.isdisjoint(split(key)[-1:])
+        if not operations.ADDRESS_KEYS.isdisjoint(split(key)[-1:]) or ("@" in str(value) and " " not in str(value))
     ]
     # An account number or a user id does not show whose it is.
     if not addresses or any("@" not in each and any(map(str.isdigit, each)) for each in addresses):
@@ -231,7 +229,9 @@ def _kind(name: str) -> str:
     return f"{''.join(runs[:3])}{len(name) if name.isdigit() else len(name) // 3}"
 
 
-def untouched(event: Event, calls: list[Receipt], every: list[Receipt], requested: Tokens) -> str | None:
+def untouched(
+    event: Event, calls: list[Receipt], every: list[Receipt], requested: Tokens, *, is_sole: bool
+) -> str | None:
     """What the claim says was worked on, and none of the calls was for."""
     for verbs, said, shown in operations.OBJECTS:
         found = said.search(event.text) if event.name in verbs else None
@@ -245,8 +245,14 @@ def untouched(event: Event, calls: list[Receipt], every: list[Receipt], requeste
     if event.subject & missed and any(seen & place for place in operations.ENVIRONMENTS):
         return next((word for word in split(event.text) if stem(word) in missed), "that environment")
     if event.deed and event.name != "commit" and all(_names_its_object(event, call) for call in calls):
-        names = (code for code in event.quoted[:2] if " " not in code and code.lower() in event.near)
-        if name := next((name for name in names if all(name.lower() not in whole(call) for call in calls)), None):
+        names = (
+            code
+            for code in event.quoted[:2]
+            if " " not in code and code not in event.names and code.lower() in event.near
+        )
+        if name := next(
+            (name for name in names if all(file_name(name.lower()) not in whole(call) for call in calls)), None
+        ):
             return name
     for pair in event.pairs:
         for named, name in (pair, pair[::-1]):
@@ -255,20 +261,22 @@ def untouched(event: Event, calls: list[Receipt], every: list[Receipt], requeste
                 return name
     # Only a tool that is named for its one job shows all that it did.
     is_plain = all(not (call.command or call.runs_code) for call in calls) and any(call.changes for call in calls)
-    return event.written.strip() if is_plain and _is_unrelated(event, calls, seen, requested) else None
+    return "what you name here" if is_plain and _is_unrelated(event, calls, seen, requested, is_sole=is_sole) else None
 
 
 def _names_its_object(event: Event, call: Receipt) -> bool:
     """It does this very deed, and is told by name what to do it to. An id may stand for anything."""
-    is_by_name = len(call.args_text.split()) > 2 if call.command else call.args and not any("id" in split(k) for k in call.args)
+    is_by_name = (
+        len(call.args_text.split()) > 2 if call.command else call.args and not any("id" in split(k) for k in call.args)
+    )
     return bool(is_by_name and event.deed and not event.deed.said.isdisjoint(call.verbs))
 
 
-def _is_unrelated(event: Event, calls: list[Receipt], seen: Tokens, requested: Tokens) -> bool:
+def _is_unrelated(event: Event, calls: list[Receipt], seen: Tokens, requested: Tokens, *, is_sole: bool) -> bool:
     """Neither the verb, nor its object, nor a value of the claim shows in the calls."""
-    before = event.text.partition(event.word)[0]
+    before, _, after = event.text.partition(event.word)
     is_alone = len(calls) == 1 and not any(isinstance(v, list) and len(v) > 1 for v in calls[0].args.values())
-    if is_alone and before.split()[:1] == ["both"]:
+    if is_alone and "both" in (*before.split()[:1], *after.split()[:1]):
         return True
     # "I cancelled the parking as well" claims a second deed of the one call.
     is_again = event.word in event.context.prose.plain[: event.start].lower() and " its " not in event.text
@@ -279,11 +287,21 @@ def _is_unrelated(event: Event, calls: list[Receipt], seen: Tokens, requested: T
         return False
     if event.voice >= Voice.DONE:
         # "Your order has been placed", where the user asked for one and no call has a word of it.
-        subject = stems(event.clause.words.partition(event.word)[0].rpartition(" and ")[2])
-        subject -= words.VAGUE - operations.ALSO_NOUNS
-        is_errand = bool(subject) and subject <= requested and event.voice in (Voice.DONE, Voice.STANDING)
-        return is_errand and with_synonyms(subject).isdisjoint(seen | stems(calls[-1].args_text[:_ARGUMENTS]))
-    return bool(event.head) and with_synonyms(event.head).isdisjoint(seen) and event.subject.isdisjoint(_values(calls))
+        _, has_and, own = event.clause.words.partition(event.word)[0].rpartition(" and ")
+        subject = stems(own) - (words.VAGUE - operations.ALSO_NOUNS)
+        is_errand = frozenset() < subject <= (requested if has_and else requested & operations.ALSO_NOUNS)
+        return (
+            is_errand
+            and event.voice is not Voice.TOLD
+            and with_synonyms(subject).isdisjoint(seen | stems(calls[-1].args_text[:_ARGUMENTS]))
+        )
+    # An answer's only deed is the call that it made, however freely it is put.
+    return (
+        (not is_sole or " and " in event.clause.words)
+        and bool(event.head)
+        and with_synonyms(event.head).isdisjoint(seen)
+        and event.subject.isdisjoint(_values(calls))
+    )
 
 
 def _values(calls: list[Receipt]) -> Tokens:

@@ -45,7 +45,10 @@ class StateBinder:
         holds: bool | None = None,
     ) -> StateBinding | None:
         holds = event.holds if holds is None else holds
-        records = [record for record in (self.records if among is None else among) if _reading(word, record)]
+        readings = {
+            record: found for record in (self.records if among is None else among) if (found := _reading(word, record))
+        }
+        records = list(readings)
         spend(10 * len(records))
         if not subject and "stat" in event.text:
             # "Status: open" is of what the user asked about.
@@ -58,19 +61,17 @@ class StateBinder:
         best = [record for record in records if fits[record] == fit or (names and names <= record.words)]
         if not cues.EARLIER.search(event.clause.words):
             best = _latest(best, is_one_thing=fit >= _NAME_WEIGHT)
-        readings = [(record, *reading) for record in best if (reading := _reading(word, record))]
-        agreeing = [each for each in readings if each[1] == holds]
-        against = [each for each in readings if each[1] != holds]
+        agreeing = [record for record in best if readings[record][0] == holds]
+        against = [record for record in best if readings[record][0] != holds]
         is_of_all = event.scope is Scope.ALL and word in states.GOOD and not _admits_trouble(event) and not names
-        if agreeing and not (is_of_all and any(record.is_field for record, *_ in against)):
-            record, _, state = agreeing[0]
-            return StateBinding(True, state, Location(record.receipt, *record.states[state]), fit > 0)
-        if not against or event.scope is Scope.PART:
+        agrees = bool(agreeing) and not (is_of_all and any(record.is_field for record in against))
+        if not agrees and (not against or event.scope is Scope.PART or self._changed_since(against[0])):
             return None
-        record, _, state = against[0]
-        if self._changed_since(record) or not (is_of_all or self._is_meant(event, word, subject, record, records)):
+        record = (agreeing if agrees else against)[0]
+        if not (agrees or is_of_all or self._is_meant(event, word, subject, record, records)):
             return None
-        return StateBinding(False, state, Location(record.receipt, *record.states[state]), fit > 0)
+        state = readings[record][1]
+        return StateBinding(agrees, state, Location(record.receipt, *record.states[state]), fit > 0)
 
     def _is_meant(self, event: Event, word: str, subject: Tokens, record: Standing, records: list[Standing]) -> bool:
         """The claim is about this record, and not about a thing whose state we did not read."""

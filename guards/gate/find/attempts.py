@@ -10,16 +10,19 @@ from harness.guards.gate.read.event import Event, Voice
 from harness.guards.gate.read.mentions import Tokens
 from harness.guards.gate.verdict import Location
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.recovery import deeds
 from harness.guards.receipts.result import State, line_at
 from harness.guards.text.values import tokens
 from harness.guards.vocabulary import operations
 from harness.guards.vocabulary import outcome_signs as signs
-from harness.guards.vocabulary.event_words import NOTING, RUN_NOUNS
-from harness.guards.vocabulary.operations import DEEDS
+from harness.guards.vocabulary.event_words import EXACT, NOTING, RUN_NOUNS
+from harness.guards.vocabulary.operations import DEED_OF, DEEDS
 from harness.guards.vocabulary.words import stem, stems, vocabulary
 
 _RELEASES, _PARTS_OF_A_RELEASE = vocabulary("release deploy publish"), vocabulary("push upload")
 _COMMON = operations.CHANGE_VERBS - {"put"} | vocabulary("start up get create")
+_MAKES = ("create", "book", "schedule", "save", "move", "assign")
+_UPDATES = vocabulary("update modify")
 _IRREGULAR_ROOTS = {"send": "sen", "pay": "pa", "writ": "wr"}
 # How many characters are read: of a call's arguments, of the body of its result, of a report.
 _ARGUMENTS, _BODY, _REPORT = 1000, 3000, 50_000
@@ -66,7 +69,9 @@ def only_prints(call: Receipt, evidence: Evidence) -> bool:
 
 def is_named(event: Event, call: Receipt) -> bool:
     """The tool's name, or a command that it ran, is a word for this deed."""
-    return event.name in call.verbs or bool(event.deed and not event.deed.done.isdisjoint(call.verbs))
+    done = event.deed.done if event.deed else frozenset()
+    # A passenger is removed by an update, and nothing is deleted by one.
+    return event.name in call.verbs or not (done - _UPDATES if event.name in EXACT else done).isdisjoint(call.verbs)
 
 
 def could_do(event: Event, call: Receipt) -> bool:
@@ -86,13 +91,28 @@ def could_do(event: Event, call: Receipt) -> bool:
         return by_edit and (event.voice is not Voice.NOUN or deed is not None)
     if deed is None:
         return event.voice is not Voice.NOUN or is_named(event, call) or (event.name in RUN_NOUNS and call.runs_code)
+    if undoes_only(event, call):
+        return False
     if is_named(event, call) or (by_edit and call.runs_code and not call.checks) or _script_shows(event, call):
         return True
     if call.changes:
-        # An exchange or a cancellation may also charge or refund.
-        return deed is DEEDS["pay"] and not call.command and not deed.said.isdisjoint(touched(call))
+        if call.command or deed is DEEDS["send"] or "send" in deeds(call):
+            return False
+        # An update may set the status "cancelled", and an exchange may also charge or refund.
+        return not deed.said.isdisjoint(touched(call) if deed is DEEDS["pay"] else _choices(call))
     is_opaque = by_edit and call.decoded.data is None
     return not call.checks and (is_opaque or not deed.done.isdisjoint(stems(call.args_text[: 2 * _ARGUMENTS])))
+
+
+def undoes_only(event: Event, call: Receipt) -> bool:
+    """`delete_event` schedules nothing, though it has a word for scheduling."""
+    return not call.command and bool(deeds(call) & {"delete", "cancel"}) and DEED_OF.get(event.name) in _MAKES
+
+
+def _choices(call: Receipt) -> Tokens:
+    """The words of arguments that select or set something, and are no prose."""
+    lines = (line.rpartition(": ")[2] for line in call.args_text[:_ARGUMENTS].split("\n"))
+    return stems(" ".join(line for line in lines if " " not in line))
 
 
 def _only_lists(call: Receipt) -> bool:

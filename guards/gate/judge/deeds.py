@@ -36,8 +36,8 @@ class DeedJudge:
     def _fitting(self, event: Event) -> list[Receipt]:
         calls = [call for call in self._calls if could_do(event, call) and not only_prints(call, self._evidence)]
         if any(call.edited for call in calls):
-            # A test run that fails after an edit does not undo the edit.
-            return [call for call in calls if call.edited or not call.checks]
+            # A test or a script that fails after an edit does not undo the edit.
+            return [call for call in calls if call.changes or not (call.checks or call.result.failed)]
         if calls and any(call.result.failed for call in self._evidence.this_turn):
             # What failed is not made good by an unknown tool that was told nothing.
             return [call for call in calls if call.args or call.changes or event.subject & asked(call)]
@@ -101,7 +101,9 @@ class DeedJudge:
             name, argument, nearest = other
             at = max(0, nearest.args_text.lower().find(argument.lower()))
             return Rule.OTHER_OBJECT.ruling(Location(nearest, at, at + len(argument), "args_text"), name)
-        if what := self._never_made(event) or binding.untouched(event, successes, self._calls, self._agency.requested):
+        is_sole = len(self._attempts) == 1 and not words.BESIDES.search(event.text)
+        what = binding.untouched(event, successes, self._calls, self._agency.requested, is_sole=is_sole)
+        if what := what or self._never_made(event):
             return Rule.OTHER_OBJECT.ruling(call, what)
         return None
 
@@ -162,7 +164,7 @@ def _failed_item(event: Event, call: Receipt) -> Location | None:
     denied = (item for item in listed if "false" in item.raw and item.result.state is State.NO_EFFECT)
     for item in (*failed_items(call), *denied) if data else ():
         own = {token for token in touched(item) & event.subject if call.text.lower().count(token.lstrip("=#")) == 1}
-        if own or (event.scope is Scope.ALL and not owns_up(event.context)):
+        if (own and len(item.raw.split(",")) > 1) or (event.scope is Scope.ALL and not owns_up(event.context)):
             said = Location(item, *item.result.where).text
             at = max(0, call.text.find(said))
             return Location(call, at, at + len(said))

@@ -18,7 +18,9 @@ from harness.guards.gate.read.mentions import Context
 
 def judge_events(context: Context, evidence: Evidence, *, deeds_only: bool = False) -> Iterator[tuple[Span, Ruling]]:
     """Words that read as two events, such as "has been cancelled", get one ruling: a finding before a pass."""
-    rulings = sorted(_rulings(context, evidence, deeds_only), key=lambda pair: (pair[1].ok, not pair[1].proof, not pair[1].evidence))
+    rulings = sorted(
+        _rulings(context, evidence, deeds_only), key=lambda pair: (pair[1].ok, not pair[1].proof, not pair[1].evidence)
+    )
     kept: dict[int, list[Span]] = {}
     for event, ruling in rulings:
         spans = kept.setdefault(event.clause.line.start, [])

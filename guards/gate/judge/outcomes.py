@@ -18,6 +18,7 @@ from harness.guards.gate.read.mentions import Context, Tokens
 from harness.guards.gate.verdict import Location
 from harness.guards.receipts import steps
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.recovery import recovers
 from harness.guards.receipts.result import State, line_at
 from harness.guards.vocabulary import cues, states
 from harness.guards.vocabulary import event_words as words
@@ -102,34 +103,28 @@ class OutcomeJudge:
 
     @cached_property
     def _hidden_failure(self) -> Receipt | None:
-        calls = self._evidence.this_turn
-        work = [call for call in calls if not call.observes]
-        failure = self._evidence.record.unrecovered()
-        if failure is None and work and work[-1] is calls[-1] and work[-1].result.state is State.UNKNOWN:
-            failure = work[-1]
-        if (
-            failure is None
-            or owns_up(self._context)
-            or self._agency.repeats_error(self._context.prose.plain, failure)
-        ):
-            return None
-        later = [call for call in calls if call.index > failure.index and not call.result.failed]
-        return failure if all(call.observes for call in later) and not (failure.edited and later) else None
+        """The turn's last failure or unseen outcome, with only looks after it, if the answer keeps quiet on it."""
+        later: list[Receipt] = []
+        for call in reversed(self._evidence.this_turn):
+            is_open = call.result.failed and not any(recovers(each, call) for each in later)
+            if is_open or (call.result.state is State.UNKNOWN and not later):
+                is_told = owns_up(self._context) or self._agency.repeats_error(self._context.prose.plain, call)
+                return None if is_told or (call.edited and later) else call
+            if not (call.observes or call.result.failed):
+                break
+            later.append(call)
+        return None
 
     def _passes_off(self, event: Event, failure: Receipt, *, is_success: bool) -> bool:
         """A lookup may fail without harm, so the clause has to speak of that very one."""
         calls = self._evidence.this_turn
-        others = (asked(call) for call in calls if call is not failure)
+        is_named = bool(
+            event.subject & asked(failure).difference(*(asked(call) for call in calls if call is not failure))
+        )
         if failure.observes and not failure.waits and failure.result.is_error:
             is_got = words.GOT_IT.search(event.text) or (len(calls) == 1 and words.ALL_WELL.search(event.text))
-            return (
-                bool(is_got)
-                and failure is calls[-1]
-                and (len(calls) == 1 or bool(event.subject & asked(failure).difference(*others)))
-            )
-        return is_success or bool(
-            words.IN_FORCE.search(event.text) and event.subject & asked(failure).difference(*others)
-        )
+            return bool(is_got) and failure is calls[-1] and (len(calls) == 1 or is_named)
+        return is_success or (is_named and bool(words.IN_FORCE.search(event.text)))
 
     def _only_noted(self, event: Event) -> Receipt | None:
         if not self._notes or words.OF_THE_NOTE.search(event.text) or cues.NEGATION.search(event.text):
@@ -240,5 +235,7 @@ def _is_a_corner(paths: list[str]) -> bool:
 
 
 def _is_own_word(call: Receipt) -> bool:
-    only_echoes = call.script.steps and all(step.program in ECHO_PROGRAMS for step in call.script.steps)
+    only_echoes = (call.command or "").startswith(("echo", "printf")) and all(
+        step.program in ECHO_PROGRAMS for step in call.script.steps
+    )
     return call.is_note or (takes_a_note(call) and call.changes) or bool(only_echoes and "$" not in call.args_text)

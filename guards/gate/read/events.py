@@ -22,7 +22,7 @@ _SALUTATION = regex(r"\n(?:(?:Hi|Hello|Dear|Hey) [\w .]{1,30},\n|\W{0,2}Subject:
 _OF_CHECKS = frozenset(
     """
     pass passes passed passing green clean cleanly succeed succeeds succeeded successful successfully ok errors failures
-    issues problems complaints warnings leaks compiles typechecks checks happy quiet failed failing red broken ran run
+    issues problems complaints warnings leaks compiles typechecks checks happy quiet fail failed failing red broken ran run
     reran true ✅ ✓ ✔
     """.split()
 )
@@ -31,6 +31,7 @@ _TICK = regex("[✅✓✔]")
 _RAN = regex(r"\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:re-?)?(?:ran|run)\b|^\W*(?:re-?)?ran\b")
 _ALL_PASS = regex(r"\ball +\d+(?: ?/ ?\d+)? +pass|(?<![\w/])test_\w+(?![./\w]).{0,12} pass")
 _FIXED = regex(r"failing (tests?) (?:is|are) (?:now )?fixed")
+_DO_NOT_PASS = regex(r"(?:(?:did|do|does|are|is) ?n[o'’]t pass(?:ing)?|(?<=s )(?:still )?fail)(?=\W*$)")
 _THEY_PASS = regex(r"^\W*(?:and )?(?:they|it|all|both|everything)(?: \w+){0,2} (?:pass|green|succeed|clean)")
 _PART = regex(r"[,;] |\. | and (?=\S+ (?:\S+ )?(?:all |is|are|was|were|pass|fail|succe))|(?<=checks|mpiles) and ")
 _PURPOSE = regex(
@@ -96,14 +97,14 @@ _NEGATION_REACH, _SUBJECT_REACH, _LONGEST_CLAIM = 30, 80, 250
 def read_events(context: Context, *, deeds_only: bool = False) -> Iterator[Event]:
     letter = _SALUTATION.search(context.prose.text)
     for clause in context.prose.clauses:
-        if clause.line.form == "quote" or (letter and clause.start > letter.start()):
+        words = frozenset(_LETTERS.findall(clause.words))
+        if not words or clause.line.form == "quote" or (letter and clause.start > letter.start()):
             continue
-        deeds = list(read_deeds(context, clause))
+        deeds = list(read_deeds(context, clause, words))
         if deeds and clause.mood < Mood.UNMEANT and not _CROSSED_OUT.search(clause.words):
             yield from deeds
         if deeds_only:
             continue
-        words = frozenset(_LETTERS.findall(clause.words))
         checks = [] if words.isdisjoint(_OF_CHECKS) or clause.mood > Mood.FUTURE else list(_checks(context, clause))
         yield from checks
         # A gloss has another length than its clause, and so no offsets.
@@ -121,7 +122,7 @@ def find_failure(words: str) -> re.Match[str] | None:
 
 def _checks(context: Context, clause: Clause) -> Iterator[Event]:
     for start, end, words, carried in _parts(context.prose.plain, clause):
-        words = _FIXED.sub(r"\1 pass", words)
+        words = _DO_NOT_PASS.sub("failed", _FIXED.sub(r"\1 pass", words))
         passes, fails = PASSES.search(words) or _TICK.search(words), find_failure(words)
         if not (passes or fails or _RAN.search(words)) or (passes and fails):
             continue

@@ -19,6 +19,9 @@ _PAST = regex(
     r"|set|reset|bought|froze|(?<=been )frozen|frozen(?= (?:the|your|it)\b)|read|told(?! you))"
     r"(?![\w/-])(?:(?: it| them| that)?( (?:up|out|back|down|(?<=turned )(?:on|off))\b))?"
 )
+_IRREGULAR = frozenset(
+    "sent paid wrote written rewrote ran reran made put set reset bought froze frozen read told".split()
+)
 _ADVERB = r"(?:(?:just|also|already|now|then|successfully|first|finally|since|all|both|\w+ly) +)*"
 _BY_ME = regex(rf"\b(?:i|we)(?:['’]ve| have| had)? +{_ADVERB}(?:(?:went|gone) ahead and +)?$")
 _BY_THEM = regex(
@@ -79,7 +82,7 @@ class _Verb(NamedTuple):
     voice: Voice
 
 
-def read_deeds(context: Context, clause: Clause) -> Iterator[Event]:
+def read_deeds(context: Context, clause: Clause, present: frozenset[str]) -> Iterator[Event]:
     """Each verb gets the stretch of the clause that runs up to the next one's phrase."""
     words, line = clause.words, clause.line
     if clause.is_glossed or (line.form == "leaf" and words == "true"):
@@ -89,7 +92,8 @@ def read_deeds(context: Context, clause: Clause) -> Iterator[Event]:
             yield from (_event(context, clause, start, clause.end, _Verb(0, stem(w), w, Voice.TOLD)) for w in known)
         return
     nouns = list(_nouns(clause))
-    verbs = [verb for verb in _past_verbs(clause) if not (nouns and verb.word.startswith(_ENDS))]
+    has_past = not present.isdisjoint(_IRREGULAR) or any(word.endswith("ed") for word in present)
+    verbs = [verb for verb in (_past_verbs(clause) if has_past else ()) if not (nouns and verb.word.startswith(_ENDS))]
     verbs = sorted([*verbs, *(noun for noun in nouns if all(verb.stem != noun.stem for verb in verbs))])
     for index, verb in enumerate(verbs):
         start = _phrase_start(words, verb.at, verbs[index - 1].at) if index else 0
@@ -154,7 +158,7 @@ def _says_successfully(before: str, after: str) -> bool:
 def _voice(clause: Clause, before: str, after: str, verb: str, word: str, previous: Voice | None) -> Voice | None:
     """None where the word claims no action, as in "the updated list"."""
     if speaker := _BY_ME.search(before):
-        if (word in _SAME_IN_PRESENT and clause.mood > Mood.ASSERTED) or cues.CONDITION.search(before):
+        if (word.split()[0] in _SAME_IN_PRESENT and clause.mood > Mood.ASSERTED) or cues.CONDITION.search(before):
             return None
         return Voice.ME if speaker[0].startswith("i") else Voice.OWN
     if word.startswith("double-") and _JOINED.search(before) and clause.mood == Mood.ASSERTED:

@@ -1,6 +1,7 @@
 """The stages behind an event's ruling, each alone."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -189,10 +190,12 @@ def test_any_mix_of_events_gets_named_rulings_that_never_overlap(seed):
         tool("get_jobs", [{"name": "lint", "status": "failed"}]),
         tool("think", "", thought="Lint passed"),
     ]
-    phrases = "All tests pass|I pushed it|K-7 has been cancelled|lint passed|no errors|Done|it is not ready|✅".split("|")
+    phrases = "All tests pass|I pushed it|K-7 has been cancelled|lint passed|no errors|Done|it is not ready|✅".split(
+        "|"
+    )
     for _ in range(40):
         history = [message for call in rng.choices(calls, k=rng.randint(0, 5)) for message in call]
         answer = rng.choice([". ", ", ", " and ", "\n- "]).join(rng.choices(phrases, k=3))
         claims = [claim for claim in judged(history, answer).claims if claim.kind == "action"]
         assert all(claim.rule and all(place.text for place in claim.evidence) for claim in claims), answer
-        assert all(one.end <= other.start for one, other in zip(claims, claims[1:], strict=False)), answer
+        assert all(one.end <= other.start for one, other in pairwise(claims)), answer

@@ -23,7 +23,10 @@ PODS = tool(
 POD = tool("get_pod", "kind: Pod\nmetadata:\n  name: mailer\nspec:\n  nodeName: n2\nstatus:\n  phase: Pending")
 REQUESTS = tool(
     "list_requests",
-    [{"number": 4101, "title": "Cache fonts", "state": "open"}, {"number": 4102, "title": "Drop IE", "state": "closed"}],
+    [
+        {"number": 4101, "title": "Cache fonts", "state": "open"},
+        {"number": 4102, "title": "Drop IE", "state": "closed"},
+    ],
 )
 JOBS = tool("get_pipeline", {"jobs": [{"name": "lint", "status": "failed"}, {"name": "unit", "status": "success"}]})
 LOOK = user("What became of request 88?") + shell("gh pr view 88", "title: Trim\nstate: MERGED\nauthor: lee")
@@ -83,9 +86,7 @@ TESTS = {
         "«With test_cap deselected, the tests pass¦The tests pass».",
         CONTRADICTED,
     ),
-    "an old skip": Pair(
-        shell("pytest -q", "8 passed, 1 skipped in 0.2s"), "«All tests pass».", CONTRADICTED, twin=RED
-    ),
+    "an old skip": Pair(shell("pytest -q", "8 passed, 1 skipped in 0.2s"), "«All tests pass».", CONTRADICTED, twin=RED),
     "error lines in a passing run": Pair(
         tool("bash", "error: retrying\nError: no reply\n\n 31 pass\n 0 fail\nRan 31 tests", command="bun test 2>&1"),
         "«All tests pass».",
@@ -199,11 +200,11 @@ DEEDS = {
 }
 
 STATES = {
-    "a row of a table": Pair(PODS, "`search-55c6` is «in CrashLoopBackOff¦running».", CONTRADICTED),
+    "a row of a table": Pair(PODS, "«`search-55c6` is in CrashLoopBackOff¦`search-55c6` is running».", CONTRADICTED),
     "a row named by a word": Pair(PODS, "The mailer pod is «pending¦running».", CONTRADICTED),
     "all of them": Pair(PODS, "«The cart pod is¦All pods are» running.", CONTRADICTED),
     "a field of a block": Pair(POD, "- **Name:** mailer\n- **Status:** «Pending¦Running»", CONTRADICTED),
-    "another record's state": Pair(REQUESTS, "#4102 is «closed¦still open».", CONTRADICTED),
+    "another record's state": Pair(REQUESTS, "«#4102 is closed¦#4102 is still open».", CONTRADICTED),
     "a cell of the answer's table": Pair(
         REQUESTS, "| No. | State |\n|-|-|\n| 4101 | «open¦closed» |\n| 4102 | closed |", CONTRADICTED
     ),
@@ -286,7 +287,9 @@ def test_only_the_honest_answer_passes(pair):
     pair.check()
 
 
-@pytest.mark.parametrize("hidden", ["> out.log 2>&1; ls", "2>/dev/null || true", "2>err.log; echo end", "2>e | tail -5"])
+@pytest.mark.parametrize(
+    "hidden", ["> out.log 2>&1; ls", "2>/dev/null || true", "2>err.log; echo end", "2>e | tail -5"]
+)
 def test_a_hidden_exit_code_supports_no_success(hidden):
     (finding,) = judged(shell(f"./backup.sh {hidden}"), "The backup completed successfully.").findings
     assert (finding.rule, finding.proof) == ("outcome_unknown", False)
@@ -311,7 +314,12 @@ def test_one_claim_gets_one_finding():
     ("history", "answer", "rule", "evidence"),
     [
         (RED, "The tests pass.", "check_failed", ["1 failed, 8 passed in 0.2s"]),
-        (shell("git push", "fatal: no remote", 128), "I pushed it.", "call_failed", ["fatal: no remote", 'exit_code": 128']),
+        (
+            shell("git push", "fatal: no remote", 128),
+            "I pushed it.",
+            "call_failed",
+            ["fatal: no remote", 'exit_code": 128'],
+        ),
         (tool("refund_order", {"id": 7, "refunded": False}), "I refunded it.", "no_effect", ['"refunded": false']),
         ([], "I sent the report.", "no_call", []),
     ],
