@@ -18,5 +18,5 @@ plugin = Plugin(policy, checkers=[no_guarantees])
 register = plugin.register
 
 if __name__ == "__main__":
-    print(Harness(policy, checkers=[no_guarantees]).on_reply("Delivery is guaranteed.").text)
+    print(Harness(policy, checkers=[no_guarantees]).on_reply("Delivery is guaranteed.").report)
     # Prints: - "guaranteed" (unsupported): no tool can show that.

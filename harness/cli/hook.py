@@ -3,6 +3,8 @@
 Claude Code reads exit code 2 as an order to block the prompt or the call, so nothing here exits with it.
 """
 
+import atexit
+import gc
 import json
 import os
 import shlex
@@ -12,7 +14,15 @@ import warnings
 import click
 
 from harness.adapters import claude_code
-from harness.adapters.claude_code.wire import MAX_EVENT_BYTES, EventError, Reply, clipped, notice, read_event
+from harness.adapters.claude_code.wire import (
+    MAX_EVENT_BYTES,
+    EventError,
+    Reply,
+    clipped,
+    continuation,
+    notice,
+    read_event,
+)
 from harness.adapters.recording import named_ledger
 from harness.cli.options import policy_options, recording_option
 from harness.cli.text import printable
@@ -49,13 +59,21 @@ def hook(config: str | None, profile: str | None, ledger: str | None, settings: 
 
 
 def _reply(config: str | None, profile: str | None, ledger: str | None) -> Reply:
+    # The host waits for this process to end, and a last search for garbage would take a tenth of its time.
+    atexit.register(gc.freeze)
     try:
         # Claude Code hides what a hook that succeeds writes to standard error.
         with warnings.catch_warnings(record=True) as raised:
             event = read_event(sys.stdin.buffer.read(MAX_EVENT_BYTES + 1))
             # No process outlasts a hook, so none can show that the run is alive.
             reply = claude_code.respond(load_policy(config, profile), event, ledger=named_ledger(ledger, pid=0))
-    except (EventError, PolicyError, OSError) as error:
+    except PolicyError as error:
+        # A script sees no notice, and would otherwise run its whole task unguarded.
+        refusal = (
+            continuation(f"receipt-harness: {error}") if event.get("hook_event_name") == "UserPromptSubmit" else {}
+        )
+        return notice(f"This step was not checked: {error}", refusal)
+    except (EventError, OSError) as error:
         return notice(f"This step was not checked: {error}")
     except Exception as error:
         return notice(f"This step was not checked: {type(error).__name__}: {error}")

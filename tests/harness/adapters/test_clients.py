@@ -83,6 +83,14 @@ def test_an_exit_code_that_the_model_never_saw_still_counts(hooked, model, cli):
 
 
 @both
+def test_no_task_starts_under_a_policy_that_has_gone_bad(hooked, model, tmp_path):
+    client = hooked()
+    (tmp_path / "policy.yaml").write_text("verify: {mdoe: warn}", encoding="utf-8")
+    client.ask(TASK)
+    assert model.requests == []
+
+
+@both
 def test_the_hook_stops_a_spiral(hooked, model):
     client = hooked(tool_loop_guardrails={"hard_stop_enabled": True, "hard_stop_after": {"exact_failure": 2}})
     model.script(*[client.shell("./deploy.sh")] * 4, "I could not deploy.")

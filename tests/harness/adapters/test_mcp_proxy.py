@@ -19,9 +19,9 @@ DOWN = said("connection refused", isError=True)
 
 
 class Wire:
-    def __init__(self):
+    def __init__(self, profile="unattended"):
         self.now, self.ids = 0, itertools.count()
-        self.harness = Harness(load_policy(profile="unattended"))
+        self.harness = Harness(load_policy(profile=profile))
         self.proxy = Proxy(self.harness, lambda: self.now)
 
     def ask(self, method, params=None, **response):
@@ -86,6 +86,22 @@ def test_our_tool_is_on_the_last_page_and_gives_way_to_the_servers(wire):
     assert [tool["name"] for tool in last["tools"]] == ["b", "harness_verify_answer"]
     assert wire.call(said("theirs"), "verify_answer") == said("theirs")
     assert wire.verify("Hello.", "harness_verify_answer")["outcome"] == "done"
+
+
+def test_shadow_changes_no_message_and_still_watches():
+    wire = Wire("shadow")
+    for method, result in [("initialize", {"capabilities": {}}), ("tools/list", {"tools": []})]:
+        assert wire.ask(method, result=result)["result"] is result
+    assert all(wire.call(DOWN) is DOWN for _ in range(6))
+    assert wire.harness.would and len(wire.harness.receipts) == 6
+
+
+def test_verify_answer_takes_a_citation_and_gives_the_answer_without_it(wire):
+    wire.call(said("left 4800\nmiddle 333\nright 17\ntop 51"), "read_sizes")
+    assert wire.verify("The span is 5,667.")["action"] == "revise"
+    line = '{"claim": "5,667", "quotes": ["4800", "17", "51"], "formula": "4800 + 17 * 51"}'
+    decision = wire.verify(f"```receipts\n{line}\n```")
+    assert (decision["text"], decision["claims"][0]["status"]) == ("The span is 5,667.", "cited")
 
 
 def test_a_server_without_tools_gains_ours(wire):
