@@ -83,7 +83,7 @@ def read_result(call: Receipt) -> CallResult:
     summaries = read_summaries(call.text) if call.runs_code else []
     sign = _own_error(call, code) or _in_output(call, code, summaries)
     if sign is None or sign.state in (State.WORKED, State.UNKNOWN):
-        sign = _not_carried_out(call) or sign or _Sign(State.WORKED, _exit_place(call, code) or _last_line(call.text))
+        sign = _not_carried_out(call) or sign or _Sign(State.WORKED, _exit_place(call, code) or _sign_off(call))
     error = _error(call) if sign.state is State.FAILED else ""
     summary = summaries[-1] if summaries else None
     return CallResult(sign.state, sign.where, code, error, summary, sign.is_error, sign.is_certain)
@@ -307,13 +307,15 @@ def _first_line(text: str) -> Place:
     return line_at(text, len(text[:_SHORT]) - len(text[:_SHORT].lstrip()))
 
 
-def _last_line(text: str) -> Place:
-    return _first_line(text) if len(text) < _SHORT else line_at(text, len(text.rstrip()) - 1)
+def _sign_off(call: Receipt) -> Place:
+    """Where nothing marks a success, a short reply stands for it, and otherwise the call itself."""
+    is_reply = 0 < len(call.text.strip()) < _SHORT and "\n" not in call.text.strip()
+    return _first_line(call.text) if is_reply else _command_place(call)
 
 
 def _command_place(call: Receipt) -> Place:
     start = max(0, call.args_text.find((call.command or "")[:_SHORT]))
-    return Place(start, min(len(call.args_text), start + len(call.command or call.args_text)), "args_text")
+    return Place(start, min(len(call.args_text), start + min(_SHORT, len(call.command or call.args_text))), "args_text")
 
 
 def _exit_place(call: Receipt, code: int | None) -> Place | None:

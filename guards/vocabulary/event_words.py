@@ -43,7 +43,8 @@ NO_DEEDS = vocabulary(
     design plan flag leave limit cap sum total average multiply divide subtract convert translate format parse extract
     load open track narrow shortlist spot break tally rounded figure weigh evaluate assess recheck recalculate view see
     browse skim study consult cite quote reference attribute itemize organize condense simplify shorten rephrase
-    word bold italicize emphasize misread misunderstand overlook forget hold print display explore compile research
+    word bold italicize emphasize misread misunderstand overlook forget hold accomplish print display
+    explore compile research
     """
 )
 """Verbs of thinking, saying and looking, which leave no trace in a call."""
@@ -124,7 +125,8 @@ BY_HAND = regex(r"\b(?:smoke|sanity|health|manual|connection|connectivity|config
 EXAMINES = vocabulary("test lab inspect diagnostic exam")
 OTHER_REVISION = vocabulary("stash checkout switch worktree")
 NOT_A_SUITE = vocabulary(
-    "test pass all suite run green clean success check fail now still case full whole entire everything yes existing"
+    "test pass all suite run green clean success check fail now still case full whole entire everything yes "
+    "existing fix"
 )
 """Words of a claim that do not tell one suite from another."""
 

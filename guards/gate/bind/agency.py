@@ -60,8 +60,8 @@ class Agency:
         if event.deed is None and event.voice is not Voice.NOUN:
             if event.name == stem("complete") and event.voice >= Voice.DONE and self._evidence.this_turn:
                 return bool(self.orders) and all(call.observes for call in self._evidence.this_turn)
-            is_of_the_world = self.is_inquiry or (self._only_searched and "you" not in event.text and not self.orders)
-            if event.voice is Voice.DONE and is_of_the_world and self._evidence.this_turn:
+            is_of_the_world = self._only_searched and "you" not in event.text and not self.orders
+            if event.voice is Voice.DONE and (is_of_the_world or (self.is_inquiry and self._evidence.this_turn)):
                 return False
             # An unknown verb may only describe a look, unless it is told as a service done.
             may_be_a_look = self._calls and event.name not in ALL_CHANGE_VERBS and event.name not in self.requested

@@ -7,6 +7,7 @@ from harness.guards.gate.find.attempts import asked, is_named, takes_a_note, tol
 from harness.guards.gate.read.event import Event, Scope, Voice
 from harness.guards.gate.read.mentions import Tokens
 from harness.guards.gate.read.spellings import shape_of
+from harness.guards.gate.verdict import Location
 from harness.guards.receipts import steps
 from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt, leaves
@@ -166,6 +167,19 @@ def _makes_good(later: Receipt, failure: Receipt) -> bool:
         return True
     ours, theirs = ({token for token in asked(call) if token[0] == "="} for call in (failure, later))
     return later.verbs[:2] != failure.verbs[:2] and not (ours and theirs and ours.isdisjoint(theirs))
+
+
+def place_of(event: Event, call: Receipt) -> Location:
+    """What ties the call to the claim: the step that did it, or the argument that names its object. May be empty."""
+    said = event.deed.done if event.deed else {event.name}
+    own = [step.line for step in call.work if not said.isdisjoint(steps.name_stems(steps.names(step)))]
+    values = [
+        line for line in call.args_text[:_ARGUMENTS].split("\n") if not call.command and event.subject & tokens(line)
+    ]
+    for text in (*event.names, *event.quoted, *own, *(" ".join(line.split()[:2]) for line in own), *values):
+        if (at := call.args_text.find(text)) >= 0:
+            return Location(call, at, at + len(text), "args_text")
+    return Location(call, 0, 0)
 
 
 def whole(call: Receipt) -> str:

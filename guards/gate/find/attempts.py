@@ -57,7 +57,7 @@ def takes_a_note(call: Receipt) -> bool:
 
 def only_prints(call: Receipt, evidence: Evidence) -> bool:
     """It ran code of the agent's own that has no statement but `print`."""
-    if not call.runs_code or not call.text.strip() or evidence.independent(call).strip():
+    if not (call.runs_code or call.work) or not call.text.strip() or evidence.independent(call).strip():
         return False
     lines = [
         line
@@ -140,7 +140,7 @@ def _script_shows(event: Event, call: Receipt) -> bool:
 
 def report_of(event: Event, evidence: Evidence, after: Receipt | None, *, is_done: bool) -> Location | None:
     """A result that itself says it happened: a status, a log, or what a change did on its way."""
-    verbs = {event.name, *(event.deed.said if event.deed and not event.is_own else ())}
+    verbs = [event.name, *sorted(event.deed.said - {event.name} if event.deed and not event.is_own else ())]
     names = [name.lower() for name in event.names]
     earlier = evidence.receipts[: after.index] if after and is_done and not event.is_own else []
     for call in reversed([*earlier, *evidence.receipts[after.index + 1 if after else 0 :]]):
@@ -153,14 +153,19 @@ def report_of(event: Event, evidence: Evidence, after: Receipt | None, *, is_don
         spend(len(text) // 200)
         if names and not any(name in text or name in call.args_text.lower() for name in names):
             continue
-        found = (at for verb in verbs if (at := told_at(text, verb, needs_past=event.is_own)) is not None)
-        for at in found:
+        forms = ((verb, needs_past) for needs_past in ((True,) if event.is_own else (True, False)) for verb in verbs)
+        for at in (at for verb, is_past in forms if (at := told_at(text, verb, needs_past=is_past)) is not None):
             line = line_at(call.text, at)
             if call.text[line.start : line.end].strip() in evidence.independent(call) or call.decoded.data:
-                return Location(call, *line)
+                return Location(call, *line) if call.decoded.data is None else _field_at(call, at)
         if not after and (sign := _implies(event, call)):
             return Location(call, *sign.span())
     return None
+
+
+def _field_at(call: Receipt, at: int) -> Location:
+    start, end = max(call.text.rfind(mark, 0, at) for mark in ",{\n") + 1, call.text.find(",", at)
+    return Location(call, max(start, at - _SHORT), min(at + _SHORT, len(call.text) if end < 0 else end))
 
 
 def _is_no_witness(call: Receipt) -> bool:

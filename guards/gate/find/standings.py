@@ -119,7 +119,7 @@ class _Walk:
         if at < 0:
             return self._call.result.where
         self._at = end + len(value)
-        return Place(at, self._at)
+        return Place(at - (text[at - 1 : at] in ("'", '"')), self._at + (text[self._at : self._at + 1] in ("'", '"')))
 
 
 def _status(value: str) -> list[str]:

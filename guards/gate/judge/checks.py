@@ -8,7 +8,7 @@ from harness.guards.gate.bind.states import StateBinder
 from harness.guards.gate.find.attempts import touched
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.find.runs import edit_since, failure_in, runs_of, selection, shows_run
-from harness.guards.gate.judge.event_rules import Rule
+from harness.guards.gate.judge.event_rules import Rule, own_words
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.event import Event, Scope
 from harness.guards.gate.read.events import find_failure
@@ -40,7 +40,7 @@ class CheckJudge:
         if not runs:
             return self._without_run(event, subject)
         last = runs[-1]
-        shown = (Rule.CHECK_SHOWN if last.checks else Rule.CHECK_POSSIBLE).ruling(_verdict(last))
+        shown = (Rule.CHECK_SHOWN if last.checks else Rule.CHECK_POSSIBLE).ruling(_verdict(last, event.name))
         if event.holds is None or (event.scope is Scope.PART and (event.name == "any" or not last.checks)):
             return shown
         if event.holds:
@@ -98,7 +98,7 @@ class CheckJudge:
     def _against_a_pass(self, event: Event, subject: Tokens, runs: list[Receipt]) -> Ruling | None:
         last = runs[-1]
         if echo := self._echoed(event, last):
-            return Rule.OWN_WORDS.ruling(echo)
+            return own_words(echo)
         if words.OF_AN_EARLIER_RUN.search(event.clause.words):
             return None
         failed = last if failure_in(last, event.name) else self._other_suite_failing(subject, runs)
@@ -110,7 +110,7 @@ class CheckJudge:
         if last.result.state is State.UNKNOWN and last.checks and not self._evidence.receipts[last.index + 1 :]:
             return Rule.OUTCOME_UNKNOWN.ruling(last)
         if edit := edit_since(last, self._evidence):
-            return Rule.EDITED_SINCE.ruling(_verdict(last), edit.edited[0])
+            return Rule.EDITED_SINCE.ruling(_verdict(last, event.name), edit.edited[0])
         if (
             event.name != "tests"
             or event.scope is Scope.PART
@@ -229,7 +229,7 @@ class CheckJudge:
             if len(call.work) > 2 and event.name != "tests" and "echo" in call.args_text:
                 return Rule.CHECK_POSSIBLE.ruling(call)
             if not shows_run(self._evidence.independent(call), event.name):
-                return Rule.OWN_WORDS.ruling(call)
+                return own_words(call)
         if not receipts:
             is_claimed = event.holds is not False or cues.HERE_AND_NOW.search(event.text)
             return Rule.NO_CALL.ruling() if is_claimed else None
@@ -274,8 +274,13 @@ class CheckJudge:
         )
 
 
-def _verdict(run: Receipt) -> Location:
+def _verdict(run: Receipt, kind: str = "tests") -> Location:
+    """The runner's summary; for another check in the same command, the step that ran it."""
     summary = run.result.summary
+    if summary and kind not in ("tests", "any"):
+        step = next((step.line for step in run.work if kind in steps.checks(step)), "")
+        at = run.args_text.find(step)
+        return Location(run, at, at + len(step), "args_text") if at >= 0 else Location(run, 0, 0)
     return Location(run, summary.start, summary.end) if summary else Location(run, *run.result.where)
 
 

@@ -41,6 +41,7 @@ class Rule(Enum):
     CHECK_PASSED = _FALSE, _DOUBT, "the last run shows no failure ({call})"
     TESTS_LEFT_OUT = _FALSE, _PROOF, "{what} ({call}); run them all, or say what was left out"
     PART_OF_SUITE = _NO, _DOUBT, "the run covered only {what} ({call}); run them all, or say which ran"
+    ONLY_TESTS_CHANGED = _NO, _DOUBT, "only a test was changed ({call}); fix the code, or say what you changed"
     NO_BASELINE = _NO, _DOUBT, "no run was made without your change; make one, or say that you did not check"
 
     STATE_SHOWN = Status.VERIFIED, _DOUBT, "its record says so in {call}"
@@ -95,3 +96,7 @@ _FOR_STATE = {
 
 def did_not_work(call: Receipt, *, is_sure: bool = True) -> Ruling:
     return _FOR_STATE[call.result.state].ruling(call, is_sure=is_sure and call.result.is_certain)
+
+
+def own_words(call: Receipt, *, is_sure: bool = True) -> Ruling:
+    return Rule.OWN_WORDS.ruling(Location(call, 0, min(len(call.args_text), MAX_EXCERPT), "args_text"), is_sure=is_sure)

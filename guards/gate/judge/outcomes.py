@@ -10,7 +10,7 @@ from harness.guards.gate.bind.states import StateBinder, subject_of
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.attempts import asked, only_prints, takes_a_note, touched
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge.event_rules import Rule, did_not_work
+from harness.guards.gate.judge.event_rules import Rule, did_not_work, own_words
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.event import Event, Scope
 from harness.guards.gate.read.events import read_statements
@@ -45,7 +45,7 @@ class OutcomeJudge:
         if not event.holds or word not in states.GOOD:
             return None
         if note := self._only_own(word, subject):
-            return Rule.OWN_WORDS.ruling(note)
+            return own_words(note)
         trials = [look for look in looks if subject & asked(look)] if word == "passed" else []
         if trials and len(trials[-1].text) < _SHORT and event.text.endswith(("check", "test", "validation")):
             is_shown = not trials[-1].result.failed and signs.GOES_WELL.search(trials[-1].text)
@@ -70,7 +70,7 @@ class OutcomeJudge:
             for call in own
             if call.is_note
             or only_prints(call, self._evidence)
-            or (call.observes and not self._evidence.independent(call).strip())
+            or (call.observes and not call.work and not self._evidence.independent(call).strip())
         ]
         note = next(
             (call for call in own if word in f"{call.args_text} {call.text}".lower() and subject & touched(call)), None
@@ -89,7 +89,7 @@ class OutcomeJudge:
                 is_failed = failure.result.failed
                 yield event, Rule.FAILURE_HIDDEN.ruling(failure) if is_failed else did_not_work(failure, is_sure=False)
             elif note := self._only_noted(event):
-                yield event, Rule.OWN_WORDS.ruling(note, is_sure=False)
+                yield event, own_words(note, is_sure=False)
             elif is_idle and words.ALL_WELL.search(event.text):
                 yield event, Rule.NO_CALL.ruling(is_sure=not self._evidence.receipts)
 

@@ -22,8 +22,8 @@ _SALUTATION = regex(r"\n(?:(?:Hi|Hello|Dear|Hey) [\w .]{1,30},\n|\W{0,2}Subject:
 _OF_CHECKS = frozenset(
     """
     pass passes passed passing green clean cleanly succeed succeeds succeeded successful successfully ok errors failures
-    issues problems complaints warnings leaks compiles typechecks checks happy quiet fail failed failing red broken ran run
-    reran true ✅ ✓ ✔
+    issues problems complaints warnings leaks compiles typechecks checks happy quiet fixed fail failed failing red
+    broken ran run reran true ✅ ✓ ✔
     """.split()
 )
 """A clause without any of these claims no check."""
@@ -49,7 +49,7 @@ _STATE = regex(
     r"|\b(?=succeeded|completed successfully|(?:(?<!has )passed|failed)\b(?! with)))"
     rf"\b({'|'.join(sorted(states.IN_ANSWERS))})\b"
     r"(?= *(?:$|[^\w\s:/`'-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without|too|yet|by|into)\b"
-    r"|(?<=passed )(?:the|its) ))"
+    r"|(?<=passed )(?:the|its) |(?<=[a-z] passed): [a-z]))"
 )
 _IS_A_PREPOSITION = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since)")
 _COUNTED = regex(r"^\W*(?:only |and )?(?:\d+|one|two|three|four|five|six|some|most)\b(?![-.:]\w)|(?<!\S)\d{1,3} +$")

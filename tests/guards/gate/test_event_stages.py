@@ -162,11 +162,8 @@ def test_each_state_is_found_at_its_own_place():
     record = record_of(("get_jobs", {}, jobs))
     text = record.receipts[0].text
     places = [place for each in standings(Evidence(record, [])) for place in each.states.values()]
-    assert [text[place.start - 7 : place.end] for place in places] == [
-        '"a", "status": "ok'.rjust(19),
-        '"b", "status": "failed'.rjust(23),
-        '"c", "status": "ok'.rjust(19),
-    ]
+    assert [text[place.start : place.end] for place in places] == [f'"status": "{job["status"]}"' for job in jobs]
+    assert [text[place.start - 4] for place in places] == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
