@@ -253,6 +253,6 @@ if (form) {
   document.addEventListener("keydown", ({ key }) => key === "Escape" && close());
   document.addEventListener("toggle", (event) => openOnCause(event.target), true);
   addEventListener("hashchange", follow);
-  follow();
   all(".run[open]").forEach(openOnCause);
+  follow();
 }

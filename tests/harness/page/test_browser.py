@@ -81,6 +81,7 @@ def test_it_lists_what_was_dropped_and_what_was_not_checked(show, ledger):
     assert "In 1 run no answer was checked" in texts(page, "#gaps")[0]
     page.locator("#dropped summary").click()
     page.locator("#dropped a").click()
+    page.locator("mark.chosen").wait_for()
     assert highlights(page) == ["12"]
 
 

@@ -23,7 +23,7 @@ NESTED = json.dumps({"result": json.dumps({"output": '😀 "wrote" é\nsize: 482
         ("load 7.2368 on 8 cores", "The load is 7.24.", "7.24", "load ", "7.2368"),
         ("order 77 ships on 2026-03-09", "It ships on March 9, 2026.", "March 9, 2026", "on ", "2026-03-09"),
         ('{"price": 19.90, "tax": 3}', "The price is $19.90.", "$19.90", '"price": ', "19.90"),
-        ("commit 9f3c2ab51d0e77aa41", "The commit is 9f3c2ab.", "9f3c2ab", "commit ", "9f3c2ab"),
+        ("commit 9f3c2ab51d0e77aa41", "The commit is 9f3c2ab.", "9f3c2ab", "commit ", "9f3c2ab51d0e77aa41"),
         ("31 open, 31 closed", "There are 31 closed tickets.", "31", "open, ", "31"),
         ("😀𝒳👩‍👩‍👧 total 5821 rows", "🎉𝒳 It has 5821 rows.", "5821", "👧 total ", "5821"),
         (NESTED, "It has 48,213 rows.", "48,213", '😀 "wrote" é\nsize: ', "48213"),
@@ -188,11 +188,11 @@ PRICES = {"call": ToolCall("c1", "get_cart"), "result": '{"kettle": 86, "toaster
 
 
 def test_a_cited_claim_shows_its_quotes_and_formula(show, ledger):
-    line = {"claim": "$249", "quotes": ['"kettle": 86', '"toaster": 77'], "formula": "86 * 2 + 77"}
-    answer = "Two kettles and the toaster would be $249."
+    line = {"claim": "6622", "quotes": ['"kettle": 86', '"toaster": 77'], "formula": "86 * 77"}
+    answer = "The cart's score comes to 6622."
     record(ledger, answer, f"```receipts\n{json.dumps(line)}\n```", **PRICES)
     page = show()
-    choose(page, "$249")
+    choose(page, "6622")
     assert texts(page, ".ruling:visible :is(.label, .formula code, blockquote)") == [
         "cited",
         line["formula"],
