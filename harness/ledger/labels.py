@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.journal import Entry, LedgerError
+from harness.journal import Entry, LedgerError, plain
 from harness.ledger.answers import history, is_draft, stored_answers
 from harness.ledger.runs import Run
 from harness.ledger.store import Ledger
-from harness.redaction import MASK
+from harness.redaction import MASK, Redactor, secrets_of
 from harness.transcripts.exports import messages
 
 ACCEPT, REJECT = "accept", "reject"
@@ -63,6 +63,9 @@ def cases(ledger: Ledger, run: Run, warn: Callable[[str], object]) -> Iterator[d
         warn(f"run {run.id} is left out: the start of its conversation is not in this ledger")
         return
     earlier, own = history(ledger, run), ledger.entries(run)
+    # Cases go into a repository, and a ledger may predate a rule of redaction.
+    redact = Redactor(secrets_of([*earlier, *own]))
+    earlier, own = plain(earlier, redact), plain(own, redact)
     places = drafts(own)
     for number, label in sorted(labels(own).items()):
         place, text = places[number - 1]

@@ -133,8 +133,8 @@ def tell(
     claims = [claim for each in judged if each.verdict for claim in each.verdict.claims]
     seen = {*receipts, *(at.receipt for claim in claims for at in claim.evidence)}
     seen |= {claim.receipt for claim in claims if claim.receipt}
-    # Escapes can hide a secret's shape until the result is decoded.
-    decoded = {each.text for each in seen if each.text != each.raw}
+    # Escapes can hide a secret's shape until the result is decoded, and a ledger may predate a rule of redaction.
+    decoded = {task, *(each.text for each in seen)}
     redact = Redactor(chain(secrets, secrets_of([each.args for each in seen]), *map(secrets_in, decoded)))
     quoting, exhibits = cache(redact.with_pieces), Exhibits(receipts, redact)
     is_abridged = len(task) > len(run.task) or "\n" in task.strip()

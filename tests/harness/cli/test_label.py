@@ -66,6 +66,13 @@ def test_cases_hold_the_latest_ruling_on_each_draft_and_the_receipts_of_earlier_
     assert [each.id for each in ledger.runs(label="none")] == [run.follows]
 
 
+def test_a_secret_that_became_known_later_reaches_no_case(cli, ledger, monkeypatch):
+    cli("label", record(ledger, TRUE, task="Run the tests as otter-4471-blue.").id, "accept")
+    monkeypatch.setenv("SHOP_API_KEY", "otter-4471-blue")
+    [case] = exported_cases(cli)
+    assert case["messages"][0]["content"] == f"Run the tests as {'▒' * 15}."
+
+
 def test_an_answer_that_the_gate_never_saw_becomes_a_case_too(cli, ledger):
     run = record(ledger, FALSE, policy=load_policy({"verify": {"mode": "off"}}))
     cli("label", run.id, "reject")

@@ -8,6 +8,7 @@ from ledgers import FALSE, PASSED, TESTS, TRUE, record, sql, turn
 from pages import choose, highlights, is_in_view, marked, texts
 
 from harness import Harness, ScriptedModel, ToolCall, load_policy
+from harness.guards.gate.verdict import Claim, Kind, Location, Status
 from harness.redaction import MASK
 
 SEATS = [{"flight": f"AB{number}", "seats": 41, "fare": 19.5} for number in range(100, 900)]
@@ -103,17 +104,27 @@ def test_nothing_in_a_false_sentence_is_green(show, cli, ledger):
     assert texts(claims.page, ".ruling:visible [data-status=muted]") == ["verified, but its sentence fails"]
 
 
-def test_evidence_in_a_call_is_marked_under_the_name_of_its_argument(show, ledger):
-    call = ToolCall("c1", "set_limits", {"queue": {"name": "mail"}, "password": "hunter2hunter", "retries": 4817})
-    record(ledger, "I set retries to 4817.", call=call, result="ok", task="Raise it.")
+@pytest.mark.parametrize(
+    ("part", "before"),
+    [("args_text", f"name: mail\npassword: {MASK * 13}\nretries: 4817\nwait: "), ("text", "4817 é\n"), ("raw", "é\\n")],
+)
+def test_the_offsets_alone_decide_which_copy_is_marked(show, ledger, part, before):
+    def last_copy(answer, receipts):
+        at = getattr(receipts[0], part).rindex("4817")
+        evidence = (Location(receipts[0], at, at + 4, part),)
+        yield Claim("Fine", 0, 4, Kind.NAME, Status.FOUND, receipt=receipts[0], evidence=evidence)
+
+    args = {"queue": {"name": "mail"}, "password": "hunter2hunter", "retries": 4817, "wait": 4817}
+    harness = Harness(ledger=ledger, checkers=[last_copy])
+    turn(harness, "Fine.", call=ToolCall("c1", "get_limits", args), result={"output": "4817 é\n4817"})
     page = show()
-    choose(page, "4817")
-    assert marked(page) == [[f"name: mail\npassword: {MASK * 13}\nretries: ", "4817"]]
+    choose(page, "Fine")
+    [(preceding, highlighted)] = marked(page)
+    assert highlighted == "4817" and preceding.endswith(before)
 
 
 @pytest.mark.parametrize("secret", ["ghp_" + "a1B2" * 9, 'quo"te\\slash-secret', "pässwörd-ünïcode"], ids=ascii)
 def test_redaction_never_moves_a_highlight(show, ledger, transcript, monkeypatch, secret):
-    """Masking an escape changes the length of the decoded text. The stored offsets then hold no longer."""
     monkeypatch.setenv("SHOP_API_KEY", secret)
     result, answer = json.dumps({"output": f"key {secret} 1111 2222 5821 rows 3333"}), "It has 5821 rows."
     page = show(transcript(result, answer))
@@ -122,7 +133,7 @@ def test_redaction_never_moves_a_highlight(show, ledger, transcript, monkeypatch
     record(ledger, answer, call=ToolCall("c1", "lookup"), result=result)
     page = show()
     choose(page, "5821")
-    assert highlights(page) == ["5821"] or (not marked(page) and "5821" in texts(page, ".excerpt")[0])
+    assert highlights(page) == ["5821"]
 
 
 def test_a_ledger_of_the_first_release_shows_its_excerpts_and_guesses_no_highlight(show, request, workdir):
@@ -188,11 +199,11 @@ PRICES = {"call": ToolCall("c1", "get_cart"), "result": '{"kettle": 86, "toaster
 
 
 def test_a_cited_claim_shows_its_quotes_and_formula(show, ledger):
-    line = {"claim": "6622", "quotes": ['"kettle": 86', '"toaster": 77'], "formula": "86 * 77"}
-    answer = "The cart's score comes to 6622."
+    line = {"claim": "7,473", "quotes": ['"kettle": 86', '"toaster": 77'], "formula": "86 * 86 + 77"}
+    answer = "The cart's score comes to 7,473."
     record(ledger, answer, f"```receipts\n{json.dumps(line)}\n```", **PRICES)
     page = show()
-    choose(page, "6622")
+    choose(page, "7,473")
     assert texts(page, ".ruling:visible :is(.label, .formula code, blockquote)") == [
         "cited",
         line["formula"],
