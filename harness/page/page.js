@@ -48,6 +48,9 @@ function brief(run) {
   for (const slot of all("[data-slot]", element)) slot.textContent = slots[slot.dataset.slot];
   const isHollow = ["needs attention", "nothing checked"].some((each) => run.facets.outcome.includes(each));
   element.querySelector(".label").dataset.status = isHollow && /done|passed/.test(run.outcome) ? "muted" : run.outcome;
+  for (const badge of all(".badges .label + .label", element)) {
+    if (!run.facets.label.includes(badge.dataset.status)) badge.remove();
+  }
   element.id = run.id;
   return element;
 }
@@ -159,7 +162,8 @@ function goTo(link) {
 }
 
 function step(run, by) {
-  const links = all(".answer .claim", run).filter((link, place, list) => link.hash !== list[place - 1]?.hash);
+  // A claim that encloses another stands in several pieces.
+  const links = [...new Map(all(".answer .claim", run).map((link) => [link.hash, link])).values()];
   const key = run.querySelector(".ruling.chosen")?.dataset.key;
   const now = links.findIndex((link) => link.hash === `#${run.id}.${key}`);
   if (links.length) goTo(links.at((Math.max(now, by < 0 ? 0 : -1) + by) % links.length));

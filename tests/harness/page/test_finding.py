@@ -132,6 +132,15 @@ def test_choosing_a_claim_keeps_the_place(show, ledger, screen):
     assert texts(page, ".claim.chosen") == ["5821"] and is_in_view(page.locator(".claim.chosen"))
 
 
+def test_the_steps_reach_each_claim_once_also_where_claims_overlap(show, ledger):
+    record(ledger, f"{TRUE} It took 0.31s.")
+    page, seen = show(), []
+    for _ in range(page.locator(".ruling").count()):
+        page.get_by_label("Next claim").click()
+        seen += texts(page, ".ruling:visible q")
+    assert sorted(seen) == sorted(texts(page, ".ruling q")) and len(seen) > 2
+
+
 def test_the_keyboard_goes_from_claim_to_claim_into_the_evidence_and_back(show, ledger, screen):
     record(ledger, LONG, **ROWS)
     page = show(**screen)
@@ -169,3 +178,4 @@ def test_an_answer_labelled_false_needs_attention_though_it_passed(show, cli, fl
     page = show(at="#runs?label=reject")
     assert (texts(page, "h1"), listed(page)) == (["3 of 4 runs need attention"], ["greeting"])
     assert page.locator("#list [data-status=done]").count() == 0
+    assert texts(show("--details", 0, at="#runs?label=reject"), "#list .label") == ["done", "labelled false"]
