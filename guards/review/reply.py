@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from harness.guards.citations.block import MAX_BLOCK, MAX_LINES, MAX_QUOTES, Draft, RefusedError
 from harness.guards.citations.checker import cite, spans_of
 from harness.guards.citations.sources import Source, Sources, only_prints, squeezed, worked
+from harness.guards.gate.exemptions import exempted
 from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.record import Record
@@ -55,7 +56,8 @@ def judged(reply: str, draft: Draft, verdict: Verdict, record: Record, rules: Ve
         for place, claim in enumerate(claims):
             if not (claim.ok or claim.proof) and any(_overlap(claim, *span) for span in spans):
                 claims[place] = _cleared(claim, line, draft.text, sources)
-    return replace(verdict, claims=tuple(sorted(claims + added, key=lambda claim: (claim.start, claim.end))))
+    claims = exempted(claims + added, draft.text, rules.allow)
+    return replace(verdict, claims=tuple(sorted(claims, key=lambda claim: (claim.start, claim.end))))
 
 
 def _read(reply: str) -> tuple[list[_Line], list[_Line]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from harness.guards import review
 from harness.guards.gate.exemptions import exempted, narrowest
 from harness.guards.gate.verdict import Claim
 from harness.ledger.answers import StoredAnswer, stored_answers
@@ -30,7 +31,10 @@ def propose(answer: StoredAnswer, spans: Sequence[str], reason: str) -> dict[Exe
     claims = replay(answer, answer.policy).verdict.claims
     found: dict[Exemption, list[Claim]] = {}
     for claim in claims:
-        if not claim.ok and (not spans or any(_touches(span, claim, answer.draft) for span in spans)):
+        # A review that failed is an outage, and says nothing of the claim.
+        if claim.ok or claim.rule == review.FAILED:
+            continue
+        if not spans or any(_touches(span, claim, answer.draft) for span in spans):
             found.setdefault(replace(narrowest(claim, claims, answer.draft), reason=reason), []).append(claim)
     return found
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from ledgers import FALSE, TRUE, record, sql, turn
 
-from harness import Harness, Ledger, ToolCall, load_policy
+from harness import Harness, Ledger, ScriptedModel, ToolCall, load_policy
 
 SAMPLE = Path(__file__).parent.parent / "ledger/samples/ledger-1.sql"
 WATCHING = {"verify": {"mode": "shadow"}}
@@ -99,6 +99,18 @@ def test_a_false_alarm_gets_an_exemption_that_is_no_wider_than_its_field(cli, le
     thresholds = ("--max-false", 0, "--min-caught", 1)
     assert cli("eval", "cases.jsonl", *thresholds).exit_code == 1
     assert cli("eval", "cases.jsonl", *thresholds, "--config", "policy.yaml").exit_code == 0
+
+
+def test_the_exemption_for_a_false_alarm_of_the_reviewer_settles_it(cli, ledger):
+    def outcome(settings):
+        dispute = {"claim": "looks healthy", "quotes": ['"open_tickets": 3'], "reason": "it has open tickets"}
+        reviewer = ScriptedModel([json.dumps({"disputed": [dispute], "cleared": []})])
+        harness = Harness(load_policy(settings), ledger=ledger, reviewer=reviewer)
+        return turn(harness, "The lead looks healthy.", **LEAD).outcome
+
+    assert outcome({"verify": {"max_revisions": 0}}) == "rejected"
+    proposal = cli("label", ledger.runs()[0].id, "accept").stdout.split("\n\n")[2]
+    assert outcome(yaml.safe_load(proposal)) == "done"
 
 
 def test_a_span_confines_the_proposal_to_its_finding(cli, ledger):
