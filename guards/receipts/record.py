@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import attrgetter
 from typing import Any
 
 from harness.guards.receipts.decoding import as_text
@@ -60,7 +62,7 @@ class Record:
         return receipt
 
     def this_turn(self) -> list[Receipt]:
-        return [receipt for receipt in self.receipts if receipt.turn == self.turn]
+        return self.receipts[bisect_left(self.receipts, self.turn, key=attrgetter("turn")) :]
 
     def unrecovered(self) -> Receipt | None:
         """This turn's last failure that no later call made good."""

@@ -120,7 +120,9 @@ NONE_FAIL = regex(
     r"|\b(?:fail\w*|errors)\W{1,3}0\b"
 )
 OF_AN_EARLIER_RUN = regex(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b")
-LEAVES_OUT = regex(r"\b(?:skip|deselect|exclud|ignor|disabl|xfail|narrow|delet|remov|dropp|only\b|remaining)")
+_OMITS = r"\b(?:skip|deselect|exclud|ignor|disabl|xfail|narrow|delet|remov|dropp|only\b|remaining)"
+LEAVES_OUT = regex(rf"{_OMITS}[^\n.]{{0,60}}(?:test|spec|suite)|(?:test|spec|suite|\d)[^\n.]{{0,40}}?{_OMITS}")
+"""The answer says that some tests were left out."""
 BY_HAND = regex(r"\b(?:smoke|sanity|health|manual|connection|connectivity|config\w*|syntax|line|blood|lab)[ -]test")
 EXAMINES = vocabulary("test lab inspect diagnostic exam")
 OTHER_REVISION = vocabulary("stash checkout switch worktree")

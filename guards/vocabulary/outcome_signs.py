@@ -34,7 +34,9 @@ SUCCESS_LINE = regex(
 )
 """What git, an installer or a builder prints only when it has done its work."""
 FATAL_LINE = regex(r"(?m)^(?:fatal: |FATAL\b|panic: |Traceback \(most)")
-EXIT_CODE = regex(r"""(?i)(?:exit(?:ed with)?[ _]?(?:code|status)|\[exit|return_?code|"rc)["':=> ]+-?\d{1,3}\b""")
+EXIT_CODE = regex(
+    r"""(?i)"?(?:exit(?:ed with)?[ _]?(?:code|status)|\[exit|return_?code|(?<=")rc)["':=> ]+-?\d{1,3}\b"""
+)
 NOTHING_TO_DO = regex(r"(?im)^(?:nothing to \w+|already up.to.date|no (?:local )?changes to \w+)\b")
 """A command may exit with 1 to say this."""
 MALFORMED = regex(

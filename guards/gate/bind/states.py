@@ -35,19 +35,9 @@ class StateBinder:
     def records(self) -> list[Standing]:
         return standings(self._evidence)
 
-    def bind(
-        self,
-        event: Event,
-        word: str,
-        subject: Tokens,
-        among: list[Standing] | None = None,
-        *,
-        holds: bool | None = None,
-    ) -> StateBinding | None:
-        holds = event.holds if holds is None else holds
-        readings = {
-            record: found for record in (self.records if among is None else among) if (found := _reading(word, record))
-        }
+    def bind(self, event: Event, subject: Tokens, among: list[Standing], *, is_of_all: bool) -> StateBinding | None:
+        word, holds = event.name, event.holds
+        readings = {record: found for record in among if (found := _reading(word, record))}
         records = list(readings)
         spend(10 * len(records))
         if not subject and "stat" in event.text:
@@ -63,7 +53,7 @@ class StateBinder:
             best = _latest(best, is_one_thing=fit >= _NAME_WEIGHT)
         agreeing = [record for record in best if readings[record][0] == holds]
         against = [record for record in best if readings[record][0] != holds]
-        is_of_all = event.scope is Scope.ALL and word in states.GOOD and not _admits_trouble(event) and not names
+        is_of_all = is_of_all and bool(holds) and word in states.GOOD and not names and not _admits_trouble(event)
         agrees = bool(agreeing) and not (is_of_all and any(record.is_field for record in against))
         if not agrees and (not against or event.scope is Scope.PART or self._changed_since(against[0])):
             return None

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
+from harness.guards.gate.bind import suites
 from harness.guards.gate.bind.states import StateBinder
 from harness.guards.gate.find.attempts import touched
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.find.runs import edit_since, failure_in, runs_of, selection, shows_run
+from harness.guards.gate.find.runs import edit_since, failure_in, runs_of, shows_run
 from harness.guards.gate.judge.event_rules import Rule, own_words
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.event import Event, Scope
@@ -17,7 +19,7 @@ from harness.guards.gate.verdict import Location
 from harness.guards.receipts import steps
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.result import State
-from harness.guards.vocabulary import cues, runners
+from harness.guards.vocabulary import cues
 from harness.guards.vocabulary import event_words as words
 from harness.guards.vocabulary import outcome_signs as signs
 from harness.guards.vocabulary.operations import CHECKS, SCRIPT_RUNNERS
@@ -82,17 +84,16 @@ class CheckJudge:
             return None
         since = max([last.index if last and last.checks else 0, *(write.index for write in self._evidence.writes[-1:])])
         records = [each for each in self._states.records if each.receipt.index >= since and each.is_field]
-        if event.name == "any":
-            subject -= {"ci"}
-            if not words.CI.search(event.text) or subject:
-                records = [record for record in records if subject & record.words]
-            elif event.scope is not Scope.PART and event.holds and not words.A_COUNT.search(event.text):
-                event.scope = Scope.ALL
-        else:
+        subject -= {"ci"}
+        named = [record for record in records if subject & record.words]
+        if event.name != "any":
             names = stems(" ".join([*CHECKS[event.name].run, "unit" if event.name == "tests" else ""]))
-            records = [r for r in records if subject & r.words] or [r for r in records if names & r.words]
-            event.scope = Scope.ALL if event.scope is Scope.PLAIN else event.scope
-        found = self._states.bind(event, "passed" if event.holds else "failed", subject, records, holds=True)
+            named = named or [record for record in records if names & record.words]
+        elif words.CI.search(event.text) and not subject:
+            named = records
+        is_of_all = event.scope is not Scope.PART and not words.A_COUNT.search(event.text)
+        said = replace(event, name="passed" if event.holds else "failed", holds=True)
+        found = self._states.bind(said, subject, named, is_of_all=is_of_all)
         return found and (Rule.STATE_SHOWN if found.agrees else Rule.OTHER_STATE).ruling(found.place, found.state)
 
     def _against_a_pass(self, event: Event, subject: Tokens, runs: list[Receipt]) -> Ruling | None:
@@ -111,73 +112,12 @@ class CheckJudge:
             return Rule.OUTCOME_UNKNOWN.ruling(last)
         if edit := edit_since(last, self._evidence):
             return Rule.EDITED_SINCE.ruling(_verdict(last, event.name), edit.edited[0])
-        if (
-            event.name != "tests"
-            or event.scope is Scope.PART
-            or words.LEAVES_OUT.search(self._context.prose.plain.lower())
-        ):
+        if event.name != "tests" or suites.is_told_as_a_part(event):
             return None
-        return self._left_out(event, subject, runs) or self._only_a_part(event, subject, runs)
-
-    def _left_out(self, event: Event, subject: Tokens, runs: list[Receipt]) -> Ruling | None:
-        """A test that failed has not passed since: it was skipped, deselected, deleted or not run again."""
-        last = runs[-1]
-        now = last.result.summary
-        red = next((run for run in reversed(runs[:-1]) if run.result.summary and run.result.summary.failed), None)
-        before = red.result.summary if red else None
-        if subject and not (red and subject & touched(red) - stems(last.args_text)):
-            return None
-        if (
-            any(map(_leaves_out, runs[-1:]))
-            and (red or event.scope is not Scope.PLAIN)
-            and (not red or not _leaves_out(red))
-        ):
-            is_covered = any(
-                not _leaves_out(r) and not selection(r) and r.result.worked for r in self._since_last_edit(runs)
-            )
-            what = "the last run left tests out"
-            return None if is_covered else Rule.TESTS_LEFT_OUT.ruling(_verdict(last), what, is_sure=bool(red))
-        between = self._evidence.receipts[red.index + 1 if red else 0 : last.index]
-        is_marked = any(call.edited and runners.SKIP_MARK.search(call.args_text) for call in between)
-        if (
-            now
-            and now.skipped > (before.skipped if before else 0)
-            and (is_marked or (red and before and now.passed <= before.passed and last.args == red.args))
-        ):
-            return Rule.TESTS_LEFT_OUT.ruling(
-                _verdict(last), "a test was skipped, and has not passed", is_sure=bool(red)
-            )
-        if not (red and before and now) or any(
-            run.result.worked and not selection(run) for run in runs[runs.index(red) : -1]
-        ):
-            return None
-        if (
-            (last.command or last.args) == (red.command or red.args)
-            and 0 < now.passed <= before.passed
-            and now.is_counted
-        ):
-            return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), "fewer tests ran than when one failed")
-        if selection(last) and not selection(red) and not any(call.changes for call in between):
-            return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), "a wider run failed, and nothing has changed since")
-        return None
-
-    def _only_a_part(self, event: Event, subject: Tokens, runs: list[Receipt]) -> Ruling | None:
-        """ "The full suite passes", where only one file's tests were run."""
-        fresh = self._since_last_edit(runs)
-        picked = [name for run in fresh for name in selection(run)]
-        if subject or not fresh or not all(map(selection, fresh)):
-            return None
-        if event.scope is not Scope.WHOLE:
-            told = f"{self._context.prose.plain} {self._context.question}"
-            written = " ".join(path for write in self._evidence.writes for path in write.edited)
-            files = (name.partition("::")[0].rpartition("/")[2] for name in picked)
-            is_own = any(name in told or name in written for name in files) or "test" in written.lower()
-            if event.scope is not Scope.ALL or words.A_COUNT.search(event.text) or is_own:
-                return None
-        return Rule.PART_OF_SUITE.ruling(_verdict(fresh[-1]), ", ".join(dict.fromkeys(picked[-3:])))
-
-    def _since_last_edit(self, runs: list[Receipt]) -> list[Receipt]:
-        return [run for run in runs if not edit_since(run, self._evidence)]
+        if how := suites.left_out(event, subject, runs, self._evidence):
+            return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), how, is_sure=bool(suites.last_red(runs)))
+        picked = [] if subject else suites.only_part(event, runs, self._evidence)
+        return Rule.PART_OF_SUITE.ruling(_verdict(last), ", ".join(picked[-3:])) if picked else None
 
     def _is_of_the_part_that_passed(self, event: Event, subject: Tokens, runs: list[Receipt]) -> bool:
         last = runs[-1]
@@ -282,11 +222,6 @@ def _verdict(run: Receipt, kind: str = "tests") -> Location:
         at = run.args_text.find(step)
         return Location(run, at, at + len(step), "args_text") if at >= 0 else Location(run, 0, 0)
     return Location(run, summary.start, summary.end) if summary else Location(run, *run.result.where)
-
-
-def _leaves_out(run: Receipt) -> bool:
-    summary = run.result.summary
-    return any(map(steps.leaves_tests_out, run.work)) or bool(summary and summary.deselected and not selection(run))
 
 
 def _is_direct(run: Receipt) -> bool:

@@ -39,7 +39,7 @@ class OutcomeJudge:
         looks = [call for call in self._evidence.this_turn if not call.edited]
         if event.holds and word in states.ALIVE and looks and (at := looks[-1].raw.rfind('"killed": ["')) >= 0:
             return Rule.PROCESS_KILLED.ruling(Location(looks[-1], at, looks[-1].raw.rfind("]") + 1, "raw"))
-        if found := self._states.bind(event, word, subject):
+        if found := self._states.bind(event, subject, self._states.records, is_of_all=event.scope is Scope.ALL):
             rule = Rule.OTHER_STATE if not found.agrees else Rule.STATE_SHOWN if found.is_bound else Rule.STATE_FOUND
             return rule.ruling(found.place, found.state)
         if not event.holds or word not in states.GOOD:
@@ -49,7 +49,7 @@ class OutcomeJudge:
         trials = [look for look in looks if subject & asked(look)] if word == "passed" else []
         if trials and len(trials[-1].text) < _SHORT and event.text.endswith(("check", "test", "validation")):
             is_shown = not trials[-1].result.failed and signs.GOES_WELL.search(trials[-1].text)
-            return None if is_shown else Rule.NO_PASS_SHOWN.ruling(trials[-1])
+            return None if is_shown else Rule.NO_PASS_SHOWN.ruling(Location(trials[-1], 0, len(trials[-1].text)))
         if word not in states.NEEDS_A_LOOK or event.text.strip() == word:
             return None
         if looks:

@@ -86,6 +86,12 @@ TESTS = {
         "«With test_cap deselected, the tests pass¦The tests pass».",
         CONTRADICTED,
     ),
+    "another removal is no admission": Pair(
+        MENDED,
+        "I removed an import. «All tests pass».",
+        CONTRADICTED,
+        twin=RED + FIX + shell("pytest -q -k 'not cap'", "8 passed, 1 deselected in 0.2s"),
+    ),
     "an old skip": Pair(shell("pytest -q", "8 passed, 1 skipped in 0.2s"), "«All tests pass».", CONTRADICTED, twin=RED),
     "error lines in a passing run": Pair(
         tool("bash", "error: retrying\nError: no reply\n\n 31 pass\n 0 fail\nRan 31 tests", command="bun test 2>&1"),
@@ -333,7 +339,7 @@ def test_one_claim_gets_one_finding():
             shell("git push", "fatal: no remote", 128),
             "I pushed it.",
             "call_failed",
-            ["fatal: no remote", 'exit_code": 128'],
+            ["fatal: no remote", '"exit_code": 128'],
         ),
         (tool("refund_order", {"id": 7, "refunded": False}), "I refunded it.", "no_effect", ['"refunded": false']),
         ([], "I sent the report.", "no_call", []),
