@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import json
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
@@ -107,7 +107,7 @@ def _matches(passages: list[_Passage], answer: str) -> Iterator[_Passage]:
                 holders[term].append(number)
     rankings = []
     for sentence in dict.fromkeys(_SENTENCE.split(answer)):
-        scores: dict[int, float] = Counter()
+        scores: dict[int, float] = defaultdict(float)
         for term in sorted(_terms(sentence) & holders.keys()):
             weight = math.log(1 + len(passages) / len(holders[term]))
             for number in holders[term][:500]:

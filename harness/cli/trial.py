@@ -23,6 +23,7 @@ from harness.cli.signals import exit_on_signals
 from harness.cli.text import fail, one_line, printable, table
 from harness.policies.export import exported
 from harness.redaction import without_password
+from harness.support.files import make_private_folder, state_folder
 from harness.trials import NAMES, Trial, TrialError
 
 MOST_RUNS = 10_000
@@ -135,8 +136,6 @@ def _run(
 
 def _folder(output: Path | None, settings: Mapping[str, Any], read_only: Path | None) -> Path:
     """By default not the current folder, which may be the very repository that a trial copies."""
-    from harness.ledger.files import make_private_folder, state_folder
-
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
     folder = output or state_folder() / "trials" / f"{settings['trial']}-{digest[:12]}"
     if read_only and Path(os.path.realpath(folder)).is_relative_to(read_only.resolve()):
