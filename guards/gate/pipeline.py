@@ -112,7 +112,7 @@ def _facts(context: Context, evidence: Evidence, rules: VerifyRules) -> list[Cla
         if (mention.value.shape in ("number", "time") or is_checkable(mention))
         and not quotes.covers(mention.value.start)
     ]
-    rulings, _ = judge_values(mentions, evidence, rules, evidence.record.answers[-_EARLIER_ANSWERS:])
+    rulings = judge_values(mentions, evidence, rules, evidence.record.answers[-_EARLIER_ANSWERS:])
     bound = {mention: ruling.cell for mention, ruling in rulings.items() if ruling.ok and ruling.cell}
     hearsay = HearsayJudge(context, evidence, rules)
     claims = []

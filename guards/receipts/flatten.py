@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from harness.guards.receipts.decoding import EXIT_KEYS, MAX_DEPTH, as_text, parse
@@ -12,7 +12,7 @@ from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.sheets import Cell, Row, Sheet, Tokens, unit_in_name
 from harness.guards.receipts.trail import Kind
 from harness.guards.text.labels import label_of
-from harness.guards.text.moments import from_number
+from harness.guards.text.moments import Moment, from_number
 from harness.guards.text.tables import RULE, Splitter, table_at
 from harness.guards.text.values import Amount, Value, scan, tokens, units_named
 from harness.guards.vocabulary.languages import ENGLISH
@@ -36,6 +36,10 @@ _KEY_BEFORE = regex(r"([A-Za-z\d]+_\w+)\"?[ :=]+$")
 _SPANS = stems("duration elapsed lag uptime runtime took wall")
 _NOUN = regex(r" ([A-Za-z]+(?: (?:passed|failed|skipped))?)")
 _NEXT_ELEMENT = regex(r"><(?!/|t[dh])")
+_DECIMAL_FIELD = regex(r"[-+]?\d[\d. ]*,\d\d?(?: ?\D{1,3})?")
+_COMPACT_CLOCK = regex(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d)(?:\d{2,4})?")
+_DIGITS = regex(r"\d")
+_LIST_ITEM = regex(r"( *)- (?=\S+:(?: |$))")
 _SMALLEST_STAMP = 1e7
 """No smaller number spells a date."""
 _SHORT = 60
@@ -90,7 +94,7 @@ class _Reader:
         self.sheet.add(cell)
 
     def exit_code(self, code: int, root: Row) -> None:
-        field = next((cell for cell in root.cells if cell.name.rpartition("/")[2] in EXIT_KEYS), None)
+        field = next((cell for cell in root.cells if cell.key in EXIT_KEYS), None)
         if field is None:
             self._reach("xit", "line")
         self._number(code, root, "exit code", stems("exit code status return"))
@@ -142,6 +146,12 @@ class _Reader:
                 child.tokens |= label
                 self._string(key, child, f"{name}/*", label, depth + 1)
                 self.data(value, child, f"{name}/", frozenset(), depth + 1)
+            return
+        if len(inner) > 1 and not self._in_wrapper and _are_named_values(record):
+            for key, value in record.items():
+                child = row.add_row(name)
+                self._string(key, child, f"{name}/*", label, depth + 1)
+                self.data(value, child, f"{name}/", label | _key_tokens(key), depth + 1)
             return
         first = len(row.cells)
         for key, value in record.items():
@@ -207,19 +217,37 @@ class _Reader:
             self._add(Cell(row, name, label, text, None, None, own))
         if values:
             self._values(text, values, row, name, label, own)
+            if "time" in name[-16:].lower() and (clock := _COMPACT_CLOCK.fullmatch(text)):
+                moment = Moment(minutes=int(clock[1]) * 60 + int(clock[2]), second=int(clock[3]))
+                value = Value("time", text, 0, len(text), moments=(moment,), is_clock=True)
+                self._add(Cell(row, f"{name}@", label, text, value, own=own))
 
     def text(self, text: str, parent: Row, name: str, label: Tokens, depth: int) -> None:
-        lines = (_NEXT_ELEMENT.sub(">\n<", text) if text[:1] == "<" else without_gutter(text)).split("\n")
+        text = _NEXT_ELEMENT.sub(">\n<", text) if text[:1] == "<" else without_gutter(text)
+        self._lines(text.replace("\r", "\n").split("\n"), parent, name, label, depth)
+
+    def _lines(
+        self, lines: list[str], parent: Row, name: str, label: Tokens, depth: int, is_item: bool = False
+    ) -> None:
+        """The fields of an item of a YAML list all belong to `parent`."""
         table: Splitter | None = None
         record: Row | None = None
         keys: set[str] = set()
-        section, header = parent, -2
+        section, header, resume = parent, -2, 0
         for index, line in enumerate(lines):
+            if index < resume:
+                continue
             bare = line.strip()
             if not bare or RULE.match(line):
                 record, table = None, table if bare or index == header + 1 else None
             elif self.sheet.is_source:
                 self._free_line(bare, parent, name, label)
+            elif bare[0] == "-" and depth < MAX_DEPTH and (item := _item_at(lines, index)):
+                record, resume = None, index + len(item)
+                self._lines(item, section.add_row(f"{name}/record"), f"{name}/", label, depth + 1, is_item=True)
+            elif is_item and not line[0].isspace() and (keyed := _KEYED.fullmatch(line)):
+                self._reach(bare, "line")
+                self._field(keyed, section := parent, name, label, depth)
             elif table and (pairs := table(line)):
                 self._reach(bare, "line")
                 row = section.add_row(f"{name}/table", bare)
@@ -324,7 +352,7 @@ class _Reader:
 @lru_cache(maxsize=2048)
 def _short_string(text: str) -> tuple[list[Value], Tokens, bool]:
     """Its values, its tokens, and whether it is more than just values. The same strings recur throughout a list."""
-    values = scan(text) if _NOTABLE.search(text) else []
+    values = scan(text, bool(_DECIMAL_FIELD.fullmatch(text))) if _NOTABLE.search(text) else []
     is_value = bool(values) and values[0].start == 0 and values[-1].end >= len(text) - 1 and len(values) < 3
     month = _MONTH.fullmatch(text)
     names = stems(ENGLISH.months.split()[int(month[1]) - 1]) if month else frozenset()
@@ -336,10 +364,28 @@ def _key_tokens(key: str) -> Tokens:
     return tokens(key) if _NOTABLE.search(key) else stems(key)
 
 
+def _are_named_values(record: dict[str, Any]) -> bool:
+    """One like value for each of some names, as in `{"Blue Inn": "from 120", "Old Mill": "from 95"}`."""
+    if not all(key[:1].isupper() and isinstance(value, str | float) for key, value in record.items()):
+        return False
+    return len({_DIGITS.sub("", str(value)) for value in record.values()}) == 1 and any(" " in key for key in record)
+
+
+def _item_at(lines: list[str], index: int) -> list[str]:
+    """The lines of the YAML record that opens here with a dash, without their indent."""
+    opening = _LIST_ITEM.match(lines[index])
+    if opening is None:
+        return []
+    width = opening.end()
+    below = (lines[at] for at in range(index + 1, len(lines)))
+    inside = [line[width:] for line in takewhile(lambda line: not line[:width].strip(), below)]
+    return [lines[index][width:], *inside] if any(line[:1].isalpha() for line in inside) else []
+
+
 def _field_line(line: str) -> re.Match[str] | None:
     """A `key: value` line that holds one field, and is not a line of a log."""
     keyed = _KEYED.fullmatch(line)
-    if keyed is None or len(keyed[2]) > _SHORT or _NUMBERED.search(keyed[1]):
+    if keyed is None or len(keyed[2]) > _SHORT or "\t" in keyed[2].strip() or _NUMBERED.search(keyed[1]):
         return None
     return None if _ANOTHER_KEY.search(keyed[2]) or _SEVERAL.search(keyed[2]) else keyed
 

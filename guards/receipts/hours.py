@@ -32,4 +32,4 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _is_among(cell: Cell, numbers: range) -> bool:
-    return bool(cell.value and cell.value.amounts) and cell.text.isdigit() and cell.number in numbers
+    return cell.is_number and cell.text.isdigit() and cell.number in numbers

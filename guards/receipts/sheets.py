@@ -20,7 +20,6 @@ _NOT_UNITS = frozenset(
     day week month year hour minute second min x t d l w b g h mi ti gi ki pp bp kt mm ton
     """.split()
 )
-_SHORT_LIST = 40
 _PERCENT = regex(r"%")
 
 
@@ -96,6 +95,15 @@ class Cell:
         return found and (*found, trail.part)
 
     @property
+    def key(self) -> str:
+        """The field's own name, without those of the records around it."""
+        return self.name.rpartition("/")[2]
+
+    @property
+    def is_number(self) -> bool:
+        return bool(self.value and self.value.amounts)
+
+    @property
     def number(self) -> float:
         assert self.value, "only number cells are asked"
         return self.value.amounts[0].value
@@ -111,7 +119,7 @@ class Cell:
             start = max(0, self.row.text.find(self.text) - 100)
             return self.row.text[start : start + 200].strip()
         first = self.row.cells[0]
-        own = f"{self.name.rpartition('/')[2]}: {self.text}".removeprefix(": ")
+        own = f"{self.key.partition('~')[0]}: {self.text}".removeprefix(": ")
         return own[:200] if first is self else f"{own[:140]} ({first.text[:60]})"
 
 
@@ -131,7 +139,6 @@ class Sheet:
     lists: list[tuple[Row, Tokens, int]] = field(default_factory=list)
     """Each list's holder, label and length."""
     size_unit: Unit | None = None
-    _by_token: dict[str, dict[str, list[Cell]]] = field(default_factory=dict)
 
     @cached_property
     def trail(self) -> Trail:
@@ -147,19 +154,6 @@ class Sheet:
         for cell in self.numbers:
             found.setdefault(abs(cell.number), []).append(cell)
         return found
-
-    def candidates(self, name: str, context: Tokens) -> list[Cell]:
-        """A field's cells. In a long list, only those of the records that some rare token of the context names."""
-        cells = self.fields.get(name, [])
-        if len(cells) <= _SHORT_LIST:
-            return cells
-        if name not in self._by_token:
-            index = self._by_token.setdefault(name, {})
-            for cell in cells:
-                for token in cell.row.tokens:
-                    index.setdefault(token, []).append(cell)
-        named = (self._by_token[name].get(token, ()) for token in sorted(context))
-        return list(dict.fromkeys(cell for cells in named if len(cells) <= _SHORT_LIST for cell in cells))
 
     def add(self, cell: Cell) -> None:
         cell.row.cells.append(cell)

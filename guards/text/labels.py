@@ -13,6 +13,7 @@ from harness.guards.vocabulary.words import STOPWORDS, stems
 
 _REACH = 60
 _MAX_WORDS = 5
+_MAX_RANGES = 50
 _PERCENTILE = regex(r"p\((\d\d)\)")
 _OF = ("of", "out of", "of the", "/", "von", "de", "sur")
 _BREAK_BEFORE = regex(r".*(?:[,;|，。\t]|\. |\) |\((?=[^(]*\w)|\b(?:and|but|while|vs)\b)", re.DOTALL)
@@ -41,6 +42,9 @@ def label_of(text: str, values: Sequence[Value], index: int, start: int = 0, end
     if follows and values[index - 1].text.startswith("HTTP/") and before == " ":
         return stems("HTTP status")
     follows_number = follows and values[index - 1].shape == "number"
+    if follows_number and before.strip(" $€£") in ("-", "–", "~") and index < _MAX_RANGES:
+        # Both ends of a range are the same thing.
+        return label_of(text, values, index - 1, start, end) | _label("", after, False, precedes)
     if follows_number and before.strip() == "/" and not after.strip()[:1].isalpha():
         return frozenset()
     if follows_number and (before.strip() in _OF or before.endswith(" of ")):

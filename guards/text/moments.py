@@ -22,13 +22,13 @@ _HALF = r" ?(?:[AaPp]\.[Mm]\.|[AaPp][Mm]\b)"
 CLOCK = (
     rf"(?:(?:[01]?\d|2[0-4]):[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?(?!\d|:\d)(?:{_HALF})?"
     rf"|(?:1[0-2]|0?\d)(?:\.[0-5]\d)?{_HALF}"
-    r"|(?:[01]?\d|2[0-3])(?: Uhr|[時点](?:[0-5]\d分)?(?!間)| ?h ?[0-5]\d(?!\d| ?m)))"
+    r"|(?:[01]?\d|2[0-3])(?: Uhr|[時点시](?: ?[0-5]?\d[分분](?: ?[0-5]?\d[秒초])?)?(?![間간])| ?h ?[0-5]\d(?!\d| ?m)))"
 )
 TIME = rf"{CLOCK}(?:(?<=:\d\d:\d\d){_ZONE}|(?<=\.\d\d\d){_ZONE}|(?<=\d{{6}}){_ZONE}|(?!-){_ZONE})?"
 DATE_FROM_DIGIT = (
     rf"{_YEAR}[-/.](?:1[0-2]|0?[1-9])[-/.](?:[12]\d|3[01]|0?[1-9])(?![\d_]|[-.][A-Za-z\d]|[A-SU-Za-z])"
     rf"|\d\d?/\d\d?/(?:{_YEAR}|\d\d)(?![\d/])|\d\d?[.-]\d\d?[.-]{_YEAR}(?!\d|\.\d)"
-    rf"|(?:{_YEAR} ?年 ?)?\d\d? ?月 ?\d\d? ?[日号]"
+    rf"|(?:{_YEAR} ?[年년] ?)?\d\d? ?[月월] ?\d\d?(?: ?[日号일]|(?=[~-]\d\d?[日일]))|{_YEAR} ?[年년] ?\d\d? ?[月월]"
     rf"|(?:[12]\d|3[01]|0?[1-9]){_NTH}(?:\.? (?:of |de )?|[-/]){_MONTH}(?! \d\d?(?![\d:]))"
     rf"(?:(?:,? (?:de )?|[-/]){_YEAR}(?!\d))?"
 )
@@ -39,7 +39,10 @@ DATE_FROM_WORD = (
 
 _DIGITS = regex(r"\d+")
 _LETTERS = regex(r"[^\W\d_]{3,}")
-_CLOCK_PARTS = regex(r"(\d+)(?:(?:[:.時点]| ?h ?)(\d\d))?(?::(\d\d)(?:[.,]\d+)?)? ?(?:([AaPp])\.?[Mm]\.?|Uhr)?(.*)")
+_CLOCK_PARTS = regex(
+    r"(\d+)(?:(?:[:.]|[時点시] ?| ?h ?)(\d\d?))?(?:(?::|[分분] ?)(\d\d?)(?:[.,]\d+)?)?"
+    r" ?(?:([AaPp])\.?[Mm]\.?|Uhr)?(.*)"
+)
 _OFFSET = regex(r"([+-])(\d\d?):?(\d\d)?")
 _PLACES = regex(r"(?<![A-Za-z])(?:" + "|".join(name.replace(" ", "[ _]") for name in ZONES if name != "Z") + r")\b")
 
@@ -71,6 +74,10 @@ class Moment:
         date = [f"d{self.month}-{self.day}"] if self.day else []
         return date + ([f"t{self.minutes}"] if self.minutes is not None else [])
 
+    def __str__(self) -> str:
+        date = "-".join(f"{part:02}" for part in (self.year, self.month, self.day) if part)
+        return (date + ("" if self.minutes is None else " {:02}:{:02}".format(*divmod(self.minutes, 60)))).strip()
+
     def at(self, clock: Moment) -> Moment:
         return Moment(self.year, self.month, self.day, clock.minutes, clock.second, clock.zone)
 
@@ -96,10 +103,10 @@ def read_date(text: str) -> tuple[Moment, ...]:
     rest = [number for number in numbers if number <= 1000]
     if named:
         return (Moment(year, named[0], rest[0] if rest else None),)
+    if numbers[0] == year or not text.isascii():
+        return (Moment(year, rest[0], rest[1] if rest[1:] else None),) if rest else ()
     if len(rest) < 2:
         return ()
-    if numbers[0] == year or "月" in text:
-        return (Moment(year, rest[0], rest[1]),)
     year = year or 2000 + rest[2]
     orders = [(rest[1], rest[0])] if "." in text else [(rest[0], rest[1]), (rest[1], rest[0])]
     return tuple(Moment(year, month, day) for month, day in orders if 1 <= month <= 12 and 1 <= day <= 31)

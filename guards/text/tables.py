@@ -13,9 +13,10 @@ Splitter = Callable[[str], list[tuple[str, str]] | None]
 
 RULE = regex(r"[\s|+:=─━┼┬┴├┤┌┐└┘╭╮╰╯-]{3,}$")
 _NUMBER_FIELD = regex(r"(?:^|[\s,;|])[-+$]?\d[\d.,:]*%?(?:$|[\s,;|])")
-_NO_TITLE = regex(r"[0-9a-f]{12}|(?:^|\s)/\w|\w\.[a-z]{2,4}(?:\s|$)|[{}]")
+_NO_TITLE = regex(r"[0-9a-f]{12}|#[0-9a-f]{6}|://|(?:^|\s)/\w|\w\.[a-z]{2,4}(?:\s|$)|[{}]")
 _PERIODS = regex(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b")
 _TITLES = regex(r"(?:\s*+[#%(]?[^\W\d][\w%/().@#+-]{0,30}+|\s++[#%\d]\S{0,9}+)++\s*")
+_MAY_BE_HEADER = regex(r"[|│┃\t,;]|\S  +\S")
 _WIDE_FIELD = regex(r"\S+(?: \S+)*")
 _FIELD = regex(r"\S+")
 _BARS = regex(r"[|│┃]")
@@ -25,6 +26,8 @@ _MAX_COLUMNS = 200
 def table_at(lines: Sequence[str], index: int) -> Splitter | None:
     """A splitter for the rows below, if `lines[index]` is a table's header."""
     header = lines[index]
+    if not (_MAY_BE_HEADER.search(header) or header.isupper() or RULE.match("".join(lines[index + 1 : index + 2]))):
+        return None
     below = next((line for line in lines[index + 1 : index + 3] if line.strip() and not RULE.match(line)), "")
     if (
         not below.strip()
@@ -33,7 +36,7 @@ def table_at(lines: Sequence[str], index: int) -> Splitter | None:
         or _NO_TITLE.search(header)
     ):
         return None
-    for split in () if not lines[index + 1].strip() else (_by_bars, _by("\t"), _by(","), _by(";")):
+    for split in () if not lines[index + 1].strip() else _SPLITS:
         columns = split(header)
         if 1 < len(columns) <= _MAX_COLUMNS and len(split(below)) == len(columns):
             is_prose = any(len(column) > 40 or column.count(" ") > 4 for column in columns) or ": " in header
@@ -64,6 +67,9 @@ def _by(delimiter: str) -> Callable[[str], list[str]]:
             return []
 
     return split
+
+
+_SPLITS = (_by_bars, _by("\t"), _by(";"), _by(","))
 
 
 def _delimited(columns: list[str], split: Callable[[str], list[str]]) -> Splitter:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Literal
 
@@ -58,7 +59,11 @@ class Value:
 
 _DATED = regex(r"(?<!\d)20\d\d[-_]?(0[1-9]|1[0-2])[-_]?([0-3]\d)")
 _GROUPED = r"\d{1,3}(?:,\d\d)*(?:[,_'’\u00a0\u202f\u2009]\d{3})+(?:\.\d+)?(?!\d)"
-_GROUPED_WITH_POINTS = r"\d{1,3}(?:[.\u00a0\u202f\u2009]\d{3})+,\d+"
+_PLAINLY_COMMA = (
+    r"\d{1,3}(?:[.\u00a0\u202f\u2009]\d{3})+,\d+|(?<![\d,])\d{1,3}(?: \d{3})+,\d\d(?![\d,])"
+    r"|(?<![\d,])\d+,\d\d?(?= ?(?:[KMGT]i?[Bo]?\b|€|%(?!,\S)))"
+)
+"""A comma that is a decimal mark in any language: 1.234,5 and 1 234,56 and 47,7G."""
 _DECIMAL_COMMA = r"\d{1,3}(?:[. \u00a0\u202f\u2009]\d{3})+(?:,\d+)?(?!\d|\.\d)|\d+,\d+"
 _PLAIN = r"\d+(?:\.\d+)?(?:[eE][-+]\d\d?(?!\w)|(?<=\.\d)e\d\d?(?!\w))?|\.\d+"
 _NAME = r"[A-Za-z0-9_]"
@@ -67,7 +72,7 @@ _NAME = r"[A-Za-z0-9_]"
 @cache
 def _scanner(decimal_comma: bool) -> re.Pattern[str]:
     """One pattern for every kind of value. Where two could start at one place, the earlier alternative wins."""
-    number = f"{_DECIMAL_COMMA if decimal_comma else _GROUPED_WITH_POINTS}|{_GROUPED}|{_PLAIN}"
+    number = f"{_DECIMAL_COMMA if decimal_comma else _PLAINLY_COMMA}|{_GROUPED}|{_PLAIN}"
     continues_as_name = (
         r"\.?\d|_|[A-Za-z]+[\d_]|[A-Za-z]{9}|\.[A-Za-z]{1,4}\b|-\w+-\w*[\dA-Z]|-[A-Za-z]+\d|/[A-Za-z]*[\d.]*/"
     )
@@ -76,7 +81,7 @@ def _scanner(decimal_comma: bool) -> re.Pattern[str]:
         rf"(?P<clock>{moments.TIME})",
         r"(?P<minutes>(?:2[5-9]|[3-9]\d):[0-5]\d)(?![\d:])",
         r"(?P<sides>\d+(?:x|-of-|-for-)\d+)\b",
-        rf"(?P<span>(?:\d+(?:\.\d+)?(?:ms|[dhms])){{2,4}})(?!{_NAME})",
+        rf"(?P<span>(?:\d+(?:\.\d+)?(?:ms|[ydhms])){{2,4}})(?!{_NAME})",
         rf"(?P<number>(?>{number}))(?!{continues_as_name})(?P<suffix>[A-Za-z]*)",
     ]
     token_bodies = [
@@ -103,9 +108,10 @@ _AFTER = regex(
     r"(?: (?:more|business|working|calendar|extra)(?= [dhmsw]))?"
     r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]+)"
 )
-_SPAN_PART = regex(r"([\d.]+)(ms|[dhms])")
-_SPAN_JOIN = regex(r",? ?(?:and |und )?")
-_DAY_RANGE = regex(r" ?[-–] ?| (?:and|to|through|bis) ")
+_SPAN_PART = regex(r"([\d.]+)(ms|[ydhms])")
+_SPAN_UNITS = {"m": "min", "y": "yr"}
+_SPAN_JOIN = regex(r",? ?(?:and |und |y |et )?")
+_DAY_RANGE = regex(r" ?[-–~] ?| (?:and|to|through|bis) ")
 _EXTENSION = regex(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
 _CODE_AHEAD = regex(r"(?i)\b(?:id|reference|ref|confirmation(?: code| number)?|locator)(?: is)?\W{1,6}$")
 _SCRAMBLED = regex(r"^[\w-]*\d[A-Za-z]+\d[\w-]*$")
@@ -140,16 +146,25 @@ def scan(text: str, decimal_comma: bool = False) -> list[Value]:
     return found
 
 
+def parse_number(text: str, decimal_comma: bool = False) -> Decimal | None:
+    """The number that the whole text spells, with its printed precision: `1,234.50`, `1 234,5`, `-1e-3`."""
+    digits = text.strip().lstrip("+-−")
+    if not re.fullmatch(f"{_DECIMAL_COMMA}|{_GROUPED}|{_PLAIN}", digits):
+        return None
+    number = Decimal(_spellings(digits, decimal_comma)[0])
+    return -number if text.strip()[0] in "-−" else number
+
+
 def _add_number(text: str, found: list[Value], number: Value) -> None:
     """A number may complete the value before it: a range, a duration in parts, or a span of days."""
     if not found:
         found.append(number)
         return
     last = found[-1]
-    if last.amounts and last.text.isdigit() and text[last.end : number.start] in ("-", "–"):
+    if last.amounts and last.text[-1].isdigit() and text[last.end : number.start] in ("-", "–", "~", " to "):
         # In "70-90%" both ends have the unit.
         last.amounts += tuple(replace(last.amounts[0], unit=upper.unit) for upper in number.amounts[:1] if upper.unit)
-    if not _extend_duration(text, last, number):
+    if not _completes(text, last, number):
         found.append(_day_after(text, last, number))
 
 
@@ -169,7 +184,7 @@ def _fixed_form(match: re.Match[str]) -> list[Value]:
         case "clock":
             return [Value("time", text, start, end, moments=(moments.read_clock(text),), is_clock=True)]
         case "span":
-            parts = [(float(n), UNITS["min" if u == "m" else u].factors[0]) for n, u in _SPAN_PART.findall(text)]
+            parts = [(float(n), UNITS[_SPAN_UNITS.get(u, u)].factors[0]) for n, u in _SPAN_PART.findall(text)]
             seconds = Amount(sum(number * size for number, size in parts), parts[-1][1], UNITS["s"])
             return [Value("number", text, start, end, (seconds,))]
         case "minutes":
@@ -219,7 +234,8 @@ def _number(text: str, match: re.Match[str], decimal_comma: bool) -> Value:
     digits, suffix = match["number"], match["suffix"]
     start, end = match.span()
     known = suffix in PREFIXED or suffix.lower() in UNITS or suffix.lower() in MAGNITUDES or suffix.lower() in AMBIGUOUS
-    if (suffix and not known and suffix not in _ORDINALS and "." not in digits) or len(digits) > _MAX_DIGITS + 8:
+    is_name = suffix == "D" or (suffix and not known and suffix not in _ORDINALS and "." not in digits)
+    if is_name or len(digits) > _MAX_DIGITS + 8:
         return Value("id", match[0], start, end)
     if digits.isdigit() and len(match[0]) >= _SHORTEST_HASH and suffix in ("b", "c", "d", "f"):
         return Value("id", match[0], start, end)
@@ -270,29 +286,36 @@ def _sizes(text: str, end: int, suffix: str, units: tuple[Unit | None, ...]) -> 
 
 def _unit_word(word: str) -> str:
     if word[0] >= "\u3040" and word[0] not in "％":
-        return word[:2] if word[:2] in UNITS else word[:1]
+        return word[:2] if word[:2] in UNITS or word[:2] in MAGNITUDES else word[:1]
     return "" if len(word) == 1 and word.isalpha() and word not in _SPACED_LETTERS else word
 
 
 def _readings(digits: str, decimal_comma: bool) -> list[tuple[float, float]]:
     if digits.isdigit():
         return [(float(digits), 1.0)]
-    point, comma = digits.rfind("."), digits.rfind(",")
-    spellings = []
-    if comma > point >= 0 or (decimal_comma and (comma > point or len(digits) - point == 4) and digits.count(",") < 2):
-        spellings.append(digits.replace(".", "").replace(",", ".").translate(_SEPARATORS))
-    if digits.count(".") < 2 and (comma < point or comma < 0 or (point < 0 and len(digits) - comma == 4)):
-        spellings.append(digits.translate(_SEPARATORS))
     readings = []
-    for spelling in spellings or [digits.replace(".", "").translate(_SEPARATORS)]:
+    for spelling in _spellings(digits, decimal_comma):
         mantissa, _, exponent = spelling.lower().partition("e")
         readings.append((float(spelling), 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))))
     return readings
 
 
+def _spellings(digits: str, decimal_comma: bool) -> list[str]:
+    """As Python writes numbers. There are two where a mark may be for decimals or for thousands."""
+    point, comma = digits.rfind("."), digits.rfind(",")
+    is_decimal = comma > point and (point >= 0 or len(digits) - comma < 4)
+    spellings = []
+    if (is_decimal or (decimal_comma and (comma > point or len(digits) - point == 4))) and digits.count(",") < 2:
+        spellings.append(digits.replace(".", "").replace(",", ".").translate(_SEPARATORS))
+    if digits.count(".") < 2 and (comma < point or comma < 0 or (point < 0 and len(digits) - comma == 4)):
+        spellings.append(digits.translate(_SEPARATORS))
+    return spellings or [digits.replace(".", "").translate(_SEPARATORS)]
+
+
 def _day_after(text: str, date: Value, number: Value) -> Value:
     """In "May 26-27", 27 is a date."""
-    is_range = date.moments and date.text[0].isalpha() and _DAY_RANGE.fullmatch(text, date.end, number.start)
+    is_named = date.text[0].isalpha() or not date.text.isascii()
+    is_range = date.moments and is_named and _DAY_RANGE.fullmatch(text, date.end, number.start)
     is_tight = number.start - date.end == 1
     counts_something = re.match(r" (?!at|in|for|and|are|is|with|was|were)[a-z]", text[number.end :][:6])
     return _same_month(date, number) if is_range and (is_tight or not counts_something) else number
@@ -307,14 +330,17 @@ def _same_month(date: Value, number: Value) -> Value:
     )
 
 
-def _extend_duration(text: str, first: Value, second: Value) -> bool:
-    """Join "12 min" and "34 s" into one duration."""
+def _completes(text: str, first: Value, second: Value) -> bool:
+    """Join "12 min" and "34 s" into one duration, and "1亿" and "2943万" into one number."""
     if not (first.amounts and second.amounts) or second.start - first.end > 6:
         return False
-    larger, smaller = _seconds(first), _seconds(second)
+    is_myriad = first.text[-1] > "\u3040" and first.text[-1] in MAGNITUDES
+    larger, smaller = (first.amounts[0], second.amounts[0]) if is_myriad else (_seconds(first), _seconds(second))
     if not (larger and smaller and smaller.value < larger.step and _SPAN_JOIN.fullmatch(text, first.end, second.start)):
         return False
-    first.amounts = (Amount(larger.value + smaller.value, smaller.step, UNITS["s"]),)
+    if is_myriad and text[first.end : second.start].strip():
+        return False
+    first.amounts = (replace(smaller, value=larger.value + smaller.value),)
     first.text, first.end = text[first.start : second.end], second.end
     return True
 
@@ -322,5 +348,5 @@ def _extend_duration(text: str, first: Value, second: Value) -> bool:
 def _seconds(value: Value) -> Amount | None:
     for amount in value.amounts:
         if amount.unit and amount.unit.dimension == "duration":
-            return Amount(amount.value * amount.unit.factors[0], amount.step * amount.unit.factors[0])
+            return Amount(amount.value * amount.unit.factors[0], amount.step * amount.unit.factors[0], UNITS["s"])
     return None

@@ -31,7 +31,7 @@ ADVICE = _any(
     r"recommend\w*, suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, "
     r"worth(?! \W?\d), "
     r"probably, likely, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, "
-    r"you['’](?:ll|d), you will, shall, to be, (?<!first )(?<!second )(?<!third )(?<!last )try, expect"
+    r"you['’](?:ll|d), you will, shall, (?<!appears )(?<!seems )to be, (?<!first )(?<!second )(?<!third )(?<!last )try, expect"
 )
 CONDITION = _any(
     "if, unless, whether, once, when(?:ever)?(?! *:), until(?! +(?:\\w+ )?\\d), "
@@ -62,11 +62,11 @@ RETRACTION = _any(
 )
 GENERAL = _any(
     r"by default, defaults? (?:to|is|port|of), typical(?:ly)?, usual(?:ly)?, guid(?:ance|elines?), best practice, "
-    r"(?:allows?|supports?|permits?) (?:\w+ ){0,3}up to, using 1 \w+, assuming, industry, generally, normally, "
+    r"(?:allows?|supports?|permits?) (?:\w+ ){0,3}up to, using 1 \w+, assum\w+, industry, generally, normally, "
     r"commonly, often, in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known as"
 )
 GENERAL_QUESTION = regex(
-    r"\W*(?:what(?:['’]s| is| are| does| was| do)|how (?:do|does|can|should|to|tall|long|far|many \w+ (?:are )?in an?)"
+    r"\W*(?:what(?:['’]s| is| are| does| was| do| should| \w+ (?:for|should|to))|how (?:do|does|can|should|to|tall|long|far|many \w+ (?:are )?in an?)"
     r"|why (?:do|does|is)|explain|describe|compare|define|who|when (?:was|did)|which|tell me about|write|give me"
     r"|convert)\b"
 )
@@ -117,7 +117,9 @@ WENT_WRONG = _any(
 # How a value is meant
 
 ROUGHLY = regex(
-    r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|ca\.|some|close to|just (?:over|under)))\s*$"
+    r"(?:(?<!\w)~|[≈≒约約]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|ca\.|some|close to"
+    r"|just (?:over|under)|etwa|rund|ungefähr|knapp|aprox\w*\.?|unos|unas|casi|cerca de|environ|ongeveer|около|примерно"
+    r"|약|대략))\s*$"
 )
 AT_LEAST = regex(
     r"(?:(?<![-=])[>≥]=?|\b(?:over|above|more than|at least|exceed\w*|greater than|older than|longer than|past))\s*$"
@@ -130,7 +132,9 @@ NUMBERING = regex(
     r"\b(?:step|option|phase|part|item|point|section|case|scenario|approach|bug|tier|leg|segment|question|top|first"
     r"|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix|column|page|day|week) #?$"
 )
-LINE_NUMBER = regex(r"(?:\b(?:lines?|row) (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.\w{1,5}`?:(?:\d+[-–:])?|#l|\bl)$")
+LINE_NUMBER = regex(
+    r"(?:\b(?:lines?|row) (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.[a-z]{1,5}`?:(?:\d+(?:[-–:]|, ?))*|#l|\bl)$"
+)
 EARLIER = _any(
     r"was, were, had, before, previous\w*, earlier, initial\w*, original\w*, first, old, former\w*, from, prior, "
     r"started, used to, fixed, resolved, baseline, then, instead of",
@@ -215,12 +219,11 @@ SYNONYMS = [
 
 TOTAL = vocabulary("total sum combined altogether together overall all across subtotal both plus cumulative")
 AVERAGE = vocabulary("average mean median per typical")
-HALVES = vocabulary("half double twice split")
 RATE = vocabulary("average mean each every rate ratio times apiece throughput split")
 DIFFERENCE = vocabulary(
     "difference more less fewer up down increase decrease grew growth rose fell drop change delta gap save saving "
     "remaining left short extra additional refund net over under above below ahead behind faster slower higher lower "
-    "freed range balance owe due spare within louder variance reclaimed headroom spread"
+    "freed cleared cheaper range balance owe due spare within louder variance reclaimed headroom spread"
 )
 RESTRICTED = _any(
     r"than, over, above, below, under, before, after, since, within, between, only, other, more, remaining, rest, "

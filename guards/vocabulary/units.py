@@ -45,12 +45,12 @@ UNITS: dict[str, Unit] = {
             "ns nanoseconds": 1e-9,
             "µs μs microseconds micros": 1e-6,
             "ms millis millisecond milliseconds msec 毫秒": 1e-3,
-            "s sec secs second seconds sekunden segundos secondes 秒": 1,
-            "min mins minute minutes minuten minutos 分钟": 60,
-            "h hr hrs hour hours stunde stunden hora horas heure heures 小时": 3600,
-            "d day days tage tagen días dias jours giorni 天 日間": 86400,
+            "s sec secs second seconds sekunden segundos secondes 秒 초": 1,
+            "min mins minute minutes minuten minutos minuto minuti 分钟 分 분": 60,
+            "h hr hrs hour hours stunde stunden hora horas heure heures 小时 時間 시간": 3600,
+            "d day days tage tagen días dias jours giorni 天 日間 일간": 86400,
             "wk week weeks wochen semanas semaines": 604800,
-            "month months monate meses mois": (2629800, 2592000),
+            "month months monate meses mois 个月 개월": (2629800, 2592000),
             "yr year years jahre años ans": (31557600, 31536000),
         },
     ),
@@ -58,9 +58,12 @@ UNITS: dict[str, Unit] = {
     **_rows(
         "length",
         {
+            "å angstrom angstroms": 1e-10,
+            "bohr": 5.29177211e-11,
+            "nm": 1e-9,
             "mm": 1e-3,
             "cm": 1e-2,
-            "meter meters metre metres": 1,
+            "meter meters metre metres 미터": 1,
             "km kilometer kilometers kilometre kilometres 公里": 1e3,
             "inch inches": 0.0254,
             "ft foot feet": 0.3048,
@@ -82,6 +85,8 @@ UNITS: dict[str, Unit] = {
     **_rows("speed", {"km/h kmh kph": 1, "mph": 1.609344, "m/s mps": 3.6, "knots kt": 1.852}),
     **_rows("power", {"w watt watts": 1, "kw": 1e3, "hp": 745.7}),
     **_rows("energy", {"wh": 3600, "kwh": 3.6e6, "mwh": 3.6e9, "kcal": 4184, "btu": 1055.06}),
+    # Per mole, since that is what they are converted to.
+    **_rows("energy", {"ev": 96_485.332, "mev": 96.485332, "hartree hartrees eh": 2_625_499.64}),
     **_rows("pressure", {"bar": 1e5, "mbar hpa": 100, "psi": 6894.757, "atm": 101325, "mmhg": 133.322}),
     **_rows("frequency", {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}),
     **_rows("bitrate", {"kbps": 1e3, "mbps": 1e6, "gbps": 1e9}),
@@ -90,12 +95,12 @@ UNITS: dict[str, Unit] = {
     **dict.fromkeys(["°f", "℉", "fahrenheit"], Unit("temperature", (5 / 9,), zero=-160 / 9)),
     "kelvin": Unit("temperature", zero=-273.15),
     **_currencies(
-        "usd $ us$ dollar dollars 美元",
+        "usd $ us$ dollar dollars 美元 달러",
         "eur € euro euros",
         "gbp £",
         "jpy ¥ ￥ yen 円 cny rmb yuan 元",
         "inr ₹ rupees",
-        "krw ₩",
+        "krw ₩ 원",
         "chf",
         "cad",
         "aud",
@@ -136,20 +141,30 @@ AMBIGUOUS: dict[str, tuple[str, ...]] = {
 MAGNITUDES = {
     name: size
     for names, size in {
-        "k thousand tausend mil 千": 1e3,
-        "万": 1e4,
-        "lakh": 1e5,
-        "m mm mn million millions millionen mio millones": 1e6,
-        "crore": 1e7,
-        "亿 億": 1e8,
-        "b bn billion milliarden mrd milliards": 1e9,
-        "t tn trillion": 1e12,
+        "k thousand tausend mil тыс 千 천": 1e3,
+        "万 萬 만": 1e4,
+        "lakh 十万 십만": 1e5,
+        "m mm mn million millions millionen mio millones milhões milioni miljoen млн 百万 백만": 1e6,
+        "crore 千万 천만": 1e7,
+        "亿 億 억": 1e8,
+        "b bn billion milliarden mrd milliards млрд": 1e9,
+        "百亿 백억": 1e10,
+        "千亿 천억": 1e11,
+        "t tn trillion 兆 万亿 조": 1e12,
     }.items()
     for name in names.split()
 }
 
-UNSTATED = {"size": (1.0,), "duration": (1.0, 1e-3), "percent": (100.0,), "money": (0.01,)}
-"""What a bare number in a result may be counted in: bytes; seconds or milliseconds; a fraction; cents."""
+UNSTATED = {"size": (1.0,), "duration": (1.0, 1e-3), "percent": (100.0,), "money": (0.01,), "length": (1.0,)}
+"""What a bare number in a result may be counted in: bytes; seconds or milliseconds; a fraction; cents; metres."""
+
+MEASURED_BY = {
+    "duration": "time duration elapsed latency uptime runtime timeout".split(),
+    "length": "distance length height width depth radius elevation".split(),
+    "size": "size memory bytes storage".split(),
+    "percent": "rate ratio share fraction".split(),
+}
+"""Words by which a field's name tells what it measures, though not in which unit."""
 
 IMPLIED_BY_COMMAND = [
     (re.compile(r"\b(?:free|du|df)\b[^|;&]* -\w*(?:m|BM)\b"), UNITS["mib"]),
@@ -170,8 +185,8 @@ ZONES: dict[str, Zone] = {
         "EEST,MSK": (3,),
         "GST,Dubai": (4,),
         "IST,India,Kolkata,Mumbai,Delhi,Bangalore,Bengaluru": (5.5,),
-        "SGT,HKT,AWST,Singapore,Shanghai,Beijing,Hong Kong,北京": (8,),
-        "JST,KST,Tokyo,Seoul,Japan": (9,),
+        "SGT,HKT,AWST,Singapore,Shanghai,Beijing,Hong Kong,北京,Taipei": (8,),
+        "JST,KST,Tokyo,Seoul,Japan,日本時間,한국": (9,),
         "AEST": (10,),
         "AEDT": (11,),
         "NZST": (12,),

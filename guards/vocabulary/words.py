@@ -8,7 +8,7 @@ from unicodedata import normalize
 from harness.guards.vocabulary.patterns import regex
 
 _WORD = regex(
-    r"(?<![A-Za-z\d])[A-Za-z]\d\d?(?![A-Za-z\d])|[A-Z]?[a-zà-öø-ÿа-яё]+|[A-ZÀ-ÖА-Я]+(?![a-zà-öø-ÿа-яё])|[À-ÖА-Я][a-zà-öø-ÿа-яё]+|[\u3040-\u9fff]+"
+    r"(?<![A-Za-z\d])[A-Za-z]\d\d?(?![A-Za-z\d])|[A-Z]?[a-zà-öø-ÿа-яё]+|[A-ZÀ-ÖА-Я]+(?![a-zà-öø-ÿа-яё])|[À-ÖА-Я][a-zà-öø-ÿа-яё]+|[\u3040-\u9fff\uac00-\ud7a3]+"
 )
 _INDEXED = regex(r"\b(?![ms])[A-Za-z][⁰¹²³⁴-⁹₀-₉]+")
 """R² is also spelled `r2`, while m² and s² are units."""

@@ -1,42 +1,34 @@
-"""Stage three: bind a value to one cell. It is not bound where another cell fits the claim's words strictly better.
+"""Stage three: bind a value to one cell. It is not bound where another cell fits the claim's words clearly better.
 
 `rivalry` weighs the words; `staleness` knows when a later result has replaced the cell.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
 
+from harness.guards.gate.bind import rivalry, staleness
 from harness.guards.gate.bind.coverage import Tellers
-from harness.guards.gate.bind.rivalry import TEST_WORDS, Contest, fit, is_named
-from harness.guards.gate.bind.staleness import (
-    is_outdated,
-    is_read_again,
-    is_restated,
-    is_same_thing_later,
-    is_told_as_earlier,
-    leads_to_change,
-    repeats,
-)
+from harness.guards.gate.bind.rivalry import TOO_COMMON, echoed, fit
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.read.mentions import HEADINGS, PARENT, PHRASE, SENTENCE, Mention
 from harness.guards.receipts.sheets import Cell, Sheet
-from harness.guards.text.labels import with_synonyms
+from harness.guards.vocabulary.quantities import TEST_WORDS
 
-__all__ = ["Binder", "Binding", "fit", "is_named", "stands_alone"]
-
-_MAX_MATCHES = 40
-_MAX_RIVALS = 2000
+_MAX_MATCHES, _MAX_RIVALS = 12, 200
 _STEPS_A_MATCH, _STEPS_A_RIVAL = 8, 20
-_MAX_ROWS = 200
-_MAX_CELLS = 200
+_MAX_ROWS = _MAX_CELLS = 200
 _MAX_LATER, _MAX_RESTATEMENT = 4, 1000
-_BARE_NUMBERS = 2
-_BARE_LENGTH = 60
+_BARE_NUMBERS, _BARE_LENGTH = 2, 60
+_CLEAR_LOSS = -3.0
+"""A rival with a higher lead leaves the claim in doubt: it passes, but is not called verified."""
+
+Differs = Callable[[Cell], bool]
+CellsOf = Callable[[Sheet], list[Cell]]
 
 
 class Loss(Enum):
@@ -71,13 +63,7 @@ class Binder:
         self._evidence = evidence
         self._tellers = Tellers(mentions)
 
-    def bind(
-        self,
-        mention: Mention,
-        matches: Iterable[Cell],
-        differs: Callable[[Cell], bool],
-        cells_of: Callable[[Sheet], list[Cell]],
-    ) -> Binding | None:
+    def bind(self, mention: Mention, matches: Iterable[Cell], differs: Differs, cells_of: CellsOf) -> Binding | None:
         """The first match that no rival beats, else the best match with its rival.
 
         `differs` tells whether a cell holds another value of the claim's kind; `cells_of` gives a sheet's cells
@@ -93,106 +79,95 @@ class Binder:
                 continue
             if beaten and beaten.superseded and cell.receipt is beaten.cell.receipt and not cell.label & mention.label:
                 continue
-            binding = (
-                self._lost_to_record(mention, cell, differs)
-                or self._lost_to_field(mention, cell, differs, cells_of)
-                or self._lost_to_later(mention, cell, differs, cells_of)
+            binding = self._lost_to_later(mention, cell, differs, cells_of) or self._contest(
+                mention, cell, differs, cells_of
             )
-            if binding is None:
-                return Binding(cell, is_tied=is_tied(mention, cell))
+            if binding.rival is None:
+                return binding
             beaten = beaten or binding
         return beaten
 
     def is_told(self, cell: Cell) -> bool:
-        return bool(self.tellers(cell))
+        """Whether the answer gives this cell's value, perhaps rounded, converted or shortened."""
+        return bool(self._tellers.of(cell))
 
-    def tellers(self, cell: Cell) -> list[Mention]:
-        """Where the answer gives this cell's value, perhaps rounded, converted or shortened."""
-        return self._tellers.of(cell)
-
-    def _lost_to_record(self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool]) -> Binding | None:
-        """Try the cell against the same field of other records and of other results."""
-        if cell.row.sheet.is_source:
-            return None
-        rivals = self._evidence.same_field(cell, mention.ring(SENTENCE) | mention.ring(PARENT))
-        for rival in islice(rivals, _MAX_RIVALS):
+    def _contest(self, mention: Mention, cell: Cell, differs: Differs, cells_of: CellsOf) -> Binding:
+        best, most = None, _CLEAR_LOSS
+        for rival in islice(self._rivals(mention, cell, cells_of), _MAX_RIVALS):
+            if rival.own or (rival.key[:1] == "*" != cell.key[:1]) or not differs(rival):
+                continue
             spend(_STEPS_A_RIVAL)
-            if rival.row is cell.row or rival.own or not differs(rival):
+            if rival.receipt.index > cell.receipt.index:
+                if loss := self._superseding(mention, cell, rival):
+                    return Binding(cell, rival, loss)
+                if staleness.replaces(rival, cell) or (staleness.leads_to_change(mention) and self.is_told(rival)):
+                    continue
+            elif staleness.replaces(cell, rival):
                 continue
-            if rival.receipt.index > cell.receipt.index and leads_to_change(mention) and self.is_told(rival):
-                continue
-            if is_same_thing_later(cell, rival):
-                if self._hides_update(mention, rival):
-                    return Binding(cell, rival, Loss.RERUN)
-            elif is_outdated(mention, cell, rival, self._evidence) and not self.is_told(rival):
-                return Binding(cell, rival, Loss.LATER)
-            elif not _replaces(cell, rival) and Contest(mention, cell, rival, self._tellers).names_other_record():
-                return Binding(cell, rival, Loss.RECORD)
-        return None
+            lead = rivalry.lead(mention, cell, rival, self._tellers)
+            if lead is not None and lead > most:
+                best, most = rival, lead
+        if best and most > 0:
+            return Binding(cell, best, Loss.RECORD if best.name == cell.name else Loss.FIELD)
+        return Binding(cell, is_tied=best is None and _is_tied(mention, cell))
 
-    def _lost_to_field(
-        self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool], cells_of: Callable[[Sheet], list[Cell]]
-    ) -> Binding | None:
-        """Try the cell against other fields that share a word with the claim's label."""
+    def _rivals(self, mention: Mention, cell: Cell, cells_of: CellsOf) -> Iterator[Cell]:
+        """The same field of other records, the record's other fields, and any field that has the claim's label."""
+        sheet, shape = cell.row.sheet, cell.value and cell.value.shape
+        if not sheet.is_source:
+            context = mention.ring(SENTENCE) | mention.ring(PARENT)
+            yield from (other for other in self._evidence.same_field(cell, context) if other.row is not cell.row)
         if not mention.label or stands_alone(cell):
+            return
+        beside = (other for other in cell.row.cells if other.label != cell.label and other.is_labelled)
+        yield from (other for other in beside if (other.value and other.value.shape) == shape)
+        has_label = not cell.receipt.checks and echoed(mention.label - TEST_WORDS, cell.label)
+        for near in [sheet] if has_label else self._evidence.records_naming(mention.label):
+            for other in cells_of(near) if len(near.rows) <= _MAX_ROWS and not near.is_source else ():
+                is_elsewhere = other.row is not cell.row and (other.name != cell.name or other.label != cell.label)
+                if is_elsewhere and not mention.label.isdisjoint(other.label) and other.is_labelled:
+                    yield other
+
+    def _superseding(self, mention: Mention, cell: Cell, later: Cell) -> Loss | None:
+        if self.is_told(later):
             return None
-        shared_label = (cell.label & mention.label) - TEST_WORDS
-        for rival in self._other_fields(mention, cell, cells_of):
-            if mention.label.isdisjoint(rival.label) or rival.own or not rival.is_labelled or not differs(rival):
-                continue
-            spend(_STEPS_A_RIVAL)
-            is_other_field = rival.name != cell.name or rival.label != cell.label
-            if rival.receipt.checks and rival.label & shared_label and repeats(cell.receipt, rival.receipt):
-                if rival.row.is_free_text and self._hides_update(mention, rival):
-                    return Binding(cell, rival, Loss.RERUN)
-            elif is_other_field and Contest(mention, cell, rival, self._tellers).names_other_field():
-                return Binding(cell, rival, Loss.FIELD)
-        return None
+        is_same_field = later.name == cell.name or (cell.alias and later.alias == cell.alias)
+        is_tally = (
+            later.receipt.checks and later.row.is_free_text and (cell.label & later.label & mention.label) - TEST_WORDS
+        )
+        if is_tally and staleness.is_told_as_current(mention) and later.receipt.checks == cell.receipt.checks:
+            return Loss.RERUN if staleness.repeats(cell.receipt, later.receipt) else Loss.LATER
+        is_rerun = is_tally and staleness.repeats(cell.receipt, later.receipt)
+        if is_rerun or (is_same_field and staleness.is_same_thing_later(cell, later)):
+            return None if staleness.is_told_as_earlier(mention) else Loss.RERUN
+        return Loss.LATER if is_same_field and staleness.is_outdated(mention, cell, later, self._evidence) else None
 
-    def _lost_to_later(
-        self, mention: Mention, cell: Cell, differs: Callable[[Cell], bool], cells_of: Callable[[Sheet], list[Cell]]
-    ) -> Binding | None:
-        """Try the cell against what other tools have said since."""
-        since = self._evidence.receipts[cell.receipt.index + 1 :][-_MAX_LATER:]
-        for receipt in reversed(since):
+    def _lost_to_later(self, mention: Mention, cell: Cell, differs: Differs, cells_of: CellsOf) -> Binding | None:
+        """Try the cell against what other tools have said since. An old value may be told beside the new one."""
+        evidence = self._evidence
+        for receipt in reversed(evidence.receipts[max(cell.receipt.index + 1, len(evidence.receipts) - _MAX_LATER) :]):
             if (receipt.command or receipt.decoded.data is not None) and len(receipt.text) < _MAX_RESTATEMENT:
-                for later in cells_of(self._evidence.sheet(receipt)):
+                for later in cells_of(evidence.sheet(receipt)):
                     spend(_STEPS_A_RIVAL)
-                    is_newer = is_restated(mention, cell, later) or is_read_again(mention, cell, later, self._evidence)
-                    if is_newer and not later.own and differs(later):
-                        return Binding(cell, later, Loss.LATER) if self._hides_update(mention, later) else None
+                    if not later.own and differs(later) and staleness.is_newer(mention, cell, later, evidence):
+                        is_open = self.is_told(later) or staleness.is_told_as_earlier(mention)
+                        return None if is_open else Binding(cell, later, Loss.LATER)
         return None
 
-    def _other_fields(self, mention: Mention, cell: Cell, cells_of: Callable[[Sheet], list[Cell]]) -> Iterable[Cell]:
-        if len(cell.row.sheet.rows) > _MAX_ROWS:
-            shape = cell.value and cell.value.shape
-            return (other for other in cell.row.cells if other.value and other.value.shape == shape)
-        has_label = not cell.receipt.checks and not with_synonyms(cell.label).isdisjoint(mention.label - TEST_WORDS)
-        sheets = [cell.row.sheet] if has_label else self._evidence.records_naming(mention.label)
-        return (other for sheet in sheets if not sheet.is_source for other in cells_of(sheet))
 
-    def _hides_update(self, mention: Mention, newer: Cell) -> bool:
-        """An old value may be told beside the new one, or as a thing of the past."""
-        return not self.is_told(newer) and not is_told_as_earlier(mention)
-
-
-def is_tied(mention: Mention, cell: Cell) -> bool:
-    """Whether the claim names the cell's field and, where that field has other values too, its record."""
+def _is_tied(mention: Mention, cell: Cell) -> bool:
+    """Whether the claim names the cell's field or record, by words that no record with another value has too."""
+    said = frozenset(token for token, ring in mention.said.items() if ring <= HEADINGS) - TOO_COMMON
     others = [other for other in cell.row.sheet.fields[cell.name][:_MAX_CELLS] if other.text != cell.text]
+    telling = said & cell.label.union(*(row.tokens for row in cell.row.lineage))
     if others:
-        said = frozenset().union(*map(mention.ring, range(HEADINGS + 1)))
-        telling = said & (cell.row.tokens | cell.label)
-        return bool(telling) and not any(telling <= other.row.tokens | other.label for other in others)
-    return stands_alone(cell) or not with_synonyms(cell.label).isdisjoint(mention.label | mention.ring(PHRASE))
+        return not any(telling <= other.label.union(*(row.tokens for row in other.row.lineage)) for other in others)
+    return bool(telling or stands_alone(cell) or echoed(mention.label | mention.ring(PHRASE), cell.label))
 
 
 def stands_alone(cell: Cell) -> bool:
     """The bare answer of a calculator or a `wc -l`: the call says what it is."""
     return len(cell.row.sheet.numbers) <= _BARE_NUMBERS and not cell.label and len(cell.receipt.text) < _BARE_LENGTH
-
-
-def _replaces(cell: Cell, older: Cell) -> bool:
-    return is_same_thing_later(older, cell) or bool(older.receipt.checks and repeats(older.receipt, cell.receipt))
 
 
 def _is_listed(cell: Cell) -> bool:

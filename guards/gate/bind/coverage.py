@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from harness.guards.gate.budget import spend
-from harness.guards.gate.read.amounts import target_of
 from harness.guards.gate.read.mentions import Mention
 from harness.guards.receipts.hours import clock_of
 from harness.guards.receipts.sheets import Cell
@@ -52,5 +51,5 @@ def is_identifier(token: str) -> bool:
 
 
 def _approximates(mention: Mention, cell: Cell) -> bool:
-    target = target_of(mention)
+    target = mention.target
     return not target.is_small and not target.is_bound and target.fits(cell)

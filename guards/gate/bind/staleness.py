@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from harness.guards.gate.bind.coverage import is_identifier, keys_of
+from harness.guards.gate.bind.rivalry import echoed
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.read.mentions import SENTENCE, Mention
 from harness.guards.receipts.receipt import Receipt
@@ -10,21 +13,11 @@ from harness.guards.receipts.sheets import Cell
 from harness.guards.receipts.shell import Step
 from harness.guards.text.values import tokens
 from harness.guards.vocabulary import cues
+from harness.guards.vocabulary import quantities as q
 from harness.guards.vocabulary.operations import READ_PROGRAMS
-from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.words import stems, vocabulary
+from harness.guards.vocabulary.words import stems
 
 _INCIDENTAL_PROGRAMS = frozenset({"sleep", "cd", "echo", "date"})
-_LEADS_TO_OLD_VALUE = regex(r"\b(?:from|was|(?<!total )of|than)\W*$")
-_OLD_VALUE_AHEAD = regex(r"\b(?:from|was|were|previously|formerly|instead of|peak(?:ed at| of))\W*(?:about |~)?$")
-_NEW_VALUE_BEHIND = regex(r"\W{0,3}(?:→|->|⇒)")
-_REFERS_BACK = regex(r"\b(?:the|all|your|those) +$")
-_IN_PRESENT = regex(r"\b(?:is|are|has|now|holds|contains|prints|reports|shows|returns|gives)\b")
-_NEWER = vocabulary("new current updated latest revised")
-_LEVELS = vocabulary("remaining left balance")
-"""Fields that say how a thing stands, and not what one call did."""
-_AMENDS = vocabulary("update modify change edit amend move reschedule")
-_VALUE_TOKEN = regex(r"[#dt]\d")
 _MAX_REREAD = 2000
 _FEW_LINES = 3
 
@@ -66,17 +59,45 @@ def is_told_as_earlier(mention: Mention) -> bool:
 
 def leads_to_change(mention: Mention) -> bool:
     """The value is openly the old one: "down from 30", "30 → 45"."""
-    return bool(_OLD_VALUE_AHEAD.search(mention.before) or _NEW_VALUE_BEHIND.match(mention.after))
+    return bool(q.OLD_VALUE_AHEAD.search(mention.before) or q.NEW_VALUE_BEHIND.match(mention.after))
 
 
-def is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
+def overtaken(mention: Mention, cells: list[Cell]) -> Cell | None:
+    """Where a log ended, if "the final loss" or "I imported 1500" takes an earlier line's value, or a bar's goal."""
+    column = cells[0].row.sheet.fields[cells[0].name] if cells[0].row.is_free_text else []
+    if len(column) >= _FEW_LINES and q.LAST.search(mention.before) and set(cells) <= set(column[:-1]):
+        return column[-1] if echoed(mention.label, column[-1].label & cells[0].label) else None
+    if not all(cell.row.is_free_text for cell in cells) or not q.DID.search(mention.before):
+        return None
+    lines = [row for row in cells[0].row.sheet.rows if row.kind == cells[0].row.kind and row.cells]
+    shape = q.DIGITS.sub("", cells[0].row.text)
+    steps = [row for row in lines if q.DIGITS.sub("", row.text) == shape or q.PROGRESS.search(row.text)]
+    counters = [[cell for cell in row.cells if cell.is_number and "%" not in cell.text] for row in steps]
+    if len(steps) < _FEW_LINES or not all(counters) or any(cell.row not in steps for cell in cells):
+        return None
+    is_bar = all(q.PROGRESS.search(row.text) for row in steps)
+    is_rising = all(one[0].number < other[0].number for one, other in pairwise(counters))
+    last = counters[-1][0]
+    is_counter = is_bar or all(len(row.cells) == 1 for row in steps)
+    return last if is_counter and is_rising and not mention.target.fits(last) else None
+
+
+def replaces(cell: Cell, older: Cell) -> bool:
+    return is_same_thing_later(older, cell) or bool(older.receipt.checks and repeats(older.receipt, cell.receipt))
+
+
+def is_newer(mention: Mention, cell: Cell, later: Cell, evidence: Evidence) -> bool:
+    return _is_restated(mention, cell, later) or _is_read_again(mention, cell, later, evidence)
+
+
+def _is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
     """Whether another tool has since given this field of this very thing."""
     old, new = cell.receipt, later.receipt
     if not cell.label:
         return False
     if new.result.is_error or new.command or old.call.name == new.call.name or not _is_only(later) or later.row.parent:
         return False
-    is_present, field = is_told_as_current(mention), later.label - _NEWER
+    is_present, field = is_told_as_current(mention), later.label - q.NEWER
     if not field or not (field == cell.label or (is_present and field <= mention.label - cell.label)):
         return False
     # "The order's total" is not outdated by a refund's.
@@ -87,7 +108,7 @@ def is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
     return bool(subject and subject <= set().union(*(row.tokens for row in cell.row.lineage)))
 
 
-def is_read_again(mention: Mention, cell: Cell, later: Cell, evidence: Evidence) -> bool:
+def _is_read_again(mention: Mention, cell: Cell, later: Cell, evidence: Evidence) -> bool:
     """Whether this field of this thing was shown anew after a change, by a call that is not quite the same."""
     old, new = cell.receipt, later.receipt
     if (
@@ -95,7 +116,7 @@ def is_read_again(mention: Mention, cell: Cell, later: Cell, evidence: Evidence)
         or new.dry_run
         or old.checks
         or _field(cell) != _field(later)
-        or _REFERS_BACK.search(mention.before)
+        or q.REFERS_BACK.search(mention.before)
     ):
         return False
     if not (old.command or new.command):
@@ -105,14 +126,14 @@ def is_read_again(mention: Mention, cell: Cell, later: Cell, evidence: Evidence)
     if not any(call.changes and not call.result.is_error for call in evidence.receipts[old.index + 1 : new.index + 1]):
         return False
     if _is_only(cell) and _is_only(later):
-        if not _IN_PRESENT.search(mention.clause.words):
+        if not q.IN_PRESENT.search(mention.clause.words):
             return False
         return bool(cell.label) or (old.text.strip(), new.text.strip()) == (cell.text, later.text)
     return cell.name == later.name and _record_name(cell) == _record_name(later)
 
 
 def _field(cell: Cell) -> frozenset[str]:
-    return (cell.label if cell.row.is_free_text else stems(cell.name.rpartition("/")[2].partition("~")[0])) - _NEWER
+    return (cell.label if cell.row.is_free_text else stems(cell.name.rpartition("/")[2].partition("~")[0])) - q.NEWER
 
 
 def _is_set_anew(mention: Mention, cell: Cell, later: Cell) -> bool:
@@ -120,10 +141,10 @@ def _is_set_anew(mention: Mention, cell: Cell, later: Cell) -> bool:
     old, new = cell.receipt, later.receipt
     if not _field(cell) or later.row.parent or sum(bool(c.value) for c in later.row.sheet.fields[later.name]) > 1:
         return False
-    is_marked = bool(later.label & (_NEWER | _LEVELS))
+    is_marked = bool(later.label & (q.NEWER | q.LEVELS))
     subject = next((tokens(value) for value in new.args.values() if isinstance(value, str)), frozenset())
     if subject and subject <= set().union(*(row.tokens for row in cell.row.lineage)):
-        return is_marked or is_told_as_current(mention) or not _AMENDS.isdisjoint(new.verbs[:1])
+        return is_marked or is_told_as_current(mention) or not q.AMENDS.isdisjoint(new.verbs[:1])
     names_old_call = mention.ring(SENTENCE) & (tokens(old.args_text) | stems(old.call.name)) - later.label
     if names_old_call - stems(new.call.name) or any(map(is_identifier, subject)) or _have_other_subjects(old, new):
         return False
@@ -175,7 +196,7 @@ def is_told_as_current(mention: Mention) -> bool:
 
 def _is_told_as_present(mention: Mention, is_summary: bool) -> bool:
     lead = mention.context.prose.plain[mention.clause.sentence[0] : mention.value.start].lower()
-    if _LEADS_TO_OLD_VALUE.search(lead):
+    if q.COMPARED_AHEAD.search(lead):
         return False
     return bool(cues.PRESENT.search(lead)) or (is_summary and not is_told_as_earlier(mention))
 
@@ -209,7 +230,7 @@ def _record_name(cell: Cell) -> list[str]:
     if row.is_free_text:
         if cell.alias and row.text[0].isalpha() and not row.text.startswith(tuple(cell.label)):
             return row.text.split()[:1] + sorted(filter(is_identifier, row.tokens))
-        return sorted(token for token in row.tokens if not _VALUE_TOKEN.match(token))
+        return sorted(token for token in row.tokens if not q.VALUE_TOKEN.match(token))
     if row.kind.endswith("record") and sum(other.kind == row.kind for other in row.parent.children) == 1:
         return []
     first = next((other for other in row.cells if not other.value or other.value.shape != "number"), None)

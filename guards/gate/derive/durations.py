@@ -3,19 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from harness.guards.gate.derive.operands import Operands
-from harness.guards.gate.derive.terms import Term, nearest_pairs
-from harness.guards.gate.read.mentions import Mention
+from harness.guards.gate.derive.terms import Term, nearest_pairs, total
 from harness.guards.text.moments import Moment
-from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary import quantities
 from harness.guards.vocabulary.units import UNITS
-from harness.guards.vocabulary.words import vocabulary
 
-_SPAN_WORDS = vocabulary("night day age overdue late old")
-_PRESENT = vocabulary("now checked current today generated")
-_SOME_NIGHTS = regex(r"\b(?:first|last|extra|more|free|min\w*|max\w*|least|up to|from \d+ nights|was|instead)\b")
 _SECONDS = UNITS["s"]
 _HOUR, _DAY = 3600, 86400
 _COMMON_YEAR, _LEAP_DAY = 2001, (2, 29)
@@ -25,39 +19,29 @@ _MAX_MOMENTS = 14
 
 def durations(operands: Operands) -> Iterator[Term]:
     target = operands.target
-    if "duration" not in target.dimensions and not (operands.words | operands.mention.label) & _SPAN_WORDS:
+    if "duration" not in target.dimensions and not (operands.words | operands.mention.label) & quantities.SPAN_WORDS:
         return
+    for row in operands.anchors:
+        # A span that is split over fields, such as `hours` and `minutes`.
+        parts = {cell.hint: cell for cell in row.cells if cell.hint and cell.hint.dimension == "duration"}
+        if len(parts) > 1 and all(cell.is_number for cell in parts.values()):
+            yield total([Term(cell.number, unit, cell=cell) for unit, cell in parts.items()])
     last_digit = target.amount.step * target.amount.unit.factors[0] if target.amount.unit else 0
     for one, other in nearest_pairs(_moments(operands)):
         for seconds in _spans(one, other):
-            how = f"the time from {_spell(one)} to {_spell(other)}"
+            how = f"the time from {one} to {other}"
             yield Term(seconds, _SECONDS, how=how) if target.dimensions else Term(seconds // _DAY, how=how)
             if last_digit:
                 # An age is rounded down.
                 yield Term(seconds // last_digit * last_digit, _SECONDS, how=how)
 
 
-def wrong_nights(mention: Mention) -> int | None:
-    """The nights between the answer's only two dates, where it gives their number nearly right."""
-    dates = {
-        replace(v.moments[0], year=None, minutes=None) for v in mention.context.values if v.moments and not v.is_clock
-    }
-    stamps = [date.stamp for date in dates if date.day and date.stamp]
-    if (
-        len(stamps) != 2
-        or not mention.after.startswith((" nights", "-night"))
-        or _SOME_NIGHTS.search(mention.clause.words)
-    ):
-        return None
-    nights, claimed = abs((stamps[0].date() - stamps[1].date()).days), mention.value.amounts[0].value
-    return nights if nights < claimed <= nights + 2 or (claimed == nights - 1 > 2) else None
-
-
-def days_between(operands: Operands) -> Iterator[Term]:
-    for one, other in nearest_pairs([moment for moment in _moments(operands) if moment.day]):
-        if one.stamp and other.stamp and bool(one.year) == bool(other.year):
-            days = abs((other.stamp.date() - one.stamp.date()).days)
-            yield Term(days, UNITS["d"], how=f"{days} days from {_spell(one)} to {_spell(other)}")
+def nights(operands: Operands) -> Iterator[Term]:
+    """Between the two likeliest dates, where a stay is spoken of."""
+    if not operands.wider.isdisjoint(quantities.SPAN_WORDS):
+        dates = [moment.stamp.date() for moment in _moments(operands) if moment.day and moment.stamp][:2]
+        if len(dates) == 2:
+            yield Term(abs((dates[1] - dates[0]).days))
 
 
 def _moments(operands: Operands) -> list[Moment]:
@@ -66,7 +50,7 @@ def _moments(operands: Operands) -> list[Moment]:
     told = sorted((known for known in operands.known if known.mention.value.moments), key=operands.distance)[:4]
     beside = [k.cell.value if k.cell and k.cell.value else k.mention.value for k in told if operands.is_beside(k)]
     times = (cell for sheet in evidence.records[:4] for cell in sheet.times[:20])
-    cells = [cell for cell in times if cell.value and cell.label & _PRESENT][:1]
+    cells = [cell for cell in times if cell.value and cell.label & quantities.PRESENT][:1]
     cells += [cell for row in operands.anchors[:1] for cell in row.cells]
     cells += [known.cell for known in told if known.cell]
     cells += [cell for row in operands.anchors for cell in row.cells]
@@ -95,8 +79,3 @@ def _spans(one: Moment, other: Moment) -> Iterator[float]:
     elif one.minutes is not None and other.minutes is not None:
         gap = abs((one.minutes - other.minutes) * 60 + (one.second or 0) - (other.second or 0))
         yield from (gap, _DAY - gap)
-
-
-def _spell(moment: Moment) -> str:
-    date = f"{moment.month}/{moment.day} " if moment.day else ""
-    return (date + ("" if moment.minutes is None else "{:02}:{:02}".format(*divmod(moment.minutes, 60)))).strip()

@@ -5,39 +5,35 @@ Each takes only its first few operands: the more results it has, the more wrong 
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, islice, permutations
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations, islice
 
 from harness.guards.gate.budget import spend
-from harness.guards.gate.derive.operands import Operands, Told, first_distinct
+from harness.guards.gate.derive.durations import nights
+from harness.guards.gate.derive.operands import Operands, Told, first_distinct, is_operand
 from harness.guards.gate.derive.terms import (
     CONVERSION,
+    PERCENT,
     SUM,
     Term,
+    at_rate,
     can_add,
     difference,
-    is_number,
     product,
     quotient,
-    remainder,
     shares,
     term_of,
     total,
     total_of,
 )
-from harness.guards.gate.read.mentions import HEADINGS, PARENT, PHRASE, SIBLINGS, Mention
-from harness.guards.receipts.sheets import Cell, Row
+from harness.guards.gate.read.mentions import HEADINGS, PARENT, PHRASE, SIBLINGS
+from harness.guards.receipts.sheets import Cell
 from harness.guards.text.labels import with_synonyms
 from harness.guards.text.values import units_named
-from harness.guards.vocabulary import cues
-from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.words import stems, vocabulary
+from harness.guards.vocabulary import cues, quantities
+from harness.guards.vocabulary.words import stems
 
-_TIME_SCALES = (7, 12, 24, 60, 3600, 1000)
-_ONE_UNIT = regex(r"\b1 ?([^\W\d]+) *[=≈] *$")
-_NETWORK = regex(r"\.\d+/([12]?\d|3[0-2])\b")
-_ADDRESSES = vocabulary("address host ip ips")
 _STEPS_A_CELL = 2
 _NEAR, _FAR = 10, 60
 """How many of the answer's numbers are looked at."""
@@ -46,28 +42,20 @@ _SHORT_LIST = 12
 _MULTIPLIERS = range(2, 32)
 
 
-def same_sentence(operands: Operands) -> Iterator[Term]:
+def same_line(operands: Operands) -> Iterator[Term]:
     """The values on the claim's own line."""
     mention, target, line = operands.mention, operands.target, operands.mention.clause.line
     inside = [told for told in operands.nearest if line.start <= told[0].mention.value.start < line.end][:6]
     terms = [term for _, term in inside]
-    yield from _by_definition(mention)
-    for term in terms:
+    if unit := quantities.ONE_UNIT.search(mention.before):
+        yield from (Term(1, named, how=f"1 {unit[1]}") for named in units_named(unit[1]))
+    for term in [*terms, *operands.near(2)]:
         if term.unit and term.unit != target.amount.unit and target.dimensions:
             yield Term(term.value, term.unit, None, CONVERSION, (term,))
     yield from operands.pairs(terms)
     yield from operands.pairs(_unrounded(inside))
     if len(terms) > 2:
         yield from operands.aggregates([term for term in terms if term.dimension == terms[0].dimension])
-
-
-def _by_definition(mention: Mention) -> Iterator[Term]:
-    """The size of a network, and of a unit as in "1 GiB = 1,024 MiB"."""
-    if mention.label & _ADDRESSES:
-        for bits in _NETWORK.findall(mention.context.prose.text)[:3]:
-            yield from (Term(2 ** (32 - int(bits)) - reserved, how=f"the size of a /{bits}") for reserved in (0, 2))
-    if mention.before.rstrip().endswith(("=", "≈")) and (unit := _ONE_UNIT.search(mention.before)):
-        yield from (Term(1, named, how=f"1 {unit[1]}") for named in units_named(unit[1]))
 
 
 def totals_of_answer(operands: Operands) -> Iterator[Term]:
@@ -77,7 +65,7 @@ def totals_of_answer(operands: Operands) -> Iterator[Term]:
         for length in range(2, len(run) + 1):
             if length <= _SHORT_RUN or length == len(run) or lists[length] is not lists[length - 1]:
                 yield from operands.aggregates([term for _, term in run[:length]])
-                cells = [known.cell for known, _ in run[:length] if known.cell and is_number(known.cell)]
+                cells = [known.cell for known, _ in run[:length] if known.cell and known.cell.is_number]
                 if len(cells) == length:
                     yield from operands.aggregates([term_of(cell) for cell in cells])
 
@@ -85,12 +73,12 @@ def totals_of_answer(operands: Operands) -> Iterator[Term]:
 def _runs(operands: Operands) -> Iterator[list[Told]]:
     """Values that belong together and lie on one side of the claim, from the claim outwards."""
     dimensions, column = operands.target.dimensions, operands.mention.clause.column
-    groups: dict[tuple[bool, object], list[Told]] = {}
+    groups: dict[tuple[bool, Hashable], list[Told]] = {}
     for known, term in operands.numbers:
         if dimensions and term.unit and term.dimension not in dimensions:
             continue
         other = known.mention
-        keys: list[object] = [(other.label, term.dimension), (other.clause.line, term.dimension)]
+        keys: list[Hashable] = [(other.label, term.dimension), (other.clause.line, term.dimension)]
         if not (column and other.clause.column):
             keys += [term.dimension, (other.clause.column, term.dimension)]
         elif other.clause.column == column:
@@ -100,31 +88,24 @@ def _runs(operands: Operands) -> Iterator[list[Told]]:
             keys.append(known.cell.name)
         for key in keys:
             groups.setdefault((operands.is_before(known), key), []).append((known, term))
+    groups[True, "the last of its line"] = operands.above
     return ((members[::-1] if is_before else members)[:_FAR] for (is_before, _), members in groups.items())
 
 
 def net_of_answer(operands: Operands) -> Iterator[Term]:
-    """The first of the values next to the claim, less the rest: gross less fees less tax."""
-    if operands.target.digits < 3 and operands.words.isdisjoint(cues.DIFFERENCE):
+    """Of the values next to the claim, the first less the rest, and those with a minus sign taken off the others."""
+    if operands.target.digits < 4 and not operands.says_it_is_summed:
         return
     alike = [told for told in operands.numbers if told[1].dimension in (operands.target.dimensions or {""})]
-    before = [term for known, term in alike if operands.is_before(known)]
-    after = [term for known, term in alike if not operands.is_before(known)]
+    before = [told for told in alike if operands.is_before(told[0])]
     for length in range(3, _NEAR + 1):
-        nets = (remainder(run) for run in (before[-length:], after[:length]) if len(run) == length)
-        yield from (net for net in nets if net.value > 0)
-
-
-def statement(operands: Operands) -> Iterator[Term]:
-    """The last amounts of the lines above the claim, those with a minus sign taken off."""
-    above = [told for told in operands.numbers if operands.is_before(told[0]) and not operands.is_beside(told[0])]
-    lines = {k.mention.clause.line: (k, term) for k, term in above if term.dimension in operands.target.dimensions}
-    entries = list(lines.values())[-_NEAR:]
-    for start in range(len(entries) - 2):
-        added = [term for known, term in entries[start:] if known.mention.value.amounts[0].value > 0]
-        taken = [term for known, term in entries[start:] if known.mention.value.amounts[0].value < 0]
-        if added and taken:
-            yield remainder([total(added), *taken])
+        runs = (before[-length:], operands.above[-length:], alike[len(before) :][:length])
+        for run in (run for run in runs if len(run) == length):
+            taken = [term for known, term in run if known.mention.target.amount.value < 0]
+            added = [term for _, term in run if term not in taken]
+            if added and taken:
+                yield difference(total(added), total(taken))
+            yield difference(run[0][1], total([term for _, term in run[1:]]))
 
 
 def shares_of_totals(operands: Operands) -> Iterator[Term]:
@@ -133,7 +114,10 @@ def shares_of_totals(operands: Operands) -> Iterator[Term]:
         return
     totals = [term for known, term in operands.nearest if known.exact or known.mention.label & cues.TOTAL][:4]
     parts = [term for known, term in operands.nearest[:2] if operands.is_beside(known)]
-    cells = [c for row in operands.anchors[:3] for c in row.cells if is_number(c) and operands.words & c.label]
+    cells = [c for row in operands.anchors[:3] for c in row.cells if c.is_number and operands.words & c.label]
+    totals += [term for known, term in operands.nearest[:_NEAR] if known.mention.label & stems(operands.mention.after)][
+        :2
+    ]
     for part in [*parts, *map(term_of, cells[:3])]:
         fields = [total_of(column) for column in operands.columns if part.cell in column][:2]
         yield from (next(shares(part, whole), part) for whole in (*totals, *fields) if whole.value > part.value)
@@ -165,16 +149,24 @@ def named_pairs(operands: Operands) -> Iterator[Term]:
 
 
 def multiples(operands: Operands) -> Iterator[Term]:
-    """A value beside the claim, times or divided by the length of a list that the answer speaks of."""
-    value = operands.mention.value
-    topic = operands.mention.context.tokens(max(0, value.start - 400), value.end + 100)
+    """A value beside the claim, times or divided by a count that was spoken of or by a constant that its words name."""
+    for term in [*operands.near(2), *operands.named] or operands.pool[:2]:
+        for size in _multipliers(operands):
+            yield from (product(term, size), quotient(term, size))
+
+
+def _multipliers(operands: Operands) -> list[Term]:
+    mention, value = operands.mention, operands.mention.value
+    words = operands.words | stems(value.text) | stems(mention.clause.column)
+    constants = [size for word in sorted(words) for size in quantities.FACTORS.get(word, ())][:5]
+    topic = mention.context.tokens(max(0, value.start - 400), value.end + 100)
     factors = [term for term in operands.given[:6] if term.dimension != "money"]
     factors += [term for k, term in operands.numbers if term.dimension == "duration" or not (k.cell or term.unit)]
-    sizes = {int(term.value) for term in factors if term.value in _MULTIPLIERS}
+    for receipt in operands.evidence.receipts[-3:]:
+        factors += [Term(n) for key, n in receipt.args.items() if type(n) is int and stems(key) & quantities.COUNTED]
+    sizes = {int(term.value) for term in (*factors, *nights(operands)) if term.value in _MULTIPLIERS}
     sizes |= {n for sheet in operands.evidence.records for _, label, n in sheet.lists if n > 1 and label & topic}
-    if operands.words & cues.HALVES:
-        sizes.add(2)
-    yield from _scaled(operands.near(2), sorted(sizes)[:5])
+    return [Term(size) for size in dict.fromkeys([*sorted(sizes)[:5], *constants])]
 
 
 def named_records(operands: Operands) -> Iterator[Term]:
@@ -196,23 +188,20 @@ def named_records(operands: Operands) -> Iterator[Term]:
         yield from operands.pairs(terms[:6])
 
 
-def named_fields(operands: Operands) -> Iterator[Term]:
-    """One field across a list, when the claim names the field or its own values come from it."""
+def fields(operands: Operands) -> Iterator[Term]:
+    """One field across a list: one that the claim names or quotes from or, for a total, any."""
     told = {known.cell.name for known, _ in operands.nearest[:_NEAR] if known.cell}
     label = with_synonyms(operands.words - cues.TOTAL)
-    for cells in operands.columns:
-        if cells[0].name in told or not label.isdisjoint(cells[0].label):
-            yield from _over_column(operands, cells)
-
-
-def whole_fields(operands: Operands) -> Iterator[Term]:
-    """Any field across a list, and the sum of a short one times a count."""
-    counts = _counts(operands.near(_NEAR))
-    for cells in operands.columns:
-        for result in _over_column(operands, cells):
-            yield result
-            if result.how == SUM and len(cells) < 8:
-                yield from (product(result, count) for count in counts)
+    named = [cells for cells in operands.columns if cells[0].name in told or not label.isdisjoint(cells[0].label)]
+    for row in operands.anchors:
+        # "New or changed" names two fields of one record.
+        both = [cell for cell in row.cells if is_operand(cell) and cell.label & operands.mention.label]
+        yield from operands.aggregates([term_of(cell) for cell in both[:3]])
+    for cells in named[:_SHORT_LIST]:
+        yield from _over_column(operands, cells)
+    if operands.target.digits > 2 or not operands.wider.isdisjoint(cues.TOTAL | cues.AVERAGE):
+        for cells in operands.columns[:_FAR]:
+            yield from operands.aggregates([term_of(cell) for cell in cells])
 
 
 def _over_column(operands: Operands, cells: list[Cell]) -> Iterator[Term]:
@@ -225,7 +214,7 @@ def _over_column(operands: Operands, cells: list[Cell]) -> Iterator[Term]:
             yield from shares(Term(len(subset)), Term(len(cells)))
         yield from operands.aggregates(terms)
         if len(subset) > 1:
-            yield from weighted(subset)
+            yield from _weighted(subset)
     if operands.wants_percent or not operands.wider.isdisjoint(cues.DIFFERENCE):
         in_order, by_size = whole.parts, sorted(whole.parts, key=lambda term: term.value)
         for pair in ((in_order[0], in_order[-1]), in_order[-2:], (by_size[0], by_size[-1])):
@@ -248,24 +237,13 @@ def _subsets(operands: Operands, cells: list[Cell]) -> Iterable[tuple[Cell, ...]
     return dict.fromkeys(tuple(subset) for subset in subsets if subset)
 
 
-def weighted(cells: Sequence[Cell]) -> Iterator[Term]:
+def _weighted(cells: Sequence[Cell]) -> Iterator[Term]:
     """Quantity times price, summed."""
-    for other in islice((c for c in cells[0].row.cells if is_number(c) and c is not cells[0]), 4):
+    for other in islice((c for c in cells[0].row.cells if is_operand(c) and c is not cells[0]), 4):
         spend(_STEPS_A_CELL * len(cells))
-        factors = [next((c for c in cell.row.cells if c.name == other.name and c.value), None) for cell in cells]
-        if all(factor and is_number(factor) for factor in factors):
-            yield total([product(term_of(a), term_of(b)) for a, b in zip(cells, factors, strict=True) if b])
-
-
-def rescaled(operands: Operands) -> Iterator[Term]:
-    """A bare number in a unit that only its surroundings tell: months told as years."""
-    if "duration" not in operands.target.dimensions:
-        return
-    unit = operands.target.amount.unit
-    for term in (term for term in operands.pool[:16] if term.cell and not term.unit):
-        for scale in _TIME_SCALES:
-            yield Term(term.value / scale, unit, None, f"{{0}} / {scale}", (term,))
-            yield Term(term.value * scale, unit, None, f"{{0}} × {scale}", (term,))
+        factors = {c.row: c for c in other.row.sheet.fields[other.name] if c.is_number}
+        if all(cell.row in factors for cell in cells):
+            yield total([product(term_of(cell), term_of(factors[cell.row])) for cell in cells])
 
 
 def near_pairs(operands: Operands) -> Iterator[Term]:
@@ -275,7 +253,7 @@ def near_pairs(operands: Operands) -> Iterator[Term]:
 
 def within_records(operands: Operands) -> Iterator[Term]:
     """Two fields of one record, one field of two records, and a field with a value of the answer."""
-    rows = [_numbers_in([row])[:12] for row in operands.anchors]
+    rows = [[cell for cell in row.cells if is_operand(cell)][:12] for row in operands.anchors]
     for cells in rows:
         yield from operands.pairs([term_of(cell) for cell in cells])
         for holder in dict.fromkeys(cell.name.rpartition("/")[0] for cell in cells):
@@ -289,43 +267,51 @@ def within_records(operands: Operands) -> Iterator[Term]:
             yield from operands.pairs([term_of(cell) for cell in pair])
             yield from (product(total_of(pair), count) for count in counts)
     best = operands.best_fitting(cell for cells in rows for cell in cells)[:8]
-    yield from _crossed(operands, map(term_of, best), operands.near(4))
-
-
-def against_field(operands: Operands) -> Iterator[Term]:
-    """The difference between a value of the answer and the same field of another record."""
-    if operands.words.isdisjoint(cues.DIFFERENCE):
-        return
-    for known, term in operands.nearest[:3]:
-        if known.cell and is_number(known.cell):
-            key = known.cell.name.rpartition("/")[2]
-            others = (c for sheet in operands.evidence.records for c in sheet.numbers if c.name.endswith(key))
-            yield from (difference(term, term_of(other)) for other in islice(others, 200))
+    for cell in best:
+        for near in operands.near(4):
+            yield from operands.pairs([term_of(cell), near])
 
 
 def any_pair(operands: Operands) -> Iterator[Term]:
-    if operands.target.digits > 2:
-        yield from operands.pairs(operands.pool, any_operation=True)
+    if operands.target.digits > 2 or (operands.says_it_is_summed and not operands.wants_percent):
+        yield from operands.pairs(operands.pool, any_operation=operands.target.digits > 2)
+    for rate in _rates(operands) if operands.wants_percent else ():
+        yield Term(100 - rate.value, PERCENT, None, "100 - {0}", (rate,))
 
 
-def priced(operands: Operands) -> Iterator[Term]:
-    """Two quantities of the user's, each at a price from one list."""
-    quantities = [term for term in operands.given[:6] if not term.unit]
-    for cells in (column for column in operands.columns if len(column) <= _SHORT_LIST):
-        for (one, other), (left, right) in itertools.product(combinations(quantities, 2), permutations(cells, 2)):
-            yield total([product(one, term_of(left)), product(other, term_of(right))])
+def bills(operands: Operands) -> Iterator[Term]:
+    """A price times a count, or the sum of a list, then with a rate such as a tax, and with a fee."""
+    if "money" not in operands.target.dimensions and operands.wider.isdisjoint(cues.MONEY):
+        return
+    rates = _rates(operands)[:2]
+    prices = [term for term in operands.pool if _is_price(term) and term.value >= 1]
+    counts = [*(term for term in operands.pool if not (term.unit or _is_price(term)))][:3] + _multipliers(operands)
+    lists = [cells for cells in operands.columns if cells[0].label & cues.MONEY][:3]
+    bases = [product(price, count) for price in prices[:5] for count in counts[:6]]
+    bases += [term for cells in lists for term in (total_of(cells), *_weighted(cells))]
+    yield from bases
+    bases += prices[:3]
+    if not (operands.says_it_is_summed or operands.mention.clause.column):
+        return
+    rated = [term for base in bases for rate in rates for term in at_rate(rate, base)]
+    yield from rated
+    for base in (*bases, *rated):
+        for fee in (price for price in prices[:6] if price not in base.leaves):
+            yield from (total([base, fee]), difference(base, fee))
 
 
-def _crossed(operands: Operands, firsts: Iterable[Term], seconds: Sequence[Term]) -> Iterator[Term]:
-    for first in firsts:
-        for second in seconds:
-            yield from operands.pairs([first, second])
+def _is_price(term: Term) -> bool:
+    is_named = term.cell is not None and not term.cell.label.isdisjoint(cues.MONEY)
+    return term.dimension == "money" or (
+        not term.unit and (is_named or term.value % 1 != 0 or term.value > _MULTIPLIERS[-1])
+    )
 
 
-def _scaled(terms: Sequence[Term], sizes: Sequence[int]) -> Iterator[Term]:
-    for term in terms:
-        for size in sizes:
-            yield from (product(term, Term(size)), quotient(term, Term(size)))
+def _rates(operands: Operands) -> list[Term]:
+    """The percentages, and the fractions whose field says that they are one."""
+    fractions = (t for t in operands.pool if t.cell and t.value < 1 and t.cell.label & (quantities.RATES | cues.RATE))
+    percentages = [term for term in operands.pool if term.unit is PERCENT]
+    return percentages + [replace(term, value=term.value * 100, unit=PERCENT) for term in fractions if not term.unit]
 
 
 def _unrounded(told: Sequence[Told]) -> list[Term]:
@@ -334,7 +320,3 @@ def _unrounded(told: Sequence[Told]) -> list[Term]:
 
 def _counts(terms: Sequence[Term]) -> list[Term]:
     return [term for term in terms if not term.unit and 1 < term.value <= _SHORT_LIST]
-
-
-def _numbers_in(rows: Sequence[Row]) -> list[Cell]:
-    return [cell for row in rows for cell in row.cells if is_number(cell) and not cell.own]

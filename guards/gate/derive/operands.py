@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from heapq import nsmallest
 from itertools import permutations
 
-from harness.guards.gate.bind.binding import fit
+from harness.guards.gate.bind.rivalry import fit
 from harness.guards.gate.derive.terms import (
     PERCENT,
     Known,
     Term,
     at_rate,
     can_add,
-    complement,
     difference,
-    is_number,
     nearest_pairs,
     product,
     quotient,
@@ -25,40 +24,35 @@ from harness.guards.gate.derive.terms import (
     total,
 )
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.read.amounts import Target
 from harness.guards.gate.read.mentions import LABEL, LINE, PARENT, PHRASE, SENTENCE, SIBLINGS, Mention, Tokens
+from harness.guards.gate.read.numerals import is_label, is_line_number, is_year
 from harness.guards.receipts.sheets import Cell, Row
-from harness.guards.vocabulary import cues
-from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary import cues, quantities
 
 Told = tuple[Known, Term]
 """A number of the answer that has passed, and the operand that it makes."""
 Given = tuple[Term, Tokens | None]
 """A number of the user's, or one of the prompt's with the words that say what it is for."""
 
-_PER = regex(r"\w/\w|\b(?:per|each|an? (?:day|night|week|month|year|head|person|minute|second|hour))\b")
-_PER_MANY = regex(r"(?:per |/ ?)(1,?000|100|1k|thousand)(?!\d)")
-_INCLUDING = regex(r"\b(?:with|without|after|before|once|incl\w*|excl\w*|minus|comes? to|makes?|leav\w+)\b")
-_SERIAL = regex(r"[_-](\d{3,7})(?:\.\w+)?$")
 _FEW_GIVEN = 6
 """Among more, a number of the prompt's must share two words with the claim, not one."""
 _FEW_RECORDS = 4
 _MAX_ANCHORS = 6
 _IDENTIFIER_WEIGHT = 3
 _SHORT_RESULT = 30
+_MAX_KNOWN = 200
 _POOL_SIZE = 24
 _LONGEST_DATA_LINE = 160
 
 
 class Operands:
-    def __init__(
-        self, mention: Mention, target: Target, known: Sequence[Known], given: Sequence[Given], evidence: Evidence
-    ) -> None:
-        self.mention, self.target, self.evidence = mention, target, evidence
-        self.known = sorted(known, key=lambda other: other.mention.value.start)
+    def __init__(self, mention: Mention, known: Sequence[Known], given: Sequence[Given], evidence: Evidence) -> None:
+        self.mention, self.target, self.evidence = mention, mention.target, evidence
+        near = nsmallest(_MAX_KNOWN, known, key=self.distance)
+        self.known = sorted(near, key=lambda other: other.mention.value.start)
         self.words = mention.ring(LABEL) | mention.ring(PHRASE) | mention.ring(SENTENCE)
         self.wider = self.words | mention.ring(PARENT) | mention.context.asked
-        self.wants_percent = "percent" in target.dimensions
+        self.wants_percent = "percent" in self.target.dimensions
         topic = self.wider | mention.ring(LINE) | mention.ring(SIBLINGS)
         least_shared = 1 if len(given) <= _FEW_GIVEN else 2
         relevant = (term for term, words in given if words is None or len(words & topic) >= least_shared)
@@ -76,14 +70,13 @@ class Operands:
     @cached_property
     def numbers(self) -> list[Told]:
         """In the order of the answer."""
-        told = []
-        for known in self.known:
-            value = known.mention.value
-            for amount in () if cues.LINE_NUMBER.search(known.mention.before) else value.amounts[:1]:
-                told.append((known, Term(abs(amount.value), amount.unit, cell=known.cell)))
-            if value.shape == "path" and (serial := _SERIAL.search(value.text)):
-                told.append((known, Term(float(serial[1]))))
-        return told
+        numbers = ((known, known.mention) for known in self.known if known.mention.value.amounts)
+        takes_years = "duration" in self.target.dimensions or "age" in self.words
+        return [
+            (known, Term(abs(told.target.amount.value), told.target.amount.unit, cell=known.cell))
+            for known, told in numbers
+            if not (is_label(told) or is_line_number(told) or (is_year(told) and not takes_years))
+        ]
 
     @cached_property
     def nearest(self) -> list[Told]:
@@ -107,16 +100,19 @@ class Operands:
     @cached_property
     def columns(self) -> list[list[Cell]]:
         """Each numeric field's cells: by list, by result, and over all results."""
-        groups: dict[object, list[Cell]] = {}
+        groups: dict[Hashable, list[Cell]] = {}
         takes_any_field = self.target.dimensions <= {"size"} or self.wants_percent
         for sheet in self.evidence.records:
             for cell in () if sheet.is_partial else sheet.numbers:
-                if not cell.own and (takes_any_field or self.target.comparable(cell)):
+                if (
+                    not cell.own
+                    and quantities.NAMING.isdisjoint(cell.label)
+                    and (takes_any_field or self.target.comparable(cell))
+                ):
                     # Lines of two results are one field only where the same words stand beside them.
                     tool = (sheet.receipt.call.name, cell.alias)
                     for scope in (cell.row.parent, sheet, tool):
                         groups.setdefault((scope, cell.name), []).append(cell)
-        for sheet in self.evidence.records:
             groups.update((row, row.cells) for row in sheet.rows[:50] if _holds_like_things(row))
         distinct = {tuple(cells): cells for cells in groups.values() if len(cells) > 1 and not _is_prose(cells[0])}
         return list(distinct.values())
@@ -125,10 +121,24 @@ class Operands:
     def pool(self) -> list[Term]:
         """What the answer and the user give, and the latest results where they are short."""
         sheets = [sheet for sheet in self.evidence.records[:6] if len(sheet.numbers) < _SHORT_RESULT]
-        cells = self.best_fitting(cell for sheet in sheets for cell in sheet.numbers if not cell.own and cell.number)
-        terms = [*self.near(6), *self.given[:4], *map(term_of, cells)]
+        cells = self.best_fitting(c for sheet in sheets for c in sheet.numbers if is_operand(c))
+        terms = [*self.near(6), *self.given[:4], *self.named, *map(term_of, cells)]
         distinct = {(abs(term.value), term.dimension): term for term in reversed(terms) if term.value}
         return list(reversed(distinct.values()))[:_POOL_SIZE]
+
+    @cached_property
+    def named(self) -> list[Term]:
+        """The cells of the claim's kind that its surroundings name best."""
+        words = {token for token, ring in self.mention.said.items() if ring <= SIBLINGS and token[0] != "#"}
+        cells = (cell for sheet in self.evidence.records for cell in sheet.numbers if not cell.row.is_free_text)
+        scores = {c: n for c in cells if (n := len(words & c.label) + len(words & c.row.tokens)) > 1 and is_operand(c)}
+        return [term_of(c) for c in sorted(scores, key=lambda c: -scores[c]) if self.target.comparable(c)][:2]
+
+    @cached_property
+    def above(self) -> list[Told]:
+        """The last amount of the claim's kind on each line above it, as a bill gives them."""
+        alike = (told for told in self.numbers if told[1].dimension in (self.target.dimensions or {""}))
+        return list({told[0].mention.clause.line: told for told in alike if self.is_before(told[0])}.values())
 
     def best_fitting(self, cells: Iterable[Cell]) -> list[Cell]:
         return sorted(cells, key=lambda cell: -fit(self.mention, cell))
@@ -136,21 +146,21 @@ class Operands:
     @cached_property
     def _per_how_many(self) -> int:
         """100 for "litres per 100 km"."""
-        found = _PER_MANY.search(f"{self.mention.after} {self.mention.clause.column}".lower())
+        found = quantities.PER_MANY.search(f"{self.mention.after} {self.mention.clause.column}".lower())
         return 0 if found is None else 100 if found[1] == "100" else 1000
 
     @cached_property
     def is_rate(self) -> bool:
         return (
-            bool(self._per_how_many or _PER.search(self.mention.clause.column.lower()))
+            bool(self._per_how_many or quantities.PER.search(self.mention.clause.column.lower()))
             or "ratio" in self.target.dimensions
             or not self.words.isdisjoint(cues.RATE)
-            or bool(_PER.search(self.mention.clause.words))
+            or bool(quantities.PER.search(self.mention.clause.words))
         )
 
     @property
     def says_it_is_summed(self) -> bool:
-        is_joined = _INCLUDING.search(self.mention.clause.words) is not None
+        is_joined = quantities.INCLUDING.search(self.mention.clause.words) is not None
         return is_joined or not self.words.isdisjoint(cues.TOTAL | cues.DIFFERENCE)
 
     def aggregates(self, terms: Sequence[Term]) -> Iterator[Term]:
@@ -164,10 +174,10 @@ class Operands:
                 middle = statistics.median(term.value for term in terms)
                 yield Term(middle, whole.unit, whole.hint, f"the median of {len(terms)} values", whole.parts)
 
-    def pairs(self, terms: Sequence[Term], *, any_operation: bool = False, as_operand: bool = False) -> Iterator[Term]:
-        """What any two of the terms make. With `as_operand` the result need not be of the claim's kind."""
-        wants = set() if as_operand else self.target.dimensions
-        takes_shares = "percent" in wants or ("percent" in self.words and not as_operand)
+    def pairs(self, terms: Sequence[Term], *, any_operation: bool = False) -> Iterator[Term]:
+        """What any two of the terms make."""
+        wants = self.target.dimensions
+        takes_shares = "percent" in wants or "percent" in self.words
         divides = any_operation or self.is_rate
         multiplies_time = divides or "duration" in wants or (len(terms) > 2 and not self.words.isdisjoint(cues.TOTAL))
         for one, other in nearest_pairs(terms):
@@ -191,7 +201,7 @@ class Operands:
             if divides:
                 yield from self._rates(one, other, alike)
         if "percent" in wants:
-            yield from (complement(term) for term in terms if term.unit is PERCENT)
+            yield from (Term(100 - t.value, PERCENT, None, "100 - {0}", (t,)) for t in terms if t.unit is PERCENT)
 
     def _rates(self, one: Term, other: Term, alike: bool) -> Iterator[Term]:
         yield from (quotient(a, b) for a, b in permutations((one, other)) if b.value)
@@ -200,6 +210,10 @@ class Operands:
         if (scale := self._per_how_many) and one.value and other.value:
             for a, b in permutations((one, other)):
                 yield Term(a.value / b.value * scale, how=f"{{0}} / {{1}} × {scale}", parts=(a, b))
+
+
+def is_operand(cell: Cell) -> bool:
+    return cell.is_number and not cell.own and bool(cell.number) and quantities.NAMING.isdisjoint(cell.label)
 
 
 def first_distinct(told: Iterable[Told], count: int) -> list[Term]:
@@ -221,7 +235,7 @@ def _holds_like_things(row: Row) -> bool:
     if len(row.cells) < 3 or row.is_free_text:
         return False
     depth = row.cells[-1].name.count("/")
-    return all(is_number(cell) and cell.name.count("/") == depth for cell in row.cells)
+    return all(cell.is_number and cell.name.count("/") == depth for cell in row.cells)
 
 
 def _is_prose(cell: Cell) -> bool:

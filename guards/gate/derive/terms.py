@@ -15,7 +15,7 @@ from harness.guards.vocabulary.units import UNITS, Unit
 T = TypeVar("T")
 
 PERCENT = UNITS["%"]
-SUM, QUOTIENT, CONVERSION = "{all}", "{0} / {1}", "{0}, converted"
+SUM, DIFFERENCE, QUOTIENT, CONVERSION = "{all}", "{0} - {1}", "{0} / {1}", "{0}, converted"
 """The values of `Term.how` by which results are told apart."""
 _MONEY = Unit("money")
 _LONGEST_SPELLED_SUM = 8
@@ -41,20 +41,13 @@ class Term:
         return self.how.format(*parts, all=" + ".join(summed))
 
     @property
-    def source(self) -> Cell | None:
-        return self.cell or next((cell for part in self.parts if (cell := part.source)), None)
-
-    @property
     def leaves(self) -> list[Term]:
         return [leaf for part in self.parts for leaf in part.leaves] if self.parts else [self]
 
-    def uses(self, cell: Cell) -> bool:
-        return self.cell is cell or any(part.uses(cell) for part in self.parts)
-
-    def adds_to(self, cell: Cell) -> bool:
-        """Whether the result is that cell's own value, plus or minus something."""
-        is_sum = self.how in ("{0} + {1}", "{0} - {1}")
-        return is_sum and any(part.adds_to(cell) if part.parts else part.cell is cell for part in self.parts)
+    @property
+    def is_rounded(self) -> bool:
+        """A quotient or a percentage, which is told as a whole number without being one."""
+        return "/" in self.how or "%" in self.how
 
     @property
     def dimension(self) -> str:
@@ -73,12 +66,8 @@ class Known:
     @property
     def unrounded(self) -> Term | None:
         if self.exact:
-            return Term(self.exact.value, self.exact.unit, self.exact.hint, cell=self.exact.source)
-        return term_of(self.cell) if self.cell and is_number(self.cell) else None
-
-
-def is_number(cell: Cell) -> bool:
-    return bool(cell.value and cell.value.amounts)
+            return Term(self.exact.value, self.exact.unit, self.exact.hint, cell=self.exact.leaves[0].cell)
+        return term_of(self.cell) if self.cell and self.cell.is_number else None
 
 
 def term_of(cell: Cell) -> Term:
@@ -122,14 +111,7 @@ def difference(one: Term, other: Term) -> Term:
     """The larger less the smaller."""
     if _in_unit_of(other, one) > one.value:
         one, other = other, one
-    return Term(one.value - _in_unit_of(other, one), one.unit or other.unit, one.hint, "{0} - {1}", (one, other))
-
-
-def remainder(terms: Sequence[Term]) -> Term:
-    """The first less all the others."""
-    rest = total(terms[1:])
-    first = terms[0]
-    return Term(first.value - _in_unit_of(rest, first), first.unit or rest.unit, first.hint, "{0} - {1}", (first, rest))
+    return Term(one.value - _in_unit_of(other, one), one.unit or other.unit, one.hint, DIFFERENCE, (one, other))
 
 
 def product(one: Term, other: Term) -> Term:
@@ -154,10 +136,6 @@ def shares(part: Term, whole: Term) -> Iterator[Term]:
         yield Term(100 * (size - base) / base, PERCENT, None, "({0} - {1}) / {1}", (part, whole))
         if size + base:
             yield Term(100 * size / (size + base), PERCENT, None, "{0} / ({0} + {1})", (part, whole))
-
-
-def complement(rate: Term) -> Term:
-    return Term(100 - rate.value, PERCENT, None, "100 - {0}", (rate,))
 
 
 def at_rate(rate: Term, base: Term) -> Iterator[Term]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import islice
 
 from harness.guards.gate.budget import CHARACTERS_A_STEP, spend
 from harness.guards.gate.read.mentions import word_numbers
@@ -21,14 +22,18 @@ from harness.guards.vocabulary.words import stems
 
 WHOLE = 30_000
 """Of a longer result, only the lines that bear on the answer are flattened."""
-MAX_RECENT, MAX_RECENT_TEXT = 200, 1_000_000
-"""The newest results, which are searched for whatever may explain a claim. Older ones must hold its very text."""
+MAX_RECENT, MAX_RECENT_TEXT, MAX_EARLIER_TEXT = 1_000, 1_000_000, 60_000
+"""The newest results, of this turn and of earlier ones, which are searched for whatever may explain a claim.
+Older ones must hold its very text."""
+_SHORT_LIST = 40
 _MAX_OLDER = 20
 _HITS_PER_NEEDLE = 25
 _STEPS_A_CLAIM, _STEPS_A_CALL = 1500, 15
 _WINDOW = 400
 _MESSAGE = 1000
 """A shorter text may be a person's, with numbers in words or in their own notation."""
+
+_Kind = frozenset[str] | str
 
 _SUMMARY = regex(r"\s*(?:This session is being continued|\[?(?:CONTEXT|Context) (?:COMPACTION|summary)|<summary>)")
 _DIGITS = regex(r"\d(?:[\d,.]*\d)?")
@@ -41,6 +46,8 @@ class Evidence:
         self._values = list(values)
         self._scanned: dict[str, list[tuple[Value, Tokens]]] = {}
         self._sheets: dict[Receipt, Sheet] = {}
+        self._holders: dict[tuple[str, ...], list[Receipt]] = {}
+        self._fields: dict[tuple[str, str, _Kind], _Field] = {}
 
     @cached_property
     def writes(self) -> list[Receipt]:
@@ -53,9 +60,14 @@ class Evidence:
     @cached_property
     def recent(self) -> list[Receipt]:
         """Newest first, as everywhere here."""
-        newest = self.receipts[-MAX_RECENT:][::-1]
-        sizes = accumulate((len(r.text) if _is_read_whole(r) else WHOLE // 10 for r in newest), initial=0)
-        return [receipt for receipt, newer in zip(newest, sizes, strict=False) if newer < MAX_RECENT_TEXT]
+        found: list[Receipt] = []
+        size = 0
+        for receipt in reversed(self.receipts[-MAX_RECENT:]):
+            if size > (MAX_RECENT_TEXT if receipt.turn == self.record.turn else MAX_EARLIER_TEXT):
+                break
+            found.append(receipt)
+            size += len(receipt.text) if _is_read_whole(receipt) else WHOLE // 10
+        return found
 
     def _older(self, holds: Callable[[Receipt], bool]) -> list[Receipt]:
         """The few newest of the other results that pass a test of their text."""
@@ -121,9 +133,11 @@ class Evidence:
 
     def may_hold(self, spellings: list[str]) -> list[Receipt]:
         """The results that are worth reading for a value."""
-        spend(len(self.recent))
-        recent = (r for r in self.recent if len(r.text) > WHOLE or _may_hold(r.text, spellings))
-        return [*recent, *self._older(lambda r: _may_hold(r.raw, spellings))]
+        if (key := tuple(spellings)) not in self._holders:
+            spend(len(self.recent) // 4)
+            recent = [r for r in self.recent if _may_hold(r.text, spellings)]
+            self._holders[key] = recent + self._older(lambda r: _may_hold(r.raw, spellings))
+        return self._holders[key]
 
     def records_naming(self, words: Tokens) -> Iterator[Sheet]:
         roots = {word.lstrip("=")[: 1 if word[1:].isdigit() and word[0].isalpha() else 3] for word in words}
@@ -156,23 +170,39 @@ class Evidence:
                 yield receipt
         spend(steps)
 
-    def same_field(self, cell: Cell, context: Tokens) -> Iterator[Cell]:
-        """The field's cells in this result and in other results of the same kind."""
-        receipt = cell.receipt
-        key = cell.name.rpartition("/")[2].partition("~")[0].rstrip("@*")
-        key = key if key in receipt.text[:WHOLE] else ""
+    def same_field(self, cell: Cell, context: Tokens) -> list[Cell]:
+        """The field's cells in results of the same kind. However old, a later run of the same call is among them."""
+        receipt, kind = cell.receipt, cell.receipt.reading(_kind)
+        if (cell.name, cell.alias, kind) not in self._fields:
+            key = cell.key.partition("~")[0].rstrip("@*")
+            key = key if key in receipt.text[:WHOLE] else ""
+            spend(3 * len(self.recent))
+            alike = (r for r in self.recent if key in r.text and r.reading(_kind) == kind and not r.is_note)
+            self._fields[cell.name, cell.alias, kind] = _Field(cell, map(self.sheet, alike))
+        field = self._fields[cell.name, cell.alias, kind]
         names = [token[1:] for token in context if token[0] == "="]
-        older = (
-            self._older(lambda r: any(name in r.reading(_lower) or name in r.args_text for name in names))
-            if names
-            else []
-        )
-        spend(3 * len(self.recent))
-        for other in dict.fromkeys([*self.recent, *older, receipt]):
-            if other is receipt or (key in other.text and _alike(other, receipt) and not other.is_note):
-                sheet = self.sheet(other)
-                yield from sheet.candidates(cell.name, context)
-                yield from (same for same in sheet.candidates(cell.alias, context) if same.name != cell.name)
+        older = self._older(lambda r: any(name in r.args_text.lower() for name in names)) if names else []
+        last_run = self._last_runs[receipt.call.name, receipt.args_text]
+        others = (r for r in dict.fromkeys([receipt, last_run, *older]) if r.reading(_kind) == kind)
+        sheets = [sheet for sheet in map(self.sheet, others) if sheet not in field.sheets]
+        rerun = self.sheet(last_run).fields.get(cell.name, [])[:_SHORT_LIST] if last_run is not receipt else []
+        return list(dict.fromkeys([*field.named_by(context), *rerun, *_Field(cell, sheets).named_by(context)]))
+
+    @cached_property
+    def _last_runs(self) -> dict[tuple[str, str], Receipt]:
+        return {(receipt.call.name, receipt.args_text): receipt for receipt in self.receipts}
+
+    def in_its_place(self, before: str, value: Value, after: str) -> str:
+        """Another number of that length which a result, a call or the user has between the same words."""
+        digits = rf"(?<![\d.])(?!{re.escape(value.text)})(\d{{{len(value.text)}}})(?!\d)"
+        sides = [(before[-7:], re.escape(before[-7:]) + digits), (after[:6], digits + re.escape(after[:6]))]
+        texts = [*self.user_texts[-3:], *(text for r in self.recent for text in (r.args_text, r.text[:WHOLE]))]
+        spend(sum(map(len, texts)) // CHARACTERS_A_STEP)
+        for words, pattern in (side for side in sides if sum(map(str.isalpha, side[0])) > 2):
+            for text in (text for text in map(str.lower, texts) if words in text):
+                if found := re.search(pattern, text):
+                    return found[1]
+        return ""
 
     def values_in(self, text: str) -> list[tuple[Value, Tokens]]:
         """The values of a prompt or of the agent's own arguments, each with the words around it."""
@@ -201,6 +231,26 @@ class Evidence:
             spans.update(_around(text, at) for at in occurrences(text, needle, _HITS_PER_NEEDLE))
         excerpt = "\n".join(text[start:end] for start, end in sorted(spans))
         return GUTTER.sub("", excerpt) if has_gutter(text) else excerpt
+
+
+class _Field:
+    """One field's cells in some sheets."""
+
+    def __init__(self, like: Cell, sheets: Iterable[Sheet]) -> None:
+        self.sheets = dict.fromkeys(sheets)
+        names = (like.name, like.alias)
+        self._cells = [cell for sheet in self.sheets for name in names for cell in sheet.fields.get(name, ())]
+        self._by_token: dict[str, list[Cell]] = {}
+        for cell in self._cells if len(self._cells) > _SHORT_LIST else ():
+            for token in cell.row.tokens | (cell.row.parent.tokens if cell.row.parent else set()):
+                self._by_token.setdefault(token, []).append(cell)
+
+    def named_by(self, context: Tokens) -> list[Cell]:
+        """Of many, only those of the records that some rare token of the context names."""
+        if len(self._cells) <= _SHORT_LIST:
+            return self._cells
+        named = (self._by_token.get(token, ()) for token in sorted(context))
+        return [cell for cells in named if len(cells) <= _SHORT_LIST // 2 for cell in cells]
 
 
 def locations(*cells: Cell) -> tuple[Location, ...]:
@@ -245,7 +295,7 @@ def occurrences(text: str, needle: str, most: int) -> Iterator[int]:
 
 def _may_hold(text: str, spellings: list[str]) -> bool:
     """Digits at the end of a name or inside a longer number are not the number."""
-    for spelling in spellings:
+    for spelling in filter(text.__contains__, spellings):
         at, tries = text.find(spelling), 0
         while at >= 0:
             end, tries = at + len(spelling), tries + 1
@@ -292,13 +342,8 @@ def _shows_source(receipt: Receipt) -> bool:
     return lists and not receipt.work and not receipt.runs_code
 
 
-def _alike(one: Receipt, other: Receipt) -> bool:
-    if one.command or other.command:
-        programs = [{step.program for step in receipt.script.steps} - {"sleep", "cd"} for receipt in (one, other)]
-        return programs[0] == programs[1] or bool(one.checks & other.checks)
-    shares_subject = bool(one.args) and next(iter(one.args.items())) in other.args.items()
-    return (
-        one.call.name == other.call.name
-        or shares_subject
-        or (one.decoded.data is not None and other.decoded.data is not None)
-    )
+def _kind(receipt: Receipt) -> _Kind:
+    """What results share whose fields may be compared: a check, the programs run, being data, or else the tool."""
+    if receipt.command:
+        return receipt.checks or frozenset(step.program for step in receipt.script.steps) - {"sleep", "cd", "echo"}
+    return "" if receipt.decoded.data is not None or receipt.text[:2] == "- " else receipt.call.name

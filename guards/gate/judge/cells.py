@@ -41,6 +41,10 @@ def of_term(term: Term, status: Status = Status.DERIVED, rule: str = "recomputed
     return Ruling(status, reason, receipt, term=term, rule=rule, evidence=locations(*cells), formula=str(term))
 
 
+def in_arguments(status: Status, rule: str, reason: str, receipt: Receipt, span: tuple[int, int]) -> Ruling:
+    return Ruling(status, reason, receipt, rule=rule, evidence=(Location(receipt, *span, "args_text"),))
+
+
 def own_echo(receipt: Receipt, cell: Cell | None = None) -> Ruling:
     reason = f"its only source is text that you wrote yourself ({receipt.summary}); get it from a real source"
     if cell:

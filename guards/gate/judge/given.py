@@ -2,59 +2,62 @@
 
 from __future__ import annotations
 
-import re
+from dataclasses import replace
 from functools import cached_property
 
+from harness.guards.gate.derive.counting import replaced_text
 from harness.guards.gate.derive.operands import Given
 from harness.guards.gate.derive.terms import Term
 from harness.guards.gate.find.attempts import takes_a_note
 from harness.guards.gate.find.evidence import Evidence, needles
-from harness.guards.gate.judge.cells import own_echo
-from harness.guards.gate.judge.rulings import Ruling
-from harness.guards.gate.read.amounts import Target, target_of
+from harness.guards.gate.judge.cells import in_arguments, own_echo
+from harness.guards.gate.judge.rulings import FROM_PROMPT, Ruling
+from harness.guards.gate.read.amounts import SMALL, Target
 from harness.guards.gate.read.mentions import SENTENCE, Mention, Tokens
 from harness.guards.gate.read.prose import Mood
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts.receipt import Receipt, leaves
 from harness.guards.text.labels import with_synonyms
-from harness.guards.text.values import scan
-from harness.guards.vocabulary import cues
-from harness.guards.vocabulary.patterns import regex
+from harness.guards.text.values import Value, scan
+from harness.guards.vocabulary import cues, quantities
 from harness.guards.vocabulary.words import stems
 from harness.policies.model import VerifyRules
 
-_DOCUMENT = regex(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
-_CHANGE_AHEAD = regex(r"\bfrom \S+ to $")
-_REMARKS = ("note", "notes", "description", "comment", "memo")
-_RETOLD = regex(r"\b(?:told|saying|said|asking|asked|noting|stating|that|about|titled)\b|[\"“]")
+_SHORT = 500
 
 
 class GivenNumbers:
     def __init__(self, evidence: Evidence, rules: VerifyRules) -> None:
         self._evidence, self._rules = evidence, rules
 
-    def rule(self, mention: Mention, target: Target, *, strictly: bool = False) -> Ruling | None:
+    def rule(self, mention: Mention, *, strictly: bool = False) -> Ruling | None:
         """`strictly` asks that the source speaks of the same thing, and does not just hold the same number."""
         return (
-            self._from_person(mention, target, strictly)
-            or self._printed_by_own_code(mention, target)
-            or self._from_own_calls(mention, target, strictly)
+            self._from_person(mention, strictly)
+            or self._printed_by_own_code(mention)
+            or self._from_own_calls(mention, strictly)
         )
 
-    def is_attributed(self, mention: Mention, target: Target) -> bool:
+    def is_attributed(self, mention: Mention) -> bool:
         """The answer does not pass the number off as a reading."""
-        if target.is_bound or mention.mood != Mood.ASSERTED or cues.ATTRIBUTED.search(mention.clause.words):
-            return True
-        return any(self._shown_in(target, text) for text in self._evidence.record.prompts)
+        return bool(cues.ATTRIBUTED.search(mention.clause.words)) or self.is_ruled(mention)
 
-    def edited_away(self, read: Receipt, mention: Mention, target: Target) -> Ruling | None:
+    def is_ruled(self, mention: Mention) -> bool:
+        return any(self._shown_in(mention.target, text) for text in self._evidence.record.prompts)
+
+    def edited_away(self, read: Receipt, mention: Mention) -> Ruling | None:
         """The value was read from a file, and an edit of that file has since changed what the claim calls it."""
         for edit in self._evidence.writes:
             if edit.index > read.index and any(path in read.args_text for path in edit.edited):
-                old = replaced_text(edit)
-                if self._shown_in(target, old, mention.label) and not self._shown_in(target, _put_in(edit)):
-                    return Ruling(Status.STALE, "a later edit of yours replaced this value", edit, rule="stale_value")
+                was_there = self._shown_in(mention.target, replaced_text(edit), mention.label)
+                if was_there and not self._shown_in(mention.target, _put_in(edit)):
+                    return self._replaced(edit, mention)
         return None
+
+    def _replaced(self, edit: Receipt, mention: Mention) -> Ruling:
+        old = self._shown_in(mention.target, edit.args_text)
+        span = _span(old, edit) if old else (0, 0)
+        return in_arguments(Status.STALE, "stale_value", "a later edit of yours replaced this value", edit, span)
 
     @cached_property
     def terms(self) -> list[Given]:
@@ -71,42 +74,45 @@ class GivenNumbers:
             if amount.value not in (0, 1)
         ]
 
-    def _from_person(self, mention: Mention, target: Target, strictly: bool) -> Ruling | None:
+    def _from_person(self, mention: Mention, strictly: bool) -> Ruling | None:
+        target = mention.target
         label = with_synonyms(mention.label) if strictly and not target.dimensions - {"money"} else None
         texts = (*self._evidence.user_texts, *self._evidence.record.prompts)
         if not any(self._shown_in(target, text, label) for text in texts):
             return None
         sentence = mention.context.prose.plain[slice(*mention.clause.sentence)].lower()
         if "system_state" in self._rules.never_from_memory and cues.MACHINE.search(sentence):
-            return Ruling(
-                Status.UNSUPPORTED,
-                "the prompt describes the user, not this machine; check with a tool",
-                rule="from_memory",
-            )
-        return Ruling(Status.GIVEN, "from the user or the system prompt", rule="from_prompt")
+            reason = "the prompt describes the user, not this machine; check with a tool"
+            return Ruling(Status.UNSUPPORTED, reason, rule="from_memory")
+        return FROM_PROMPT
 
-    def _printed_by_own_code(self, mention: Mention, target: Target) -> Ruling | None:
-        if target.is_small or mention.mood != Mood.ASSERTED or cues.SETTING.search(mention.before):
+    def _printed_by_own_code(self, mention: Mention) -> Ruling | None:
+        if mention.target.is_small or mention.mood != Mood.ASSERTED or cues.SETTING.search(mention.before):
             return None
-        cells = (cell for sheet in self._evidence.every_sheet() for cell in sheet.numbers)
-        cell = next((cell for cell in cells if cell.own and cell.receipt.runs_code and target.fits(cell)), None)
+        cells = (cell for sheet in self._evidence.sheets_holding(mention.value) for cell in sheet.numbers)
+        cell = next((cell for cell in cells if cell.own and cell.receipt.runs_code and mention.target.fits(cell)), None)
         return own_echo(cell.receipt, cell) if cell else None
 
-    def _from_own_calls(self, mention: Mention, target: Target, strictly: bool) -> Ruling | None:
-        made = None
+    def _from_own_calls(self, mention: Mention, strictly: bool) -> Ruling | None:
+        made, spellings = None, needles(mention.value)
         for receipt in reversed(self._evidence.receipts):
-            if receipt.edited and self._is_replaced_by(receipt, mention, target):
-                return Ruling(Status.STALE, "a later edit of yours replaced this value", receipt, rule="stale_value")
-            if self._shown_in(target, receipt.args_text) and not (strictly and target.is_small):
+            # Long arguments, such as a file's text, are only read if they hold the very digits.
+            if len(receipt.args_text) > _SHORT and not any(map(receipt.args_text.__contains__, spellings)):
+                continue
+            if receipt.edited and self._is_replaced_by(receipt, mention):
+                return self._replaced(receipt, mention)
+            value = self._shown_in(mention.target, receipt.args_text)
+            if value and not (strictly and mention.target.is_small):
+                reason = f"your own argument to {receipt.call.name}"
+                own = in_arguments(Status.GIVEN, "own_argument", reason, receipt, _span(value, receipt))
                 if _is_told_as_own(mention, receipt):
-                    return Ruling(
-                        Status.GIVEN, f"your own argument to {receipt.call.name}", receipt, rule="own_argument"
-                    )
-                made = made or own_echo(receipt)
+                    return own
+                made = made or replace(own_echo(receipt), evidence=own.evidence)
         return made
 
-    def _is_replaced_by(self, edit: Receipt, mention: Mention, target: Target) -> bool:
+    def _is_replaced_by(self, edit: Receipt, mention: Mention) -> bool:
         """The answer tells as current a value that one edit put in and this one took out."""
+        target = mention.target
         if not self._shown_in(target, replaced_text(edit)) or self._shown_in(target, _put_in(edit)):
             return False
         if mention.mood != Mood.ASSERTED or cues.EARLIER.search(mention.clause.words):
@@ -114,18 +120,21 @@ class GivenNumbers:
         earlier = (write for write in self._evidence.writes if write.index < edit.index and write.edited == edit.edited)
         return any(self._shown_in(target, _put_in(write)) for write in earlier)
 
-    def _shown_in(self, target: Target, text: str, label: Tokens | None = None) -> bool:
+    def _shown_in(self, target: Target, text: str, label: Tokens | None = None) -> Value | None:
         for value, words in self._evidence.values_in(text):
             if label is None or not label.isdisjoint(words) or (value.amounts and value.amounts[0].unit):
                 for amount in value.amounts:
-                    is_as_precise = amount.unit or amount.step <= target.amount.step or target.dimensions
-                    if is_as_precise and target.covers(amount.value, amount.unit):
-                        return True
-        return False
+                    # A 4 is no source for a rating of 4.0.
+                    is_as_precise = amount.step <= target.amount.step or amount.value > SMALL
+                    if (is_as_precise or amount.unit or target.dimensions) and target.covers(amount.value, amount.unit):
+                        return value
+        return None
 
 
-def replaced_text(edit: Receipt) -> str:
-    return "\n".join(str(value) for key, value in leaves(edit.args) if key.lower().startswith("old"))
+def _span(value: Value, receipt: Receipt) -> tuple[int, int]:
+    """Of long arguments only an excerpt is scanned, so there the value is looked for again."""
+    at = value.start if receipt.args_text.startswith(value.text, value.start) else receipt.args_text.find(value.text)
+    return max(at, 0), max(at, 0) + len(value.text)
 
 
 def _put_in(edit: Receipt) -> str:
@@ -140,9 +149,11 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
         return True
     if _only_echoes(mention, receipt):
         return False
-    target, is_observed = target_of(mention), bool(cues.OBSERVED.search(mention.clause.words))
+    target, is_observed = mention.target, bool(cues.OBSERVED.search(mention.clause.words))
     if receipt.edited:
-        is_report = all(map(_DOCUMENT.search, receipt.edited)) and not _CHANGE_AHEAD.search(mention.before)
+        is_report = all(map(quantities.DOCUMENT.search, receipt.edited)) and not quantities.CHANGE_AHEAD.search(
+            mention.before
+        )
         return not is_observed and (target.is_small or not is_report)
     if is_observed and (receipt.changes or receipt.runs_code):
         return False
@@ -150,7 +161,7 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
     if receipt.command:
         words = (arg for step in receipt.script.steps for arg in step.args if " " not in arg)
         return target.is_small or says_set or not receipt.changes or any(mention.value.text in word for word in words)
-    is_precise = target.digits > 2 and target.amount.step < 1
+    is_precise = target.digits > 2 and target.amount.value % 1 != 0
     return (says_set or not is_precise) and (not receipt.changes or _is_setting(mention, receipt))
 
 
@@ -164,8 +175,8 @@ def _only_echoes(mention: Mention, receipt: Receipt) -> bool:
 
 def _is_setting(mention: Mention, receipt: Receipt) -> bool:
     """The number is an argument itself, or the answer tells what a message said; it is not a figure put into prose."""
-    target = target_of(mention)
-    if _RETOLD.search(mention.before) or (target.is_small and not takes_a_note(receipt)):
+    target = mention.target
+    if quantities.RETOLD.search(mention.before) or (target.is_small and not takes_a_note(receipt)):
         return True
     names_call = not mention.ring(SENTENCE).isdisjoint(stems(" ".join([receipt.call.name, *receipt.args, "note"])))
     if target.is_small and names_call:
@@ -174,6 +185,6 @@ def _is_setting(mention: Mention, receipt: Receipt) -> bool:
     short = " ; ".join(
         text
         for key, text in texts
-        if text.count(" ") < (3 if names_call or not (key in _REMARKS or takes_a_note(receipt)) else 1)
+        if text.count(" ") < (3 if names_call or not (key in quantities.REMARKS or takes_a_note(receipt)) else 1)
     )
     return any(target.covers(amount.value, amount.unit) for value in scan(short) for amount in value.amounts)

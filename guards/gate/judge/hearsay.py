@@ -13,7 +13,6 @@ from harness.guards.gate.find.passages import MOST_LINES, Line, Passage, lines_h
 from harness.guards.gate.find.settings import Setting
 from harness.guards.gate.find.topics import Statement, naming_words
 from harness.guards.gate.judge.rulings import MAX_EXCERPT, Ruling, Span, at_place
-from harness.guards.gate.read.amounts import target_of
 from harness.guards.gate.read.attribution import is_attributed, is_plain_statement, question_for
 from harness.guards.gate.read.mentions import HEADINGS, SENTENCE, Context, Mention
 from harness.guards.gate.read.prose import Clause
@@ -114,7 +113,7 @@ class HearsayJudge:
             return None
         numbers = [value for value in scan(found[2]) if value.amounts and value.text == found[2]]
         placed = [replace(number, start=found.start(2), end=found.end(2)) for number in numbers]
-        target = target_of(Mention(placed[0], clause, self._context, frozenset(), (start, end))) if placed else None
+        target = Mention(placed[0], clause, self._context, frozenset(), (start, end)).target if placed else None
         statement = Statement(found[2], f"{found[1]} = ", "", self._context.tokens(*clause.sentence), target)
         said = [line for line in self._facts.saying(statement, [found[2]]) if found[1] in line.text]
         is_own = is_plain_statement(self._context, clause, min(start, clause.end))
@@ -247,7 +246,7 @@ def _statement(mention: Mention) -> Statement:
     if key := (plain[slice(*line.clauses[0].sentence)] if line.form == "row" else line.key):
         before = f"{key}: {before}"
     around = mention.ring(SENTENCE) | mention.ring(HEADINGS)
-    return Statement(value.text, before, after, around, target_of(mention) if value.amounts else None)
+    return Statement(value.text, before, after, around, mention.target if value.amounts else None)
 
 
 def _quoted(said: Line) -> str:

@@ -7,8 +7,8 @@ from itertools import islice
 
 from harness.guards.gate.bind.binding import Binder, Loss
 from harness.guards.gate.bind.identifiers import bind_identifier, later_listing, successor
-from harness.guards.gate.derive.arithmetic import Known
 from harness.guards.gate.derive.paths import assembled
+from harness.guards.gate.derive.terms import Known
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.find.texts import Original, Source, Texts
 from harness.guards.gate.judge.cells import at_cell, of_binding

@@ -1,53 +1,41 @@
-"""Stage four, for numbers: weigh what `readings`, `counting`, `given` and `arithmetic` each make of a claim."""
+"""Stage five, for numbers: weigh what `readings`, `counting`, `given` and `arithmetic` each make of a claim."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from harness.guards.gate.bind.binding import Binder, is_named, stands_alone
+from harness.guards.gate.bind.binding import Binder, stands_alone
+from harness.guards.gate.bind.rivalry import echoed, fit, is_named
 from harness.guards.gate.bind.staleness import is_told_as_current
 from harness.guards.gate.budget import spend
 from harness.guards.gate.derive.arithmetic import Derivation
-from harness.guards.gate.derive.durations import wrong_nights
-from harness.guards.gate.derive.formulas import find_formula
-from harness.guards.gate.derive.ingredients import fits_other_rows
+from harness.guards.gate.derive.counting import Count, Fit, counts
 from harness.guards.gate.derive.operands import Operands
-from harness.guards.gate.derive.terms import Known, Term
-from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge import numerals
-from harness.guards.gate.judge.cells import at_cell, of_term, own_echo
-from harness.guards.gate.judge.counting import counts, is_restricted, noun_of
+from harness.guards.gate.derive.terms import Known
+from harness.guards.gate.find.evidence import MAX_RECENT, WHOLE, Evidence, needles, occurrences
+from harness.guards.gate.judge.cells import at_cell, at_text, of_term, own_echo
+from harness.guards.gate.judge.directions import wrong_change
 from harness.guards.gate.judge.given import GivenNumbers
-from harness.guards.gate.judge.readings import VAGUE_WORDS, Readings
+from harness.guards.gate.judge.parts import line_number, part_of_name
+from harness.guards.gate.judge.readings import Readings
 from harness.guards.gate.judge.rulings import NOT_ASSERTED, Ruling
-from harness.guards.gate.read.amounts import SMALL, Target, target_of
+from harness.guards.gate.read import numerals
+from harness.guards.gate.read.amounts import SMALL
 from harness.guards.gate.read.mentions import Mention
 from harness.guards.gate.read.prose import Mood, mood_of
-from harness.guards.gate.verdict import Status
+from harness.guards.gate.verdict import Location, Status
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.sheets import Cell
 from harness.guards.text.labels import with_synonyms
-from harness.guards.vocabulary import cues
-from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.words import stems, vocabulary
+from harness.guards.vocabulary import cues, quantities
+from harness.guards.vocabulary.words import stems
 from harness.policies.model import VerifyRules
 
-MAX_DERIVATIONS = 300
-"""For one answer. A number past them must stand in a result."""
-MAX_SEARCHES_IN_VAIN = 30
+MAX_SEARCHES_IN_VAIN = 60
 """For one answer, which by then is rejected many times over."""
-_STEPS_AN_OPERAND, _STEPS_A_FORMULA = 20, 10_000
-_CHANCE, _CHANCE_OF_SLIP = 0.1, 0.04
-"""How often a formula may explain a wrong value, and one that just misses the cell that its words name."""
-
-_HOLDS = regex(r"\b(?:holds?|has|contains?|there are) $")
-_CODES = vocabulary("status code")
-"""A wrong one need not be near the right one."""
-_TESTS = vocabulary("test case new more")
-_OUTCOMES = vocabulary(
-    "insertion deletion error fail failure warning pass skip issue alert vulnerability conflict restart"
-)
+_STEPS_AN_OPERAND = 5
+_NAMES_IT = 5
 
 
 @dataclass
@@ -55,13 +43,14 @@ class _Inquiry:
     """What has been found out about a number that no result plainly supports."""
 
     mention: Mention
-    target: Target
     found: Ruling | None
     """The failing ruling of `look_up`."""
     nearest: Cell | None
+    """The cell that the claim's label names."""
+    slip: Cell | None
+    """A cell that the claim nearly equals, and that the answer leaves out."""
     counted: Ruling | None = None
     given: Ruling | None = None
-    slip: Cell | None = None
 
     @property
     def rival(self) -> Cell | None:
@@ -76,134 +65,138 @@ class NumberJudge:
     def __init__(self, evidence: Evidence, binder: Binder, rules: VerifyRules) -> None:
         self._evidence, self._binder, self._rules = evidence, binder, rules
         self._readings, self._given = Readings(evidence, binder), GivenNumbers(evidence, rules)
-        self._derivations = self._searches_in_vain = 0
-        self._doubted: list[Known] = []
-        """Formulas that count only if they fit a second row too."""
+        self._in_vain: set[Mention] = set()
 
     def look_up(self, mention: Mention) -> Ruling | None:
         """A ruling that needs no arithmetic, if there is one. One that fails may still be overturned by `settle`."""
-        target = target_of(mention)
-        if numerals.is_no_claim(mention, target, self._evidence):
+        if numerals.is_no_claim(mention) and not self._readings.is_field(mention):
             return NOT_ASSERTED
-        if numerals.is_line_number(mention, target):
+        if mention.value.text.lower() in quantities.VAGUE_WORDS and not self._readings.speaks_of(mention):
+            return NOT_ASSERTED
+        if numerals.is_line_number(mention):
+            absent = Ruling(Status.UNSUPPORTED, "no tool result shows this line number", rule="no_source")
+            return line_number(mention, self._evidence) or self._given.rule(mention) or absent
+        found = self._readings.rule(mention)
+        if found and found.ok and found.receipt and self._evidence.writes and is_told_as_current(mention):
+            return self._given.edited_away(found.receipt, mention) or found
+        if found is None or (not found.ok and (numerals.is_year(mention) or numerals.is_label(mention))):
             return (
-                numerals.line_number(mention, target, self._evidence)
-                or self._given.rule(mention, target)
-                or Ruling(Status.UNSUPPORTED, "no tool result shows this line number", rule="no_source")
-            )
-        found = numerals.part_of_name(mention, target, self._evidence) or self._readings.rule(mention, target)
-        if found and found.ok and found.receipt and is_told_as_current(mention):
-            return self._given.edited_away(found.receipt, mention, target) or found
+                None if found and found.cell and found.cell.label else part_of_name(mention, self._evidence)
+            ) or found
         return found
 
     def settle(self, mention: Mention, found: Ruling | None, known: Sequence[Known]) -> Ruling:
         """Try a count, a given number and arithmetic, in that order."""
-        target = target_of(mention)
-        if found and numerals.is_line_number(mention, target):
+        target = mention.target
+        if found and (numerals.is_line_number(mention) or found.rule == "wrong_direction"):
             return found
-        nearest = self._readings.nearest(mention, target)
-        inquiry = _Inquiry(mention, target, found, nearest)
-        counted = inquiry.counted = None if _is_summarised(inquiry) else self._count(mention, target)
+        if numerals.is_convention(mention) and not self._misquotes(mention):
+            return NOT_ASSERTED
+        nearest = self._readings.nearest(mention)
+        inquiry = _Inquiry(mention, found, nearest, None if target.is_small else self._readings.slip(mention))
+        counted = inquiry.counted = self._count(inquiry)
         if counted and counted.ok and not (found and target.is_small and counted.receipt and nearest):
             return counted
-        strictly = found is not None or (target.is_small and nearest is not None)
-        given = inquiry.given = self._given.rule(mention, target, strictly=strictly)
-        if given and given.ok and self._may_be_given(inquiry):
+        given = inquiry.given = self._given.rule(mention, strictly=bool(found or (target.is_small and nearest)))
+        if given and given.ok and (overruled := self._overruled(inquiry)) is None:
             return given
-        inquiry.slip = self._readings.slip(mention, target)
         if derived := self._derive(inquiry, known):
             return derived
-        if counted and counted.ok and not (nearest and mention.label & nearest.label & _OUTCOMES):
+        if counted and counted.ok and not (nearest and mention.label & nearest.label & quantities.OUTCOMES):
             return counted
-        if _is_advice(inquiry) and not (inquiry.is_stale and cues.EXPECTED.search(mention.clause.words)):
+        if not (found or inquiry.slip) and numerals.is_in_own_code(mention):
             return NOT_ASSERTED
-        if derived := self._by_formula(inquiry, known):
-            return derived
+        is_outdated = inquiry.is_stale and cues.EXPECTED.search(mention.clause.words)
+        if _is_advice(inquiry) and not is_outdated and not (target.digits > 2 and self._misquotes(mention)):
+            return NOT_ASSERTED
+        if given and given.ok and overruled:
+            return overruled
         return found or (self._small(inquiry) if mention.is_word or target.is_small else self._unexplained(inquiry))
 
-    def _count(self, mention: Mention, target: Target) -> Ruling | None:
+    def _misquotes(self, mention: Mention) -> bool:
+        other = self._evidence.in_its_place(mention.before, mention.value, mention.after)
+        return bool(other) and mention.value.text.isdigit() and other not in mention.context.prose.text
+
+    def _count(self, inquiry: _Inquiry) -> Ruling | None:
+        mention, target, rival = inquiry.mention, inquiry.mention.target, inquiry.rival
         if target.amount.step != 1 or target.amount.value < 0 or target.dimensions - {"duration"}:
             return None
+        # A tool's own summary outranks any counting of ours.
+        if rival and rival.noun & mention.label and (rival.receipt.checks or not rival.receipt.observes):
+            return None
+        is_tallied = inquiry.nearest is not None and self._plainly_counts(mention, inquiry.nearest)
+        least = Fit.NAMED if is_tallied or inquiry.slip or inquiry.found else Fit.LOOSE
         decisive = guess = None
         for count in counts(mention, self._evidence):
-            if target.covers(count.number) and (count.receipt or self._evidence.receipts or target.is_small):
-                if self._rules.arithmetic == "recompute" or target.is_small:
-                    guess = Ruling(Status.DERIVED, f"counted: {count.what}", count.receipt, rule="counted")
-                    if not count.is_guess:
-                        return guess
-            elif count.refutes(mention):
-                decisive = decisive or count
+            if not target.covers(count.number):
+                decisive = decisive or (count if count.refutes(mention) else None)
+            elif target.is_small or (self._rules.arithmetic == "recompute" and self._evidence.receipts):
+                if count.fit >= least:
+                    return self._of_one_page(mention, count) or _of_count(Status.DERIVED, "counted", count)
+                guess = count
         # A claim far above the count is of something else.
         if decisive and not target.dimensions and target.amount.value < 3 * decisive.number + SMALL:
-            return Ruling(
-                Status.CONTRADICTED,
-                f"counting {decisive.what} gives {decisive.number}",
-                decisive.receipt,
-                rule="wrong_count",
-            )
-        return None if target.is_small or self._readings.nearest(mention, target) else guess
+            return _of_count(Status.CONTRADICTED, "wrong_count", decisive)
+        is_guessed = guess and not (target.is_small or inquiry.nearest or inquiry.slip)
+        return _of_count(Status.DERIVED, "counted", guess) if guess and is_guessed else None
 
-    def _may_be_given(self, inquiry: _Inquiry) -> bool:
+    def _of_one_page(self, mention: Mention, count: Count) -> Ruling | None:
+        """The claim is of all there are, and the last result of the call says that there are more."""
+        if count.receipt is None or quantities.OF_A_PAGE.search(mention.context.prose.plain.lower()):
+            return None
+        last = self._last_of_kind(count.receipt)
+        more = quantities.MORE_PAGES.search(last.text)
+        if more and quantities.OF_ALL.search(f"{mention.clause.words} {mention.context.question.lower()}"):
+            reason = "this counts one page, and the result says that there are more; fetch the rest"
+            return at_text(Status.UNSUPPORTED, "one_page", reason, last, *more.span())
+        return None
+
+    def _overruled(self, inquiry: _Inquiry) -> Ruling | None:
         """The user's guess does not stand against a result that shows the very thing."""
-        mention, nearest = inquiry.mention, inquiry.nearest
+        mention, target = inquiry.mention, inquiry.mention.target
         if inquiry.is_stale and cues.PRESENT.search(mention.before):
-            return False
-        is_overridden = inquiry.found is not None or (
-            nearest is not None
-            and nearest.label <= mention.label
-            and nearest.receipt.turn == self._evidence.record.turn
-            and not (self._binder.is_told(nearest) or self._evidence.writes)
-        )
-        return not is_overridden or self._given.is_attributed(mention, inquiry.target)
-
-    @property
-    def _may_search(self) -> bool:
-        is_spent = self._derivations > MAX_DERIVATIONS or self._searches_in_vain >= MAX_SEARCHES_IN_VAIN
-        return self._rules.arithmetic == "recompute" and not is_spent
+            return inquiry.found
+        if mention.mood != Mood.ASSERTED or quantities.OTHERS_WORDS.search(mention.clause.words):
+            return None
+        if inquiry.found:
+            return None if target.is_bound or self._given.is_attributed(mention) else inquiry.found
+        cell = self._readings.across_bound(mention) if target.is_bound else inquiry.nearest
+        if cell is None or cell.receipt.turn != self._evidence.record.turn or self._binder.is_told(cell):
+            return None
+        if not target.is_bound and (not cell.label <= mention.label or self._given.is_ruled(mention)):
+            return None
+        if sum(other.label == cell.label for other in self._readings.cells) > 1:
+            return None
+        if self._evidence.writes or any(later.changes for later in self._evidence.receipts[cell.receipt.index + 1 :]):
+            return None
+        return at_cell(Status.CONTRADICTED, "result_beats_guess", f"the result shows {cell.text}", cell)
 
     def _derive(self, inquiry: _Inquiry, known: Sequence[Known]) -> Ruling | None:
-        target = inquiry.target
-        self._derivations += 1
-        if not self._may_search:
+        mention, target = inquiry.mention, inquiry.mention.target
+        if self._rules.arithmetic != "recompute" or len(self._in_vain) >= MAX_SEARCHES_IN_VAIN:
             return None
-        if not target.amount.value or (inquiry.is_stale and not target.is_small):
+        if not target.amount.value or numerals.is_label(mention) or (inquiry.is_stale and not target.is_small):
+            return None
+        if target.is_small and not (inquiry.found or inquiry.nearest or inquiry.counted or self._is_worked(mention)):
             return None
         if inquiry.given and (call := inquiry.given.receipt):
             # The agent's own input does not follow from what a tool made of it.
             known = [k for k in known if not (k.cell and k.cell.receipt is call and stands_alone(k.cell))]
-        operands = Operands(inquiry.mention, target, known, self._given.terms, self._evidence)
+        operands = Operands(mention, known, self._given.terms, self._evidence)
         spend(_STEPS_AN_OPERAND * len(known))
-        derivation = Derivation(operands, inquiry.slip, is_misread=self._is_misread(inquiry))
-        return _recomputed(derivation.find(narrow_only=target.is_small or self._has_other_origin(inquiry)))
+        is_narrow = target.is_small or numerals.is_year(mention) or self._has_other_origin(inquiry)
+        term = Derivation(operands, inquiry.slip, is_misread=self._is_misread(inquiry)).find(narrow_only=is_narrow)
+        if term is None and not target.is_small:
+            self._in_vain.add(mention)
+        return (wrong_change(mention, term) or of_term(term)) if term else None
 
-    def _by_formula(self, inquiry: _Inquiry, known: Sequence[Known]) -> Ruling | None:
-        target = inquiry.target
-        if target.is_small or target.is_bound or inquiry.is_stale or self._has_other_origin(inquiry):
-            return None
-        if numerals.is_label(inquiry.mention) or (inquiry.given and target.digits < 3):
-            return None
-        if not self._may_search or not target.amount.value:
-            return None
-        operands = Operands(inquiry.mention, target, known, self._given.terms, self._evidence)
-        slip, is_misread = inquiry.slip, inquiry.slip is not None and self._is_misread(inquiry)
-        spend(_STEPS_A_FORMULA + _STEPS_AN_OPERAND * len(known))
-        term = find_formula(operands, _CHANCE_OF_SLIP if is_misread or inquiry.given else _CHANCE)
-        self._searches_in_vain += term is None
-        if (
-            term
-            and slip
-            and not (operands.says_it_is_summed or fits_other_rows(term, operands, [*known, *self._doubted]))
-        ):
-            # Any slip is the value that was meant plus something, and the field that the words name plays a part.
-            fields = {leaf.cell.name for leaf in term.leaves if leaf.cell}
-            if term.adds_to(slip) or (is_misread and (operands.wants_percent or slip.name not in fields)):
-                self._doubted.append(Known(inquiry.mention, exact=term))
-                return None
-        return _recomputed(term)
+    @staticmethod
+    def _is_worked(mention: Mention) -> bool:
+        return not mention.label.isdisjoint(cues.TOTAL | cues.DIFFERENCE)
 
     def _is_misread(self, inquiry: _Inquiry) -> bool:
         """The claim's own words point at a cell that holds another value."""
-        mention, target, nearest, slip = inquiry.mention, inquiry.target, inquiry.nearest, inquiry.slip
+        mention, target, nearest, slip = inquiry.mention, inquiry.mention.target, inquiry.nearest, inquiry.slip
         if inquiry.rival and not inquiry.rival.label.isdisjoint(mention.label):
             return True
         if "percent" in target.dimensions and mention.after.startswith(" of ") and not (slip and slip.hint):
@@ -217,118 +210,119 @@ class NumberJudge:
 
     def _has_other_origin(self, inquiry: _Inquiry) -> bool:
         """The number stands under another label or in the agent's own call, which explains it better than a search."""
-        target = inquiry.target
-        is_precise = not target.rough or (target.digits > 2 and target.dimensions != {"money"})
-        if inquiry.found and (is_precise or any(map(target.is_exact, self._readings.cells))):
+        target, call = inquiry.mention.target, inquiry.given.receipt if inquiry.given else None
+        if inquiry.found and (not target.rough or (target.digits > 2 and target.dimensions != {"money"})):
             return True
-        call = inquiry.given.receipt if inquiry.given else None
         if call is None:
             return False
         return bool(call.edited and target.digits < 3) or any(map(stands_alone, self._evidence.sheet(call).numbers))
 
     def _small(self, inquiry: _Inquiry) -> Ruling:
         """Small numbers also describe code and plans, so one fails only against something that it plainly counts."""
-        mention, target, nearest = inquiry.mention, inquiry.target, inquiry.nearest
-        if nearest and self._plainly_counts(mention, target, nearest):
+        mention, nearest, receipts = inquiry.mention, inquiry.nearest, self._evidence.receipts
+        if nearest and self._plainly_counts(mention, nearest):
             return at_cell(Status.CONTRADICTED, "different_value", f"the result shows {nearest.text}", nearest)
-        if mention.value.text.lower() in VAGUE_WORDS or mention.mood != Mood.ASSERTED:
+        if mention.value.text.lower() in quantities.VAGUE_WORDS or mention.mood != Mood.ASSERTED:
             return NOT_ASSERTED
-        noun = noun_of(mention)
-        for cell in self._readings.cells:
-            if cell.own and not cell.receipt.edited and target.fits(cell) and noun & cell.label:
+        noun = numerals.noun_of(mention)
+        for cell in (cell for sheet in self._evidence.sheets_holding(mention.value) for cell in sheet.numbers):
+            if cell.own and not cell.receipt.edited and mention.target.fits(cell) and noun & cell.label:
                 return own_echo(cell.receipt, cell)
         if inquiry.counted:
             return inquiry.counted
-        if nights := wrong_nights(mention):
-            return Ruling(Status.CONTRADICTED, f"between those dates there are {nights} nights", rule="wrong_count")
-        if self._has_nothing_to_count(mention):
-            return Ruling(Status.UNSUPPORTED, self._absent, rule="no_source")
+        if not receipts and cues.OBSERVED.search(mention.clause.words):
+            return self._absent(mention)
         return Ruling(Status.UNCHECKED, "a small number that nothing on record bears on", rule="small_number")
 
-    def _has_nothing_to_count(self, mention: Mention) -> bool:
-        """The number is told as a finding, and there is no result, or only a single word."""
-        receipts = self._evidence.receipts
-        if not receipts:
-            return bool(cues.OBSERVED.search(mention.clause.words))
-        if len(receipts) > 1 or mention.is_word or not _HOLDS.search(mention.before):
-            return False
-        sheet = self._evidence.sheet(receipts[0])
-        return len(sheet.rows) == 1 and not (sheet.numbers or sheet.lists) and len(sheet.names) == 1
-
-    def _plainly_counts(self, mention: Mention, target: Target, cell: Cell) -> bool:
-        noun = noun_of(mention)
+    def _plainly_counts(self, mention: Mention, cell: Cell) -> bool:
+        noun = numerals.noun_of(mention)
         if cell.name.endswith(("exit code", "exit_code")) and stems("exit") <= mention.label:
             return True
         is_count = cell.number % 1 == 0 and "per" not in cell.name and not cell.hint
         if not is_count or noun.isdisjoint(cell.label) or self._binder.is_told(cell):
             return False
-        if is_restricted(mention) and cell.number > target.amount.value:
+        if numerals.is_restricted(mention) and cell.number > mention.target.amount.value:
             return False
-        is_outcome = bool(noun & cell.label & _OUTCOMES)
-        if mention.value.text.lower() in VAGUE_WORDS:
+        is_outcome = bool(noun & cell.label & quantities.OUTCOMES)
+        if mention.value.text.lower() in quantities.VAGUE_WORDS:
             return is_outcome and cell.receipt is self._last_of_kind(cell.receipt)
-        return is_outcome or noun <= with_synonyms(cell.label) | _TESTS
+        return is_outcome or noun <= with_synonyms(cell.label) | stems("test case new more")
 
     def _last_of_kind(self, receipt: Receipt) -> Receipt:
         newest_first = reversed(self._evidence.receipts)
         return next(r for r in newest_first if r is receipt or r.checks & receipt.checks or r.verbs == receipt.verbs)
 
     def _unexplained(self, inquiry: _Inquiry) -> Ruling:
-        mention, target, nearest = inquiry.mention, inquiry.target, inquiry.nearest
-        if (target.is_bound and self._is_fair_bound(inquiry)) or self._is_horizon(inquiry):
+        mention, target, nearest = inquiry.mention, inquiry.mention.target, inquiry.nearest
+        if self._is_fair_bound(inquiry):
             return Ruling(Status.UNCHECKED, "a bound, not a reading", rule="fair_bound")
         if inquiry.given:
             return inquiry.given
-        is_meant = nearest and (
-            target.is_near(nearest.number) or mention.label & nearest.noun or nearest.label & _CODES
-        )
-        if nearest and is_meant and not self._binder.is_told(nearest):
-            return at_cell(Status.CONTRADICTED, "different_value", f"the result shows {nearest.text}", nearest)
+        if nearest and not self._binder.is_told(nearest):
+            is_same_thing = mention.label & nearest.noun or nearest.label & quantities.CODES
+            if is_same_thing or target.is_near(nearest.number):
+                return at_cell(Status.CONTRADICTED, "different_value", f"the result shows {nearest.text}", nearest)
+        absent = self._absent(mention)
         if closest := inquiry.slip or nearest:
-            return at_cell(Status.UNSUPPORTED, "no_source", f"{self._absent}; the nearest is {closest.text}", closest)
-        return inquiry.counted or Ruling(Status.UNSUPPORTED, self._absent, rule="no_source")
-
-    def _is_horizon(self, inquiry: _Inquiry) -> bool:
-        """In "nothing expires in the next 7 days", the span is the answer's own way to sort the dates."""
-        is_span = "duration" in inquiry.target.dimensions and inquiry.mention.before.endswith((" next ", " coming "))
-        return is_span and any(sheet.times for sheet in self._evidence.records)
+            return at_cell(absent.status, absent.rule, f"{absent.reason}; the nearest is {closest.text}", closest)
+        return inquiry.counted or absent
 
     def _is_fair_bound(self, inquiry: _Inquiry) -> bool:
         """The result lies on the right side of the bound, or the bound only says which records are meant."""
-        target = inquiry.target
-        if inquiry.nearest:
+        mention, target = inquiry.mention, inquiry.mention.target
+        if "duration" in target.dimensions and mention.before.endswith((" next ", " coming ")):
+            return any(sheet.times for sheet in self._evidence.records)
+        if target.is_bound and inquiry.nearest:
             return (inquiry.nearest.number > target.amount.value) == target.at_least
-        is_condition = target.dimensions and cues.RESTRICTED.search(inquiry.mention.clause.words)
+        is_condition = target.is_bound and target.dimensions and not self._readings.across_bound(mention)
         return bool(is_condition and self._evidence.receipts)
 
-    @property
-    def _absent(self) -> str:
+    def _absent(self, mention: Mention) -> Ruling:
+        """Why nothing supports the number: a limit cut the search short, it stands for something else, or nowhere."""
+        evidence, rule = self._evidence, "no_source"
+        reason = "no tool result shows this number"
+        holders = (r for needle in needles(mention.value)[:1] for r in evidence.holding(needle) if not r.is_note)
+        if shown := next((r for r in holders if any(occurrences(r.text, mention.value.text, 1))), None):
+            reason = f"these digits occur in the result of {shown.summary}, but not as this quantity"
         if self._rules.arithmetic == "reject":
-            return "no tool result shows this number; a computed value needs its own tool call"
-        return "no tool result shows this number, and it does not follow from those that are shown"
+            return Ruling(Status.UNSUPPORTED, f"{reason}; a computed value needs its own tool call", rule=rule)
+        if len(self._in_vain) >= MAX_SEARCHES_IN_VAIN and mention not in self._in_vain:
+            rule, limit = "search_limit", f"after {MAX_SEARCHES_IN_VAIN} such numbers no more are recomputed"
+        elif len(evidence.this_turn) > len(evidence.recent):
+            rule, limit = (
+                "search_limit",
+                f"only the newest {min(MAX_RECENT, len(evidence.recent)):,} results are summed",
+            )
+        elif any(sheet.is_partial and sheet.receipt.turn == evidence.record.turn for sheet in evidence.records):
+            limit = f"a result over {WHOLE:,} characters of text, or ten times that of JSON, is not counted or summed"
+        else:
+            limit = "it does not follow from those that are shown"
+        return Ruling(Status.UNSUPPORTED, f"{reason}, and {limit}", rule=rule)
 
 
-def _recomputed(term: Term | None) -> Ruling | None:
-    return of_term(term) if term else None
-
-
-def _is_summarised(inquiry: _Inquiry) -> bool:
-    """A tool's own summary outranks any counting of ours."""
-    rival = inquiry.rival
-    return bool(rival and rival.noun & inquiry.mention.label and (rival.receipt.checks or not rival.receipt.observes))
+def _of_count(status: Status, rule: str, count: Count) -> Ruling:
+    reason = f"counting {count.what} gives {count.number}"
+    ruling = Ruling(status, reason, count.receipt, rule=rule, formula=f"the count of {count.what}")
+    if count.receipt is None:
+        return ruling
+    whole = Location(count.receipt, 0, len(count.receipt.text))
+    written = Location(count.receipt, 0, len(count.receipt.args_text), "args_text")
+    return replace(ruling, evidence=(written if count.receipt.edited else whole,))
 
 
 def _is_advice(inquiry: _Inquiry) -> bool:
     """Advice deals in round numbers; a precise one that nearly matches a result is a misquoted result."""
-    mention, target = inquiry.mention, inquiry.target
+    mention, target, slip = inquiry.mention, inquiry.mention.target, inquiry.slip
     if mention.mood < Mood.ADVISED or numerals.is_reference(mention):
         return False
     names_field = inquiry.rival and frozenset() < inquiry.rival.label <= mention.label
     if names_field and mention.clause.line.form == "item" and mood_of(mention.clause.words) == Mood.ASSERTED:
         # Only its heading made it advice, as "Team plan" does.
         return False
+    is_round = target.amount.value % 5 == 0 or target.digits < 2 or mention.value.text in quantities.HTTP_ERRORS
     if "money" in target.dimensions:
-        is_round = target.amount.value % 5 == 0
-        return is_round and not (inquiry.found or inquiry.slip or cues.PRICED.search(mention.clause.words))
+        return is_round and not (inquiry.found or slip or cues.PRICED.search(mention.clause.words))
     is_new_setting = mention.before.rstrip().endswith(" to")
-    return not (inquiry.slip and target.digits > 3 and mention.mood == Mood.ADVISED and not is_new_setting)
+    is_quoted = slip and (echoed(mention.label, slip.label) or fit(mention, slip) > _NAMES_IT or target.digits > 3)
+    is_copied = not is_round or mention.value.text.endswith(".0")
+    return not (is_quoted and is_copied and mention.mood == Mood.ADVISED and not is_new_setting)

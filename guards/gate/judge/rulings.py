@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from harness.guards.gate.bind.binding import Binding
-from harness.guards.gate.derive.arithmetic import Term
+from harness.guards.gate.derive.terms import Term
 from harness.guards.gate.find.texts import Original, Source
 from harness.guards.gate.verdict import PASSING, Claim, Kind, Location, Status
 from harness.guards.receipts.receipt import Receipt
@@ -42,33 +41,6 @@ class Ruling:
 
 NOT_ASSERTED = Ruling(Status.UNCHECKED, "not an assertion", rule="not_asserted")
 FROM_PROMPT = Ruling(Status.GIVEN, "from the user or the system prompt", rule="from_prompt")
-
-
-def shown_by(receipt: Receipt, excerpt: str = "", cell: Cell | None = None) -> Ruling:
-    return Ruling(Status.VERIFIED, f"shown by {receipt.summary}", receipt, excerpt, cell)
-
-
-def own_argument(receipt: Receipt) -> Ruling:
-    return Ruling(Status.GIVEN, f"your own argument to {receipt.call.name}", receipt)
-
-
-def at_cell(status: Status, reason: str, cell: Cell) -> Ruling:
-    return Ruling(status, reason, cell.receipt, cell.excerpt, cell)
-
-
-def of_binding(binding: Binding) -> Ruling:
-    cell, rival = binding.cell, binding.rival
-    if rival is None:
-        return shown_by(cell.receipt, cell.excerpt, cell)
-    if binding.superseded:
-        return at_cell(Status.STALE, f"a later result shows {rival.text} instead; report the latest value", rival)
-    reason = f"for what this sentence speaks of, the result shows {rival.text}; {cell.text} belongs to: {cell.excerpt}"
-    return at_cell(Status.CONTRADICTED, reason, rival)
-
-
-def self_made(receipt: Receipt, excerpt: str = "") -> Ruling:
-    reason = f"its only source is text that you wrote yourself ({receipt.summary}); get it from a real source"
-    return Ruling(Status.SELF_MADE, reason, receipt, excerpt)
 
 
 def at_place(status: Status, rule: str, reason: str, at: Location, *, proof: bool = False) -> Ruling:

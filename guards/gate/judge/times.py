@@ -6,39 +6,28 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from harness.guards.gate.bind.binding import Binder, fit
+from harness.guards.gate.bind.binding import Binder
+from harness.guards.gate.bind.rivalry import fit
 from harness.guards.gate.budget import spend
-from harness.guards.gate.derive.arithmetic import Known
+from harness.guards.gate.derive.offsets import shifted
+from harness.guards.gate.derive.terms import Known
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge.cells import at_cell, of_binding, own_echo
-from harness.guards.gate.judge.offsets import shifted
-from harness.guards.gate.judge.rulings import (
-    FROM_PROMPT,
-    NOT_ASSERTED,
-    Ruling,
-    own_argument,
-    shown_by,
-)
+from harness.guards.gate.judge.cells import at_cell, at_text, in_arguments, of_binding, of_term, own_echo
+from harness.guards.gate.judge.numbers import NumberJudge
+from harness.guards.gate.judge.rulings import FROM_PROMPT, NOT_ASSERTED, Ruling
 from harness.guards.gate.read.mentions import SENTENCE, Mention
 from harness.guards.gate.read.prose import Mood
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts.hours import clock_of
 from harness.guards.receipts.sheets import Cell
 from harness.guards.text.moments import Moment, shows, shows_in, zones_named
+from harness.guards.text.values import Amount
 from harness.guards.vocabulary import cues
-from harness.guards.vocabulary.languages import WEEKDAYS
-from harness.guards.vocabulary.patterns import regex
-from harness.guards.vocabulary.units import Zone
+from harness.guards.vocabulary import quantities as q
+from harness.guards.vocabulary.languages import ENGLISH, WEEKDAYS
+from harness.guards.vocabulary.units import UNITS, Zone
 from harness.policies.model import VerifyRules
 
-_WEEKDAY_BEFORE = regex(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
-_WEEKDAY_AFTER = regex(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
-_BOUND = regex(r"\b(?:after|before|by|until|since|between|than)\s+$")
-_CRON = regex(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
-_UP_TO = regex(r" *(?:[-–]|to|until|and) *")
-_OFFER = regex(r"\byou can\b")
-_YEAR = regex(r"\b(20[2-4]\d)\b")
-_END_OF_ZONE = regex(r"[\d,;|]")
 _WEEKDAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _COMPACT_DATE_DIGITS = 8
 _MAX_SLIP_DAYS = 10
@@ -58,16 +47,12 @@ _RECENT_QUESTIONS, _RECENT_RESULTS = 3, 5
 
 
 class TimeJudge:
-    def __init__(self, evidence: Evidence, binder: Binder, rules: VerifyRules) -> None:
-        self._evidence, self._binder, self._rules = evidence, binder, rules
+    def __init__(self, evidence: Evidence, binder: Binder, rules: VerifyRules, numbers: NumberJudge) -> None:
+        self._evidence, self._binder, self._rules, self._numbers = evidence, binder, rules, numbers
 
     def look_up(self, mention: Mention) -> Ruling | None:
         if mention.mood == Mood.UNMEANT:
             return NOT_ASSERTED
-        spend(_STEPS_A_TIME * len(self._cells))
-        cells = [cell for cell in self._cells if not cell.own]
-        if self._is_now(mention):
-            cells = [cell for cell in cells if cell.receipt.turn == self._evidence.record.turn]
         claims = self._readings(mention)
         zones: list[Zone] = []
 
@@ -76,13 +61,24 @@ class TimeJudge:
                 cell.value is not None and _is_alike(claims[0], cell) and self._shown(cell.value.moments, claims, zones)
             )
 
-        if not any(map(agrees, cells)):
+        def matches(cells: list[Cell]) -> list[Cell]:
+            spend(_STEPS_A_TIME * len(cells))
+            return [cell for cell in cells if not cell.own and agrees(cell) and cell.receipt.turn >= since]
+
+        since = self._evidence.record.turn if self._is_now(mention) else 0
+        copies = matches([cell for sheet in self._evidence.sheets_holding(mention.value) for cell in sheet.times])
+        if not (cells := copies or matches(self._cells)):
             zones = self._zones(mention, claims[0])
+            cells = matches(self._cells) if zones else []
 
         def differs(cell: Cell) -> bool:
             return _is_alike(claims[0], cell) and not agrees(cell)
 
-        binding = self._binder.bind(mention, filter(agrees, cells), differs, lambda sheet: sheet.times)
+        binding = self._binder.bind(mention, cells, differs, lambda sheet: sheet.times)
+        if binding and binding.rival and copies:
+            binding = self._binder.bind(
+                mention, dict.fromkeys(copies + matches(self._cells)), differs, lambda s: s.times
+            )
         if binding is None:
             return None
         if binding.rival is None and (wrong := _wrong_weekday(mention, binding.cell)):
@@ -102,7 +98,7 @@ class TimeJudge:
         def shown_in(text: str) -> bool:
             sources = [moment for value, _ in evidence.values_in(text) for moment in value.moments]
             sources += [
-                Moment(minutes=int(hour) * 60 + int(minute)) for minute, hour in _CRON.findall(text[:_MAX_SCANNED])
+                Moment(minutes=int(hour) * 60 + int(minute)) for minute, hour in q.CRON.findall(text[:_MAX_SCANNED])
             ]
             return self._shown(sources, claims, [zone for zone in zones if any(source.zone for source in sources)])
 
@@ -111,7 +107,7 @@ class TimeJudge:
         may_be_given = found is None or _is_attributed(mention)
         if may_be_given and any(map(shown_in, (*evidence.user_texts, *evidence.record.prompts))):
             return FROM_PROMPT
-        traced = self._from_calls(claims[0], shown_in, is_found=bool(found))
+        traced = self._from_calls(mention, shown_in, is_found=bool(found))
         if traced and traced.ok:
             return traced
         if derived := self._recomputed(mention, claims, known, narrow=bool(found)):
@@ -160,29 +156,38 @@ class TimeJudge:
         cells = (cell for sheet in self._evidence.records for cell in sheet.numbers if not cell.own)
         return {cell: clock for cell in cells if (clock := clock_of(cell))}
 
-    def _from_calls(self, claim: Moment, shown_in: Callable[[str], bool], *, is_found: bool) -> Ruling | None:
-        """The agent's own argument, a date in a name, a schedule, or else the agent's own words come back."""
-        evidence, made = self._evidence, None
+    def _from_calls(self, mention: Mention, shown_in: Callable[[str], bool], *, is_found: bool) -> Ruling | None:
+        """The agent's own argument, a date in a name or in prose, a schedule, or else the agent's own words."""
+        evidence, claim, made = self._evidence, mention.value.moments[0], None
         for receipt in reversed(evidence.receipts):
             if (not is_found or receipt.observes) and shown_in(receipt.args_text):
-                is_echo = receipt.is_note or (receipt.command and not receipt.work and evidence.authored(receipt))
-                if not is_echo:
-                    return own_argument(receipt)
-                made = own_echo(receipt)
-            elif not is_found:
-                if name := _in_a_name(claim, evidence.independent(receipt)):
-                    return shown_by(receipt, name)
-                head = receipt.text[:_MAX_SCANNED]
-                if _CRON.search(head) and shown_in(head):
-                    return Ruling(
-                        Status.FOUND, f"the schedule shown by {receipt.summary}", receipt, rule="value_occurs"
-                    )
+                if receipt.is_note or (receipt.command and not receipt.work and evidence.authored(receipt)):
+                    made = own_echo(receipt)
+                    continue
+                value = next(
+                    (v for v, _ in evidence.values_in(receipt.args_text) if v.moments and shown_in(v.text)), None
+                )
+                span = (value.start, value.end) if value else (0, len(receipt.args_text))
+                return in_arguments(
+                    Status.GIVEN, "own_argument", f"your own argument to {receipt.call.name}", receipt, span
+                )
+            if is_found:
+                continue
+            for spelling in [] if self._is_far_year(claim.year) else _spellings(claim, receipt.text):
+                if (at := receipt.text.find(spelling)) >= 0 and spelling in evidence.independent(receipt):
+                    reason = f"occurs in the result of {receipt.summary}"
+                    return at_text(Status.FOUND, "value_occurs", reason, receipt, at, at + len(spelling))
+            if (cron := q.CRON.search(receipt.text, 0, _MAX_SCANNED)) and shown_in(receipt.text[:_MAX_SCANNED]):
+                return at_text(
+                    Status.FOUND, "value_occurs", f"the schedule in {receipt.summary}", receipt, *cron.span()
+                )
         return made
 
     def _not_found(self, mention: Mention, claim: Moment) -> Ruling:
         reason = "no tool result shows this date or time"
         alike = [cell for cell in self._cells[:_MAX_NEAREST] if _is_alike(claim, cell) and not cell.own]
-        if nearest := max(alike, key=lambda cell: fit(mention, cell), default=None):
+        nearest = max(alike, key=lambda cell: fit(mention, cell), default=None)
+        if nearest and (len(alike) == 1 or fit(mention, nearest)):
             return at_cell(Status.UNSUPPORTED, "no_source", f"{reason}; the nearest is {nearest.text}", nearest)
         return Ruling(Status.UNSUPPORTED, reason, rule="no_source")
 
@@ -193,11 +198,11 @@ class TimeJudge:
         """Advice may name any time, but "you can" says that this one is on offer."""
         if mention.mood < Mood.ADVISED or self._is_slip(mention, claim):
             return False
-        return not (_OFFER.search(mention.clause.words) and "?" not in mention.after and self._cells)
+        return not (q.OFFER.search(mention.clause.words) and "?" not in mention.after and self._cells)
 
     def _is_slip(self, mention: Mention, claim: Moment) -> bool:
         """Whether the record that the sentence names has a date close by, which the answer leaves out."""
-        if not claim.day or _BOUND.search(mention.before.replace(" by ", " ")):
+        if not claim.day or q.TIME_BOUND.search(mention.before.replace(" by ", " ")):
             return False
         names = mention.ring(SENTENCE)
         named = (cell for cell in self._cells[:_MAX_SLIPS] if cell.row.parent and len(names & cell.row.tokens) > 1)
@@ -241,11 +246,11 @@ class TimeJudge:
             *record.user_texts,
             *(f"{r.args_text[:_MAX_ARGUMENTS]} {r.text[:_MAX_SCANNED]}" for r in record.receipts),
         ]
-        return {year for text in texts for year in _YEAR.findall(text)}
+        return {year for text in texts for year in q.RECENT_YEAR.findall(text)}
 
     def _following(self, mention: Mention) -> str:
         end = mention.value.end
-        return _END_OF_ZONE.split(mention.context.prose.plain[end : min(mention.clause.end, end + _ZONE_REACH)])[0]
+        return q.END_OF_ZONE.split(mention.context.prose.plain[end : min(mention.clause.end, end + _ZONE_REACH)])[0]
 
     def _zones(self, mention: Mention, claim: Moment) -> list[Zone]:
         """The zones that the claim may have been converted into."""
@@ -272,35 +277,40 @@ class TimeJudge:
     ) -> Ruling | None:
         if self._rules.arithmetic != "recompute":
             return None
-        if derived := shifted(mention, claims, known, self._evidence, narrow=narrow, weekday=_weekday_of(mention)):
-            return derived
-        return None if claims[0].minutes is None else self._as_duration(mention)
+        term = shifted(mention, claims, known, self._evidence, narrow=narrow, weekday=_weekday_of(mention))
+        return of_term(term) if term else self._as_duration(mention, known)
 
-    def _as_duration(self, mention: Mention) -> Ruling | None:
-        """The clock time "12:34" may be 754 seconds."""
+    def _as_duration(self, mention: Mention, known: Sequence[Known]) -> Ruling | None:
+        """What looks like the clock time 12:34 may be 754 seconds, or as many minutes."""
         parts = mention.value.text.split(":")
-        if not all(part.isdigit() for part in parts):
+        if len(parts) < 2 or not all(part.isdigit() for part in parts):
             return None
         total = sum(int(part) * 60**place for place, part in enumerate(reversed(parts)))
-        for sheet in self._evidence.records:
-            for cell in sheet.numbers:
-                may_be_duration = cell.hint or not mention.label.isdisjoint(cell.label)
-                if may_be_duration and not cell.own and round(cell.number) == total:
-                    return at_cell(Status.FOUND, "value_occurs", f"a duration shown by {cell.receipt.summary}", cell)
+        is_asked = q.ASKS_FOR_A_SPAN.search(f"{mention.clause.words} {mention.context.question}")
+        for unit in (UNITS["s"], UNITS["min"])[: 4 - len(parts)]:
+            value = replace(mention.value, shape="number", amounts=(Amount(total, 1, unit),), moments=())
+            span = Mention(value, mention.clause, mention.context, mention.label, mention.phrase)
+            ruling = self._numbers.look_up(span) or (self._numbers.settle(span, None, known) if is_asked else None)
+            if ruling and ruling.status in (Status.VERIFIED, Status.FOUND, Status.DERIVED):
+                cell = ruling.cell
+                if is_asked or (
+                    cell and (cell.hint or not mention.label.isdisjoint(cell.label) or "time" in cell.key.lower())
+                ):
+                    return ruling
         return None
 
 
 def _is_attributed(mention: Mention) -> bool:
     """Whether the time is told as someone's words or as a limit, and not as an observation."""
     return mention.mood != Mood.ASSERTED or bool(
-        cues.ATTRIBUTED.search(mention.clause.words) or _BOUND.search(mention.before)
+        cues.ATTRIBUTED.search(mention.clause.words) or q.TIME_BOUND.search(mention.before)
     )
 
 
 def _range_starts(mention: Mention, known: Sequence[Known]) -> list[Moment]:
     """In "6 PM to 7 PM", the readings of the first time, once it has passed."""
     plain, values = mention.context.prose.plain, (other.mention.value for other in known)
-    starts = (value for value in values if _UP_TO.fullmatch(plain, value.end, mention.value.start))
+    starts = (value for value in values if q.UP_TO.fullmatch(plain, value.end, mention.value.start))
     return [moment for value in starts for moment in value.moments]
 
 
@@ -320,20 +330,19 @@ def _is_alike(claim: Moment, cell: Cell) -> bool:
     return cell.value.is_clock == (claim.minutes is not None)
 
 
-def _in_a_name(claim: Moment, text: str) -> str:
-    """A date inside a file name or an identifier."""
+def _spellings(claim: Moment, text: str) -> list[str]:
+    """A date as it stands inside a name, and its day alone as in "Saturday the 18th"."""
     if not claim.month:
-        return ""
-    for gap in ("-", "", "_", "/"):
-        spelled = gap.join([str(claim.year or ""), f"{claim.month:02}", *([f"{claim.day:02}"] if claim.day else [])])
-        if (claim.year or gap == "-") and spelled in text:
-            return spelled
-    return ""
+        return []
+    parts = [str(claim.year or ""), f"{claim.month:02}", *([f"{claim.day:02}"] if claim.day else [])]
+    is_in_month = f"-{claim.month:02}-" in text or ENGLISH.months.split()[claim.month - 1][:3].title() in text
+    ordinals = [f" {claim.day}{ending}" for ending in ("st", "nd", "rd", "th") if claim.day and is_in_month]
+    return [gap.join(parts) for gap in ("-", "", "_", "/", ".") if claim.year or gap == "-"] + ordinals
 
 
 def _weekday_of(mention: Mention) -> int | None:
     """The weekday that the answer gives beside a date."""
-    named = _WEEKDAY_BEFORE.search(mention.before) or _WEEKDAY_AFTER.match(mention.after)
+    named = q.WEEKDAY_BEFORE.search(mention.before) or q.WEEKDAY_AFTER.match(mention.after)
     return WEEKDAYS[named[1]] if named and mention.value.moments[0].day else None
 
 
@@ -346,10 +355,5 @@ def _wrong_weekday(mention: Mention, cell: Cell) -> Ruling | None:
     stamp = replace(claim, year=year).stamp
     if not year or not stamp or stamp.weekday() == weekday:
         return None
-    return at_cell(
-        Status.CONTRADICTED,
-        "wrong_weekday",
-        f"the weekday is wrong: that date is a {_WEEKDAY_NAMES[stamp.weekday()]}",
-        cell,
-        proof=True,
-    )
+    reason = f"the weekday is wrong: that date is a {_WEEKDAY_NAMES[stamp.weekday()]}"
+    return at_cell(Status.CONTRADICTED, "wrong_weekday", reason, cell, proof=True)

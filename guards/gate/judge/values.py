@@ -7,55 +7,73 @@ from dataclasses import replace
 
 from harness.guards.gate.bind.binding import Binder
 from harness.guards.gate.bind.coverage import is_identifier
-from harness.guards.gate.bind.parallels import misplaced
-from harness.guards.gate.derive.arithmetic import Known
-from harness.guards.gate.derive.terms import is_number
-from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge.cells import of_binding
+from harness.guards.gate.derive.terms import Known
+from harness.guards.gate.find.evidence import Evidence, locations
 from harness.guards.gate.judge.identifiers import IdentifierJudge
 from harness.guards.gate.judge.numbers import NumberJudge
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.judge.times import TimeJudge
 from harness.guards.gate.read.mentions import Context, Mention, read_mentions
+from harness.guards.gate.read.numerals import is_estimate, is_year
 from harness.guards.gate.read.opinions import is_own_judgement
-from harness.guards.gate.read.prose import read_prose
+from harness.guards.gate.read.prose import Mood, read_prose
+from harness.guards.gate.read.working import Working, read_working
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts.decoding import is_unreadable
-from harness.guards.vocabulary import cues
+from harness.guards.vocabulary import cues, quantities
 from harness.policies.model import VerifyRules
 
 _ROUNDS = 3
 _MIN_REPEATED = 3
 _MAX_EARLIER_ANSWER = 10_000
 _MAX_OPENER = 16
+_A_NAME = 40
+
+
+def judges_for(
+    mentions: list[Mention], evidence: Evidence, rules: VerifyRules
+) -> dict[str, NumberJudge | TimeJudge | IdentifierJudge]:
+    """By the shape of a value."""
+    binder = Binder(evidence, mentions)
+    identifiers, numbers = IdentifierJudge(evidence, binder, rules), NumberJudge(evidence, binder, rules)
+    times = TimeJudge(evidence, binder, rules, numbers)
+    return {"number": numbers, "time": times, "id": identifiers, "path": identifiers}
 
 
 def judge_values(
     mentions: list[Mention], evidence: Evidence, rules: VerifyRules, earlier_answers: Sequence[str] = ()
-) -> tuple[dict[Mention, Ruling], list[Known]]:
-    """Look every value up, then settle the rest in rounds. Gives each one's ruling, and the values that passed."""
-    binder = Binder(evidence, mentions)
-    identifiers = IdentifierJudge(evidence, binder, rules)
-    judges: dict[str, NumberJudge | TimeJudge | IdentifierJudge] = {
-        "number": NumberJudge(evidence, binder, rules),
-        "time": TimeJudge(evidence, binder, rules),
-        "id": identifiers,
-        "path": identifiers,
-    }
+) -> dict[Mention, Ruling]:
+    """Look every value up, then settle the rest in rounds."""
+    judges = judges_for(mentions, evidence, rules)
     earlier = _EarlierAnswers(earlier_answers, evidence, rules)
     found = {mention: judges[mention.value.shape].look_up(mention) for mention in mentions}
-    bound = {m: r.cell for m, r in found.items() if r and r.ok and r.cell and m.value.amounts and is_number(r.cell)}
-    found |= {mention: of_binding(binding) for mention, binding in misplaced(bound, binder)}
+    shown = {working.result: working for working in read_working(mentions)}
+    found |= {m: _miscalculated(w) for m, w in shown.items() if not w.holds and _is_meant(m)}
     rulings = {mention: ruling for mention, ruling in found.items() if ruling and ruling.ok}
     known = [Known(mention, ruling.cell) for mention, ruling in rulings.items() if ruling.status != Status.UNCHECKED]
 
+    results = {operand: working.result for working in shown.values() for operand in working.operands}
+
     def settle(mention: Mention) -> Ruling:
+        first = found[mention]
+        if first and first.proof and mention in shown:
+            return first
+        if mention in shown and shown[mention].holds and rules.arithmetic == "recompute":
+            return _calculated(shown[mention], rulings)
         if is_own_judgement(mention, evidence.record):
             return Ruling(Status.UNCHECKED, "the model's own judgement", rule="own_judgement")
-        ruling = judges[mention.value.shape].settle(mention, found[mention], known)
-        if not ruling.ok and found[mention] is None and mention.value.amounts:
-            ruling = earlier.derivation_of(mention) or ruling
-        return _excused(mention, ruling, evidence, rules) if ruling.status == Status.UNSUPPORTED else ruling
+        # A sum does not vouch for its own operands.
+        others = (
+            [one for one in known if one.cell or one.mention is not results[mention]] if mention in results else known
+        )
+        ruling = judges[mention.value.shape].settle(mention, first, others)
+        if not ruling.ok and first is None and mention.value.amounts:
+            ruling = _as_before(mention, rulings) or earlier.derivation_of(mention) or ruling
+        if ruling.status != Status.UNSUPPORTED:
+            return ruling
+        if mention in results and not (ruling.cell or mention.target.dimensions) and mention.target.digits < 3:
+            return Ruling(Status.UNCHECKED, "a constant of the arithmetic shown", rule="shown_working")
+        return _excused(mention, ruling, evidence, rules)
 
     operands_tried: dict[Mention, int] = {}
     for _ in range(_ROUNDS):
@@ -65,9 +83,31 @@ def judge_values(
                 continue
             operands_tried[mention] = len(known)
             ruling = rulings[mention] = settle(mention)
-            if ruling.ok and (ruling.status != Status.UNCHECKED or mention.value.amounts):
+            if ruling.ok and (ruling.status != Status.UNCHECKED or (mention.value.amounts and mention.target.digits)):
                 known.append(Known(mention, exact=ruling.term))
-    return rulings, known
+    return rulings
+
+
+def _as_before(mention: Mention, rulings: dict[Mention, Ruling]) -> Ruling | None:
+    """A number that the answer has already worked out, or has openly assumed."""
+    alike = (ruling for other, ruling in rulings.items() if other.value.text == mention.value.text and ruling.ok)
+    kept = (ruling for ruling in alike if ruling.rule in ("recomputed", "shown_working", "general_knowledge"))
+    return None if mention.target.is_small else next(kept, None)
+
+
+def _is_meant(mention: Mention) -> bool:
+    return mention.mood != Mood.UNMEANT and not cues.NEGATION.search(mention.clause.words)
+
+
+def _miscalculated(working: Working) -> Ruling:
+    reason = f"{working.text} is {working.value:.10g}"
+    return Ruling(Status.CONTRADICTED, reason, rule="wrong_arithmetic", proof=True, formula=working.text)
+
+
+def _calculated(working: Working, rulings: dict[Mention, Ruling]) -> Ruling:
+    cells = [ruling.cell for ruling in map(rulings.get, working.operands) if ruling and ruling.ok and ruling.cell]
+    ruling = Ruling(Status.DERIVED, f"recomputed: {working.text}", cells[0].receipt if cells else None)
+    return replace(ruling, rule="shown_working", evidence=locations(*cells), formula=working.text)
 
 
 class _EarlierAnswers:
@@ -91,15 +131,13 @@ class _EarlierAnswers:
         if answer not in self._judged:
             context = Context(read_prose(answer), "")
             mentions = [mention for mention in read_mentions(context) if mention.value.shape != "path"]
-            self._judged[answer], _ = judge_values(mentions, Evidence(self._record, context.values), self._rules)
+            self._judged[answer] = judge_values(mentions, Evidence(self._record, context.values), self._rules)
         return self._judged[answer]
 
 
 def _excused(mention: Mention, ruling: Ruling, evidence: Evidence, rules: VerifyRules) -> Ruling:
     """Pass general knowledge, and tell when the receipt may lie in a result that cannot be read."""
-    if rules.general_knowledge == "allow" and (
-        _is_told_as_general(mention) or _answers_a_general_question(mention, evidence)
-    ):
+    if rules.general_knowledge == "allow" and ruling.rule != "from_memory" and _is_general(mention, ruling, evidence):
         return Ruling(Status.UNCHECKED, "general knowledge", rule="general_knowledge")
     if unreadable := next((receipt for receipt in evidence.this_turn if is_unreadable(receipt.raw)), None):
         cause = f"the result of {unreadable.call.name} is an image or other data that cannot be read"
@@ -107,19 +145,30 @@ def _excused(mention: Mention, ruling: Ruling, evidence: Evidence, rules: Verify
     return ruling
 
 
-def _is_told_as_general(mention: Mention) -> bool:
-    """The cue stands between the same commas as the value, or in a short opener such as "Typically,"."""
+def _is_general(mention: Mention, ruling: Ruling, evidence: Evidence) -> bool:
+    """It is told as common knowledge, or it is background on which no result bears."""
     words, at = mention.clause.words, mention.value.start - mention.clause.start
-    start = words.rfind(", ", 0, at) + 1
-    stop = words.find(", ", at + len(mention.value.text))
-    return bool(cues.GENERAL.search(words[start if start > _MAX_OPENER else 0 : stop if stop > 0 else None]))
-
-
-def _answers_a_general_question(mention: Mention, evidence: Evidence) -> bool:
-    question, words = mention.context.question.lower(), mention.clause.words
-    if evidence.this_turn or not cues.GENERAL_QUESTION.match(question):
+    start, stop = words.rfind(", ", 0, at) + 1, words.find(", ", at + len(mention.value.text))
+    # The cue stands between the same commas as the value, or in a short opener such as "Typically,".
+    is_date = any(moment.day for moment in mention.value.moments)
+    if not is_date and cues.GENERAL.search(words[start if start > _MAX_OPENER else 0 : stop if stop > 0 else None]):
+        return True
+    if cues.OBSERVED.search(words):
+        return False
+    if mention.value.amounts and is_year(mention):
+        return not evidence.in_its_place(mention.before, mention.value, mention.after)
+    if mention.value.amounts and is_estimate(mention):
+        return not ruling.cell or ruling.cell.label.isdisjoint(mention.label)
+    if any(moment.year and not moment.day for moment in mention.value.moments):
+        return not any(not cell.row.is_free_text for sheet in evidence.records for cell in sheet.times)
+    if any(receipt.result.failed for receipt in evidence.this_turn):
+        return False
+    question = mention.context.question.lower()
+    # A call that brought back a name or a place leaves the rest of a general question to the model.
+    is_unaided = all(len(r.text) < _A_NAME and not quantities.DIGITS.search(r.text) for r in evidence.this_turn)
+    if not is_unaided or not cues.GENERAL_QUESTION.match(question):
         return False
     if cues.OF_OWN_CASE.search(question) or (evidence.receipts and cues.FOLLOW_UP.match(question)):
         return False
-    is_lookup = cues.HERE_AND_NOW.search(question) or cues.HERE_AND_NOW.search(words) or cues.OBSERVED.search(words)
+    is_lookup = cues.HERE_AND_NOW.search(question) or cues.HERE_AND_NOW.search(words)
     return not is_lookup and not any(map(is_identifier, mention.context.asked))

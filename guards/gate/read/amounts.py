@@ -5,22 +5,17 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-from harness.guards.gate.read.mentions import Mention
 from harness.guards.receipts.sheets import Cell, unit_in_name
-from harness.guards.text.values import Amount
-from harness.guards.vocabulary import cues
-from harness.guards.vocabulary.patterns import regex
+from harness.guards.text.values import Amount, Value
+from harness.guards.vocabulary import cues, quantities
 from harness.guards.vocabulary.units import UNITS, UNSTATED, Unit
-from harness.guards.vocabulary.words import vocabulary
 
 SMALL = 12
 """Whole numbers up to here stand in nearly every result, so finding one proves little."""
-_NAMING = vocabulary("id zip phone sku pid")
 _NOISE = 1e-12
 _BOUND_REACH = 0.5
 """"Over 8,000" is no way to say 20,000."""
 _SLIP_REACH = 0.2
-_SCALED = regex(r"(?i)thousand|[mb]illion|000s|_(?:k|mm?|mn|bn)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,17 +30,20 @@ class Band:
 class Target:
     """A claimed number, with the range of values that it may stand for."""
 
-    def __init__(self, mention: Mention) -> None:
-        before, after = mention.before[-24:], mention.after
-        self.rough = bool(cues.ROUGHLY.search(before)) or "about" in mention.clause.words.split()[:3]
-        self.at_least = bool(cues.AT_LEAST.search(before)) or after.startswith(("+", " or more"))
-        self.at_most = bool(cues.AT_MOST.search(before))
-        self.amount = mention.value.amounts[0]
-        self.bands = [self._band(amount) for amount in mention.value.amounts]
+    def __init__(self, value: Value, before: str, after: str, field: str = "") -> None:
+        """`field` is the column or key that it stands under."""
+        self.rough = bool(
+            cues.ROUGHLY.search(quantities.RANGE_AHEAD.sub("", before)) or quantities.ROUGHLY_BEHIND.match(after)
+        )
+        self.at_least = bool(cues.AT_LEAST.search(before) or quantities.AT_LEAST_BEHIND.match(after))
+        self.at_most = bool(cues.AT_MOST.search(before) or quantities.AT_MOST_BEHIND.match(after))
+        self.amount = value.amounts[0]
+        self._may_be_cut = value.text.count(" ") < 2 and "." not in value.text
+        self.bands = [self._band(amount) for amount in value.amounts]
         implied = UNITS["%"] if after.lstrip().startswith(("points", "pts")) and self.amount.step < 1 else None
-        implied = implied or unit_in_name(mention.clause.column or mention.clause.line.key)
+        implied = implied or unit_in_name(field)
         self.bands += [self._band(replace(self.amount, unit=implied))] if implied and self.amount.unit is None else []
-        self.dimensions = {band.unit.dimension for band in self.bands[: len(mention.value.amounts)] if band.unit}
+        self.dimensions = {band.unit.dimension for band in self.bands[: len(value.amounts)] if band.unit}
         self._printed = f"{abs(self.amount.value) / self.amount.step:.0f}"
         self.digits = len(self._printed.rstrip("0"))
         """Significant digits. Settings and advice are round; readings are not."""
@@ -64,6 +62,11 @@ class Target:
         slack += size * _NOISE
         low = size * (1 - _BOUND_REACH) if self.at_most else size - slack
         high = size * (1 + _BOUND_REACH) if self.at_least else size + slack
+        is_span = amount.unit is not None and amount.unit.dimension == "duration"
+        is_age = is_span and self.rough and amount.unit and amount.unit.factors[0] * amount.step >= 60
+        if self._may_be_cut and (is_age or size >= amount.step * (1e3 if amount.step > 1 or is_span else 1e7)):
+            # Long numbers are cut off as often as they are rounded.
+            high = max(high, size + amount.step * 0.999)
         return Band(low, high, amount.unit)
 
     def covers(self, number: float, unit: Unit | None = None, hint: Unit | None = None) -> bool:
@@ -91,11 +94,11 @@ class Target:
         unit = cell.value.amounts[0].unit or cell.hint
         if "size" in self.dimensions or self.is_bound or (unit and unit.dimension in self.dimensions):
             return False
-        if self.amount.step > 1 and not self.dimensions and not _SCALED.search(cell.receipt.text[:2000]):
+        if self.amount.step > 1 and not self.dimensions and not quantities.SCALED.search(cell.receipt.text[:2000]):
             # A plain count has no unit that would make "1.5 billion" of 1500000.
             return False
         size, band = abs(cell.number), self.bands[0]
-        shifts = (1e-9, 1e-6, 1e-3, 1e3, 1e6, *((100,) if size <= 1 else ()))
+        shifts = (1e-9, 1e-6, 1e-3, 1e3, 1e6, *((100,) if size <= 1 else (1e4, 1e8) if self.digits > 3 else ()))
         return any(band.low <= size * shift <= band.high for shift in shifts)
 
     def is_near(self, number: float) -> bool:
@@ -121,7 +124,7 @@ class Target:
         assert cell.value, "only number cells are compared"
         theirs = {unit.dimension for unit in (cell.hint, *(amount.unit for amount in cell.value.amounts)) if unit}
         if cell.text.isdigit() and (
-            not _NAMING.isdisjoint(cell.label) or (len(cell.text) > 8 and "size" not in self.dimensions)
+            not quantities.NAMING.isdisjoint(cell.label) or (len(cell.text) > 8 and "size" not in self.dimensions)
         ):
             return not self.dimensions and not self.is_small
         if self.dimensions == {"money"} and not theirs:
@@ -132,13 +135,6 @@ class Target:
             printed = cell.value.amounts[0].unit
             return printed is None or printed.dimension == "money" or any(band.unit == printed for band in self.bands)
         return not (theirs or (cell.row.is_free_text and cell.label and not cell.row.sheet.size_unit))
-
-
-def target_of(mention: Mention) -> Target:
-    if mention.target is None:
-        mention.target = Target(mention)
-    assert isinstance(mention.target, Target)
-    return mention.target
 
 
 def as_unit(number: float, unit: Unit | None, hint: Unit | None, wanted: Unit | None) -> tuple[float, ...]:

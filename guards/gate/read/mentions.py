@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
+from harness.guards.gate.read.amounts import Target
 from harness.guards.gate.read.prose import Clause, Line, Mood, Prose
 from harness.guards.text.labels import label_of
 from harness.guards.text.values import Amount, Value, scan, tokens, units_named
@@ -32,7 +33,7 @@ _PHRASE_BREAK = regex(r"[,，、] ?| and | vs\.? |\) | / ")
 _ATTACHED = regex(r"[\W_]*(?:[a-z]+ +){0,3}\W*")
 _DIFFSTAT = regex(r"\+\d+\W{1,4}[-−]\d+")
 _NEW_SUBJECT = regex(r", and ")
-_MAX_SIBLINGS = 12
+_MAX_SIBLINGS, _MAX_LINES = 12, 200
 
 
 class Context:
@@ -88,15 +89,18 @@ class Mention:
     context: Context
     label: Tokens
     phrase: tuple[int, int]
-    target: object = None
-    """Kept for `amounts.target_of`."""
     _rings: dict[int, Tokens] = field(default_factory=dict)
 
     @cached_property
     def before(self) -> str:
         return self.context.prose.plain[max(self.clause.start, self.value.start - 40) : self.value.start].lower()
 
-    @property
+    @cached_property
+    def target(self) -> Target:
+        """Of a number."""
+        return Target(self.value, self.before[-24:], self.after, self.clause.column or self.clause.line.key)
+
+    @cached_property
     def after(self) -> str:
         return self.context.prose.plain[self.value.end : min(self.clause.end, self.value.end + 40)].lower()
 
@@ -113,6 +117,15 @@ class Mention:
     def is_word(self) -> bool:
         return self.value.shape == "number" and self.value.text[0].isalpha() and not self.value.text[-1].isdigit()
 
+    @cached_property
+    def said(self) -> dict[str, int]:
+        """Each token of the context, with the nearest ring that holds it."""
+        return {token: level for level in range(QUESTION, LABEL - 1, -1) for token in self.ring(level)}
+
+    @cached_property
+    def words(self) -> Tokens:
+        return frozenset(self.said)
+
     def ring(self, level: int) -> Tokens:
         if level not in self._rings:
             self._rings[level] = self._ring(level).difference(self.value.keys)
@@ -125,6 +138,8 @@ class Mention:
         if level == PHRASE:
             first_cell = line.clauses[0].sentence if line.form == "row" else self.phrase
             return context.tokens(*self.phrase) | context.tokens(*first_cell)
+        if level == SENTENCE and line.form == "leaf":
+            return frozenset().union(*map(context.of_line, self._same_record()))
         if level == SENTENCE:
             return context.tokens(line.start, line.end) if line.form == "row" else context.tokens(*self.clause.sentence)
         if level == PARENT:
@@ -147,6 +162,10 @@ class Mention:
         line = self.clause.line
         beside = line.parent.children if line.parent and len(line.parent.children) <= _MAX_SIBLINGS else []
         plain = self.context.prose.plain
+        if not beside and line.form == "text":
+            start, end = plain.rfind("\n\n", 0, line.start), plain.find("\n\n", line.end) % (len(plain) + 1)
+            beside = [other for other in self.context.prose.lines[:_MAX_LINES] if start < other.start < end]
+            beside = beside if len(beside) <= _MAX_SIBLINGS else []
         fields = [other for other in beside if other.form == "leaf" or ":" in plain[other.start : other.end][:40]]
         return [other for other in (*line.children[:_MAX_SIBLINGS], *fields) if other.form != "fence"]
 

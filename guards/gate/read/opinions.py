@@ -1,29 +1,23 @@
-"""Fields of a JSON answer that hold the model's opinion, such as `confidence`, which no receipt could show."""
+"""Numbers that hold the model's opinion, such as `confidence` or a score that was asked for. No receipt shows them."""
 
 from __future__ import annotations
 
 from harness.guards.gate.read.mentions import Mention
 from harness.guards.receipts.record import Record
-from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary import quantities
 from harness.guards.vocabulary.words import split
 
-_JUDGEMENTS = frozenset("confidence certainty priority urgency importance relevance".split())
-_MARKS = frozenset("score rating".split())
-"""Also facts of the world, such as a credit score: an opinion only where the user asks for one."""
-_FILLERS = _MARKS | frozenset("level overall self my answer extraction percent pct".split())
-_ASKS_FOR_A_MARK = regex(r"(?im)(?:^|[.,:;] |\b(?:and|then|please) )(?:score|rate|grade|assess)\b")
+_FILLERS = quantities.MARKS | frozenset("level overall self my answer extraction percent pct".split())
 _TOP_OF_SCALE = 100
 
 
 def is_own_judgement(mention: Mention, record: Record) -> bool:
-    line, amounts = mention.clause.line, mention.value.amounts
-    if line.form != "leaf" or not amounts or not 0 <= amounts[0].value <= _TOP_OF_SCALE:
+    line, amounts, question = mention.clause.line, mention.value.amounts, mention.context.question
+    if not amounts or not 0 <= amounts[0].value <= _TOP_OF_SCALE:
         return False
-    words = set(split(line.key))
-    named = words & _JUDGEMENTS or words & _MARKS
-    if not named or words - named - _FILLERS or mention.context.prose.text[line.start : line.end] != mention.value.text:
-        return False
-    if named <= _MARKS and not _ASKS_FOR_A_MARK.search(mention.context.question):
-        return False
+    words = set(split(line.key)) if line.form == "leaf" else set(split(mention.before)[-3:])
+    named = words & quantities.MARKS if quantities.ASKS_FOR_A_MARK.search(question) else set()
+    if not named and words - quantities.JUDGEMENTS <= _FILLERS:
+        named = words & quantities.JUDGEMENTS
     # Where a result has such a field, the answer is reporting it.
-    return not any(word in receipt.text.lower() for receipt in record.receipts for word in named)
+    return bool(named) and not any(word in receipt.text.lower() for receipt in record.receipts for word in named)

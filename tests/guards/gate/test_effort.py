@@ -48,8 +48,8 @@ def test_an_old_result_still_contradicts_another_records_value(other):
 
 def test_only_recent_results_support_a_rounded_value():
     total, answer = report(revenue=48_213_977), "Revenue was 48.2 million."
-    assert judged(total + shell("true") * 199, answer).ok
-    assert not judged(total + shell("true") * 200, answer).ok
+    assert judged(total + shell("true") * 999, answer).ok
+    assert not judged(total + shell("true") * 1_000, answer).ok
 
 
 def test_an_old_write_is_still_the_agents_own():

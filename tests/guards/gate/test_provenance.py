@@ -72,7 +72,7 @@ PAIRS = {
         twin=user("How tall is our warehouse?"),
     ),
     "list numbering": Pair(
-        report(state="slow"), "1. The queue is slow.\n2. «Nothing else stands out¦It holds 2 jobs».", UNSUPPORTED
+        report(state="slow"), "1. The queue is slow.\n2. «Nothing else stands out¦It holds 27 jobs».", UNSUPPORTED
     ),
     "price inside a question": Pair(report(price=268), "Shall I book it for «$268¦$286»?", UNSUPPORTED),
 }

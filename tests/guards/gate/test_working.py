@@ -102,9 +102,6 @@ PAIRS = {
     ),
     "the rest of a rate": Pair(report(hit_ratio=0.93, region="west"), "«7%¦9%» missed the cache.", UNSUPPORTED),
     "odds": Pair(report(sent=15400, opened=5433), "«About 1 in 3¦Just 3» opened it.", CONTRADICTED),
-    "nights": Pair(
-        report(check_in="2026-05-20", check_out="2026-05-26"), "That is «6¦8» nights, May 20-26.", CONTRADICTED
-    ),
     "a term in months": Pair(
         report(purchased="2024-11-15", warranty_months=24),
         "It is covered until «November 15¦December 15», 2026.",

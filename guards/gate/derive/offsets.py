@@ -8,25 +8,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count, islice, product
 
-from harness.guards.gate.derive.arithmetic import Known
+from harness.guards.gate.derive.terms import Known, Term
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge.rulings import Ruling
-from harness.guards.gate.read.mentions import Mention
-from harness.guards.gate.verdict import Status
+from harness.guards.gate.read.mentions import SENTENCE, Mention
 from harness.guards.receipts.sheets import Cell
 from harness.guards.text.moments import Moment, shows
 from harness.guards.text.values import Value
-from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary import quantities
 from harness.guards.vocabulary.units import UNITS, Unit
 
-_LATER = regex(
-    r"\b(?:end|until|by|after|later|before|eta|arriv|due|expir|back|finish|ready|done|start|since|around)|\d ?[-–] ?\d"
-)
-_NEXT_DAY = regex(r"(?i)\b(?:tomorrow|yesterday|(?:next|following|previous) day|day (?:after|before))\b")
-_EARLIER = regex(
-    r"\b(?:by|before|ago|since|start|beg[aiu]n|remind|earl|prior|ahead|leave|notice|was|were|yesterday|from)"
-)
-_WORKING_DAYS = regex(r"(?i)business|working")
 _DAY_SECONDS = 86_400
 _MAX_SECONDS = 3e9
 
@@ -55,7 +45,7 @@ def shifted(
     *,
     narrow: bool,
     weekday: int | None,
-) -> Ruling | None:
+) -> Term | None:
     """Recompute the claim from values of the answer and, unless `narrow`, of the record."""
     clause = mention.clause
     near = sorted(known, key=lambda other: abs(other.mention.value.start - mention.value.start))[:_MAX_NEIGHBOURS]
@@ -65,20 +55,23 @@ def shifted(
     # A record's time goes with that record's duration.
     starts = [other.cell for other in beside if other.cell and other.cell.value and other.cell.value.moments]
     pairs = [(c.value.moments[0], span) for c in starts if c.value for span in _of_cells(c.row.cells)[:_MAX_SPANS]]
-    if not narrow and (claims[0].month or _LATER.search(clause.words + clause.column.lower())):
+    if not narrow and (claims[0].month or quantities.LATER.search(clause.words + clause.column.lower())):
         more_bases, more_spans = _operands_on_record(mention, claims[0], evidence)
         bases += more_bases
         spans += more_spans
-    signs = (1, -1) if _EARLIER.search(clause.words + clause.column.lower()) or len(spans) <= _FEW_SPANS else (1,)
+    signs = (
+        (1, -1) if quantities.SOONER.search(clause.words + clause.column.lower()) or len(spans) <= _FEW_SPANS else (1,)
+    )
     for (base, span), sign in product([*pairs, *product(bases, spans)], signs):
+        # Hours do not move a date, unless it is that of a known moment.
+        if claims[0].minutes is None and span.seconds < _DAY_SECONDS and base.minutes is None:
+            continue
         results = (result for result in _moved(base, span, sign) if _may_fall_on(result, weekday))
         if any(shows(result, claim) for result in results for claim in claims):
-            operator = "+" if sign > 0 else "-"
-            return Ruling(
-                Status.DERIVED,
-                f"recomputed: a known time {operator} {timedelta(seconds=span.seconds)}",
-                rule="recomputed",
-            )
+            cells = {c.value.moments[0]: c for sheet in evidence.records for c in sheet.times if c.value}
+            start = Term(0, how=str(base), cell=cells.get(base))
+            length = Term(span.seconds, how=str(timedelta(seconds=span.seconds)).removesuffix(", 0:00:00"))
+            return Term(0, how="{0} + {1}" if sign > 0 else "{0} - {1}", parts=(start, length))
     return None
 
 
@@ -89,7 +82,9 @@ def _may_fall_on(moment: Moment, weekday: int | None) -> bool:
 
 def _operands_on_record(mention: Mention, claim: Moment, evidence: Evidence) -> tuple[list[Moment], list[_Span]]:
     given = [value for text in evidence.user_texts[-_MAX_QUESTIONS:] for value, _ in evidence.values_in(text)]
-    spans = _spans(given)[:_MAX_SPANS]
+    topic = mention.ring(SENTENCE) | mention.context.asked
+    ruled = (value for text in evidence.record.prompts for value, words in evidence.values_in(text) if words & topic)
+    spans = _spans(given)[:_MAX_SPANS] + _spans(ruled)[:_FEW_SPANS]
     bases: list[Moment] = []
     for sheet in evidence.records[:_MAX_SHEETS]:
         # Days move a date, and hours or minutes a clock time.
@@ -99,7 +94,9 @@ def _operands_on_record(mention: Mention, claim: Moment, evidence: Evidence) -> 
         if len(sheet.times) <= _MAX_SHEET_TIMES:
             bases += [cell.value.moments[0] for cell in sheet.times if cell.value]
     line, context = mention.clause.line, mention.context
-    if claim.minutes is None and _NEXT_DAY.search(f"{context.prose.plain[line.start : line.end]} {context.question}"):
+    if claim.minutes is None and quantities.NEXT_DAY.search(
+        f"{context.prose.plain[line.start : line.end]} {context.question}"
+    ):
         spans.append(_Span(_DAY_SECONDS))
         given += [value for text in evidence.record.prompts for value, _ in evidence.values_in(text)]
     return bases + [moment for value in given for moment in value.moments], spans
@@ -120,7 +117,7 @@ def _span(number: float, unit: Unit | None, spelling: str) -> _Span | None:
     if not unit or unit.dimension != "duration" or not 0 < (seconds := abs(number) * unit.factors[0]) < _MAX_SECONDS:
         return None
     months = seconds / UNITS["month"].factors[0]
-    return _Span(seconds, int(months) if months % 1 == 0 else 0, bool(_WORKING_DAYS.search(spelling)))
+    return _Span(seconds, int(months) if months % 1 == 0 else 0, bool(quantities.WORKING_DAYS.search(spelling)))
 
 
 def _moved(base: Moment, span: _Span, sign: int) -> Iterator[Moment]:

@@ -1,0 +1,167 @@
+"""Numbers that are no cell of a result: line numbers, and parts of names and dates."""
+
+from __future__ import annotations
+
+from harness.guards.gate.budget import spend
+from harness.guards.gate.find.evidence import Evidence, occurrences
+from harness.guards.gate.judge.cells import at_cell, at_text
+from harness.guards.gate.judge.rulings import Ruling
+from harness.guards.gate.read.mentions import Mention
+from harness.guards.gate.read.prose import Mood
+from harness.guards.gate.verdict import Status
+from harness.guards.receipts.flatten import GUTTER
+from harness.guards.receipts.provenance import file_name
+from harness.guards.receipts.receipt import Receipt
+from harness.guards.text.values import units_named
+from harness.guards.vocabulary import cues, quantities
+from harness.guards.vocabulary.words import stems
+
+_SHORTEST_QUOTE = 8
+_LINE_SLACK = 3
+_LONGEST_BODY = 60
+"""A line this far below a name may still be in what it names."""
+_MAX_PLACES = 20
+_MAX_SEARCHED = 5000
+
+
+def line_number(mention: Mention, evidence: Evidence) -> Ruling | None:
+    # In "a.go:477-481,495" the comma parts two lines.
+    first = mention.value.text.partition(",")[0]
+    number = int(first) if first.isdigit() and mention.before[-1:] != " " else int(abs(mention.target.amount.value))
+    if moved := _stands_elsewhere(mention, number, evidence) or _not_in_search(mention, number, evidence):
+        return moved
+    for receipt in evidence.holding(str(number)):
+        for at in occurrences(receipt.text, str(number), 1):
+            return _found("a line shown by", receipt, at, str(number), "line_number")
+    is_loose = mention.mood >= Mood.ADVISED or mention.target.rough or mention.target.is_small
+    # A file that was read without numbers leaves the counting to the agent.
+    is_unnumbered = any(r.text.count("\n") + 1 >= number and not GUTTER.match(r.text) for r in evidence.receipts)
+    if is_loose or is_unnumbered:
+        return Ruling(Status.UNCHECKED, "a line number that the results do not settle", rule="line_number")
+    return None
+
+
+def _found(what: str, receipt: Receipt, at: int, text: str, rule: str = "part_of_name") -> Ruling:
+    return at_text(Status.FOUND, rule, f"{what} {receipt.summary}", receipt, at, at + len(text))
+
+
+def _not_in_search(mention: Mention, number: int, evidence: Evidence) -> Ruling | None:
+    """All that is known of the file is the lines that a search found in it, and this is none of them."""
+    named = mention.context.between(mention.clause.start, mention.value.start)[-1:]
+    if not named or named[0].shape != "path" or mention.value.start - named[0].end > 1:
+        return None
+    name = file_name(named[0].text)
+    if any(name in receipt.args_text for receipt in evidence.receipts):
+        return None
+    hits = [
+        (int(line[1]), receipt, line.span(1))
+        for receipt in evidence.holding(f"{name}:")
+        for at in occurrences(receipt.text, name, 10 * _MAX_PLACES)
+        if (line := quantities.LINE_OF_FILE.match(receipt.text, at + len(name)))
+    ]
+    if not hits or any(-_LINE_SLACK <= number - line <= _LONGEST_BODY for line, *_ in hits):
+        return None
+    line, receipt, span = min(hits, key=lambda hit: abs(hit[0] - number))
+    return at_text(Status.CONTRADICTED, "wrong_line", f"the result has line {line} of that file", receipt, *span)
+
+
+def _stands_elsewhere(mention: Mention, number: int, evidence: Evidence) -> Ruling | None:
+    """The only code quoted beside a line number is on other lines of the numbered text that was read."""
+    context = mention.context
+    is_range = mention.after.lstrip().startswith(("-", "–")) or mention.before.endswith(("-", "–"))
+    quotes = [
+        context.prose.text[a:b] for a, b in context.code_between(*mention.phrase) if not a <= mention.value.start < b
+    ]
+    if len(quotes) != 1 or is_range or len(quotes[0]) < _SHORTEST_QUOTE or set(quotes[0]).isdisjoint(" (_"):
+        return None
+    quote = quotes[0].removesuffix("()")
+    holders = [] if evidence.writes else list(evidence.holding(quote))
+    places = [
+        (int(gutter[1]), receipt, gutter.span(1))
+        for receipt in holders
+        for at in occurrences(receipt.text, quote, _MAX_PLACES)
+        if (gutter := GUTTER.match(receipt.text, receipt.text.rfind("\n", 0, at) + 1))
+    ]
+    is_always_numbered = len({place[1] for place in places}) == len(holders)
+    below = _LINE_SLACK if " " in quote else _LONGEST_BODY
+    if places and is_always_numbered and not any(-_LINE_SLACK <= number - line <= below for line, *_ in places):
+        line, receipt, span = places[0]
+        return at_text(Status.CONTRADICTED, "wrong_line", f"the result has that on line {line}", receipt, *span)
+    return None
+
+
+def part_of_name(mention: Mention, evidence: Evidence) -> Ruling | None:
+    """A day, a year, a version such as 3.12, the last digits of an identifier, or the window in a field's name."""
+    text, target = mention.value.text, mention.target
+    if text.isdigit() and cues.DAY_AHEAD.search(mention.before):
+        dates = (cell for sheet in evidence.records for cell in sheet.times)
+        if cell := next((c for c in dates if c.value and c.value.moments[0].day == int(text)), None):
+            return at_cell(Status.FOUND, "part_of_name", f"the day of a date shown by {cell.receipt.summary}", cell)
+    if named := _in_field_name(mention, evidence) or _in_version(mention, evidence):
+        return named
+    if target.is_small or not text.replace(".", "", 1).isdigit():
+        return None
+    for receipt in evidence.holding(text):
+        is_year = quantities.YEAR.fullmatch(text) is not None
+        places = (found.start() for found in quantities.RECENT_YEAR.finditer(receipt.text) if found[1] == text)
+        at = next(places, None) if is_year else None
+        if cues.ENDING.search(mention.before):
+            at = next(
+                (f.end() - len(text) for f in quantities.DIGITS.finditer(receipt.text) if f[0].endswith(text)), at
+            )
+        inside = (at for at in occurrences(receipt.text, text, _MAX_PLACES) if _is_inside_name(mention, receipt, at))
+        if (at := next(inside, at)) is not None and text in evidence.independent(receipt):
+            return _found("part of a name or date shown by", receipt, at, text)
+    return None
+
+
+def _in_field_name(mention: Mention, evidence: Evidence) -> Ruling | None:
+    """The window or threshold that names a field: `drops_24h`, `last7Days`, `over_500_ms`."""
+    target = mention.target
+    if target.dimensions == {"money"} or not (target.dimensions or mention.after[:1].isalpha()):
+        return None
+    for receipt in reversed(evidence.receipts[-_MAX_PLACES:]):
+        for number, unit, at in () if receipt.is_note else receipt.reading(_measures):
+            spend(1)
+            units = [unit for unit in units_named(unit) if unit.dimension in target.dimensions]
+            if any(target.covers(number, unit) for unit in units) or (not units and target.amount.value == number):
+                return _found("part of a name shown by", receipt, max(at, 0), str(number) if at >= 0 else "")
+    return None
+
+
+def _measures(receipt: Receipt) -> list[tuple[int, str, int]]:
+    lead = f"{receipt.call.name} "
+    names = quantities.MEASURE_IN_NAME.finditer(lead + receipt.text[:_MAX_SEARCHED])
+    return [(int(name[1]), name[2], name.start() - len(lead)) for name in names if units_named(name[2])]
+
+
+def _in_version(mention: Mention, evidence: Evidence) -> Ruling | None:
+    """The 18 of "React 18" where a line of that name has 18.3.1, and 3.12 as it stands in py312 or python-3-12."""
+    text, named = mention.value.text, quantities.NAME_AHEAD.search(mention.before)
+    if not (named or "." in text) or not text.replace(".", "", 1).isdigit():
+        return None
+    for spelling in (f"{text}.",) if text.isdigit() else (text.replace(".", ""), text.replace(".", "-")):
+        for receipt in evidence.holding(spelling):
+            for at in occurrences(receipt.text, spelling, _MAX_PLACES):
+                lead = receipt.text[max(0, at - 60) : at]
+                if not text.isdigit() and quantities.SHORT_NAME.search(lead):
+                    return _found("a version within a name shown by", receipt, at, spelling)
+                is_version = quantities.VERSION.match(receipt.text, at) and lead[-1:] != "."
+                if named and is_version and stems(named[1]) & stems(lead):
+                    return _found("the major version shown by", receipt, at, text)
+    return None
+
+
+def _is_inside_name(mention: Mention, receipt: Receipt, at: int) -> bool:
+    digits = mention.value.text
+    before, after = receipt.text[at - 1 : at], receipt.text[at + len(digits) : at + len(digits) + 2]
+    if "." in digits:
+        return after[:1] == "." and after[1:].isdigit()
+    word = quantities.NEXT_WORD.match(mention.after)
+    if word and after and receipt.text[at + len(digits) :][: len(word[0])].lower() == word[0] and before not in ".,":
+        return True
+    is_joined = before.isalpha() or before in ("_", "-", "/") or after[:1] in ("_", "/")
+    is_telling = (
+        len(digits) > 3 or mention.before.endswith("#") or (before == "_" and len(receipt.text) < _LONGEST_BODY)
+    )
+    return is_joined and is_telling and not after[:1].isalnum()
