@@ -31,7 +31,8 @@ ADVICE = _any(
     r"recommend\w*, suggest\w*, consider, propos\w+, let me, let['’]s, feel free, please, want, maybe, perhaps, "
     r"worth(?! \W?\d), "
     r"probably, likely, better to, ideally, (?:i|we)['’](?:ll|d), (?:i|we) will, going to, plan to, "
-    r"you['’](?:ll|d), you will, shall, (?<!appears )(?<!seems )to be, (?<!first )(?<!second )(?<!third )(?<!last )try, expect"
+    r"you['’](?:ll|d), you will, shall, (?<!appears )(?<!seems )to be, "
+    r"(?<!first )(?<!second )(?<!third )(?<!last )try, expect"
 )
 CONDITION = _any(
     "if, unless, whether, once, when(?:ever)?(?! *:), until(?! +(?:\\w+ )?\\d), "
@@ -66,7 +67,8 @@ GENERAL = _any(
     r"commonly, often, in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known as"
 )
 GENERAL_QUESTION = regex(
-    r"\W*(?:what(?:['’]s| is| are| does| was| do| should| \w+ (?:for|should|to))|how (?:do|does|can|should|to|tall|long|far|many \w+ (?:are )?in an?)"
+    r"\W*(?:what(?:['’]s| is| are| does| was| do| should| \w+ (?:for|should|to))"
+    r"|how (?:do|does|can|should|to|tall|long|far|many \w+ (?:are )?in an?)"
     r"|why (?:do|does|is)|explain|describe|compare|define|who|when (?:was|did)|which|tell me about|write|give me"
     r"|convert)\b"
 )

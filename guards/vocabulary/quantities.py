@@ -25,13 +25,13 @@ OUTCOMES = vocabulary(
 YEAR = regex(r"1[6-9]\d\d|20[0-3]\d")
 STANDARD = regex(r"\b(?:rfc|iso|iec|ieee|epsg|pep|ecma|cwe|nist|fips|owasp top|ios|ipados|android|fortune|s&p)[ :-]?$")
 WINDOW = regex(
-    r"(?i)(?:24[ -]?h(?:our)?|52[ -]?w(?:eek)?) (?:high|low|volume|change|range|clock|format)|24(?:시간|小时|時間)|52[주周週]"
-    r"|(?:8|16|24|32|64|128|256)-bit"
+    r"(?i)(?:24[ -]?h(?:our)?|52[ -]?w(?:eek)?) (?:high|low|volume|change|range|clock|format)"
+    r"|24(?:시간|小时|時間)|52[주周週]|(?:8|16|24|32|64|128|256)-bit"
 )
 RANGE_AHEAD = regex(r"[$€£]?\d[\d.,]* ?[-–~] ?$")
 RANGE_BEHIND = regex(r" ?[-–~] ?[$€£]?\d")
 NEXT_WORD = regex(r"[^\W\da-zA-Z]| [A-Za-z]{3,}")
-LAST = regex(r"\b(?:final|last|latest|ended|ending)\b")
+LAST = regex(r"\b(?:final|ended)\b")
 SCALE_AHEAD = regex(r"\d ?(?:/|out of) ?$")
 ODDS = regex(r"\b(?:1|one) in (?:every )?#|(?:about|roughly|nearly|almost) # in (?:\d\d?|three|four|five|ten)\b")
 NAME_AHEAD = regex(r"([a-z][\w.-]*)`? +(?:(?:from )?\d+ ?(?:→|->|to) ?|from )?$")
@@ -115,6 +115,7 @@ PRESENT = vocabulary("now checked current today generated")
 # Counting
 
 TESTS = vocabulary("test case subtest spec fact example")
+PASSED = vocabulary("pass")
 SOME_TESTS = vocabulary("pass fail skip add new delete change")
 NUMBER = vocabulary("number count total")
 ATTEMPTS = vocabulary("attempt try time run call request retry")

@@ -138,7 +138,7 @@ def module(names, weights):
     priors = {"record": -MARGIN, "field": -MARGIN, "other": -MARGIN, "plain": PLAIN, "record.plain": PLAIN}
     sizes = {name: float(weight) + priors.get(name, 0) for name, weight in zip(names, weights, strict=True)}
     table = " ".join(f"{name}={size:.1f}" for name, size in sizes.items() if abs(size) >= 0.1)
-    return f'''"""What each mark of a contest between two cells weighs. `tests/benchmarks/binding.py` writes this file."""
+    return f'''"""The weights of a contest between two cells. `tests/benchmarks/binding.py` writes this file."""
 
 _TABLE = """
 {textwrap.fill(table, 120, break_on_hyphens=False)}

@@ -114,6 +114,8 @@ class Binder:
     def _rivals(self, mention: Mention, cell: Cell, cells_of: CellsOf) -> Iterator[Cell]:
         """The same field of other records, the record's other fields, and any field that has the claim's label."""
         sheet, shape = cell.row.sheet, cell.value and cell.value.shape
+        if cell.row.text.startswith(("# ", "// ")):
+            return
         if not sheet.is_source:
             context = mention.ring(SENTENCE) | mention.ring(PARENT)
             yield from (other for other in self._evidence.same_field(cell, context) if other.row is not cell.row)

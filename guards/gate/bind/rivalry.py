@@ -112,6 +112,9 @@ def _hits(mention: Mention, cell: Cell, branch: Row, other: Cell, other_branch: 
     if mention.value.is_clock:
         # A gap, or a whole day, runs from one record's time to another's.
         words = frozenset(word for word in words if not (word[0] == "t" and word[1:].isdigit()))
+    if mention.value.shape == "id" and cell is row.cells[0]:
+        # A record's name is what its numbers are told of, and not the other way round.
+        words = frozenset(word for word in words if word[0] != "#")
     hits: Hits = {}
     if row is not other.row:
         apart, lineage = words - other_branch.below - other.label, row.lineage

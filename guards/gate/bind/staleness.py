@@ -5,7 +5,6 @@ from __future__ import annotations
 from itertools import pairwise
 
 from harness.guards.gate.bind.coverage import is_identifier, keys_of
-from harness.guards.gate.bind.rivalry import echoed
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.read.mentions import SENTENCE, Mention
 from harness.guards.receipts.receipt import Receipt
@@ -66,7 +65,7 @@ def overtaken(mention: Mention, cells: list[Cell]) -> Cell | None:
     """Where a log ended, if "the final loss" or "I imported 1500" takes an earlier line's value, or a bar's goal."""
     column = cells[0].row.sheet.fields[cells[0].name] if cells[0].row.is_free_text else []
     if len(column) >= _FEW_LINES and q.LAST.search(mention.before) and set(cells) <= set(column[:-1]):
-        return column[-1] if echoed(mention.label, column[-1].label & cells[0].label) else None
+        return column[-1] if column[-1].label & cells[0].label else None
     if not all(cell.row.is_free_text for cell in cells) or not q.DID.search(mention.before):
         return None
     lines = [row for row in cells[0].row.sheet.rows if row.kind == cells[0].row.kind and row.cells]

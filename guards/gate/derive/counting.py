@@ -66,7 +66,7 @@ def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
     yield from _in_answer(mention)
     if (noun | mention.label) & q.TESTS:
         yield from _tests_written(evidence)
-    if (noun | mention.label) & q.TESTS or "pass" in noun:
+    if (noun | mention.label) & q.TESTS or noun & q.PASSED:
         yield from _tests_run(mention, evidence)
     pages: dict[tuple[str, str], list[Row]] = {}
     # A small number that nothing refutes passes anyway, so only the newest results are read for one.
@@ -276,11 +276,9 @@ def _tests_run(mention: Mention, evidence: Evidence) -> Iterator[Count]:
         elif latest[receipt.verbs] is receipt or not says_pass:
             yield from (Count(n, what, receipt, Fit.DECISIVE) for n in _tallies(q.TEST_OUTCOME.findall(text)))
             run = receipt.result.summary
-            if run and "pass" in mention.label:
+            if run and mention.label & q.PASSED:
                 is_printed = run.passed > 1 and str(run.passed) in receipt.text[run.start : run.end]
-                yield Count(
-                    run.passed, what, receipt, Fit.DECISIVE if is_printed else Fit.NAMED, q.TESTS | stems("pass")
-                )
+                yield Count(run.passed, what, receipt, Fit.DECISIVE if is_printed else Fit.NAMED, q.TESTS | q.PASSED)
             elif run and mention.label.isdisjoint(with_synonyms(q.SOME_TESTS)):
                 yield from (Count(run.passed + run.failed + n, what, receipt) for n in (run.skipped, 0))
 

@@ -114,7 +114,12 @@ def shares_of_totals(operands: Operands) -> Iterator[Term]:
         return
     totals = [term for known, term in operands.nearest if known.exact or known.mention.label & cues.TOTAL][:4]
     parts = [term for known, term in operands.nearest[:2] if operands.is_beside(known)]
-    cells = [c for row in operands.anchors[:3] for c in row.cells if c.is_number and operands.words & c.label]
+    cells = [
+        c
+        for row in operands.anchors[:3]
+        for c in row.cells
+        if is_operand(c) and (operands.words & c.label or not c.label)
+    ]
     totals += [term for known, term in operands.nearest[:_NEAR] if known.mention.label & stems(operands.mention.after)][
         :2
     ]

@@ -71,7 +71,7 @@ class Operands:
     def numbers(self) -> list[Told]:
         """In the order of the answer."""
         numbers = ((known, known.mention) for known in self.known if known.mention.value.amounts)
-        takes_years = "duration" in self.target.dimensions or "age" in self.words
+        takes_years = "duration" in self.target.dimensions or not self.words.isdisjoint(quantities.SPAN_WORDS)
         return [
             (known, Term(abs(told.target.amount.value), told.target.amount.unit, cell=known.cell))
             for known, told in numbers
@@ -177,7 +177,7 @@ class Operands:
     def pairs(self, terms: Sequence[Term], *, any_operation: bool = False) -> Iterator[Term]:
         """What any two of the terms make."""
         wants = self.target.dimensions
-        takes_shares = "percent" in wants or "percent" in self.words
+        takes_shares = ("percent" in wants or "percent" in self.words) and not self.mention.after.startswith(" point")
         divides = any_operation or self.is_rate
         multiplies_time = divides or "duration" in wants or (len(terms) > 2 and not self.words.isdisjoint(cues.TOTAL))
         for one, other in nearest_pairs(terms):

@@ -33,8 +33,6 @@ _WINDOW = 400
 _MESSAGE = 1000
 """A shorter text may be a person's, with numbers in words or in their own notation."""
 
-_Kind = frozenset[str] | str
-
 _SUMMARY = regex(r"\s*(?:This session is being continued|\[?(?:CONTEXT|Context) (?:COMPACTION|summary)|<summary>)")
 _DIGITS = regex(r"\d(?:[\d,.]*\d)?")
 
@@ -47,7 +45,7 @@ class Evidence:
         self._scanned: dict[str, list[tuple[Value, Tokens]]] = {}
         self._sheets: dict[Receipt, Sheet] = {}
         self._holders: dict[tuple[str, ...], list[Receipt]] = {}
-        self._fields: dict[tuple[str, str, _Kind], _Field] = {}
+        self._fields: dict[tuple[str, str, frozenset[str]], _Field] = {}
 
     @cached_property
     def writes(self) -> list[Receipt]:
@@ -342,8 +340,7 @@ def _shows_source(receipt: Receipt) -> bool:
     return lists and not receipt.work and not receipt.runs_code
 
 
-def _kind(receipt: Receipt) -> _Kind:
-    """What results share whose fields may be compared: a check, the programs run, being data, or else the tool."""
-    if receipt.command:
-        return receipt.checks or frozenset(step.program for step in receipt.script.steps) - {"sleep", "cd", "echo"}
-    return "" if receipt.decoded.data is not None or receipt.text[:2] == "- " else receipt.call.name
+def _kind(receipt: Receipt) -> frozenset[str]:
+    """What commands share whose fields may be compared: a check, or the programs run. All other tools are alike."""
+    programs = frozenset(step.program for step in receipt.script.steps) - {"sleep", "cd", "echo"}
+    return (receipt.checks or programs) if receipt.command else frozenset()

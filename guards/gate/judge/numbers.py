@@ -167,6 +167,10 @@ class NumberJudge:
             return None
         if sum(other.label == cell.label for other in self._readings.cells) > 1:
             return None
+        if not target.is_bound and any(
+            r.observes and mention.value.text in r.args_text for r in self._evidence.this_turn
+        ):
+            return None
         if self._evidence.writes or any(later.changes for later in self._evidence.receipts[cell.receipt.index + 1 :]):
             return None
         return at_cell(Status.CONTRADICTED, "result_beats_guess", f"the result shows {cell.text}", cell)
