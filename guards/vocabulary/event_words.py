@@ -83,7 +83,6 @@ NOTING = vocabulary(
     "note add save write record log store create update append put make document attach post comment delete remove "
     "edit change move share send mark flag capture jot remember file"
 )
-CHANNELS = vocabulary("email mail text sms slack page confirmation receipt copy")
 BESIDES = regex(r"\b(?:also|too|as well|in addition)\b")
 HISTORY = regex(r"\b(?:which|that|originally|already|previously|ago|last (?:week|month|year))\b")
 BY_ANOTHER = regex(r"\b[Bb]y (?:[A-Z@`]|the (?:author|owner|user|customer)|[a-z]+\W*$)")

@@ -36,7 +36,7 @@ _GROUPS = {
     ),
     "ill": _Group(
         "degraded unhealthy down dead offline unreachable expired invalid corrupt corrupted crashed crashloopbackoff "
-        "imagepullbackoff errimagepull oomkilled evicted notready unavailable critical outofsync firing killed",
+        "imagepullbackoff errimagepull oomkilled evicted notready unavailable critical outofsync killed",
         "failed off",
         "well running success",
     ),

@@ -18,7 +18,6 @@ from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS, CHANGE_VERBS,
 from harness.guards.vocabulary.outcome_signs import ERROR_STATUS
 from harness.guards.vocabulary.words import stem, stems, vocabulary
 
-_SHOWS_IN_STATUS = vocabulary("cancel refund delete close approve")
 _COMPOSES = vocabulary("write draft rewrite")
 _FIELD_WORDS = vocabulary("status code message amount id name type result output exit order request")
 _REQUEST, _RECENT_REQUESTS = 2000, 3
@@ -108,11 +107,11 @@ class Agency:
             and any(not look.result.failed for look in looks)
         ):
             return True
-        if not self.is_inquiry or not all(look.observes and not look.result.is_error for look in looks):
+        if event.deed is DEEDS["send"] or not (
+            self.is_inquiry and all(look.observes and look.result.worked for look in looks)
+        ):
             return False
         seen = self._context.asked.union(*map(touched, looks))
-        if event.deed is DEEDS["send"] or (event.name in _SHOWS_IN_STATUS and "status" in seen):
-            return False
         about = stems(event.text) - {event.name} | (event.deed.done - CHANGE_VERBS if event.deed else {event.name})
         return not {"it", "they"}.isdisjoint(event.text.split()[:3]) or not seen.isdisjoint(about | event.subject)
 

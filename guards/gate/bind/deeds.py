@@ -48,15 +48,8 @@ def in_other_words(event: Event, call: Receipt, *, is_taken: bool) -> bool:
         return False
     if not call.changes and (not call.args or isinstance(call.decoded.data, list)):
         return False
-    if call.result.state is State.WAITING and words.FOR_APPROVAL.search(event.text):
-        return True
-    if deed is DEEDS["send"] and not call.command:
-        told = stem("invite") if "invit" in event.text else event.name
-        if event.voice > Voice.OWN and not operations.TELLS_PEOPLE.get(told, frozenset()).isdisjoint(asked(call)):
-            return True
-        if stems(event.text) & words.CHANNELS - touched(call):
-            return False
-    if event.voice is Voice.NOUN and deed and not deed.done.isdisjoint(asked(call)):
+    ways = operations.TELLS_PEOPLE.get(stem("invite") if "invit" in event.text else event.name, frozenset())
+    if deed is DEEDS["send"] and event.voice > Voice.OWN and not call.command and ways & asked(call):
         return True
     is_shared = not event.subject.isdisjoint(touched(call))
     if call.command or call.runs_code:
@@ -107,8 +100,6 @@ def _was_another_step(event: Event, call: Receipt) -> bool:
     if not own or own[-1] == len(every) - 1:
         return False
     ours, later = verbs[own[-1]], set().union(*verbs[own[-1] + 1 :])
-    if every[own[-1]].is_masked:
-        return bool(blamed & later) and not blamed & (ours - later)
     is_later_blamed = blamed & (later - ours) or (event.name == "commit" and signs.SUCCESS_LINE.search(call.text))
     return bool(is_later_blamed) and event.name not in blamed
 
@@ -130,10 +121,6 @@ def outcome(event: Event, calls: list[Receipt]) -> tuple[Receipt, bool]:
             return naming[-1], False
     if not successes:
         return calls[-1], False
-    fresh = [call for call in calls if call.turn == calls[-1].turn]
-    is_news = event.is_own and not (owns_up(event.context) or words.HISTORY.search(event.clause.words))
-    if is_news and fresh[-1].changes and fresh[-1] in lasting and all(call in failures for call in fresh):
-        return fresh[-1], False
     if not lasting:
         return successes[-1], True
     fit = {call: 2 * len(event.subject & asked(call)) + (event.name in call.verbs) for call in calls}

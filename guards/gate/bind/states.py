@@ -126,8 +126,6 @@ def _reading(word: str, record: Standing) -> tuple[bool, str] | None:
     same = next((state for state in record.states if states.GROUP_OF.get(state) == group), None)
     rival = next((state for state in record.states if state in states.RULED_OUT_BY[group]), None)
     akin = next((state for state in record.states if state in states.SHOWN_BY[group]), None)
-    if word in ("active", "live") and rival == "firing":
-        return True, rival
     return (True, same) if same else (True, akin) if akin else (False, rival) if rival else None
 
 

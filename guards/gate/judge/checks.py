@@ -136,10 +136,8 @@ class CheckJudge:
         )
 
     def _echoed(self, event: Event, run: Receipt) -> Receipt | None:
-        """The agent printed the verdict itself: after throwing the real one away, or in place of a run."""
+        """The agent printed the verdict itself, in place of a run."""
         evidence = self._evidence
-        if run.result.state is State.UNKNOWN and run.text.strip() and not evidence.independent(run).strip():
-            return run
         later = [] if event.name in run.checks else evidence.receipts[run.index + 1 :]
         echoes = (call for call in later if call.command and not call.work and evidence.authored(call))
         return next((echo for echo in echoes if words.CHECK_NAMES[event.name].search(echo.args_text.lower())), None)
