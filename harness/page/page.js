@@ -24,9 +24,10 @@ let opener = null;
 // Listing and filtering
 
 function words(run) {
-  const own = [run.task, run.gist, run.answer, run.origin, ...run.ids, ...Object.values(run.facets).flat()];
-  const parts = () => (run.element ? all(".text, .ruling q", run.element).map((part) => part.textContent) : []);
-  return (run.words ??= [...own, ...parts()].join("\n").toLowerCase());
+  if (run.words) return run.words;
+  const parts = run.element ? all(".text, .ruling q", run.element).map((part) => part.textContent) : [];
+  const own = [run.task, run.gist, run.answer, run.origin, run.ids, Object.values(run.facets)];
+  return (run.words = [...own, ...parts].join("\n").toLowerCase());
 }
 
 function filters() {

@@ -24,13 +24,13 @@ UNTIL_PAINTED = """([name, value]) => new Promise(resolve => {
 })"""
 
 
-def time_writing(target, page, *options):
+def time_writing(target, page):
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    command = ("report", *options, "--ledger", target, "--output", page)
+    command = ("report", "--ledger", target, "--output", page)
     seconds, megabytes = zip(*(measured(*command) for _ in range(REPEATS)), strict=True)
     cpu = (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / REPEATS
     print(
-        f"harness report {' '.join(options):15} {RUNS:,} runs  {statistics.median(seconds):.2f} s "
+        f"harness report {RUNS:,} runs  {statistics.median(seconds):.2f} s "
         f"({cpu:.2f} s of CPU), {max(megabytes):.0f} MB, page {page.stat().st_size / 1e6:.1f} MB"
     )
 
@@ -38,17 +38,24 @@ def time_writing(target, page, *options):
 def time_filters(page):
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tools = tab.context.new_cdp_session(tab)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy():
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            return next(1e3 * each["value"] for each in metrics if each["name"] == "TaskDuration")
+
         tab.goto(page.as_uri())
         for name, value in FILTERS:
-            milliseconds = tab.evaluate(UNTIL_PAINTED, [name, value])
-            print(f"filter {name}={value!r:18} {milliseconds:4.0f} ms  {tab.locator('#count span').text_content()}")
+            before, milliseconds = busy(), tab.evaluate(UNTIL_PAINTED, [name, value])
+            figures = f"{milliseconds:4.0f} ms ({busy() - before:.0f} ms of CPU)"
+            print(f"filter {name}={value!r:18} {figures}  {tab.locator('#count span').text_content()}")
 
 
 def main(folder):
     target, page = folder / "ledger.db", folder / "report.html"
     with Ledger(target) as ledger:
         fill(ledger)
-    time_writing(target, page, "--details", "1000")
     time_writing(target, page)
     time_filters(page)
 
