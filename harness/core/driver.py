@@ -29,6 +29,8 @@ from harness.transcripts.chat import Message
 from harness.transcripts.messages import calls_of, take_call
 
 ID_NAMES = ("user_id", "session_id", "trace_id")
+PICTURE = "[image]"
+"""The `output` of a reply that is a picture without words, and so is not empty."""
 MAX_PAUSES = 10
 """How often an adapter sends a paused reply back to be continued, where its host would not judge it whole."""
 

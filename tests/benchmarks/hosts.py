@@ -22,14 +22,19 @@ from harness.adapters.openai_agents import GuardedRunner
 from harness.adapters.pydantic_ai import ReceiptCapability
 
 OUTPUT = "".join(f"src/module_{number}.py: imports os, sys and json\n" for number in range(23))
-TOOLS = [{"type": "function", "function": {"name": "read_file"}}]
+WORK = {
+    "read_file": {"path": "src/{}.py"},
+    "terminal": {"command": "python build.py --part {}"},
+    "create_ticket": {"title": "Module {} is slow"},
+}
+TOOLS = [{"type": "function", "function": {"name": name}} for name in WORK]
 TASK = {"role": "user", "content": "Read the project."}
 SHADOW = load_policy(profile="shadow")
 ROUNDS = 21
 
 
-def call(number):
-    function = {"name": "read_file", "arguments": json.dumps({"path": f"src/{number}.py"})}
+def call(number, tool="read_file"):
+    function = {"name": tool, "arguments": json.dumps({name: text.format(number) for name, text in WORK[tool].items()})}
     return {
         "role": "assistant",
         "content": "",
@@ -41,8 +46,8 @@ def result(number):
     return {"role": "tool", "tool_call_id": f"c{number}", "content": f"{number}\n{OUTPUT}"}
 
 
-def step_ms(calls):
-    replies = ({"choices": [{"message": call(number), "finish_reason": "tool_calls"}]} for number in range(calls))
+def step_ms(calls, tool):
+    replies = ({"choices": [{"message": call(number, tool), "finish_reason": "tool_calls"}]} for number in range(calls))
     h, messages = Harness(load_policy({"agent": {"max_turns": calls + 1}})), [TASK]
     create = h.wrap(lambda **request: next(replies))
     start = time.process_time()
@@ -121,13 +126,13 @@ async def added_ms(host, calls, ledger):
 
 
 if __name__ == "__main__":
-    step_ms(20)
-    print("CPU time of a step through wrap, with results of 1 KB:")
-    for calls in (100, 1000):
-        print(f"  {calls:5,} calls  {statistics.median(step_ms(calls) for _ in range(3)):.2f} ms")
+    print("CPU time of a step through wrap, with results of 1 KB, over 100 calls and over 1,000:")
+    for tool in WORK:
+        rounds = [[step_ms(calls, tool) for calls in (100, 1000)] for _ in range(3)]
+        print(f"  {tool:14}", *(f"{min(times):5.2f} ms" for times in zip(*rounds, strict=True)))
     print("CPU time that shadow adds to the first token, with a history of no calls and of 100:")
     with tempfile.TemporaryDirectory() as folder:
         ledger = Ledger(f"{folder}/runs.db")
         for host in (on_wrap, on_langchain, on_pydantic_ai, on_agents):
             times = (f"{asyncio.run(added_ms(host, calls, ledger)):5.1f} ms" for calls in (0, 100))
-            print(f"  {host.__name__.removeprefix('on_'):12}", *times)
+            print(f"  {host.__name__.removeprefix('on_'):14}", *times)

@@ -18,7 +18,7 @@ from langchain_core.runnables.config import ensure_config
 from pydantic import TypeAdapter
 
 from harness.adapters.langchain.state import Thread
-from harness.core.driver import MAX_PAUSES, Reply, Review
+from harness.core.driver import MAX_PAUSES, PICTURE, Reply, Review
 from harness.core.earlier import KEY
 from harness.core.finish import Finish, finish_of, langchain_reason
 from harness.guards import citations
@@ -91,7 +91,7 @@ class Step:
         if self._held or results:
             self.thread.in_full[message.id] = [*self._held, message, *results]
         gone, text, structured = set(review.results), review.text, response.structured_response
-        if review.output is not None:
+        if review.output is not None and reply.output != PICTURE:
             # The call that carried the answer holds its citations too, so the answer comes as text.
             gone, text = gone | set(_answered(response)), review.output
         if self._schema and text and (review.output or (reply.output is None and not reply.calls and is_json(text))):
@@ -146,6 +146,8 @@ def _read(message: AIMessage, response: ModelResponse[Any]) -> Reply:
     for broken in message.invalid_tool_calls:
         calls.append(ToolCall(broken["id"] or "", broken["name"] or "tool", {"input": broken["args"]}))
         unusable[calls[-1].id] = "Error: the arguments are not valid JSON, so the tool was not run."
+    if not (message.text or calls or output) and any(block["type"] == "image" for block in message.content_blocks):
+        output = PICTURE
     hosted = ItemReader()({"role": "assistant", "content": message.content_blocks})
     reason, usage = langchain_reason(message), message.usage_metadata
     return Reply(str(message.text), calls, reason, usage, hosted, output, unusable, misfits)

@@ -41,6 +41,7 @@ from harness.adapters.openai_agents.seams import Request, Seams, inner_exchanges
 from harness.adapters.wrap.dialects import RESPONSES, hosted_includes, is_models, with_note
 from harness.core.conversation import Harness
 from harness.core.driver import ID_NAMES, Ending, Guard, NoAnswer, Setup, completion, watching
+from harness.core.earlier import packed
 from harness.core.handover import at_least_one, collecting
 from harness.guards.gate.verdict import Checker
 from harness.guards.receipts.receipt import Receipt
@@ -48,6 +49,7 @@ from harness.journal import Recorder
 from harness.policies import Policy
 from harness.support.threads import off_loop
 from harness.transcripts.chat import Message
+from harness.transcripts.messages import calls_of
 
 if TYPE_CHECKING:
     from harness.models import ModelLike
@@ -73,20 +75,22 @@ class GuardedRunner:
         reviewer: ModelLike | None = None,
     ) -> None:
         self._setup = Setup(policy, checkers, ledger, reviewer)
+        self._delegating: set[str] = set()
+        """The tools that have run a sub-agent. A session keeps their reports, but has no place for the receipts."""
 
     async def run(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResult:
         """Takes the options of `Runner.run`, and `user_id`, `session_id` and `trace_id`."""
-        run = _Run(self._setup, options)
+        run = _Run(self._setup, options, self._delegating)
         return await off_loop(run.finished, await Runner.run(starting_agent, input, **run.options))
 
     def run_sync(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResult:
-        run = _Run(self._setup, options)
+        run = _Run(self._setup, options, self._delegating)
         return run.finished(Runner.run_sync(starting_agent, input, **run.options))
 
     def run_streamed(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResultStreaming:
         if not self._setup.watches_only:
             raise UserError("GuardedRunner streams only in shadow: an answer would be shown unchecked. Use run.")
-        run = _Run(self._setup, options)
+        run = _Run(self._setup, options, self._delegating)
         result = Runner.run_streamed(starting_agent, input, **run.options)
         setattr(result, _GUARD, run.guard)
         return result
@@ -100,7 +104,7 @@ class GuardedRunner:
 
 
 class _Run:
-    def __init__(self, setup: Setup, options: dict[str, Any]) -> None:
+    def __init__(self, setup: Setup, options: dict[str, Any], delegating: set[str]) -> None:
         self.guard, self.watches = Guard(setup.start()), setup.watches_only
         self._refuse_server_history(options)
         config = options.get("run_config") or RunConfig()
@@ -110,7 +114,7 @@ class _Run:
         self._seams = Seams(config, options.get("hooks"), self)
         self.options = {name: value for name, value in options.items() if name not in ID_NAMES}
         self.options |= {"run_config": self._seams.config, "hooks": self._seams}
-        self._begun = False
+        self._begun, self._delegating = False, delegating
         self._handed: dict[str, list[Receipt]] = {}
         self._function_calls: set[str] = set()
         self._held: list[Item] = []
@@ -166,10 +170,15 @@ class _Run:
         chat = as_chat(items)
         if not self._begun:
             self._begun = True
-            guard.begin(chat)
+            guard.begin(self._with_reports_marked(chat, request["tools"]))
         self._take_results(items)
         guard.take_context(chat)
         return items
+
+    def _with_reports_marked(self, history: list[Message], tools: list[Tool]) -> list[Message]:
+        names = self._delegating | {tool.name for tool in tools if _origin(tool) is ToolOriginType.AGENT_AS_TOOL}
+        reports = {call.id for it in history for call in calls_of(it) if call.name in names}
+        return [it | packed(()) if it.get("tool_call_id") in reports else it for it in history]
 
     def _review(self, response: ModelResponse, reason: str | None) -> ModelResponse | None:
         reply, data = read(response, reason), _data(response.output)
@@ -187,7 +196,8 @@ class _Run:
         self._held = []
         output = [item for item in response.output if getattr(item, "call_id", None) not in results]
         # Of several messages, the last is the answer.
-        answer = max(n for n, item in enumerate(output) if item.type == "message") if reply.output else len(output)
+        last = max((n for n, item in enumerate(output) if item.type == "message"), default=0)
+        answer = last if reply.output else len(output)
         output = [*reworded(output[:answer], review.text), *reworded(output[answer:], review.output)]
         return replace(response, output=output)
 
@@ -247,6 +257,7 @@ class _Run:
             with watching() if self.watches else nullcontext():
                 if handed := handed or (_inner_receipts(*exchanges[-1]) if exchanges else []):
                     self._handed[context.tool_call_id] = handed
+                    self._delegating.add(tool.name)
             return result
 
         catching = copy.copy(tool)
@@ -267,8 +278,8 @@ def _inner_receipts(request: Request, response: ModelResponse) -> list[Receipt]:
     return [] if read(response).calls else at_least_one(Harness(messages=as_chat(items)).receipts)
 
 
-def _origin(tool: FunctionTool) -> ToolOriginType | None:
-    origin = get_function_tool_origin(tool)
+def _origin(tool: Tool) -> ToolOriginType | None:
+    origin = get_function_tool_origin(tool) if isinstance(tool, FunctionTool) else None
     return origin and origin.type
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from harness.adapters.extras import needs
 
 with needs("pydantic-ai"):
-    from pydantic_ai import AgentRunResult, DeferredToolRequests, RunContext, ToolDefinition
+    from pydantic_ai import Agent, AgentRunResult, DeferredToolRequests, RunContext, ToolDefinition
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.messages import (
         InstructionPart,
@@ -99,7 +99,8 @@ class _Run(AbstractCapability[Any]):
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         self.guard, self._watches = Guard(setup.start()), setup.watches_only
-        self._begun = self._ends_early = False
+        self._begun = False
+        self._agent: Agent[Any, Any] | None = None
         self._history: list[ModelMessage] = []
         self._ran: dict[str, tuple[ToolCallPart, list[Receipt], str]] = {}
         """By id: the call as it ran, the receipts that it handed over, and what it sent beside its result."""
@@ -113,9 +114,8 @@ class _Run(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        self._history = list(ctx.messages)
-        self._ends_early = ctx.agent is not None and ctx.agent.end_strategy == "early"
-        self.guard.label({"session_id": ctx.conversation_id}, ctx.metadata)
+        self._history, self._agent = list(ctx.messages), ctx.agent
+        self.guard.label({"session_id": ctx.conversation_id, "user_id": ctx.user_id}, ctx.metadata)
         return request_context
 
     async def after_model_request(
@@ -125,7 +125,7 @@ class _Run(AbstractCapability[Any]):
             parameters = request_context.model_request_parameters
             with watching():
                 await off_loop(self._catch_up, request_context.model, request_context.messages, parameters)
-                await off_loop(self.guard.review, read(response, parameters, self._ends_early))
+                await off_loop(self.guard.review, self._read(response, parameters))
         return response
 
     async def wrap_tool_execute(
@@ -184,7 +184,7 @@ class _Run(AbstractCapability[Any]):
         if response.state == "suspended":
             # A background job, which the host polls. The reply that ends it repeats all of its parts.
             return replace(response, parts=[part for part in response.parts if not isinstance(part, TextPart)])
-        reply = read(response, parameters, self._ends_early)
+        reply = self._read(response, parameters)
         review = self.guard.review(reply)
         carrier = next(iter(carriers(response, parameters)), None)
         only_cites = not (carrier or reply.calls or reply.output or citations.read(reply.text).text.strip())
@@ -210,6 +210,14 @@ class _Run(AbstractCapability[Any]):
         if only_cites and self._carrier and review.text:
             return replace(shown, parts=[replace(self._carrier, args=review.text)])
         return _reworded(shown, reply, review, carrier)
+
+    def _read(self, response: ModelResponse, parameters: ModelRequestParameters) -> Reply:
+        agent = self._agent
+        reply = read(response, parameters, ends_early=agent is not None and agent.end_strategy == "early")
+        is_empty = not (reply.text or reply.calls or reply.output)
+        if is_empty and agent and {"type": "null"} in agent.output_json_schema().get("anyOf", ()):
+            return replace(reply, output="null")
+        return reply
 
     def _billed(self, response: ModelResponse) -> ModelResponse:
         """The host counts only what it sees, so the reply carries the tokens of those held back."""

@@ -21,7 +21,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestParameters
 
-from harness.core.driver import Reply
+from harness.core.driver import PICTURE, Reply
 from harness.core.earlier import KEY
 from harness.core.finish import Finish, finish_of
 from harness.guards.receipts.receipt import ToolCall
@@ -44,6 +44,8 @@ def read(response: ModelResponse, parameters: ModelRequestParameters, ends_early
         output = json.dumps(outputs if outputs[1:] else outputs[0], ensure_ascii=False)
     elif (ends_early and parameters.output_object and is_json(text)) if calls else (before and text):
         output, text = text, ""
+    elif response.images and not (text or calls):
+        output = PICTURE
     spent = response.usage
     usage = {
         "input_tokens": spent.input_tokens,

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from harness.adapters.wrap.dialects import Answers, Dialect, dialect_of
 from harness.adapters.wrap.objects import Data, usage_of
-from harness.core.driver import Guard, Reply
+from harness.core.driver import PICTURE, Guard, Reply
 from harness.guards.receipts.receipt import ToolCall
 from harness.transcripts.logs import OUTPUT_TOOL
 from harness.transcripts.messages import call_id, calls_of
@@ -20,7 +20,13 @@ def read(dialect: Dialect, data: Data) -> Reply:
     calls = [call for message in said for call in calls_of(message) if call.id in ids]
     hosted = [{**it, "tool_calls": [call for call in it.get("tool_calls", ()) if call["id"] not in ids]} for it in said]
     output = next((json.dumps(call.args, ensure_ascii=False) for call in calls if call.name == OUTPUT_TOOL), None)
+    if not (text or calls) and any(it.get("images") or _is_drawing(it) for it in dialect.items(data)):
+        output = PICTURE
     return Reply(text, calls, dialect.finish_reason(data), usage_of(data), hosted, output)
+
+
+def _is_drawing(item: Data) -> bool:
+    return item.get("type") == "image_generation_call" and bool(item.get("result"))
 
 
 class Step:

@@ -196,6 +196,13 @@ def test_an_agent_used_as_a_tool_keeps_its_own_model_and_hands_over_its_receipts
     assert (ending.text, [receipt.call.name for receipt in ending.receipts]) == (TRUE, ["count_stock", "ask_clerk"])
 
 
+def test_a_sub_agents_report_is_no_evidence_in_a_later_run():
+    model = scripted(function_call("ask_clerk", {"input": ASK}, call_id="1"), "Done.", FALSE, FALSE, FALSE)
+    agent = Agent("manager", model=model, tools=[clerk(model=scripted(FALSE)).as_tool("ask_clerk", "Ask the clerk.")])
+    history = [*RUNNER.run_sync(agent, ASK, run_config=UNTRACED).to_input_list(), {"role": "user", "content": ASK}]
+    assert GuardedRunner().run_sync(agent, history, run_config=UNTRACED).final_output == WITHHELD
+
+
 def test_shell_and_hosted_tools_leave_receipts():
     action = {"commands": ["pytest"]}
     shell = ResponseFunctionShellToolCall(id="s", call_id="s", type="shell_call", status="completed", action=action)

@@ -337,6 +337,13 @@ def test_the_text_of_a_paused_reply_is_judged_with_its_end(serve):
     assert on_replies(count, paused[0], WHOLE, paused[1], WHOLE)[0].text == f"{TRUE} {WHOLE}"
 
 
+@pytest.mark.parametrize("host", [wrapped, on_langchain], ids=name_of)
+def test_a_picture_without_words_is_an_answer(serve, host):
+    drawing = {"type": "image_generation_call", "status": "completed", "result": "aGk=", "output_format": "png"}
+    text, ending = host(serve("responses", Say(before=[drawing])))
+    assert (text, ending.outcome) == ("", "done")
+
+
 def test_a_spoken_reply_is_judged_by_its_transcript(serve):
     spoken = [Say(fields={"audio": {"id": "a", "data": "", "expires_at": 1, "transcript": it}}) for it in (FALSE, TRUE)]
     _, h = wrapped(serve("openai", COUNT, *spoken))

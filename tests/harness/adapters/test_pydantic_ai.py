@@ -259,3 +259,9 @@ def test_a_sub_agents_report_is_no_evidence_in_a_later_run(server):
     server.script(use("ask_clerk"), COUNT, TRUE, "Done.", FALSE, TRUE)
     history = ModelMessagesTypeAdapter.validate_json(agent.run_sync(ASK).all_messages_json())
     assert agent.run_sync("How many, then?", message_history=history).output == TRUE
+
+
+def test_an_empty_reply_is_an_answer_where_the_output_may_be_none(server):
+    server.script("")
+    result = build(server, output_type=str | None).run_sync("Say nothing.")
+    assert (result.output, GUARD.ending(result).outcome) == (None, "done")
