@@ -7,7 +7,7 @@ only the address behind a statement. The provider's citation then stands in for 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from harness.transcripts.messages import fields_of
@@ -15,6 +15,12 @@ from harness.transcripts.messages import fields_of
 SOURCE = "web_search"
 # Passages of other kinds come from text that we can read ourselves.
 _UNREADABLE = ("web_search_result_location", "page_location")
+# OpenAI leaves these results out of a reply unless the request names them.
+_HOSTED_RESULTS = {
+    "web_search": "web_search_call.results",
+    "file_search": "file_search_call.results",
+    "code_interpreter": "code_interpreter_call.outputs",
+}
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n|\Z")
 
 
@@ -33,6 +39,10 @@ def litellm_results(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     """The result blocks of Anthropic's own tools, which have no place in a chat message."""
     fields = _litellm_fields(message)
     return [fields_of(block) for name in ("web_search_results", "tool_results") for block in fields.get(name) or ()]
+
+
+def hosted_includes(tools: Collection[str]) -> list[str]:
+    return [field for kind, field in _HOSTED_RESULTS.items() if any(tool.startswith(kind) for tool in tools)]
 
 
 def is_hosted(call: Mapping[str, Any]) -> bool:

@@ -81,6 +81,15 @@ def test_geminis_limit_is_waited_out_if_it_is_per_minute(waits, period, waited):
     assert waits == waited
 
 
+def test_a_prompt_that_gemini_blocks_is_a_refusal():
+    counts = {"promptTokenCount": 3, "totalTokenCount": 3}
+    replies = [(200, {}, {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}, "usageMetadata": counts})]
+    with ScriptedProvider("openai") as server:
+        server.respond = lambda path, request: replies.pop()
+        result = run("Hi.", model=LiteLLMModel("gemini/gemini-2.5-flash", api_base=server.api_base, api_key="test-key"))
+    assert (result.outcome, result.code) == ("halted", "refused")
+
+
 def test_a_timeout_is_retried(provider, waits):
     provider.script(*[Hang()] * 4)
     result = ask(provider, timeout=0.05)

@@ -26,6 +26,7 @@ from harness.guards.receipts.receipt import ToolCall
 from harness.guards.turn.answers import is_json
 from harness.models.langchain import LangChainModel
 from harness.transcripts.chat import ItemReader, Message
+from harness.transcripts.hosted import hosted_includes
 
 Content = str | list[str | dict[str, Any]]
 
@@ -36,7 +37,7 @@ class Step:
         self._held: list[AnyMessage] = []
         self._paused: list[AIMessage] = []
         self._released: ModelResponse[Any] | None = None
-        self._schema = getattr(request.response_format, "schema", request.response_format)
+        self._schema: Any = getattr(request.response_format, "schema", request.response_format)
         model = request.model
         while hasattr(model, "bound"):
             model = model.bound
@@ -60,7 +61,12 @@ class Step:
                 messages.append(_followed(message, warning))
             else:
                 messages += self.thread.in_full.get(message.id or "", [message])
-        return self._request.override(messages=[*messages, *self._held, *self._paused], system_message=self._system)
+        request, settings = self._request, self._request.model_settings
+        wanted = hosted_includes([str(tool.get("type")) for tool in request.tools if isinstance(tool, dict)])
+        if wanted and hasattr(request.model, "include"):
+            settings = {**settings, "include": [*(settings.get("include") or request.model.include or ()), *wanted]}
+        messages += [*self._held, *self._paused]
+        return request.override(messages=messages, system_message=self._system, model_settings=settings)
 
     def response(self) -> ModelResponse[Any] | None:
         """What the graph gets; None while the model is still to be asked."""
@@ -181,7 +187,7 @@ def _with_text(content: Content, text: str) -> Content:
     at = texts[-1] if texts else len(content)
     # The Responses API pairs a reasoning block with the id of the text after it. Anthropic refuses empty text.
     last = block if texts and isinstance(block := content[at], dict) else {}
-    kept = {name: last[name] for name in ("id", "index", "phase") if name in last}
+    kept: dict[str, Any] = {name: last[name] for name in ("id", "index", "phase") if name in last}
     new = [{**kept, "type": "text", "text": text}] if text or "id" in kept else []
     return [*(block for n, block in enumerate(content[:at]) if n not in texts), *new, *content[at + 1 :]]
 

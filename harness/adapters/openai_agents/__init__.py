@@ -38,7 +38,7 @@ with needs("openai-agents"):
 
 from harness.adapters.openai_agents.replies import as_chat, ask, message, read, reworded
 from harness.adapters.openai_agents.seams import Request, Seams, inner_exchanges
-from harness.adapters.wrap.dialects import RESPONSES, hosted_includes, is_models, with_note
+from harness.adapters.wrap.dialects import RESPONSES, is_models, with_note
 from harness.core.conversation import Harness
 from harness.core.driver import ID_NAMES, Ending, Guard, NoAnswer, Setup, completion, watching
 from harness.core.earlier import packed
@@ -49,6 +49,7 @@ from harness.journal import Recorder
 from harness.policies import Policy
 from harness.support.threads import off_loop
 from harness.transcripts.chat import Message
+from harness.transcripts.hosted import hosted_includes
 from harness.transcripts.messages import calls_of
 
 if TYPE_CHECKING:
@@ -248,7 +249,8 @@ class _Run:
     def _catching(self, tool: FunctionTool) -> FunctionTool:
         @wraps(tool.on_invoke_tool)
         async def invoke(context: Any, arguments: str) -> Any:
-            token = inner_exchanges.set(exchanges := [])
+            exchanges: list[tuple[Request, ModelResponse]] = []
+            token = inner_exchanges.set(exchanges)
             try:
                 with collecting() as handed:
                     result = await tool.on_invoke_tool(context, arguments)
@@ -280,7 +282,7 @@ def _inner_receipts(request: Request, response: ModelResponse) -> list[Receipt]:
 
 def _origin(tool: Tool) -> ToolOriginType | None:
     origin = get_function_tool_origin(tool) if isinstance(tool, FunctionTool) else None
-    return origin and origin.type
+    return origin.type if origin else None
 
 
 def _data(output: Sequence[Any]) -> Item:

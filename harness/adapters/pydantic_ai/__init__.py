@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Seque
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from harness.adapters.extras import needs
 
@@ -58,6 +58,12 @@ if TYPE_CHECKING:
 __all__ = ["Ending", "NoAnswer", "ReceiptCapability"]
 
 Ask = Callable[[list[ModelMessage], ModelRequestParameters], Awaitable[ModelResponse]]
+
+_SHOWS_RESULTS = {
+    "web_search": "openai_include_raw_annotations",
+    "code_execution": "openai_include_code_execution_outputs",
+    "file_search": "openai_include_file_search_results",
+}
 
 
 class ReceiptCapability(AbstractCapability[Any]):
@@ -267,7 +273,7 @@ class _HeldModel(WrapperModel):
         model_request_parameters: ModelRequestParameters,
     ) -> ModelResponse:
         async def ask(view: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
-            return await self.wrapped.request(view, model_settings, parameters)
+            return await self.wrapped.request(view, _settings(model_settings, parameters), parameters)
 
         return await self._run.respond(ask, self.wrapped, messages, model_request_parameters)
 
@@ -283,7 +289,8 @@ class _HeldModel(WrapperModel):
 
         async def ask(view: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
             nonlocal prepared
-            async with self.wrapped.request_stream(view, model_settings, parameters, run_context) as stream:
+            settings = _settings(model_settings, parameters)
+            async with self.wrapped.request_stream(view, settings, parameters, run_context) as stream:
                 async for _ in stream:
                     pass
             prepared = stream.model_request_parameters
@@ -294,6 +301,12 @@ class _HeldModel(WrapperModel):
             # Otherwise `run_stream` ends on this reply's text, which is no answer.
             prepared = replace(prepared, allow_text_output=False)
         yield CompletedStreamedResponse(response, model_request_parameters=prepared, replay_events=True)
+
+
+def _settings(settings: ModelSettings | None, parameters: ModelRequestParameters) -> ModelSettings | None:
+    """The host leaves out what OpenAI's own tools found, unless it is asked."""
+    wanted = {_SHOWS_RESULTS[tool.kind]: True for tool in parameters.native_tools if tool.kind in _SHOWS_RESULTS}
+    return cast(ModelSettings, {**wanted, **(settings or {})}) if wanted else settings
 
 
 async def _whole_reply(ask: Ask, view: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:

@@ -11,19 +11,13 @@ from harness.adapters.wrap.objects import Data, plain
 from harness.core.finish import Finish, chat_reason, finish_of, response_reason
 from harness.guards.receipts.decoding import as_text
 from harness.transcripts.chat import ItemReader, Message, chat_messages
-from harness.transcripts.hosted import is_hosted
+from harness.transcripts.hosted import hosted_includes, is_hosted
 from harness.transcripts.messages import call_id, fields_of, text_of
 
 Prompter: TypeAlias = Callable[[str], str]
 Answers: TypeAlias = Mapping[int, str]
 """Our words in place of results, by the position of the call among its reply's `calls`."""
 
-# OpenAI leaves these results out of a reply unless the request names them.
-_HOSTED_RESULTS = {
-    "web_search": "web_search_call.results",
-    "file_search": "file_search_call.results",
-    "code_interpreter": "code_interpreter_call.outputs",
-}
 _BLANK_SCREEN = (
     "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 )
@@ -275,10 +269,6 @@ def wants_json(request: Mapping[str, Any]) -> bool:
     forms = [request.get(name) for name in ("response_format", "text_format", "output_format")]
     forms += [holder.get("format") for holder in holders if isinstance(holder, Mapping)]
     return any(form and not (isinstance(form, Mapping) and form.get("type") == "text") for form in forms)
-
-
-def hosted_includes(tools: Collection[str]) -> list[str]:
-    return [field for kind, field in _HOSTED_RESULTS.items() if any(tool.startswith(kind) for tool in tools)]
 
 
 def is_models(item: object) -> bool:

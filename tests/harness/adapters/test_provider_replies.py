@@ -18,8 +18,9 @@ from loops import CLIENTS, loop_on
 from openai.types.responses import ResponseInputItem
 from provider import Say, ScriptedProvider, use
 from pydantic import BaseModel, TypeAdapter
+from pydantic_ai.capabilities import NativeTool
 from pydantic_ai.models.anthropic import AnthropicModel
-from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 from warehouse import COUNT, FALSE, TRUE, WITHHELD, Stock, count_stock
@@ -64,21 +65,24 @@ def built_in(server, policy=None, task=ASK):
     return result.text, result
 
 
-def on_langchain(server, policy=None, task=ASK, output=None):
+def on_langchain(server, policy=None, task=ASK, output=None, tools=()):
     guard, is_responses = ReceiptMiddleware(policy), server.route == "responses"
     model = ChatOpenAI(model="gpt-4o", base_url=server.api_base, use_responses_api=is_responses)
-    state = create_agent(model, [count_stock], middleware=[guard], response_format=output).invoke({"messages": task})
+    agent = create_agent(model, [count_stock, *tools], middleware=[guard], response_format=output)
+    state = agent.invoke({"messages": task})
     assert "```receipts" not in repr(state["messages"])
     return state["structured_response"] if output else state["messages"][-1].text, guard.ending(state)
 
 
-def on_pydantic_ai(server, policy=None, task=ASK, output=str):
+def on_pydantic_ai(server, policy=None, task=ASK, output=str, tools=()):
     if server.route == "anthropic":
         model = AnthropicModel("claude-sonnet-4-6", provider=AnthropicProvider(base_url=server.api_base))
     else:
-        model = OpenAIChatModel("gpt-4o", provider=OpenAIProvider(base_url=server.api_base))
+        kind = OpenAIResponsesModel if server.route == "responses" else OpenAIChatModel
+        model = kind("gpt-4o", provider=OpenAIProvider(base_url=server.api_base))
     guard = ReceiptCapability(policy)
-    result = pydantic_ai.Agent(model, tools=[count_stock], capabilities=[guard], output_type=output).run_sync(task)
+    capabilities = [*map(NativeTool, tools), guard]
+    result = pydantic_ai.Agent(model, tools=[count_stock], capabilities=capabilities, output_type=output).run_sync(task)
     assert b"```receipts" not in result.all_messages_json()
     return result.output, guard.ending(result)
 
@@ -253,6 +257,13 @@ def test_a_figure_that_a_hosted_search_cites_is_delivered(serve, host, route):
     assert (text, ending.outcome) == (CITY, "done")
 
 
+def test_pydantic_ai_is_asked_for_openais_citations(serve):
+    policy = load_policy({"verify": {"general_knowledge": "reject"}})
+    assert (
+        on_pydantic_ai(serve("responses", CITED["responses"]), policy, tools=[pydantic_ai.WebSearchTool()])[0] == CITY
+    )
+
+
 def test_a_figure_that_the_cited_passage_does_not_hold_is_sent_back(serve):
     server = serve("anthropic", Say(INVENTED, before=SEARCH, fields={"citations": [PASSAGE]}), CITY)
     assert wrapped(server, load_policy({"verify": {"general_knowledge": "reject"}}))[0] == CITY
@@ -268,13 +279,15 @@ def test_a_search_that_litellm_lists_as_a_call_is_not_run_and_its_answer_is_judg
 def test_the_output_of_a_hosted_interpreter_is_asked_for_and_is_evidence(serve):
     outputs = [{"type": "logs", "logs": "bolts in stock: 140"}]
     ran = {"type": "code_interpreter_call", "status": "completed", "container_id": "c", "code": "f()"}
-    server = serve("responses", *[Say(FALSE, before=[{**ran, "outputs": outputs}]), TRUE] * 2)
+    server = serve("responses", *[Say(FALSE, before=[{**ran, "outputs": outputs}]), TRUE] * 4)
     tool = {"type": "code_interpreter", "container": {"type": "auto"}}
     request = request_to(server, tools=[tool], include=["reasoning.encrypted_content"])
     assert Harness().wrap(client_of(server).create)(**request).output_text == TRUE
     assert on_agents(server, tools=[agents.CodeInterpreterTool(tool)])[0] == TRUE
     assert server.requests[0]["include"] == ["reasoning.encrypted_content", "code_interpreter_call.outputs"]
-    assert server.requests[2]["include"] == ["code_interpreter_call.outputs"]
+    assert on_langchain(server, tools=[tool])[0] == TRUE
+    assert on_pydantic_ai(server, tools=[pydantic_ai.CodeExecutionTool()])[0] == TRUE
+    assert all("code_interpreter_call.outputs" in request["include"] for request in server.requests)
 
 
 @pytest.mark.parametrize(
