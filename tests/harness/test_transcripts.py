@@ -113,7 +113,7 @@ def test_the_built_in_tools_of_the_responses_api_leave_receipts():
         {"type": "custom_tool_call_output", "call_id": "3", "output": [{"type": "input_text", "text": "Done"}]},
     ]
     shell, weather, patch = Harness(messages=items).receipts
-    assert (shell.command, shell.text, shell.failed) == ("pytest", "1 failed", True)
+    assert (shell.command, shell.text, shell.result.is_error) == ("pytest", "1 failed", True)
     assert (weather.call.name, weather.text, patch.edited, patch.text) == ("weather", "4 C", ("a.py",), "Done")
 
 

@@ -156,7 +156,7 @@ def test_an_exception_that_the_host_handles_is_a_failed_receipt(server):
     server.script(use("count_stock", item="gears"), "I could not count the gears: the lookup failed.")
     state = build(server.api_base, middleware=[ToolRetryMiddleware(max_retries=0), GUARD]).invoke(ASK)
     ending = GUARD.ending(state)
-    assert (ending.outcome, ending.receipts[0].failed) == ("blocked", True)
+    assert (ending.outcome, ending.receipts[0].result.is_error) == ("blocked", True)
     assert ("KeyError" in state["messages"][-1].text, "KeyError" in ending.report) == (False, True)
 
 
