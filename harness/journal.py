@@ -161,11 +161,11 @@ class Journal:
             return [{"type": "start", "conversation": place.conversation, "follows": place.follows, **fields}]
         return [] if before == place.policy else [{"type": "policy", **fields}]
 
-    def write(self, deadline: Deadline | None = None) -> None:
+    def write(self, deadline: Deadline | None = None, *, patient: bool = True) -> None:
         """Wait for the ledger. After a `LedgerError` or a `TimeoutError`, it gets the entries later."""
         try:
             while self._recorder is not None and self.place.unwritten:
-                outbox.write(self._recorder, *self._next_batch(), deadline)
+                outbox.write(self._recorder, *self._next_batch(), deadline, patient=patient)
         finally:
             self.post()
 

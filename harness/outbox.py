@@ -2,7 +2,8 @@
 
 A caller may wait for its entries for as long as that takes, until a deadline, or not at all. What the ledger refuses
 goes to its `held` files, where any later process finds it; for a recorder without them, it stays in memory. The next
-write that succeeds takes all of it along.
+write that succeeds takes all of it along. Entries that nobody waits for have a copy in those files meanwhile, since a
+signal can end the process at any moment.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
 from harness.support.deadline import POLL_SECONDS, Deadline
@@ -26,6 +28,8 @@ Entry = dict[str, Any]
 HEAD_START_SECONDS = 0.02
 GRACE_SECONDS = 0.7
 """How long a write may take once the deadline has passed, or the process is ending."""
+PATIENCE_SECONDS = 3
+"""How long a person is kept waiting for a ledger that is busy."""
 
 
 class LedgerError(Exception):
@@ -44,6 +48,8 @@ class Held(Protocol):
 
     def keep(self, run: str, entries: Sequence[Entry]) -> None: ...
 
+    def copy(self, run: str, entries: Sequence[Entry]) -> Path: ...
+
     def release(self, append: Callable[[str, Sequence[Entry]], None], run: str | None = None) -> None: ...
 
 
@@ -55,6 +61,21 @@ class _Batch:
     sent: float = field(default_factory=time.time)
     done: threading.Event = field(default_factory=threading.Event)
     error: Exception | None = None
+    copy: Path | None = None
+
+    def leave(self, held: Held | None) -> None:
+        """Nobody waits for it from here on."""
+        self.awaited = False
+        with suppress(Exception):
+            if held and (entries := self.dated()):
+                self.copy = held.copy(self.run, entries)
+        if self.done.is_set() or not self.entries:
+            self.drop_copy()
+
+    def drop_copy(self) -> None:
+        with suppress(OSError):
+            if self.copy:
+                self.copy.unlink()
 
     def dated(self) -> list[Entry]:
         """An entry that is stored late keeps the time at which it happened."""
@@ -108,6 +129,7 @@ class _Outbox:
             return
         # From here on it must not be held back as well, but a reader still waits for it.
         batch.entries = []
+        batch.drop_copy()
         for run in [*self.kept, None]:
             with suppress(Exception):
                 self._catch_up(run)
@@ -138,6 +160,7 @@ class _Outbox:
         for batch in batches:
             batch.error = error
             batch.done.set()
+            batch.drop_copy()
 
 
 _lock = threading.Lock()
@@ -146,19 +169,27 @@ _outboxes: dict[int, _Outbox] = {}
 
 def post(recorder: Recorder, run: str, entries: list[Entry]) -> None:
     """Return at once, and never raise."""
-    _enqueue(recorder, _Batch(run, entries, awaited=False), here=False)
+    batch = _Batch(run, entries, awaited=False)
+    batch.leave(getattr(recorder, "held", None))
+    _enqueue(recorder, batch, here=False)
 
 
-def write(recorder: Recorder, run: str, entries: list[Entry], deadline: Deadline | None = None) -> None:
+def write(
+    recorder: Recorder, run: str, entries: list[Entry], deadline: Deadline | None = None, *, patient: bool = True
+) -> None:
     """Return once the entries are stored. After a `LedgerError` or a `TimeoutError` they are stored later."""
     batch = _Batch(run, entries, awaited=True)
-    outbox = _enqueue(recorder, batch, here=deadline is None)
+    # Without files to hold them, the entries are safe only once they are stored.
+    patient = patient or not getattr(recorder, "held", None)
+    outbox = _enqueue(recorder, batch, here=patient and deadline is None)
     while not batch.done.wait(POLL_SECONDS):
         with _lock:
-            oldest = outbox.queue[0] if outbox.queue else batch
-        if deadline and deadline.passed and time.time() - oldest.sent > GRACE_SECONDS:
-            batch.awaited, outbox.missed_deadline = False, True
-            raise TimeoutError
+            waited = time.time() - (outbox.queue[0] if outbox.queue else batch).sent
+        is_late = bool(deadline and deadline.passed and waited > GRACE_SECONDS)
+        if is_late or (not patient and waited > PATIENCE_SECONDS):
+            batch.leave(outbox.held)
+            outbox.missed_deadline = True
+            raise TimeoutError if is_late else LedgerError("it is busy, so its entries are stored later")
     if batch.error:
         raise LedgerError(str(batch.error)) from batch.error
 

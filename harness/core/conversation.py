@@ -8,8 +8,6 @@ any hook -> halt, which holds until the next on_user
 
 from __future__ import annotations
 
-import time
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -32,11 +30,10 @@ from harness.guards.receipts.decoding import as_text
 from harness.guards.receipts.receipt import Origin, Receipt, ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.text.tags import tagged
-from harness.journal import Journal, LedgerError, Place, Recorder
+from harness.journal import Journal, Place, Recorder
 from harness.policies import Policy
 from harness.policies.contract import contract
 from harness.redaction import redact
-from harness.support import deadline
 from harness.telemetry import Trace
 from harness.transcripts import TranscriptError
 from harness.transcripts.history import is_ours, read_history
@@ -52,8 +49,8 @@ class Harness:
 
     `model` picks that model's rules, and `messages` is the history so far. `tools` holds the tools that the model
     can call, as names, schemas or functions; None means that they are not known. Given a `ledger`, each hook
-    returns only once its part is on record there, except in shadow. `reviewer` takes the place of
-    the one that the policy names. The three ids label the runs in the ledger and in traces. `check` is called once
+    returns only once its part is on record, or in a file that waits for a busy ledger. `reviewer` takes the place
+    of the one that the policy names. The three ids label the runs in the ledger and in traces. `check` is called once
     an answer may leave: any text that it returns ends the turn as `blocked`.
     """
 
@@ -86,7 +83,6 @@ class Harness:
         self._offered: list[str] = []
         self._wrapper: Callable[[Any], Any] | None = None
         self._ending: Decision | None = None
-        self._is_ledger_stuck = False
         self._referee = Referee(policy, history.record, Judge(checkers, reviewer), Journal(ledger, Place()))
         self._referee.check = check
         sent_back_at = len(history.record.receipts) if history.rejected else 0
@@ -213,7 +209,7 @@ class Harness:
             if not is_ours(text):
                 self._referee.journal.end_run(self.policy, self.record)
                 self._referee.trace.close()
-                self._ending, self._referee.would, self._is_ledger_stuck = None, [], False
+                self._ending, self._referee.would = None, []
                 self._referee.start(Turn())
                 self.record.add_user(text)
                 self._referee.open_trace()
@@ -383,39 +379,11 @@ class Harness:
                     self._referee.foresee(decision)
                 decision = passed()
         decision = self._standing_halt() or (self._end(decision) if decision.outcome else decision)
-        if self._referee.holds_replies and not self._is_ledger_stuck:
-            decision = self._recorded(decision, repeated=decision is before)
-        else:
-            with suppress(Exception):
-                self._referee.note(*([] if decision is before else journal.decision_entries(decision)))
-                self._referee.journal.post()
+        if stop := self._referee.keep(decision, repeated=decision is before):
+            self._referee.keep(decision := self._end(stop), wait=False)
         if decision is not before:
             self._referee.trace.decision(decision)
         return decision
-
-    def _recorded(self, decision: Decision, *, repeated: bool) -> Decision:
-        """The decision, once the ledger holds it."""
-        self._referee.note(*([] if repeated else journal.decision_entries(decision)))
-        limit, is_needed = deadline.current.get(), self.policy.profile != "attended"
-        start = time.monotonic()
-        try:
-            self._referee.journal.write(limit)
-            return decision
-        except TimeoutError:
-            if not (limit and is_needed) or decision.action is Action.HALT:
-                return decision
-            stop = self._referee.halt(f"{limit.reason} while the ledger was busy", limit.code)
-        except LedgerError as error:
-            if not is_needed:
-                # Somebody is waiting, and should not sit through the same timeout at every hook.
-                self._is_ledger_stuck = time.monotonic() - start > 1
-                warnings.warn(f"The ledger cannot be written: {error}", RuntimeWarning, stacklevel=4)
-            if not is_needed or decision.code == "ledger_error":
-                return decision
-            stop = self._referee.halt(f"the ledger cannot be written: {error}", "ledger_error", Outcome.ERROR)
-        self._referee.note(*journal.decision_entries(ending := self._end(stop)))
-        self._referee.journal.post()
-        return ending
 
     def _end(self, decision: Decision) -> Decision:
         """Whoever asked may be a customer, and so gets no result or error of a tool's."""

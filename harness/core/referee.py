@@ -6,14 +6,15 @@ guard is asked, so that the record shows what each of them would have done.
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from harness import journal
 from harness.core import limits, reports
 from harness.core.conclusion import blockers_of, conclusion
-from harness.core.finish import Finish, finish_of
 from harness.core.judging import Judge
 from harness.core.snapshots import Turn
 from harness.core.stalls import stall_in
@@ -31,11 +32,12 @@ from harness.guards.turn.loops import LoopGuard
 from harness.guards.turn.repeats import repeat
 from harness.guards.turn.sending import is_answer, sent_text
 from harness.guards.vocabulary.tool_names import is_runner
-from harness.journal import Entry, Journal
+from harness.journal import Entry, Journal, LedgerError
 from harness.policies.model import Mode, Policy
 from harness.redaction import redact
 from harness.support import deadline
 from harness.telemetry import Trace
+from harness.transcripts.finish import Finish, finish_of
 
 ALLOW = Decision(Action.ALLOW)
 
@@ -73,6 +75,28 @@ class Referee:
 
     def note(self, *entries: Entry) -> None:
         self.journal.note(self.policy, self.record, *entries)
+
+    def keep(self, decision: Decision, *, repeated: bool = False, wait: bool = True) -> Decision | None:
+        """Put a hook's decision in the ledger. Gives the halt that takes its place, if the record cannot be spared."""
+        entries = [] if repeated else journal.decision_entries(decision)
+        if not (wait and self.holds_replies):
+            with suppress(Exception):
+                self.note(*entries)
+                self.journal.post()
+            return None
+        self.note(*entries)
+        limit, is_needed = deadline.current.get(), self.policy.profile != "attended"
+        try:
+            self.journal.write(limit, patient=is_needed)
+        except TimeoutError:
+            if limit and is_needed and decision.action is not Action.HALT:
+                return self.halt(f"{limit.reason} while the ledger was busy", limit.code)
+        except LedgerError as error:
+            if not is_needed:
+                warnings.warn(f"The ledger cannot be written: {error}", RuntimeWarning, stacklevel=4)
+            elif decision.code != "ledger_error":
+                return self.halt(f"the ledger cannot be written: {error}", "ledger_error", Outcome.ERROR)
+        return None
 
     def open_trace(self) -> None:
         self.trace.open(self.journal, self.policy, self.record)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from harness.core.finish import Finish, finish_of
 from harness.guards.receipts.record import Record
 from harness.guards.turn.intent import Stall, promises_work
 from harness.guards.turn.written_calls import writes_tool_use
 from harness.policies import Policy
+from harness.transcripts.finish import Finish, finish_of
 from harness.transcripts.messages import fields_of
 
 

@@ -8,10 +8,11 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from typing import Any
+from urllib.parse import urlsplit
 
-from harness.core.finish import LostReason
 from harness.models.reply import Message, Reply, ToolSchema, read_reply, with_cached_prefix
 from harness.support.execution import Executor, Operation
+from harness.transcripts.finish import LostReason
 
 # Without these, LiteLLM loads the nearest .env file and downloads price lists, header lists and tokenizers.
 QUIET_ENVIRONMENT = {
@@ -67,6 +68,15 @@ def import_litellm() -> Any:
 
 
 def _is_keyless_server(litellm: Any, request: dict[str, Any]) -> bool:
-    """Local servers need no key, but the OpenAI client will not start without one."""
-    has_key = request.get("api_key") or litellm.api_key or litellm.openai_key or os.environ.get("OPENAI_API_KEY")
-    return bool(request["model"].startswith("openai/") and request.get("api_base") and not has_key)
+    """`openai/NAME` stands for any compatible server, and OPENAI_API_KEY is not for each of them.
+
+    Local servers need no key, but the OpenAI client will not start without one.
+    """
+    if not (request["model"].startswith("openai/") and request.get("api_base")):
+        return False
+    if request.get("api_key") or litellm.api_key or litellm.openai_key:
+        return False
+    server = urlsplit(request["api_base"])
+    named = [urlsplit(os.environ.get(name, ""))[:2] for name in ("OPENAI_BASE_URL", "OPENAI_API_BASE")]
+    owns_key = server[:2] in named or (server.scheme == "https" and server.netloc.endswith(".openai.com"))
+    return not (owns_key and os.environ.get("OPENAI_API_KEY"))

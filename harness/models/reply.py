@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from harness.core.finish import chat_reason, langchain_reason
 from harness.support.execution import Executor
 from harness.transcripts.chat import ItemReader, hosted_results
+from harness.transcripts.finish import chat_reason, langchain_reason
 from harness.transcripts.messages import text_of
 
 Message: TypeAlias = dict[str, Any]

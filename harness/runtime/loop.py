@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any, TypedDict, Unpack
 
 from harness.core.conversation import Harness
-from harness.core.finish import Finish, finish_of
 from harness.core.handover import collecting
 from harness.core.reports import NOT_RUN
 from harness.decisions import Action, Decision, Outcome
@@ -32,6 +31,7 @@ from harness.support.execution import Awaiting, AwaitingUntil, Blocking, Blockin
 from harness.support.log import logger
 from harness.support.printing import printable
 from harness.support.threads import off_loop
+from harness.transcripts.finish import Finish, finish_of
 
 _LIMITS = ("max_turns", "max_tokens", "max_cost")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from contextlib import closing, contextmanager
 import pytest
 from provider import ScriptedProvider
 
-from harness import Harness, Ledger, LedgerError, ScriptedModel, ToolCall, arun, load_policy, run
+from harness import Harness, Ledger, LedgerError, ScriptedModel, ToolCall, arun, load_policy, outbox, run
 from harness.adapters.recording import named_ledger
 from harness.ledger.audit import audit
 from harness.scripted import call
@@ -88,6 +89,40 @@ print(h.on_reply("Hello.").text)
             assert child.communicate("\n", timeout=25)[0] == "Hello.\n"
     run("Hi.", model=ScriptedModel(["Hello."]), ledger=ledger)
     assert types(ledger, run_id) == ["start", "user", "reply", "verdict", "answer", "decision"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_shadow_loses_nothing_to_a_signal(stop, tmp_path, state_home):
+    Ledger(path := tmp_path / "runs.db").close()
+    program = f"""
+from harness import Harness, Ledger, load_policy
+h = Harness(load_policy(profile="shadow"), ledger=Ledger({str(path)!r}))
+print(h.run_id, flush=True)
+input()
+h.on_user("Hi.")
+print(h.on_reply("Hello.").text, flush=True)
+input()
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdin=-1, stdout=-1, text=True, bufsize=1) as child:
+        run_id = child.stdout.readline().strip()
+        with locked(path):
+            child.stdin.write("\n")
+            assert child.stdout.readline() == "Hello.\n"
+            assert not Ledger(path, create=False).held.is_waiting(), "its writer is still alive"
+            child.send_signal(stop)
+            child.wait()
+    assert types(Ledger(path), run_id) == ["start", "user", "reply", "verdict", "answer", "decision"]
+    assert not list(state_home.rglob("*.held"))
+
+
+def test_a_person_does_not_wait_for_a_locked_ledger(tmp_path, monkeypatch, state_home):
+    monkeypatch.setattr(outbox, "PATIENCE_SECONDS", 0.1)
+    ledger, model = Ledger(path := tmp_path / "runs.db"), ScriptedModel(["Hello."] * 2)
+    with locked(path), pytest.warns(RuntimeWarning, match="it is busy"):
+        results = [run("Hi.", model=model, ledger=ledger) for _ in range(2)]
+    for result in results:
+        assert types(ledger, result.run_id) == ["start", "user", "reply", "verdict", "answer", "decision"]
+    assert not list(state_home.rglob("*.held"))
 
 
 @pytest.mark.parametrize("profile", ["shadow", "rollout"])

@@ -20,12 +20,12 @@ from pydantic import TypeAdapter
 from harness.adapters.langchain.state import Thread
 from harness.core.driver import MAX_PAUSES, PICTURE, Reply, Review
 from harness.core.earlier import KEY
-from harness.core.finish import Finish, finish_of, langchain_reason
 from harness.guards import citations
 from harness.guards.receipts.receipt import ToolCall
 from harness.guards.turn.answers import is_json
 from harness.models.langchain import LangChainModel
 from harness.transcripts.chat import ItemReader, Message
+from harness.transcripts.finish import Finish, finish_of, langchain_reason
 from harness.transcripts.hosted import hosted_includes
 
 Content = str | list[str | dict[str, Any]]

@@ -16,8 +16,8 @@ from openai.types.responses import ResponseOutputMessage, ResponseOutputText
 from harness.adapters.wrap import step
 from harness.adapters.wrap.dialects import RESPONSES
 from harness.core.driver import Reply
-from harness.core.finish import Finish, chat_reason, finish_of
 from harness.transcripts.chat import ItemReader, Message
+from harness.transcripts.finish import Finish, chat_reason, finish_of
 from harness.transcripts.messages import text_of
 
 _TOOL_RAISED = default_tool_error_function(RunContextWrapper(None), Exception())

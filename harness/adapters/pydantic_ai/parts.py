@@ -23,10 +23,10 @@ from pydantic_ai.models import ModelRequestParameters
 
 from harness.core.driver import PICTURE, Reply
 from harness.core.earlier import KEY
-from harness.core.finish import Finish, finish_of
 from harness.guards.receipts.receipt import ToolCall
 from harness.guards.turn.answers import is_json
 from harness.transcripts.chat import ItemReader, Message, reply_message, result_message
+from harness.transcripts.finish import Finish, finish_of
 from harness.transcripts.messages import calls_of
 
 

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 from uuid import uuid4
 
 from harness.adapters.wrap.objects import Data, plain
-from harness.core.finish import Finish, chat_reason, finish_of, response_reason
 from harness.guards.receipts.decoding import as_text
 from harness.transcripts.chat import ItemReader, Message, chat_messages
+from harness.transcripts.finish import Finish, chat_reason, finish_of, response_reason
 from harness.transcripts.hosted import hosted_includes, is_hosted
 from harness.transcripts.messages import call_id, fields_of, text_of
 

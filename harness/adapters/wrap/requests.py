@@ -10,7 +10,7 @@ from typing import Any
 
 from harness.adapters.wrap.dialects import ANTHROPIC, CHAT, RESPONSES, Dialect, Prompter
 from harness.adapters.wrap.objects import Data
-from harness.core.finish import LostReason
+from harness.transcripts.finish import LostReason
 from harness.transcripts.messages import fields_of
 
 _CLIENTS = ("openai", "anthropic", "litellm")
