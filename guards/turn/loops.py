@@ -187,7 +187,7 @@ class LoopGuard:
 
 def _has_waited(receipt: Receipt) -> bool:
     """A shell that holds the call for a while, or a tool that was asked to, and then says that the work goes on."""
-    if receipt.waits:
+    if receipt.waits or (receipt.runs_code and words.SLEEPS.search(receipt.args_text)):
         return True
     may_block = is_runner(receipt.call.name) or any(words.WAIT_KEYS.search(str(key)) for key in receipt.args)
     may_block = may_block or "" in receipt.args.values()

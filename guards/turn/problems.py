@@ -2,7 +2,7 @@
 
 Receipts come first. The answer's words decide only what they cannot show, and a model can always say so outright.
 
-Weak spot: bad news is read from a list of English words. "The certificate expires tomorrow" needs the flag.
+Weak spot: bad news is read from a list of English words. "The backup is 9 days old" needs the flag.
 """
 
 from __future__ import annotations
@@ -10,11 +10,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from typing import Literal
 
 from harness.guards.gate.read.prose import Clause, Mood, read_prose
 from harness.guards.receipts import steps
 from harness.guards.receipts.batches import failed_items
+from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Origin, Receipt, leaves
 from harness.guards.receipts.record import Record
 from harness.guards.receipts.recovery import deeds, recovers
@@ -97,7 +99,7 @@ class _Turn:
             return False
         if self._tells_another_way and any(_is_work(call, failure) for call in later):
             return False
-        if words.ALREADY_SO.search(error) or (later and words.NEVER_RAN.search(error)):
+        if words.ALREADY_SO.search(error) or (later and words.NEVER_RAN.search(error)) or _took_effect(failure, later):
             return False
         if _is_probe(failure):
             if not worked:
@@ -133,7 +135,7 @@ class _Turn:
             return False
         topic = self._task if self._unwatched else " ".join(self._orders)
         about = stems(topic) | {verb for call in work for verb in call.verbs}
-        for clause in self._stated:
+        for clause in filterfalse(self._is_label, self._stated):
             for news in words.BAD_NEWS.finditer(clause.words):
                 subject = clause.words[: news.start()]
                 if words.DENIAL.search(subject) or words.ZERO.match(clause.words, news.end()):
@@ -154,6 +156,11 @@ class _Turn:
             return True
         needs_tool = (words.ORDERS - words.WRITES) | (frozenset() if tools == [] else words.LOOKS)
         return any(verb in needs_tool for verb, _ in self._clauses_of_task()) or (tools != [] and self._watches)
+
+    def _is_label(self, cell: Clause) -> bool:
+        """A table's "Failed" heads a column, or a row that counts none."""
+        is_header = cell.column.strip().lower() in ("", cell.words.strip())
+        return cell.line.form == "row" and (is_header or bool(words.ZERO.match(self._answer.lower(), cell.end)))
 
     def _names(self, failure: Receipt) -> bool:
         """The task itself names what the call was to look at."""
@@ -198,6 +205,13 @@ class _Turn:
 
 def _killed(call: Receipt) -> object:
     return next((fields["killed"] for fields in call.decoded.envelopes if "killed" in fields), None)
+
+
+def _took_effect(failure: Receipt, later: Sequence[Receipt]) -> bool:
+    """A write may time out and still land. The file, read back, shows that."""
+    content, names = str(failure.args.get("content") or "").strip(), list(map(file_name, failure.edited))
+    reads = (call for call in later if call.observes and any(name in call.args_text for name in names))
+    return bool(content) and any(content in call.text for call in reads)
 
 
 def _failed_items(batch: Receipt) -> list[Receipt]:

@@ -15,7 +15,7 @@ from harness.guards.receipts.result import State
 from harness.guards.receipts.sameness import last_word, screen_move, values_of
 from harness.guards.receipts.shell import Step
 from harness.guards.receipts.wrappers import INTERPRETER, SCRIPT_FILE, innermost
-from harness.guards.vocabulary import operations
+from harness.guards.vocabulary import operations, tool_names
 from harness.guards.vocabulary import repetition as words
 from harness.guards.vocabulary.words import stem, stems
 
@@ -35,9 +35,9 @@ def repeat(asked: Receipt, receipts: Sequence[Receipt], sent_back_at: int, task:
     effects = _possible_effects(asked) | known if sent_back_at else known
     for earlier in reversed(receipts if effects else []):
         done = earlier.reading(_all_effects)
-        shared = [effect for effect in effects if effects[effect] in done.values()]
         is_same, is_redone = not known.keys().isdisjoint(done), earlier.index < sent_back_at
-        if not shared or not (is_same or is_redone) or earlier.result.state in _NOT_DONE:
+        shared = [effect for effect in effects if effects[effect] in done.values()] if is_same or is_redone else []
+        if not shared or earlier.result.state in _NOT_DONE:
             continue
         between = [later for later in receipts if later.index > earlier.index]
         since = [later for later in between if later.changes and not later.result.failed]
@@ -61,11 +61,14 @@ def _is_outward(call: Receipt) -> bool:
         said = {verb for step in lasting for verb in steps.name_stems(steps.names(step)) if step.program != "git"}
         sends = said & (words.OUTWARD | words.ALSO_OUTWARD) or any(step.program in words.MAILERS for step in lasting)
         return bool(sends) and not asks
-    verb = _verb(call)
-    if verb is None or verb in words.OUTWARD:
-        return verb is not None or call.changes
-    # `create_payment` and `place_order` name their deed second, and `update_order` names none.
-    return bool((words.OUTWARD | words.ALSO_OUTWARD) & set(call.verbs if verb in words.ADDS_UP else call.verbs[:1]))
+    return _names_outward(call) or (call.changes and _verb(call) in (None, *words.OUTWARD))
+
+
+def _names_outward(call: Receipt) -> bool:
+    # `create_payment` and `process_order` name their deed second, and `update_order` names none.
+    is_second = _verb(call) in words.ADDS_UP or not words.CARRIES_OUT.isdisjoint(call.verbs[:1])
+    named = call.verbs if is_second else call.verbs[:1]
+    return bool((words.OUTWARD | words.ALSO_OUTWARD).intersection(named)) or tool_names.sends(call.call.name)
 
 
 def _adds_up(call: Receipt) -> bool:
@@ -94,12 +97,13 @@ def _effects(receipt: Receipt) -> dict[str, tuple[str, ...]]:
         return {}
     if receipt.command:
         fed = receipt.command if words.FEEDS_STEP.search(receipt.command) else ""
-        found = {f"{step.line} {fed}".strip(): _aim(step) for step in receipt.script.steps if _lasts(step)}
+        lasting = map(_in_order, filter(_lasts, receipt.script.steps))
+        found = {f"{step.line} {fed}".strip(): _aim(step) for step in lasting}
         appends = ">>" in receipt.command and not receipt.runs_code
         return found | ({receipt.command: (receipt.command.strip(),)} if appends else {})
     rewrites = receipt.edited and stem("append") not in receipt.verbs
     harmless = rewrites or receipt.checks or screen_move(receipt.call)
-    is_effect = receipt.changes or (not receipt.observes and not words.OUTWARD.isdisjoint(receipt.verbs[:1]))
+    is_effect = receipt.changes or (not receipt.observes and _names_outward(receipt) and not _may_ask(receipt))
     if not is_effect or (harmless and "changes" not in receipt.traits):
         return {}
     values = values_of(receipt.call)
@@ -147,6 +151,18 @@ def _lasts(step: Step) -> bool:
     is_local = step.program in operations.CHANGE_PROGRAMS or steps.edits_in_place(step)
     prepares = words.PREPARES.intersection(steps.name_stems(steps.names(replace(step, args=step.args[:2]))[1:]))
     return steps.changes(step) and not is_local and not prepares
+
+
+def _may_ask(call: Receipt) -> bool:
+    """`order_status` and `credit_score` begin with a noun."""
+    is_deed = (words.OUTWARD | words.CARRIES_OUT).intersection(call.verbs[:1]) or tool_names.sends(call.call.name)
+    return len(call.verbs) > 1 and not is_deed
+
+
+def _in_order(step: Step) -> Step:
+    """The order of curl's arguments, and how much it prints, change nothing that it sends."""
+    sent = (arg for arg in step.args if not (arg[:1] == "-" and set(arg) <= set("-sSfvi")))
+    return replace(step, args=tuple(sorted(sent))) if step.program == "curl" else step
 
 
 def _aim(step: Step) -> tuple[str, ...]:

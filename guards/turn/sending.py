@@ -7,9 +7,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from urllib.parse import parse_qsl
 
+from harness.guards.receipts import steps
 from harness.guards.receipts.receipt import Receipt, ToolCall, leaves
 from harness.guards.receipts.shell import Step
 from harness.guards.receipts.wrappers import innermost
@@ -40,6 +41,11 @@ _BODY_FLAGS = frozenset(
 )
 _TEXT_FLAGS = frozenset("-b --body -t --title -n --notes".split())
 _MAILERS = frozenset("mail mailx sendmail mutt msmtp".split())
+_NOTIFIERS = frozenset("ntfy apprise".split())
+_NAME = regex(r"\w[\w./-]*")
+_BUNDLE = regex(r"-[sSfLkvi]+[dF]")
+_INLINE = regex(r"""(?:<<<|--arg \w+) *(["'])(.*?)\1""")
+"""A here-string, or a text that jq is to put into JSON."""
 _JSON_FIELD = regex(r'"([\w -]{1,80})"\s*:\s*("(?:[^"\\]|\\.)*+"|-?\d[\d.]*)')
 _FORM_FIELD = regex(r"[\w.\[\]-]+=")
 _ASSIGNMENT = regex(r"""(?<![^\s;])(\w+)=(?:"([^"]*)"|'([^']*)'|([\w.]+))""")
@@ -59,10 +65,10 @@ def sent_text(call: ToolCall, traits: frozenset[Trait], earlier: Sequence[Receip
         return None
     asked = Receipt(call, "")
     if asked.command:
-        steps = (inner for step in asked.script.steps for inner in innermost(step))
-        return _message(field for step in steps for field in _sent_by(step, asked, earlier))
+        run = (inner for step in asked.script.steps for inner in innermost(step))
+        return _message(field for step in run for field in _sent_by(step, asked, earlier))
     fields = [part for key, value in leaves(asked.args) for part in _json_fields(value) or [(key, value)]]
-    if tool_names.sends(call.name):
+    if tool_names.sends(call.name) or tool_names.sends(f"{asked.args.get('action', '')} {call.name}"):
         return _message(fields)
     if isinstance(url := asked.args.get("url"), str) and "post" in asked.verbs:
         return _message(_posted([url], [(key, value) for key, value in fields if key not in ("method", "url")]))
@@ -126,13 +132,29 @@ def _sent_by(step: Step, asked: Receipt, earlier: Sequence[Receipt]) -> list[Fie
         texts += [_file(path, asked, earlier) for path in _values(step, frozenset({"-F", "--body-file"}))]
         return [("text", _expanded(text, asked)) for text in texts if not text.startswith("$(")]
     if step.program not in ("curl", "wget"):
-        return []
+        return [("text", _expanded(text, asked)) for text in _told_by(step)]
     bodies, fields = list(_values(step, _BODY_FLAGS)), list[Field]()
     for body in bodies:
-        text = _expanded(_file(body[1:], asked, earlier) if body.startswith("@") else body, asked)
+        text = _file(body[1:], asked, earlier) if body.startswith("@") else body
+        text = _expanded(_written(asked) if text.startswith("$(jq") else text, asked)
         form = parse_qsl(text) if _FORM_FIELD.match(text) else [("data", text)]
         fields += [field for key, value in form for field in _json_fields(value) or [(key, value)]]
-    return _posted((arg for arg in step.args if arg not in bodies and " " not in arg), fields)
+    targets = [arg for arg in step.args if arg not in bodies and " " not in arg]
+    queries = (target.partition("?")[2] for target in targets if _FOR_PEOPLE.search(target))
+    fields += [field for query in queries for field in parse_qsl(_expanded(query, asked)) if field[0] in _TEXT_KEYS]
+    return _posted(targets, fields)
+
+
+def _told_by(step: Step) -> list[str]:
+    """The sentences given to a program that is named for sending, such as `notify.sh` or `aws sns publish`."""
+    names = [step.program, *takewhile(_NAME.fullmatch, step.args[:2])]
+    if step.program in ("http", "https", "xh") or names[:2] == ["gh", "api"]:
+        fields: list[Field] = [(arg.partition("=")[0], arg.partition("=")[2]) for arg in step.args if "=" in arg]
+        return [str(text).strip("'\"") for key, text in _posted(step.args, fields) if key in _TEXT_KEYS]
+    is_named = tool_names.sends(" ".join(names).replace(".", " ")) and not (steps.reads(step) or steps.checks(step))
+    if is_named or step.program in _NOTIFIERS:
+        return [arg for arg in step.args if arg.count(" ") > 1]
+    return []
 
 
 def _values(step: Step, flags: frozenset[str]) -> Iterator[str]:
@@ -140,6 +162,8 @@ def _values(step: Step, flags: frozenset[str]) -> Iterator[str]:
         flag, _, value = arg.partition("=")
         if flag in flags:
             yield value.strip("'\"") or following
+        elif _BUNDLE.fullmatch(arg) and f"-{arg[-1]}" in flags:
+            yield following
         elif arg[:2] in flags:
             yield arg[2:].strip("'\"")
 
@@ -168,4 +192,4 @@ def _written(receipt: Receipt) -> str:
         return str(receipt.args.get("content") or receipt.args.get("file_text") or "")
     echoes = (step for step in receipt.script.steps if step.program in ("echo", "printf"))
     lines = (" ".join(arg for arg in step.args if arg[:1] != "-") for step in echoes)
-    return "\n".join(receipt.script.heredocs or lines)
+    return "\n".join(receipt.script.heredocs or [text for _, text in _INLINE.findall(receipt.command)] or lines)

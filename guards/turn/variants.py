@@ -15,7 +15,7 @@ _LONGEST_WORDING = 500
 def aim_of(receipt: Receipt) -> str:
     """What is left of a call without its wording and its paging."""
     if receipt.command:
-        return words.RANGE.sub("", receipt.command) if receipt.observes else receipt.command
+        return " ".join(words.RANGE.sub("", receipt.command).split()) if receipt.observes else receipt.command
     given = leaves(without_narration(receipt.call))
     kept = [(key, str(value)) for key, value in given if not (_is_wording(key, value) or _pages(receipt, key, value))]
     return f"{receipt.call.name} {sorted(kept)}"
@@ -27,7 +27,9 @@ def _is_wording(key: str, value: object) -> bool:
 
 
 def _pages(receipt: Receipt, key: str, value: object) -> bool:
-    return receipt.observes and str(value).lstrip("-").isdigit() and bool(words.PAGING.search(key))
+    """A longer number is a date or an id."""
+    number = str(value).lstrip("-")
+    return receipt.observes and number.isdigit() and len(number) < 8 and bool(words.PAGING.search(key))
 
 
 @dataclass

@@ -16,44 +16,76 @@ LOOKS = READ_VERBS | vocabulary("summarise report monitor ensure test audit revi
 WRITES = vocabulary("write draft make generate create rewrite convert complete correct reply return")
 """Orders that words alone can meet."""
 WATCHES = regex(
-    r"\b(?:check|verify|validate|monitor|watch|ensure|make sure|confirm|audit|inspect|test"
+    r"\b(?:check|verify|validate|monitor|watch|ensure|make sure|confirm|audit|inspect|test|reconcile"
     r"|health\w*|(?:alert|warn) me)\b"
 )
-ASKS_FOR_FAILURES = regex(r"\b(?:count|how many|list|which|tally|summari[sz]e)\b[^.\n]{0,40}\b(?:fail|error)")
+ASKS_FOR_FAILURES = regex(
+    r"\b(?:count|how many|list|which|tally|summari[sz]e)\b[^\n]{0,40}\b(?:fail|error|(?:by|per) (?:status|outcome))"
+)
 
 # The answer, in lower case
 
 FLAG = regex(
     r"(?m)^\W{0,8}(?:(?:status|result)\W{1,6})?(?:problem|blocked|alert|critical|failed|failure)\b[*_\]]*"
-    r"(?: *[:!—–]| - |\]|$)(?![*_ ]*(?:none|no(?:ne)?\W*$|nothing|n/a|0\b|false))"
+    r"(?: *[:!—–]| - |\]|$)(?![*_ ]*(?:none|no\W*$|no (?:problem|issue|error|failure|alert(?! could))|nothing|n/a|0\b"
+    r"|false|not (?:needed|required)))"
     r"|^(?:stopped before the work was finished|the answer was withheld|blocked at )"
     r"|\A\W*(?!no )(?:(?:[\w.]+ ){0,3}\w*error(?: \d{3})?:(?! *(?:none|0\b))|(?:api|model) (?:call|request) failed)"
 )
 """The line by which a model reports a problem, our own report on a sub-agent, or an error in place of a reply."""
-FLAG_FIELD = regex(r'"problem": *"(?!"|none|n/a)|"status": *"(?:problem|blocked|failed|error)"(?=[^{}\[\]]*\}\W*$)')
-"""The same in a JSON answer."""
-BAD_NEWS = regex(
-    r"""(?x) [❌🚨] | \b(?: corrupt(?:ed|ion)? | malformed | unhealthy | unreachable | unresponsive | overdue | degraded
-    | overdrawn | (?:return(?:s|ed)|answer(?:s|ed)|respond(?:s|ed))\ (?:with\ )?(?:an?\ )?(?:http\ )?5\d\d(?=\W*$|\ err)
-    | (?:failed|failing|fails)(?!\ (?!to|with|on|at|in|for|after|again|because|and|since|due|its?\b|the|last|when|twice
-        |today|tonight|yesterday|overnight|during)[a-z])
-    | crashed | crash.?looping | timed\ out | (?:has|have|is|are)\ expired | (?:was|were)\ aborted | mismatch(?:es)?
-    | (?:is|are|was|were|looks?|seems?|appears?|remains?|went|been)\ (?:\w+ly\ |still\ |now\ |almost\ |to\ be\ )?
-        (?:down(?!\ (?:from|to|by|\d|[a-z]+ly))|offline|stale|missing|broken|invalid|truncated|damaged|unreadable|stuck
-        |unavailable|incomplete|full(?!\ [a-z]+s\b)|critical|compromised|red|unsafe|inconsistent
-        |too\ (?:old|small|high|low)|out\ of\ (?:date|sync))
-    | (?:outside|beyond|(?:is|are|now)\ over|above|past|exceed(?:s|ed|ing)?|breach(?:es|ed)?|(?:old|high|long)er\ than)
-        (?:\ of)?\ (?:the|its|our|your)\ (?:[\w%.-]+\ ){0,3}
-        (?:window|limit|threshold|sla|deadline|quota|maximum)
-    | below\ the\ (?:[\w%.-]+\ ){0,3}(?:minimum|required)
-    | (?:out\ of|low\ on)\ (?:disk|space|memory) | (?:needs?|requires?)\ (?:\w+\ )?(?:attention|intervention)
-    | (?:do|does|did|is|are|was|were|has|have)(?:\ not|n['’]t)\ (?:been\ )?(?:match|pass|respond(?:ing)?|running
-        |run|exist|healthy|valid|ok|intact|reachable|complete|finish|succeed|work(?:ing)?)
-    | no\ (?:(?:recent|new|valid)\ )?backups?)\b"""
+FLAG_FIELD = regex(
+    r'"problem": *"(?!"|none|n/a)'
+    r'|(?:"status": *"(?:problem|blocked|fail\w*|error)"|"(?:ok|healthy|success|passed)": *false)(?=[^{}]*\}\W*$)'
 )
-DENIAL = regex(r"(?:\b(?:no|not|none|nothing|never|neither|without|zero|0|whether|previously)\b|n['’]t)[^,:]{0,40}$")
-"""Before bad news, it takes the news back."""
-ZERO = regex(r"\W{1,4}(?:0|none|no|false)\b|.{0,20}\bas (?:expected|intended|planned)")
+"""The same in a JSON answer."""
+_GOOD = (
+    r"(?:match|agree|balance|add up|pass|respond|answer|run|ran|exist|complete|finish|succeed|work|start|listen|drain)"
+    r"(?:e?[sd]|n?ing)?|healthy|valid|ok|intact|reachable|available|usable|readable|trusted|current|up to date|in sync"
+    r"|active|ready|there|present|restored|verified|updated(?= since)|found(?=\W*$)"
+).replace(" ", r"\ ")
+BAD_NEWS = regex(
+    rf"""(?x) [❌🚨⚠] | \b(?:
+    # Words that say it alone
+      corrupt(?:ed)? | malformed | un(?:healthy|reachable|responsive|usable|successful) | over(?:due|drawn) | degraded
+    | crashed | crash.?loop\w* | oom.?killed | timed\ out | bad\ news | unfortunately | (?:dangerous|critical)ly
+    | (?<!free\ of\ )(?<!for\ )(?:corruption|mismatch(?:es)?|discrepanc(?:y|ies)|outage)(?!\ (?:check|test|scan))
+    | (?:failed|failing|fails|fail(?=\W*$))(?!\ (?!to|with|on|at|in|for|after|again|because|and|since|due|its?\b|the
+        |last|when|twice|today|tonight|yesterday|overnight|during|disk|drive|unit|service|pod|node|check)[a-z])
+    | (?:found|reported|detected|shows?|showed)\ (?:[1-9]\d*\ |several\ |some\ )?(?:critical\ )?
+        (?:errors|vulnerabilit\w+)
+    | (?:return(?:s|ed)|answer(?:s|ed)|respond(?:s|ed))\ (?:with\ )?(?:an?\ )?(?:http\ )?
+        5\d\d(?=\W*$|\ (?:err|internal|bad|service|gateway))
+    # A bad state
+    | (?:is|are|was|were|looks?|seems?|appears?|remains?|went|been|has|have)
+        \ (?:\w+ly\ |still\ |now\ |almost\ |to\ be\ )?
+        (?:down(?!\ (?:from|to|by|\d|[a-z]+ly))|offline|dead|inactive|stopped(?=\W*$)|stale|outdated|missing(?!\ no)
+        |broken|invalid|truncated|damaged|unreadable|stuck|lagging|unavailable|incomplete|full(?!\ [a-z]+s\b|,\ not)
+        |0\ bytes|critical|compromised|revoked|expired|aborted|red|unsafe|inconsistent|too\ (?:old|small|high|low|slow)
+        |out\ of\ (?:date|sync))
+    | (?:backup|dump|archive|snapshot|export)(?:\ file)?\ (?:is|was)\ (?:empty|skipped)
+    | expire[sd]\ (?:today|tomorrow|yesterday|soon|\d+\ \w+\ ago|in\ [1-7]\ days?) | about\ to\ expire
+    | (?:checksums?|hash(?:es)?|totals?)\ differs? | refus(?:es|ed|ing)\ connections?
+    # Past a limit
+    | (?:outside|beyond|(?:is|are|now)\ over|above|past|exceed(?:s|ed|ing)?|breach(?:es|ed)?|(?:old|high|long)er\ than)
+        (?:\ of)?\ (?:the|its|our|your)\ (?!minimum|required)(?:[\w%.-]+\ ){{0,3}}
+        (?:window|limit|threshold|(?<!above\ the\ )sla|deadline|quota|maximum)
+    | below\ the\ (?:[\w%.-]+\ ){{0,3}}(?:minimum|required)
+    | (?:out\ of|low\ on)\ (?:disk|space|memory)
+    # Somebody is needed
+    | (?:needs?|requires?)\ (?:\w+\ )?(?:attention|intervention) | action\ (?:is\ )?(?:required|needed)
+    | some(?:one|body)\ (?:should|must|needs)
+    # Something good is denied
+    | (?:not|cannot|\w+n['’]t|never|no\ longer)\ (?:been\ |be\ )?(?:{_GOOD})(?!:)
+    | no\ (?:(?:recent|new|valid)\ )?backups?(?!\ (?:(?:is|are|was|were)\ (?!found|made|taken|created)|fail|err))
+    )\b"""
+)
+DENIAL = regex(
+    r"(?:\b(?:no(?! doubt)|not|none|nothing|never|neither|without|zero|0|whether|in case|previously)\b|n['’]t)"
+    r"(?:(?!\bbut\b)[^,:;—]){0,40}(?:(?:, [\w -]{1,20}){0,5},(?: |[\w -]{0,20}\bn?or\b[^,:]{0,30}))?$"
+    r"|\b(?:that|which) (?:are |were )?$"
+)
+"""Before bad news, it takes the news back, also along a list: "no stale, missing or corrupt files"."""
+ZERO = regex(r"(?:(?: \w+)?:)?\W{1,4}(?:0|none|no|false)\b|.{0,20}\bas (?:expected|intended|planned)")
 """The same after it."""
 ANOTHER_WAY = regex(
     r"\b(?:(?:so|then) (?:i|we)(?:['’]ve)? (?!stopped|skipped|need)(?:\w+ed|ran|took|sent|went|read|wrote|made)"

@@ -14,7 +14,9 @@ NARRATION = frozenset(
 )
 WORDING = frozenset("body text message content subject title html comment description summary note".split())
 QUESTION = frozenset("query q question prompt search keywords terms".split())
-PAGING = regex(r"(?i)offset|limit|range|lines?|^(?:start|end|head|tail|skip|page|from|to|count|[nk])$|^(?:max|top|num)")
+PAGING = regex(
+    r"(?i)offset|limit|range|lines?|timeout|^(?:start|end|head|tail|skip|page|from|to|count|[nk])$|^(?:max|top|num)"
+)
 """Found in the name of an argument that holds numbers."""
 PER_REQUEST = regex(r"(?i)idempotency.*|(?:request|trace|correlation)[-_]?id|nonce")
 RANGE = regex(r"(?<![^\s'\"])(?:[-+]n?\d+|\d+(?:,\+?\d+)?p?)(?![^\s'\"])")
@@ -54,6 +56,8 @@ STILL_RUNNING = regex(
     r"|(?<!no )\b(?:process|session|command) (?:is )?running\b"
     r"""|status["'>: =]{1,5}(?:running|in_progress)\b"""
 )
+SLEEPS = regex(r"\b(?:sleep|setTimeout|waitForTimeout|wait_for_timeout)\(")
+"""In code."""
 WAIT_KEYS = regex(r"(?i)wait|timeout|block|yield")
 
 # Effects
@@ -65,10 +69,16 @@ ON_SCREEN = regex(
 """In the words of a call's `action` and name."""
 SENDS = vocabulary("send mail email notify")
 MAILERS = frozenset("mail sendmail mailx msmtp mutt".split())
-OUTWARD = vocabulary("send notify invite announce tweet pay charge refund reimburse transfer withdraw purchase buy")
+OUTWARD = vocabulary(
+    "send notify invite announce tweet pay charge refund reimburse transfer withdraw purchase buy sell wire debit"
+)
 """It reaches a person or their money."""
-ALSO_OUTWARD = vocabulary("mail email message sms post reply comment alert book reserve order payment invoice payout")
+ALSO_OUTWARD = vocabulary(
+    "mail email message sms post reply comment alert book reserve order payment invoice payout trade checkout"
+)
 """The same, as a name's first word or as the thing that it makes."""
+CARRIES_OUT = vocabulary("process execute make apply initiate")
+"""Verbs that leave the deed to the next word."""
 REPLY = regex(r'"(?:reply|response|answer)": ?"')
 ADDS_UP = vocabulary("add insert append create issue submit place register enroll log record schedule")
 UNDOES = vocabulary("cancel void refund delete remove revert undo rollback recall")

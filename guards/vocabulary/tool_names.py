@@ -38,15 +38,18 @@ _ABOUT_CODE = _RUNS | vocabulary("code source project check npm cargo go mvn gra
 _STARTS_NO_CHECK = ALL_CHANGE_VERBS - vocabulary("start restart launch trigger submit create make")
 
 _ANSWERS = frozenset({"final_answer", "send_message", "attempt_completion", "submit_answer", "finish"})
-_TELLS = vocabulary("notify reply respond tweet announce broadcast email mail message comment sms dm alert")
-"""Each is a verb of sending, and most are also the thing sent."""
-_SENDS = vocabulary("send post publish forward share")
-_POSTS = vocabulary("comment reply post tweet announcement message")
+_TELLS_ALONE = vocabulary("notify reply respond tweet announce broadcast")
+_TELLS = _TELLS_ALONE | vocabulary("email mail message comment sms dm alert")
+"""Each is a verb of sending, and these last are also the thing sent."""
+_SENDS_ALONE = vocabulary("send post publish forward share")
+_SENDS = _SENDS_ALONE | vocabulary("push deliver dispatch escalate schedule")
+_POSTS = vocabulary("comment reply post tweet announcement message notification incident pull")
 _ADDS = vocabulary("create add leave submit write")
 _MESSAGES = _TELLS | vocabulary(
     "text chat notification digest report summary update newsletter reminder note status response answer article post "
-    "announcement slack discord teams telegram whatsapp gmail webhook channel user customer"
+    "announcement slack discord teams telegram whatsapp gmail webhook channel user customer human sns"
 )
+_FACTS = vocabulary("count status stats history thread detail info log classifier filter queue")
 _NOT_FOR_PEOPLE = vocabulary("agent subagent queue sqs kafka draft template rule money payment")
 
 
@@ -83,12 +86,15 @@ def sends(name: str) -> bool:
         return False
     for at, word in enumerate(own):
         if word in _SENDS:
-            return len(own) == 1 or not _MESSAGES.isdisjoint(words - {word})
+            return (len(own) == 1 and word in _SENDS_ALONE) or not _MESSAGES.isdisjoint(words - {word})
         if word in _ADDS:
             return not _POSTS.isdisjoint(own[at:][-1:] + own[at + 1 : at + 2])
         if word in READ_VERBS or word in _DECIDING_VERBS - _TELLS:
             return False
-    return not _TELLS.isdisjoint(own)
+    # `slack_message` and `email_customer` send, where `classify_email` and `message_count` do not.
+    leads = next((own[:at] for at, word in enumerate(own) if word in _TELLS), None)
+    is_told = leads is not None and _MESSAGES.issuperset(leads) and _FACTS.isdisjoint(own[-1:])
+    return not _TELLS_ALONE.isdisjoint(own) or is_told
 
 
 def may_run_commands(name: str) -> bool:

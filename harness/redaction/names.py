@@ -21,7 +21,9 @@ class _Holds(Enum):
     PASSWORD = auto()
 
 
-_PASSWORD = regex(r"\w*(?:password|passwd|passphrase|pwd)|(?:require|db|ssh|store|key)pass|masterauth")
+_PASSWORD = regex(
+    r"\w*(?:password|passwd|passwort|passphrase|passcode|pwd)|(?:require|db|ssh|store|key)pass|masterauth|bindpw|psk"
+)
 _KEY = regex(r"\w*(?:secret|apikey|accesskey|secretkey|privatekey|authtoken|accesstoken)|authorization")
 _MAYBE = frozenset("token key pass pw pat auth credential credentials secrets sig signature cookie webhook".split())
 _KEY_KINDS = frozenset(
@@ -29,10 +31,10 @@ _KEY_KINDS = frozenset(
     "functions service admin consumer session hmac refresh bearer bot security".split()
 )
 _PUBLIC_KINDS = frozenset(
-    "public publishable cache sort partition idempotency gpg issue project object s3 config primary foreign row "
+    "boarding prior public publishable cache sort partition idempotency gpg issue project object s3 config primary foreign row "
     "range hash host page next prev previous continuation pagination cursor sync cancellation eos bos pad unk".split()
 )
-"""Before `key` or `token`, these make it an identifier."""
+"""Before a word such as `key` or `token`, these make it an identifier."""
 _ABOUT = frozenset(
     """
     id ids file path dir name names sock type mode method header host domain user username endpoint uri url arn region
@@ -46,19 +48,21 @@ PLACEHOLDER = regex(r"\$[A-Za-z_]+|\$[A-Z][A-Z\d_]+|\$[{(].*|\{\{.*|\{[\w.]*\}|<
 NO_SECRET = regex(
     r"(?i:postgres|password|changeme|secret|default|enabled|disabled|required|optional|string|example|true|false|yes"
     r"|none|null|nil|undefined|str|bytes|bool(?:ean)?|int|number|text|any|object|unknown|invalid|incorrect|missing"
-    r"|expired|empty|unset|hidden|changed|updated|denied|failed|include|inherit|same-origin|\W?(?:redacted|filtered)\W?)"
+    r"|expired|empty|unset|hidden|changed|updated|denied|failed|include|inherit|same-origin|\W?(?:redacted|filtered)\W?"
+    r"|success(?:ful)?|completed|pending|approved|accepted|rejected|granted|revoked|rotated|present|configured|valid"
+    r"|correct|unchanged|strong|weak)"
     rf"|[~.]*/(?:[a-z_.-]+|Users)/[\w./-]*|\./[\w./-]+|{PLACEHOLDER.pattern}"
 )
 
 _WORDS = regex(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])")
-_MARK = regex(r"(?:key|token|secret|pass|pw|auth|credential|cookie|sig|pat\b|webhook)[a-z0-9_.-]{0,40}+")
+_MARK = regex(r"(?:key|token|secret|pass|pw|psk|auth|credential|cookie|sig|pat\b|webhook)[a-z0-9_.-]{0,40}+")
 _NAME_BACKWARDS = regex(r"(?:(?![nrt]\\)[\w.-]){0,60}")
 _Q = r"""\\{0,7}["']"""
 _GAP = r"(?:\s|\\{1,8}[nrt]){1,80}+"
 _LINK = regex(
     rf"""(?x)
       (?P<pair>(?:{_Q})?,?{_GAP}(?:{_Q})?(?i:value)(?:{_Q})?\ ?[:=]\ ?|{_Q},{_Q}(?i:value){_Q}:)
-    | (?P<block>:\ [|>][-+]?{_GAP})
+    | (?P<block>:\ [|>][-+]?{_GAP}|:{_GAP}-\ |\ {{1,40}}+\|\ {{1,40}}+(?=\S*\d\S*\ +\|))
     | (?P<set>(?:{_Q}\]?|\*\*)?(?::\ ?(?:str|string|String)(?=\ ?=))?[ \t]{{0,40}}+(?::=|=>|=(?!=)|:(?!:))
         (?:\*\*(?=\ ))?[ \t]{{0,40}}+)
     | (?P<element>>(?=[^<\n]{{1,500}}</))
@@ -74,6 +78,7 @@ _COOKIE = regex(r"""(?i)(?<![\w-])(?!domain|path|expires)[\w-]{1,60}=([^\s;"'\\]
 _PROSE = regex(
     r"(?i)\b(?:the|an?|is|are|was|be|for|to|of|or|and|if|in|not?|your?|must|this|that|with|from|password|token|key)\b"
 )
+_SECOND_WORD = regex(r" (?=\S*[\d!])\w[^\s=:]*")
 _CODE = regex(
     r"[-!&*@:]?[A-Za-z_$][A-Za-z_]*\d{0,3}(?:(?:\??\.|->|::)[A-Za-z_]\w*)*[(\[<](?:$|[\w.\[\]()=,*/+-]*[)\]>(\[,]$)"
     r"|[&*!]?[A-Za-z_$]+(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,2})+\W{0,3}|[(\[{|>].*|!\w+"
@@ -92,6 +97,8 @@ def named(text: str) -> Iterator[tuple[int, int]]:
         head = _NAME_BACKWARDS.match(before[::-1])
         start = mark.start() - (head.end() if head else 0)
         name = text[start : mark.end()]
+        if name == "passwd" and before.endswith("/"):
+            continue
         if name.lower().endswith("cookie") and link["set"]:
             line = _REST_OF_LINE.match(text, link.end() + text.startswith('"', link.end()))
             yield from (found.span(1) for found in _COOKIE.finditer(text, *line.span())) if line else ()
@@ -133,11 +140,13 @@ def _holds(name: str) -> _Holds:
 
 def _kind(words: list[str]) -> _Holds:
     last, kind = words[-1].rstrip("0123456789"), "".join(words[-2:-1])
+    if last in ("passwords", "keys", "tokens"):
+        return _Holds.MAYBE if _kind([*words[:-1], last[:-1]]) in (_Holds.KEY, _Holds.PASSWORD) else _Holds.NOTHING
     if _PASSWORD.fullmatch(last) or (
         last in ("pass", "pw") and kind in ("db", "smtp", "mail", "admin", "user", "root")
     ):
         return _Holds.PASSWORD
-    if last in ("key", "token") and (kind in _PUBLIC_KINDS or words[0] == "next"):
+    if last in ("key", "token", "pass", "authorization") and (kind in _PUBLIC_KINDS or words[0] == "next"):
         return _Holds.NOTHING
     if _KEY.fullmatch(last) or (last in ("key", "token") and kind in _KEY_KINDS):
         return _Holds.KEY
@@ -150,7 +159,7 @@ def _value(text: str, start: int, name: str, holds: _Holds, link: re.Match[str])
     if scheme := _SCHEME.match(text, at) if name.lower().endswith("authorization") else None:
         at = scheme.end()
     quoted = _QUOTED.match(text, at)
-    is_option = name.startswith("--") or name.lower() in ("requirepass", "masterauth")
+    is_option = name.startswith("--") or name.lower() in ("requirepass", "masterauth", "bindpw")
     if link["listed"] or (link["spaced"] and not (is_option or (quoted and name == "PASSWORD"))):
         # Nothing says that a value follows, so only its look can.
         if holds is _Holds.MAYBE and not is_option:
@@ -158,9 +167,9 @@ def _value(text: str, start: int, name: str, holds: _Holds, link: re.Match[str])
         holds = _Holds.MAYBE
     if quoted:
         return quoted.span(2) if _is_secret(quoted[2], holds) else None
-    if not (bare := _BARE.match(text, at)) or _CODE.fullmatch(bare[0]) or bare[0][0] in "-'":
+    if not (bare := _BARE.match(text, at)) or _CODE.fullmatch(bare[0]) or bare[0][0] in ("'" if link["set"] else "-'"):
         return None
-    value = bare[0].rstrip(",;.)]}")
+    value = bare[0].rstrip(",;:.)]}")
     rest = found[0].rstrip() if (found := _REST_OF_LINE.match(text, bare.end())) else ""
     if _IDENTIFIER.fullmatch(value) and not _looks_random(value):
         lead = text[max(0, start - 2) : start]
@@ -176,6 +185,8 @@ def _value(text: str, start: int, name: str, holds: _Holds, link: re.Match[str])
             if is_sentence:
                 return None
             value += rest
+    elif holds is _Holds.PASSWORD and link[0] == ": " and _SECOND_WORD.fullmatch(rest) and value == bare[0]:
+        value += rest
     return (at, at + len(value)) if _is_secret(value, holds) else None
 
 

@@ -40,6 +40,11 @@ _SHAPES = {
     **_IN_URLS,
     # Some writers of JSON escape each slash.
     ":\\": r"\\{0,7}/\\{1,8}/" + _URL_PASSWORD,
+    # A token in place of the user's name.
+    "ttps://": r"(?=[a-zA-Z_-]{0,99}\d)([\w-]{20,200})@",
+    **dict.fromkeys(["?key=", "&key="], r"(?=[\w-]*[a-z])(?=[\w-]*[A-Z])(?=[\w-]*\d)([A-Za-z0-9]{12,200})\b"),
+    "auth=(": r"""\\?["'][^"']{1,100}["'], ?\\?["']([^"'\\]{4,200})""",
+    **dict.fromkeys(["ldapsearch", "ldapmodify", "ldapadd"], rf"{_SAME_COMMAND} -w {_ARGUMENT}"),
     # A line of .pgpass.
     ":5432:": r"[\w*-]{1,63}:[\w*.@-]{1,63}:([^\s\"'\\]{4,200})",
     "jdbc:oracle:": r"\w{3,4}:\w{1,128}/([^\s@\"'\\]{1,200})@",

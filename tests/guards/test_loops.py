@@ -144,6 +144,14 @@ def slices(offsets, tool="read_file"):
 
 
 TWINS = {
+    "code that polls, and code that sleeps first": (
+        [step("python", "running", code="print(job.status())")] * 14,
+        [step("python", "running", code="time.sleep(20); print(job.status())")] * 14,
+    ),
+    "a growing timeout, and one day after another": (
+        [step("fetch", "the same page", url="https://a.example", timeout=10 + n) for n in range(14)],
+        [step("get_orders", [], start=20260101 + n, end=20260102 + n) for n in range(14)],
+    ),
     "a reworded message": (
         [step("send_message", {"id": f"m{n}"}, to="bo", text=ASKINGS[n % 4] + "?" * n) for n in range(14)],
         [step("send_message", {"id": name}, to="bo", text=f"please look at {name} today") for name in SERVICES],

@@ -176,12 +176,14 @@ AGAIN = {
         ToolCall("p", "create_payment", {"amount": 5}),
         ToolCall("s", "mcp__slack__post_message", {"text": "hi"}),
         ToolCall("f", "send_file", {"to": "ops"}),
+        *(ToolCall("t", name, {"n": 3}) for name in ("wire_funds", "process_payment", "execute_trade", "checkout")),
         shell("curl -X POST https://example.com/charges -d amount=5"),
     ],
     "refuse allow": [ToolCall("a", "add_to_cart", {"sku": "A"}), shell("echo ran >> history.txt")],
     "allow allow": [
         *map(shell, ["./status.sh", "systemctl restart app", "git push", "curl -d @q https://example.com/graphql"]),
         *(ToolCall("t", name, {"id": 1}) for name in ("next_page", "ping", "roll_dice", "update_order", "send_keys")),
+        *(ToolCall("t", name, {"id": 1}) for name in ("pop_message", "order_status", "message_count")),
         ToolCall("b", "browser_click", {"element": "Send"}),
     ],
 }
@@ -192,6 +194,13 @@ def test_without_a_revision_only_what_does_harm_twice_is_held_back(again, action
     h = Harness()
     h.after_tool(again, OK)
     assert " ".join(h.before_tool(again).action for _ in range(2)) == actions
+
+
+def test_a_request_is_the_same_with_its_options_in_another_order():
+    h = Harness()
+    h.after_tool(shell("curl -X POST -d amount=5 https://example.com/charges"), OK)
+    assert h.before_tool(shell("curl -s -X POST https://example.com/charges -d amount=5")).action == "refuse"
+    assert h.before_tool(shell("curl -s -X POST https://example.com/charges -d amount=6")).action == "allow"
 
 
 def test_another_message_to_the_same_reader_runs():

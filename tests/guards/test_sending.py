@@ -15,7 +15,8 @@ def sent(name, earlier=(), traits=(), **args):
 @pytest.mark.parametrize(
     "name",
     "send_email mcp__slack__send_message slack_post_message post_digest notify_user sendSms reply "
-    "gmail.send add_issue_comment create_comment reply_to_ticket send_notification post_tweet email_customer".split(),
+    "gmail.send add_issue_comment create_comment reply_to_ticket send_notification post_tweet email_customer "
+    "push_notification deliver_report create_pull_request escalate_to_human alert_team comment_on_issue".split(),
 )
 def test_a_sending_tool_sends_its_text_and_not_its_envelope(name):
     assert sent(name, to="Ann Lee <ann@example.com>", issue_number=77, thread_ts="1712.5", body=TEXT) == TEXT
@@ -24,7 +25,8 @@ def test_a_sending_tool_sends_its_text_and_not_its_envelope(name):
 @pytest.mark.parametrize(
     "name",
     "send_money send_keys search_emails email_search get_message delete_email create_draft draft_email write_file "
-    "send_message_to_agent list_comments create_alert_rule publish_package post_transaction mark_email".split(),
+    "send_message_to_agent list_comments create_alert_rule publish_package post_transaction mark_email "
+    "classify_email translate_message pop_message message_count git_push".split(),
 )
 def test_other_tools_send_nothing(name):
     assert sent(name, text=TEXT) is None
@@ -56,6 +58,14 @@ def test_the_policy_has_the_last_word():
         f"""echo '{{"text": "{TEXT}"}}' > m.json && curl -d @m.json {HOOK}""",
         f"""bash -c "wget --post-data='text={TEXT}' {HOOK}" """,
         f"echo '{TEXT}' | mail ops@example.com",
+        f"curl -sd '{TEXT}' https://ntfy.example/ops",
+        f"curl 'https://bot.example/telegram/send?chat_id=5&text={TEXT.replace(' ', '%20')}'",
+        f"jq -n --arg t '{TEXT}' '{{text: $t}}' | curl -d @- $WEBHOOK",
+        f"""curl -d "$(jq -n --arg t '{TEXT}' '{{text: $t}}')" $WEBHOOK""",
+        f"mail ops@example.com <<< '{TEXT}'",
+        f"./notify.sh '{TEXT}'",
+        f"python send_digest.py --text '{TEXT}'",
+        f"gh api repos/a/b/issues/1/comments -f body='{TEXT}'",
         f"gh pr comment 12 --body '{TEXT}'",
         f"gh pr create --body '{TEXT}\n\n* Generated with [Agent 2](https://agent.example)'",
         f"""gh pr create --body "$(cat <<'EOF'\n{TEXT}\nEOF\n)" """,
@@ -74,6 +84,9 @@ def test_a_command_that_sends_to_people(command):
         "curl -d 'SELECT 5 FROM t' http://localhost:8123/",
         f"echo \"curl -d 'text={TEXT}' {HOOK}\"",
         f"git commit -m '{TEXT}'",
+        f"grep notify '{TEXT}'",
+        f"pytest test_notify.py -k '{TEXT}'",
+        f"python import_rows.py --note '{TEXT}'",
     ],
 )
 def test_a_command_that_does_not(command):

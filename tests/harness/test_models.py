@@ -132,6 +132,17 @@ def test_arun_calls_and_retries_too(provider, monkeypatch):
     assert len(provider.requests) == 3
 
 
+@pytest.mark.parametrize("is_its_server", [False, True])
+def test_the_openai_key_goes_only_to_its_own_server(is_its_server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "the-real-key")
+    with ScriptedProvider("openai") as server:
+        if is_its_server:
+            monkeypatch.setenv("OPENAI_BASE_URL", server.api_base)
+        server.script("Hello.")
+        assert ask(server).text == "Hello."
+    assert (server.authorization == "Bearer the-real-key") == is_its_server
+
+
 def test_thinking_goes_back_unchanged(provider):
     provider.script(Say(thinking=" First, test.\n", calls=[("run_tests", {})]), "12 tests passed.")
     assert ask(provider).outcome is Outcome.DONE

@@ -108,6 +108,12 @@ password: str = "@@"
 ALTER ROLE app WITH PASSWORD '@@';
 CREATE USER app IDENTIFIED BY '@@';
 The password is @@.
+psk=@@
+bindpw @@
+passwords:⏎  - @@
+| password | @@ |
+get(url, auth=('ann', '@@'))
+ldapsearch -D admin -w @@
 **Password:** @@
 İstanbul password: @@
 """.strip().splitlines()
@@ -136,6 +142,14 @@ def test_a_password_need_not_look_random(setting, secret):
 @pytest.mark.parametrize("setting", ["password: @@", '{"passphrase": "@@"}'])
 def test_a_passphrase_is_covered_whole(setting):
     assert redact(setting.replace("@@", "correct horse battery")) == setting.replace("@@", MASK * 21)
+
+
+@pytest.mark.parametrize(
+    ("setting", "secret"),
+    [("password: @@", "p@ss w0rd!"), ("password: @@", "-abc123xyz"), ("https://@@@git.example/a", BODY)],
+)
+def test_an_unusual_value_is_covered_whole(setting, secret):
+    assert redact(setting.replace("@@", secret, 1)) == setting.replace("@@", MASK * len(secret), 1)
 
 
 ORDINARY = r"""
@@ -170,6 +184,12 @@ usage: tool [--password PASSWORD] [--token TOKEN] --password-stdin
 Pass --password to set it.
 mysql -u root -p shop; mkdir -p backups; docker run -p 8080:80 mysql
 PasswordAuthentication no
+def login(password: str):
+{"authorization": "approved", "boarding_pass": "BP12345678", "reset_password": "success"}
+API_KEY: present
+/etc/passwd: regular file
+| password | varchar(255) | not null |
+https://shop.example/list?key=created_at
 """.strip().splitlines()
 
 

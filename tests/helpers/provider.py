@@ -69,6 +69,7 @@ class ScriptedProvider:
     def __init__(self, route):
         self.route = route
         self.requests = []
+        self.authorization = None
         self._steps = []
         self._ids = count(1)
         self._calls_of_reply = {}
@@ -128,6 +129,7 @@ class ScriptedProvider:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.provider.authorization = self.headers["Authorization"]
         response = self.server.provider.respond(self.path.partition("?")[0], request)
         if response is None:
             return
