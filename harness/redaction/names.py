@@ -31,8 +31,9 @@ _KEY_KINDS = frozenset(
     "functions service admin consumer session hmac refresh bearer bot security".split()
 )
 _PUBLIC_KINDS = frozenset(
-    "boarding prior public publishable cache sort partition idempotency gpg issue project object s3 config primary foreign row "
-    "range hash host page next prev previous continuation pagination cursor sync cancellation eos bos pad unk".split()
+    "boarding prior public publishable cache sort partition idempotency gpg issue project object s3 config primary "
+    "foreign row range hash host page next prev previous continuation pagination cursor sync cancellation eos bos "
+    "pad unk".split()
 )
 """Before a word such as `key` or `token`, these make it an identifier."""
 _ABOUT = frozenset(
