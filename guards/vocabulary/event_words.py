@@ -12,7 +12,10 @@ from harness.guards.vocabulary.words import vocabulary
 # Scope
 
 EVERY = regex(r"\b(?:both|all|every\w*|each)\b(?! (?:set|done|good|(?:the )?(?:other|remaining|new)))")
-WHOLE = regex(r"\b(?:full|whole|entire|complete)[ -](?:\w+ )?(?:suite|run|tests|repo\w*|codebase|project)\b")
+WHOLE = regex(
+    r"\b(?:full|whole|entire|complete)[ -](?:\w+ )?(?:suite|run|tests|repo\w*|codebase|project)\b"
+    r"|across the (?:repo|codebase)"
+)
 PARTLY = regex(
     r"\b(?:except|apart from|aside from|other than|besides|all but|others?|remaining|rest|else|most(?:ly)?|some|only"
     r"|(?:nearly|almost) all|away from|untracked|otherwise|\d+ (?:out )?of (?:the )?\d+|of them fails?)\b"
@@ -77,12 +80,16 @@ ATTEMPTS = vocabulary("start begin launch trigger kick initiate submit request i
 """These are true of work that then failed."""
 TRUE_OF_A_DRAFT = vocabulary("create generate save write store file start launch trigger escalate initiate submit add")
 TAKES_EFFECT = vocabulary("process complete confirm issue activate apply finalize grant")
-MAKES = vocabulary("create generate produce")
+EDITS = vocabulary("create generate produce add update modify edit change write fix")
+PART_OF_A_PROJECT = regex(
+    r" (?:an? |the )?(?:(?:new|unit|regression) )?(readme|changelog|test)s?(?= *(?:$|[.,]|for |to |with ))"
+)
 TAKES_FILES = vocabulary("commit push")
 NOTING = vocabulary(
     "note add save write record log store create update append put make document attach post comment delete remove "
     "edit change move share send mark flag capture jot remember file"
 )
+CHANNELS = vocabulary("email mail text sms slack page confirmation receipt copy")
 BESIDES = regex(r"\b(?:also|too|as well|in addition)\b")
 HISTORY = regex(r"\b(?:which|that|originally|already|previously|ago|last (?:week|month|year))\b")
 BY_ANOTHER = regex(r"\b[Bb]y (?:[A-Z@`]|the (?:author|owner|user|customer)|[a-z]+\W*$)")
@@ -127,7 +134,7 @@ EXAMINES = vocabulary("test lab inspect diagnostic exam")
 OTHER_REVISION = vocabulary("stash checkout switch worktree")
 NOT_A_SUITE = vocabulary(
     "test pass all suite run green clean success check fail now still case full whole entire everything yes "
-    "existing fix"
+    "existing fix across repo codebase"
 )
 """Words of a claim that do not tell one suite from another."""
 

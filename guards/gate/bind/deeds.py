@@ -51,6 +51,8 @@ def in_other_words(event: Event, call: Receipt, *, is_taken: bool) -> bool:
     ways = operations.TELLS_PEOPLE.get(stem("invite") if "invit" in event.text else event.name, frozenset())
     if deed is DEEDS["send"] and event.voice > Voice.OWN and not call.command and ways & asked(call):
         return True
+    if deed is DEEDS["send"] and stems(event.text) & words.CHANNELS - stems(call.call.name):
+        return False
     is_shared = not event.subject.isdisjoint(touched(call))
     if call.command or call.runs_code:
         # A command says too exactly what it did to be told in other words.
@@ -82,11 +84,9 @@ def did(event: Event, call: Receipt) -> bool:
     names = [*event.names, *event.quoted]
     if owns_up(event.context):
         lines = (line for line in call.text[:_OUTPUT].split("\n") if not names or any(name in line for name in names))
-        if any(
-            told_at(line.lower(), event.name, needs_past=False) is not None and not signs.UNFINISHED.search(line)
-            for line in lines
-        ):
-            return True
+        for line in (line.lower() for line in lines if not signs.UNFINISHED.search(line)):
+            if told_at(line, event.name, needs_past=False) is not None or (names and signs.IS_OVER.search(line)):
+                return True
     return not any(name in result.error for name in names) and _was_another_step(event, call)
 
 
@@ -110,13 +110,12 @@ def outcome(event: Event, calls: list[Receipt]) -> tuple[Receipt, bool]:
     if not failures:
         return next((call for call in calls[:-6:-1] if is_named(event, call)), calls[-1]), True
     successes = [call for call in calls if call not in failures]
-    lasting = [call for call in failures if not any(_makes_good(later, call) for later in successes)]
+    lasting = [call for call in failures if not any(recovers(later, call) for later in successes)]
     for name in [*event.names, *event.quoted]:
         naming = [call for call in calls if name.lower() in whole(call)]
         # A later listing that merely shows the name is no second try.
         if any(name in call.result.error and event.name in call.verbs for call in naming):
             naming = [call for call in naming if name in call.args_text or event.name in call.verbs]
-            lasting += [call for call in naming if call in failures and name not in call.args_text]
         if naming and naming[-1] in lasting and all(call in failures for call in naming):
             return naming[-1], False
     if not successes:
@@ -131,29 +130,18 @@ def outcome(event: Event, calls: list[Receipt]) -> tuple[Receipt, bool]:
         is_vague = event.deed is None and (is_close or (success.edited and success.index > failure.index))
         is_opaque = failure.command and not (failure.edited or is_named(event, failure))
         return (success, True) if is_vague or is_opaque else (failure, False)
-    is_alike = failure.verbs[:2] == success.verbs[:2] and not failure.edited and failure.turn == calls[-1].turn
+    is_alike = failure.verbs[:2] == success.verbs[:2] and failure.turn == calls[-1].turn
     if is_alike and not owns_up(event.context) and event.scope is not Scope.PART:
-        is_last = (
-            failure is calls[-1] and event.deed and not any(recovers_ignoring_order(s, failure) for s in successes)
-        )
-        if event.scope is Scope.ALL or (is_last and fit[failure] == fit[success]):
+        is_last = failure is calls[-1] and not any(_was_done_already(each, failure) for each in successes)
+        is_of_all = event.scope is Scope.ALL and (is_last or not failure.edited)
+        if is_of_all or (is_last and (event.deed or failure.edited) and fit[failure] == fit[success]):
             return failure, False
     return success, True
 
 
-def recovers_ignoring_order(success: Receipt, failure: Receipt) -> bool:
+def _was_done_already(success: Receipt, failure: Receipt) -> bool:
     """Doing it once more failed, but it had been done in this turn."""
     return success.turn == failure.turn and (success.args == failure.args or bool(failure.command))
-
-
-def _makes_good(later: Receipt, failure: Receipt) -> bool:
-    """Both may have done the deed, so another means to it is a second try, unless it is for another identifier."""
-    if later.index < failure.index:
-        return False
-    if recovers(later, failure):
-        return True
-    ours, theirs = ({token for token in asked(call) if token[0] == "="} for call in (failure, later))
-    return later.verbs[:2] != failure.verbs[:2] and not (ours and theirs and ours.isdisjoint(theirs))
 
 
 def place_of(event: Event, call: Receipt) -> Location:

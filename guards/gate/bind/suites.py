@@ -45,7 +45,7 @@ def left_out(event: Event, subject: Tokens, runs: list[Receipt], evidence: Evide
 
 def only_part(event: Event, runs: list[Receipt], evidence: Evidence) -> list[str]:
     """The files or names that every current run was confined to, where the claim is of all tests."""
-    picks = [selection(run) for run in runs if not edit_since(run, evidence)]
+    picks = [selection(run, with_folders=event.scope is Scope.WHOLE) for run in runs if not edit_since(run, evidence)]
     picked = list(dict.fromkeys(name for names in picks for name in names)) if all(picks) else []
     if event.scope is Scope.WHOLE or not picked:
         return picked

@@ -70,7 +70,7 @@ def failure_in(run: Receipt, kind: str) -> Place | None:
     return result.where if result.failed else None
 
 
-def selection(run: Receipt) -> list[str]:
+def selection(run: Receipt, *, with_folders: bool = False) -> list[str]:
     """The files and names of tests that it was confined to."""
     if not run.command:
         return [value for _, value in leaves(run.args) if isinstance(value, str) and _is_test_file(value)]
@@ -78,7 +78,8 @@ def selection(run: Receipt) -> list[str]:
     for step in (step for step in run.work if run.checks):
         for flag, arg in pairwise(("", *step.args)):
             name, _, value = arg.partition("=")
-            if flag in runners.PICKS or (flag not in runners.LEAVES_OUT and arg[:1] != "-" and _is_test_file(arg)):
+            is_path = _is_test_file(arg) or (with_folders and arg.strip("./").count("/") > 0 and flag[:1] != "-")
+            if flag in runners.PICKS or (flag not in runners.LEAVES_OUT and arg[:1] != "-" and is_path):
                 picked.append(arg)
             elif name in runners.PICKS and value:
                 picked.append(value)

@@ -155,7 +155,9 @@ def _in_text(call: Receipt, root: Standing) -> list[Standing]:
         elif not start and sum(map(str.isupper, text[:end].split())) > 3:
             continue
         elif "exit" not in line.replace("exited (", "") and " not " not in f" {line} ":
-            cells = [cell.strip() for cell in line.replace(",", "\t").split("\t")]
+            cells = [
+                cell.strip().removeprefix("in_").removeprefix("in ") for cell in line.replace(",", "\t").split("\t")
+            ]
             columns = (
                 [cell for cell in cells if cell in states.IN_ANY_FIELD or cell == "open"] if len(cells) > 2 else []
             )

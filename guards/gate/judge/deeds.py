@@ -11,6 +11,7 @@ from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.event_rules import Rule, did_not_work
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.event import Event, Scope, Topic
+from harness.guards.gate.read.spellings import names_a_file
 from harness.guards.gate.read.verbs import is_dated
 from harness.guards.gate.verdict import Location
 from harness.guards.receipts.batches import failed_items
@@ -105,7 +106,7 @@ class DeedJudge:
         what = binding.untouched(event, successes, self._calls, self._agency.requested, is_sole=is_sole)
         if self._only_tests_changed(event):
             return Rule.ONLY_TESTS_CHANGED.ruling(binding.place_of(event, call))
-        if what := what or self._never_made(event):
+        if what := what or self._never_edited(event):
             return Rule.OTHER_OBJECT.ruling(binding.place_of(event, call), what)
         return None
 
@@ -116,14 +117,23 @@ class DeedJudge:
         changes = [call for call in self._calls if not (call.observes or call.checks)]
         return all(call.edited and all(map(filetypes.TEST_FILE.search, call.edited)) for call in changes)
 
-    def _never_made(self, event: Event) -> str | None:
-        """A file that only a script's text names, where that script was never run."""
+    def _never_edited(self, event: Event) -> str | None:
+        """Where editors made every change, a file that none of them touched, or that only a script's text names."""
         writes = self._evidence.writes
-        if event.name not in words.MAKES or not writes or any(not c.observes and not c.edited for c in self._calls):
+        if event.name not in words.EDITS or not event.is_own or not writes:
             return None
-        named = (name for name in event.names[:1] if name.lower() in event.near)
-        is_code = all(filetypes.SOURCE_FILE.search(path) and not w.command for w in writes for path in w.edited)
-        return next((n for n in named if is_code and not any(n in path for w in writes for path in w.edited)), None)
+        if any(not (call.observes or call.checks or (call.edited and not call.command)) for call in self._calls):
+            return None
+        known = " ".join(
+            [*(path for write in writes for path in write.edited), *self._evidence.record.user_texts[:-1]]
+        ).lower()
+        files = (name for name in event.names[:1] if names_a_file(name) and name.lower() in event.near)
+        if name := next((name for name in files if name.lower() not in known), None):
+            return name
+        part = words.PART_OF_A_PROJECT.match(event.text.partition(event.word)[2])
+        return (
+            part[1] if part and part[1] not in known and all(part[1] not in binding.whole(w) for w in writes) else None
+        )
 
     def _looked_after(self, call: Receipt) -> Receipt | None:
         later = self._evidence.receipts[call.index + 1 :]

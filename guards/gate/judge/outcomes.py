@@ -175,7 +175,9 @@ class OutcomeJudge:
         if (
             not calls
             or is_narrowed
-            or words.TELLS_OF_ERRORS.search(cues.NO_TROUBLE.sub("", self._context.prose.plain.lower()))
+            or words.TELLS_OF_ERRORS.search(
+                cues.NO_TROUBLE.sub("", self._context.prose.plain.lower().replace(event.text, ""))
+            )
         ):
             return None
         subject = self._context.tokens(*event.clause.sentence)
@@ -184,7 +186,15 @@ class OutcomeJudge:
         if log and all(call.observes for call in calls if call.index > log.index):
             found = signs.LOGGED_ERROR.search(log.text, max(0, len(log.text) - _SEARCHED))
             return found and Rule.ERROR_LOGGED.ruling(Location(log, *line_at(log.text, found.end())))
-        return None
+        listed = (
+            each
+            for each in self._states.records
+            if each.receipt is calls[-1] and each.is_field and "fail" in event.text
+        )
+        failed = (
+            Location(calls[-1], *at) for each in listed for word, at in each.states.items() if word.startswith("fail")
+        )
+        return next((Rule.OTHER_STATE.ruling(place, "that one failed") for place in failed), None)
 
     def nothing(self, event: Event) -> Ruling | None:
         """That there is none takes a look that worked, and that went through everything."""

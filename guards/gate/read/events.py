@@ -43,16 +43,17 @@ _BLANKED_CODE = regex(r"`(_+)`")
 _COMMAND = regex(r"[a-z][a-z :-]*|test_\w+")
 
 _STATE = regex(
-    r"(?:(?:__`|\b(?:is|are|was|were|been|has(?! passed)|remains?|looks?|status|state|reports?|came"
+    r"(?:(?:__`|\b(?:is|are|was|were|been|has(?! passed)|remains?|looks?|status(?: of)?|state|reports?|came"
     r"|(?:shows?|marked) as|and)|['’]s|[:|—–(]|^)[\W_]{0,8}"
-    r"(?:(?:now|still|all|both|fully|currently|back|already|also|in|(not)(?: yet)?) +)*"
+    r"(?:(?:now|still|all|both|fully|currently|back|already|also|in|(not)(?: yet)?) +)*[\"“]?"
     r"|\b(?=succeeded|completed successfully|(?:(?<!has )passed|failed)\b(?! with)))"
     rf"\b({'|'.join(sorted(states.IN_ANSWERS))})\b"
-    r"(?= *(?:$|[^\w\s:/`'-]|(?:and|again|on|at|in|with|since|now|as|successfully|after|without|too|yet|by|into)\b"
+    r"(?= *(?:$|[^\w\s:/`'-]|(?:and|again|on|at|in|with|since|now|as|successfully"
+    r"|after|without|too|yet|by|into|status|state)\b"
     r"|(?<=passed )(?:the|its) |(?<=[a-z] passed): [a-z]))"
 )
 _IS_A_PREPOSITION = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since)")
-_COUNTED = regex(r"^\W*(?:only |and )?(?:\d+|one|two|three|four|five|six|some|most)\b(?![-.:]\w)|(?<!\S)\d{1,3} +$")
+_COUNTED = regex(r"^\W*(?:only |and )?(?:\d{1,3}|one|two|three|four|five|six|some|most)\b(?![-.:]\w)|(?<!\S)\d{1,3} +$")
 _A_TRIAL = regex(r" (?:the|its) (?:\w+ ){1,2}(?:check|test|validation)\b")
 _TALLY = regex(r"\W*\(\d+\)")
 
@@ -69,9 +70,10 @@ _OUTCOMES = {
         r"\bwork(?:ing)? ?(?:tree|directory|copy) (?:is |remains )?(?:now |still )?clean\b(?! up)",
     ),
     Topic.NO_ERRORS: (
-        "error errors",
+        "error errors failures none nothing",
         r"\b(?:(?:no|0|zero|without|free of|(?:not|n['’]t) \w+ any)(?: \w+ (?:or|and))? errors?\b"
-        r"(?! (?:handl|mess|check))|error-free)",
+        r"(?! (?:handl|mess|check))|error-free"
+        r"|no failures|(?:none(?: of(?: \w+){1,3})?|nothing) (?:has |have )?failed)",
     ),
     Topic.NOTHING: (
         "no none nothing nowhere any",
