@@ -86,7 +86,7 @@ class _Checker:
 
     def _cited(self, statement: Statement, line: Citation) -> Claim:
         finding = statement.finding
-        if finding.proof or finding.status is Status.SELF_MADE:
+        if finding.proof:
             raise RefusedError("this cannot be cited away; correct it or make a new call")
         if line.unverified:
             self._check_mark(statement)
@@ -204,7 +204,7 @@ class _Checker:
         finding, sentence = statement.finding, statement.sentence.lower()
         if self._rules.general_knowledge == "reject":
             raise RefusedError("this policy allows nothing unverified")
-        if finding.status is not Status.UNSUPPORTED:
+        if finding.status not in (Status.UNSUPPORTED, Status.SELF_MADE):
             raise RefusedError('a result speaks against it, so "unverified" is not allowed')
         start, end = (
             (statement.clause.start, statement.clause.end) if statement.clause else (finding.start, finding.end)

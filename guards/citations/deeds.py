@@ -9,8 +9,9 @@ from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.result import State
 from harness.guards.text.values import scan, tokens
 from harness.guards.vocabulary import operations
-from harness.guards.vocabulary.words import stems
+from harness.guards.vocabulary.words import stems, vocabulary
 
+_ANY_WORK = vocabulary("complete finish run execute")
 _NOT_DONE = {
     State.DRY_RUN: "it was a dry run",
     State.NO_EFFECT: "it had no effect",
@@ -24,15 +25,15 @@ def objection(statement: Statement, receipt: Receipt, quoted: list[Source]) -> s
     said = stems(finding.text) | stems(statement.words)
     shown = frozenset().union(*(tokens(source.text) for source in quoted if source.part != "args_text"))
     whole = tokens(f"{receipt.call.name} {receipt.args_text[:5000]}").union(*(source.owner for source in quoted))
-    claimed = stems(finding.text) & operations.ALL_CHANGE_VERBS
+    claimed = stems(finding.text) & operations.ALL_CHANGE_VERBS - _ANY_WORK
     places = [place for place in operations.ENVIRONMENTS if whole & place]
     names = (value.text for value in scan(finding.text) if value.shape in ("id", "path"))
     if only_prints(receipt):
         return "it only hands your own words back"
     if receipt.result.state in _NOT_DONE:
         return _NOT_DONE[receipt.result.state]
-    if nearest and nearest.index > receipt.index and nearest.call.name == receipt.call.name and nearest.result.failed:
-        return "a later call of that tool failed"
+    if nearest and nearest.index > receipt.index and nearest.result.failed and nearest.verbs == receipt.verbs:
+        return "a later call like it failed"
     if places and any(said & place for place in operations.ENVIRONMENTS if place not in places):
         return "it was made in another environment"
     if missing := [name for name in names if name.lstrip("#") not in f"{receipt.args_text}\n{receipt.text}"]:

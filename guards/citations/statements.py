@@ -78,7 +78,11 @@ class Statement:
     def _beats(self, cited: Source, rival: Source) -> bool:
         in_one_record = cited.receipt is rival.receipt and cited.record == rival.record
         ours, theirs = (cited.label, rival.label) if in_one_record else (cited.owner, rival.owner)
-        values = tokens(cited.text) | tokens(rival.text)
+        values = (
+            tokens(cited.text)
+            | tokens(rival.text)
+            | {word for word in ours ^ theirs if word[0] == "#" and in_one_record}
+        )
         for ring in self.rings():
             fits, misfits = len(ring & (ours - theirs - values)), len(ring & (theirs - ours - values))
             if fits or misfits:

@@ -22,6 +22,8 @@ _ABOUT = regex(r"(?:\b(?:about|around|roughly|approx\w*\.?|nearly|almost|some|ci
 _OVER = regex(r"(?:\b(?:over|more than|at least|above)|[>≥])\W*$")
 _UNDER = regex(r"(?:\b(?:under|less than|fewer than|at most|below|up to)|[<≤])\W*$")
 _WORD = regex(r"[^\W_]+")
+_IN_PARTS = regex(r"(?<![\d.,])\d{1,4}(?:[^\d\s.,] ?\d\d?(?!\d)){2}")
+_FIELD_NAME = regex(r"[A-Za-z]\w*_\w+(?=\W{0,2}[:=])")
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 
 
@@ -29,13 +31,28 @@ def showing(statement: Statement, sources: Sequence[Source]) -> list[list[Source
     """Each way in which the quotes show the claim itself."""
     finding = statement.finding
     if finding.kind in (Kind.NUMBER, Kind.TIME) and statement.values:
-        return [[place] for source in sources for value, place in source.values() if _shows(value, statement)]
+        ways = [[place] for source in sources for value, place in source.values() if _shows(value, statement)]
+        return ways or [[source] for source in sources if _has_same_digits(statement, source)]
     wanted = _WORD.findall(finding.text.lower())
     if whole := [[source] for source in sources if _holds(_words(source), wanted, finding.kind)]:
         return whole
     # A path may be a folder's name and an entry of its listing, and "read/write" two words.
     parts = [next((source for source in sources if word in _words(source)), None) for word in wanted]
     return [list(dict.fromkeys(filter(None, parts)))] if finding.kind is Kind.FILE and parts and all(parts) else []
+
+
+def _has_same_digits(statement: Statement, source: Source) -> bool:
+    """A date or time in a notation that we cannot read, such as `151608`, or a number in a field's name."""
+    finding, plain = statement.finding, statement.prose.plain
+    for run in _IN_PARTS.finditer(plain, max(0, finding.start - 20), finding.end + 20):
+        if run.start() < finding.end and finding.start < run.end():
+            wanted = "".join(part.zfill(2) for part in re.findall(r"\d+", run[0]))
+            if any(re.sub(r"\D", "", value.text).startswith(wanted) for value, _ in source.values()):
+                return True
+    in_names = (digits for name in _FIELD_NAME.findall(source.text) for digits in re.findall(r"\d+", name))
+    told = {amount.value for value in scan(statement.sentence) for amount in value.amounts}
+    is_its_field = any(abs(n.value - each) < 1 for value, _ in source.values() for n in value.amounts for each in told)
+    return finding.text in in_names and is_its_field
 
 
 def _words(source: Source) -> list[str]:
@@ -90,6 +107,9 @@ def _in_unit(number: float, source: Amount | None, claim: Amount, written: str) 
 
 def _fits(statement: Statement, number: float, claim: Amount) -> bool:
     if abs(number - claim.value) <= claim.step / 2 * (1 + 1e-9):
+        return True
+    if 0 <= number - claim.value < min(claim.step, abs(number) / 1000):
+        # The last digits of a long number were cut off, not rounded.
         return True
     if _OVER.search(statement.before) or statement.after.startswith("+"):
         return number >= claim.value

@@ -83,7 +83,7 @@ DEEDS = {
     "book": _deed("book rebook reserve order purchase buy", "create checkout place schedule update hold"),
     "cancel": _deed("cancel void", "delete remove stop abort terminate"),
     "pay": _deed(
-        "pay charge refund reimburse credit debit bill", "payment transfer payout capture money transaction wire"
+        "pay charge refund reimburse credit debit bill", "payment money transfer payout capture money transaction wire"
     ),
     "exchange": _deed("exchange", "swap replace convert trade"),
     "clean": _deed(

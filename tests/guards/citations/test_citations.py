@@ -19,6 +19,8 @@ EDIT = (
     {"path": "test_cart.py", "content": "def test_a(): ...\ndef test_b(): ...\ndef test_c(): ..."},
     "ok",
 )
+PRICE = ("get_price", {}, '{"at": "151608", "day": "20251219", "high_52_week": 9140.75}')
+PAID = ("send_money", {"to": "gas works", "amount": 98}, "sent")
 KETTLE, TOASTER = '"price": 86', '"price": 77'
 
 
@@ -97,6 +99,11 @@ def cite(monkeypatch):
             {"claim": "2h 25m", "quotes": ["09:40", "12:05"], "formula": "12:05 - 09:40"},
             Kind.NUMBER,
         ),
+        ([PRICE], "It was read at 15:16:08.", cites("15:16:08", "151608"), Kind.TIME),
+        ([PRICE], "2025년 12월 19일", cites("19", "20251219"), Kind.NUMBER),
+        ([PRICE], "The high of 52 is 9,140.", cites("52", '"high_52_week": 9140.75'), Kind.NUMBER),
+        ([PRICE], "The high is 9,140.", cites("9,140", "9140.75"), Kind.NUMBER),
+        ([PAID], "I paid the gas bill.", cites("I paid the gas bill", call="send_money"), Kind.ACTION),
         ([TRIP], "You are back on May 20.", cites("May 20", "2024-05-20"), Kind.TIME),
         ([EDIT], "There are 3 new tests.", cites("3", "def test_a", count="def test_"), Kind.NUMBER),
         (
@@ -131,6 +138,10 @@ def test_a_line_that_holds_makes_the_claim_cited(cite, calls, answer, line, kind
     [
         ([SHOP], "It is $87.", cites("$87", '"price": 87'), "copy it exactly"),
         ([SHOP], "It is $87.", cites("$87", KETTLE), "do not show"),
+        ([PRICE], "2025년 12월 18일", cites("18", "20251219"), "do not show"),
+        ([PRICE], "We sold 19 of them.", cites("19", "20251219"), "do not show"),
+        ([PRICE], "We sold 52 of them.", cites("52", '"high_52_week": 9140.75'), "do not show"),
+        ([PRICE], "The high is 9,139.", cites("9,139", "9140.75"), "do not show"),
         ([SHOP], "It is $41.", cites("$41", "41"), "do not show"),
         ([SHOP], "It is $87.", cites("$87"), "it needs"),
         ([SHOP], "Both are $164.", cites("$164", KETTLE, TOASTER, formula="86 + 77"), "gives 163"),
