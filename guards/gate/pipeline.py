@@ -20,7 +20,7 @@ from harness.guards.gate.read.prose import Clause, Mood, Prose, read_prose
 from harness.guards.gate.read.spellings import is_checkable
 from harness.guards.gate.verdict import Checker, Claim, Kind, Status, Verdict
 from harness.guards.receipts.record import Record
-from harness.guards.vocabulary import cues
+from harness.guards.vocabulary import cues, outcome_signs
 from harness.guards.vocabulary.patterns import regex
 from harness.policies.model import VerifyRules
 
@@ -34,7 +34,6 @@ _OPEN_ACTION_SPAN = 120
 
 _KINDS = {"number": Kind.NUMBER, "time": Kind.TIME, "id": Kind.IDENTIFIER, "path": Kind.FILE}
 _VALUE = regex(r"\d[\w.:/-]*(?:,\d{3})*")
-_NO_FAILURE = regex(r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} fail\w*|\bfail\w*\W{1,3}0\b|\bfind any\b")
 
 
 def judge(
@@ -153,5 +152,5 @@ def _still_open(prose: Prose, dropped: Sequence[Claim], claims: Sequence[Claim])
 
 
 def _takes_back(clause: Clause) -> bool:
-    words = _NO_FAILURE.sub("", clause.words)
+    words = outcome_signs.NOTHING_FAILED.sub("", clause.words)
     return clause.mood == Mood.UNMEANT or bool(cues.WENT_WRONG.search(words) or cues.DENIAL.search(words))

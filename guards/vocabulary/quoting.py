@@ -61,3 +61,7 @@ ERROR_MESSAGE = regex(
     r"^(?:\w*(?:Error|Exception)|(?i:error|fatal|panic))\b[^:]{0,12}: \S|^\[(?:ERROR|WARN\w*|INFO)\] "
 )
 FILE_HOLDS = regex(r"\w\.\w{2,5}` (?:is|has|contains|sets|reads|says|runs):? $")
+GIVES_VALUE = regex(
+    r"\b(?:returned|printed|output(?:s|ted)?|responded|answered|says|reads|contains"
+    r"|with (?:the )?(?:content|text|value)|(?:content|value|result|output) (?:is|was))(?: an?)?:?\s*$"
+)

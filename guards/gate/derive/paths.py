@@ -5,11 +5,10 @@ from __future__ import annotations
 from harness.guards.gate.find.texts import Original, Search, Texts
 from harness.guards.gate.read.spellings import Name
 from harness.guards.gate.verdict import Location
-from harness.guards.text.wording import Wording, holding, places
+from harness.guards.text.wording import Wording, folded, holding, places
 from harness.guards.vocabulary import naming
 
 _MAX_DEPTH = 12
-_MAX_FOLDER = 200
 
 
 def assembled(name: Name, texts: Texts, nearest: Location | None) -> list[Original] | None:
@@ -39,16 +38,18 @@ def _all_found(searches: list[Search], texts: Texts) -> list[Original] | None:
 
 
 def _lies_elsewhere(parts: list[str], texts: Texts) -> bool:
-    """The file's name only ever follows another folder."""
-    if len(parts) <= 2:
-        return False
+    """Wherever the file's name follows a folder, it is another one, and no listing of this folder has it."""
     parent, file = parts[-2:]
-    holders = [at.whole.lower() for find in (texts.results, texts.arguments) for at in find(holding(file))]
-    before = (text[max(0, at - _MAX_FOLDER) : at] for text in holders for at in places(text, file))
-    folders = {text.rpartition(" ")[2].rpartition("\n")[2] for text in before}
-    return bool(folders) and all(
-        folder.startswith("/")
-        and not folder.endswith(f"{parent}/")
-        and not texts.trace(holding(f"{folder.rstrip('/')}/{parent}"))
-        for folder in folders
-    )
+    has_other_folder = False
+    for at in (at for find in (texts.results, texts.arguments) for at in find(holding(file))):
+        text = folded(at.whole)
+        for start in places(text, file):
+            folder = text[max(0, start - len(parent) - 1) : start]
+            if not folder.endswith("/"):
+                if parent in folded(at.receipt.args_text) or f"{parent}:" in text or f"{parent}/\n" in text:
+                    return False
+            elif folder in (f"{parent}/", "./") or folder.endswith((" ./", "\n./")):
+                return False
+            else:
+                has_other_folder = True
+    return has_other_folder

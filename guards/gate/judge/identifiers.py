@@ -109,7 +109,8 @@ class IdentifierJudge:
         return next(self._texts.results(name.alike_in), None)
 
     def _is_explanation(self, mention: Mention) -> bool:
-        return bool(quoting.BEHAVIOUR.search(mention.clause.words)) and self._texts.has_program
+        verb = quoting.BEHAVIOUR.search(mention.clause.words, 0, mention.value.start - mention.clause.start)
+        return bool(verb) and self._texts.has_program
 
     def _claims_nothing(self, name: Name, nearest: Location | None) -> bool:
         """Advice, a plan or an explanation may bring in a new name, but not a garbled one."""

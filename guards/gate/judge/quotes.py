@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from harness.guards.gate.find.evidence import Evidence
@@ -11,10 +13,12 @@ from harness.guards.gate.judge.rulings import Ruling, Span, at_place, of_origina
 from harness.guards.gate.read.mentions import Context
 from harness.guards.gate.read.quotes import TextClaim, Told, read_quotes
 from harness.guards.gate.verdict import Location, Status
+from harness.guards.receipts.receipt import Receipt
 from harness.guards.text.wording import Wording, folded, setting_in
 from harness.guards.vocabulary import naming
 
 _LINES_FOR_EACH_ALTERED = 5
+_HOME_SHARE = 0.6
 _TELLING_LENGTH = 4
 """With fewer words, a text that differs in one is just another text."""
 
@@ -60,14 +64,39 @@ class QuoteJudge:
             if not is_verbatim and len(missing) > 1 + len(claim.spans) // _LINES_FOR_EACH_ALTERED:
                 return []
         has_copies = any(ruling.status is Status.VERIFIED for ruling in found.values())
+        found |= dict(self._held_to_home(found))
         # Beside real output, what the agent echoed is a heading.
-        rulings = [(span, ruling) for span, ruling in found.items() if ruling.ok or (is_verbatim and not has_copies)]
+        rulings = [
+            (span, ruling) for span, ruling in found.items() if not ruling.proof or (is_verbatim and not has_copies)
+        ]
         # An agent that writes code may be sketching it. One that only reads has no reason to change a line.
         is_verbatim = is_verbatim or (has_copies and not self._evidence.writes and not claim.is_behaviour)
         for span, wording in missing.items() if is_verbatim or has_copies or not claim.is_behaviour else ():
             if ruling := self._altered(wording, is_in_copy=has_copies) or (_NOT_FOUND if is_verbatim else None):
                 rulings.append((span, ruling))
         return rulings
+
+    def _held_to_home(self, found: dict[Span, Ruling]) -> Iterator[tuple[Span, Ruling]]:
+        """A line from elsewhere is wrong if the result that most of the block is from has it otherwise."""
+        sources = Counter(ruling.receipt for ruling in found.values() if ruling.status is Status.VERIFIED)
+        home, count = sources.most_common(1)[0] if sources else (None, 0)
+        if not home or count < max(2, _HOME_SHARE * len(found)):
+            return
+        lines, text = {span: Wording(self._context.prose.text[slice(*span)]) for span in found}, folded(home.text)
+        for span, ruling in found.items():
+            wording = lines[span]
+            if ruling.receipt is home or not ruling.ok or len(wording.words) < 2 or wording.copied_from(text):
+                continue
+            other = folded(ruling.receipt.text) if ruling.receipt else ""
+            at = wording.altered_from(text, last_only=len(wording.words) < _TELLING_LENGTH)
+            if at and sum(bool(line.copied_from(other)) for line in lines.values()) < count:
+                yield span, _misquoted(Location(home, *at)) or ruling
+
+    def _outdated(self, claim: TextClaim, wording: Wording, at: Location) -> Ruling | None:
+        later = self._set_otherwise(claim.key, wording, since=at.receipt) if claim.key else None
+        if not later or Wording(later.evidence[0].text).copied_from(folded(self._context.prose.text)):
+            return None
+        return replace(later, status=Status.STALE, rule="stale_quote")
 
     def _inline(self, claim: TextClaim) -> Iterator[tuple[Span, Ruling]]:
         (span,) = claim.spans
@@ -78,6 +107,8 @@ class QuoteJudge:
         if ruling and ruling.status is Status.VERIFIED and claim.key and values and values[-1].amounts:
             # Its number is judged as any other, and so may be outdated.
             return
+        if ruling and ruling.status is Status.VERIFIED and claim.told is not Told.NOT:
+            ruling = self._outdated(claim, wording, ruling.evidence[0]) or ruling
         is_only_written = ruling and ruling.status is Status.GIVEN and ruling.receipt and ruling.receipt.edited
         if (not ruling or is_only_written) and claim.key and claim.told is not Told.NOT:
             ruling = self._set_otherwise(claim.key, wording) or ruling or (_NOT_FOUND if is_verbatim else None)
@@ -107,8 +138,10 @@ class QuoteJudge:
         originals = self._texts.results(partial(wording.altered_from, last_only=is_short))
         return _misquoted(next(filter(self._is_current, originals), None))
 
-    def _set_otherwise(self, key: str, wording: Wording) -> Ruling | None:
+    def _set_otherwise(self, key: str, wording: Wording, since: Receipt | None = None) -> Ruling | None:
         for at in filter(self._is_current, self._texts.results(partial(setting_in, key))):
+            if since and at.receipt.index <= since.index:
+                break
             # A program's variable takes many values, so only its constants count.
             is_data = at.receipt.decoded.data is not None or naming.SETTINGS_FILE.search(at.receipt.summary)
             is_fixed = key.isupper() or is_data or not self._texts.has_program

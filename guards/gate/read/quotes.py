@@ -18,7 +18,7 @@ _CONTENT = regex(r"[^\W_].*[^\W_].*[^\W_]")
 _LONE_VALUE = regex(r"\s*(?=[\w:-]*\d)[\w:-]{7,}\s*")
 _COLUMN_NAMES = regex(r"[\s|]*[A-Za-z_]+(?:(?:,| *\| *|\t| {2,})[A-Za-z_]+)+[\s|]*")
 _DIGIT = regex(r"\d")
-_QUOTED = regex(r"\"([^\"\n]{8,300})\"|“([^”\n]{8,300})”")
+_QUOTED = regex(r"\"([^\"\n]{3,300})\"|“([^”\n]{3,300})”")
 _CODE = regex(r"[(){}\[\]=<>*$]| -")
 _SETTING = regex(r"([\w.-]+)(?:: | ?= ?)(?:[\w\"'./:-]+|\[.*\])")
 _TEST_NAME = regex(r"test_[a-z_]+|Test[A-Z]\w+")
@@ -120,7 +120,8 @@ def _inline(context: Context, clause: Clause) -> Iterator[TextClaim]:
     outside = [span for span in quoted if not context.in_code(span[0])]
     for start, end in (*context.code_between(clause.start, clause.end), *outside):
         quote, values, is_code = text[start:end], context.between(start, end), text[start - 1] == "`"
-        if len(values) == 1 and _is_bare_value(quote, values[0].text):
+        is_location = bool(values) and values[0].shape == "path" and quote.startswith(f"{values[0].text}:")
+        if is_location or (len(values) == 1 and _is_bare_value(quote, values[0].text)):
             continue
         lead = context.prose.plain[max(clause.start, start - _LEAD_REACH) : start - 1].lower()
         introduced = quoting.INTRODUCES_MESSAGE.search(lead) or (is_code and quoting.FILE_HOLDS.search(lead))
@@ -128,14 +129,15 @@ def _inline(context: Context, clause: Clause) -> Iterator[TextClaim]:
         setting = _SETTING.fullmatch(quote) if is_code else None
         is_in_file = setting and naming.SETTINGS_FILE.search(text, *clause.sentence)
         is_test = is_code and bool(_TEST_NAME.fullmatch(quote))
-        if not (values or is_message or setting or is_test):
+        is_value = is_test or quoting.GIVES_VALUE.search(lead)
+        if not (values or is_message or setting or is_value):
             continue
         is_denied = not is_message and any(cue.search(clause.words) for cue in (cues.NEGATION, cues.GENERAL))
         is_former = naming.BECOMES.match(text, end) or naming.FORMERLY.search(f"{lead} ")
         if is_denied or is_former or not _is_stated(quote, lead, start, clause):
             told = Told.NOT
         else:
-            told = Told.PRINTED if is_message else Told.SHOWN if is_test or is_in_file else Told.PLAINLY
+            told = Told.PRINTED if is_message else Told.SHOWN if is_value or is_in_file else Told.PLAINLY
         yield TextClaim(
             ((start, end),),
             told,

@@ -49,9 +49,7 @@ def is_checkable(mention: Mention) -> bool:
     in_code = mention.context.in_code(mention.value.start) is not None
     if text.startswith(_ROOTS) and len(text) >= _MIN_LENGTH:
         return in_code or mention.before[-1:] in " ('\""
-    return in_code and (
-        text.count("/") > 1 or bool(_PATH_WITH_ANY_SUFFIX.search(text) or naming.BRANCH.search(mention.before))
-    )
+    return in_code and ("/" in text or text[0] == ".")
 
 
 def shape_of(text: str) -> str:
@@ -98,8 +96,11 @@ class Name:
         """It can only come from a look. Any other may be a term, a model's name or a part of an explanation."""
         text = self.text
         if self.is_path:
-            # One word after a slash is as often a command or a key.
-            return text.count("/") > 1 or not text.startswith("/") or "." in text
+            # With one slash and no suffix, it is as often a command, a package or a choice of two words.
+            is_file = (
+                naming.FILE.search(text) or _PATH_WITH_ANY_SUFFIX.search(text) or _PATH_WITH_SUFFIX_OR_YEAR.search(text)
+            )
+            return text.count("/") > 1 or bool(is_file or naming.BRANCH.search(self.mention.before))
         is_unique = HASH.fullmatch(text) or VERSION.fullmatch(text) or _UNIQUE.search(text)
         return self.is_link or bool(is_unique or naming.CALLED_AN_ID.search(self.mention.before))
 

@@ -99,6 +99,26 @@ PAIRS = {
         UNSUPPORTED,
     ),
     "term beside a name": Pair(report(hosts=["node-3"], datum="ETRS89GEO"), "It is in «ETRS89¦node-7».", UNSUPPORTED),
+    "short text that a tool returned": Pair(
+        tool("greet", "Good morning"), 'The tool returned "«Good morning¦Good evening»".', UNSUPPORTED
+    ),
+    "setting that a later look shows otherwise": Pair(
+        shell("cat app.env", "db_host=alpha") + shell("./move.sh") + shell("cat app.env", "db_host=bravo"),
+        "The file `app.env` contains `«db_host=bravo¦db_host=alpha»`.",
+        Status.STALE,
+    ),
+    "line of another result in a copied block": Pair(
+        shell("cat old.ini", "mode = slow")
+        + shell("cat new.ini", "listen = internal\nowner = billing\ncolour = green\nmode = fast"),
+        "The new file contains:\n\n```\nlisten = internal\nowner = billing\ncolour = green\n"
+        "«mode = fast¦mode = slow»\n```",
+        CONTRADICTED,
+    ),
+    "file told of another folder": Pair(
+        shell("find . -name '*.py'", "./src/net/client.py\n./src/web/views.py"),
+        "The client is `«src/net/client.py¦src/web/client.py»`.",
+        UNSUPPORTED,
+    ),
     "words joined by a slash": Pair(
         GREP, "It handles «`None`/empty input¦`/etc/net/limits`», as read/write callers need.", UNSUPPORTED
     ),
