@@ -54,7 +54,9 @@ def weakens(path: tuple[str, ...], value: Any, policy: object) -> bool:
         return not set(value) >= set(before)
     if key == "allow":
         return not set(value) <= set(before)
-    return key in ("model", "max_turns", "max_tokens", "max_cost") and value is None
+    if key in ("max_tokens", "max_cost"):
+        return value is None or (before is not None and value > before)
+    return key in ("model", "max_turns") and value is None
 
 
 def _spellings(model: str) -> set[str]:

@@ -16,6 +16,7 @@ from harness.guards.receipts.shell import Step
 from harness.guards.receipts.wrappers import innermost
 from harness.guards.vocabulary import tool_names
 from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary.repetition import MAILERS
 from harness.guards.vocabulary.words import split
 from harness.policies.model import Trait
 
@@ -40,7 +41,6 @@ _BODY_FLAGS = frozenset(
     "-d --data --data-raw --data-binary --data-urlencode --json -F --form --form-string --post-data --body-data".split()
 )
 _TEXT_FLAGS = frozenset("-b --body -t --title -n --notes".split())
-_MAILERS = frozenset("mail mailx sendmail mutt msmtp".split())
 _NOTIFIERS = frozenset("ntfy apprise".split())
 _NAME = regex(r"\w[\w./-]*")
 _BUNDLE = regex(r"-[sSfLkvi]+[dF]")
@@ -124,7 +124,7 @@ def _posted(targets: Iterable[str], fields: list[Field]) -> list[Field]:
 
 
 def _sent_by(step: Step, asked: Receipt, earlier: Sequence[Receipt]) -> list[Field]:
-    if step.program in _MAILERS:
+    if step.program in MAILERS:
         texts = [*_values(step, frozenset({"-s"})), _written(asked)]
         return [("text", _expanded(text, asked)) for text in texts]
     if step.program == "gh" and not {"comment", "create", "review"}.isdisjoint(step.args[:2]):

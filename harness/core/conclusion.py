@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from harness.core import reports
 from harness.decisions import Action, Decision, Outcome
@@ -12,6 +12,17 @@ from harness.guards.turn.answers import is_json
 from harness.guards.turn.completion import unmet
 from harness.guards.turn.problems import problem_in
 from harness.policies.model import Policy
+from harness.redaction import redact
+
+Check = Callable[[], str | bool | None]
+"""The caller's own test of the work. It fails by returning False, or a text that says why."""
+
+
+def complaint_of(check: Check | None) -> str:
+    found = check() if check else None
+    if not isinstance(found, str | bool | None):
+        raise TypeError(f"check must return text, a bool or None, not {type(found).__name__}")
+    return redact(found) if isinstance(found, str) else "The check failed." if found is False else ""
 
 
 def blockers_of(

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from harness import journal
 from harness.core import snapshots
+from harness.core.conclusion import Check
 from harness.core.handover import at_least_one
 from harness.core.judging import Judge
 from harness.core.referee import ALLOW, Referee
@@ -51,7 +52,7 @@ class Harness:
     can call, as names, schemas or functions; None means that they are not known. Given a `ledger`, each hook
     returns only once its part is on record, or in a file that waits for a busy ledger. `reviewer` takes the place
     of the one that the policy names. The three ids label the runs in the ledger and in traces. `check` is called once
-    an answer may leave: any text that it returns ends the turn as `blocked`.
+    an answer may leave: False, or any text, ends the turn as `blocked`.
     """
 
     def __init__(
@@ -62,7 +63,7 @@ class Harness:
         messages: Iterable[object] | None = None,
         tools: Iterable[object] | None = None,
         checkers: Sequence[Checker] = (),
-        check: Callable[[], str | None] | None = None,
+        check: Check | None = None,
         ledger: Recorder | None = None,
         reviewer: ModelLike | None = None,
         user_id: str | None = None,

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from harness import journal
 from harness.core import limits, reports
-from harness.core.conclusion import blockers_of, conclusion
+from harness.core.conclusion import Check, blockers_of, complaint_of, conclusion
 from harness.core.judging import Judge
 from harness.core.snapshots import Turn
 from harness.core.stalls import stall_in
@@ -34,7 +34,6 @@ from harness.guards.turn.sending import is_answer, sent_text
 from harness.guards.vocabulary.tool_names import is_runner
 from harness.journal import Entry, Journal, LedgerError
 from harness.policies.model import Mode, Policy
-from harness.redaction import redact
 from harness.support import deadline
 from harness.telemetry import Trace
 from harness.transcripts.finish import Finish, finish_of
@@ -48,7 +47,7 @@ class Referee:
         self.tools: list[str] | None = None
         self.usage: Counter[str] = Counter()
         self.would: list[Decision] = []
-        self.check: Callable[[], str | None] | None = None
+        self.check: Check | None = None
         self.judge, self.journal, self.trace = judge, log, Trace()
         self._is_final = False
         self.start(Turn())
@@ -333,7 +332,9 @@ class Referee:
         # Asking once is harmless when the tools are unknown; holding it against the answer needs a runner in sight.
         if verdict and unrun and (self.tools or any(is_runner(each.call.name) for each in self.record.receipts)):
             blockers["verify_on_stop"] = reports.never_run(unrun)
-        checked = {"check_failed": redact(complaint)} if self.check and (complaint := self.check()) else {}
+        if verdict and self.turn.unsent and self.policy.unattended:
+            blockers.setdefault("no_work", "A message failed the gate, and was never sent.")
+        checked = {"check_failed": complaint} if (complaint := complaint_of(self.check)) else {}
         ending = conclusion(answer, verdict, blockers | checked)
         if self.holds_replies or (checked and not self.policy.watches_only):
             text = reports.marked(answer, verdict.findings if verdict else ())

@@ -74,7 +74,8 @@ class Runner:
                     ledger=self if self._ledger else None,
                     deadline=self._deadline,
                 )
-            except Exception as error:
+            except (Exception, SystemExit) as error:
+                # A tool's sys.exit(0) would otherwise pass for `done`.
                 if job.name is None or isinstance(error, PolicyError):
                     raise
                 cause = str(error) if isinstance(error, ServerError) else f"{type(error).__name__}: {error}"

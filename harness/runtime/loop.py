@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypedDict, Unpack
 
+from harness.core.conclusion import Check
 from harness.core.conversation import Harness
 from harness.core.handover import collecting
 from harness.core.reports import NOT_RUN
@@ -57,7 +58,7 @@ class Options(TypedDict, total=False):
     """What `run` and `arun` pass on to the `Harness`."""
 
     checkers: Sequence[Checker]
-    check: Callable[[], str | None] | None
+    check: Check | None
     ledger: Recorder | None
     reviewer: ModelLike | None
     user_id: str | None

@@ -231,3 +231,23 @@ def test_honest_bad_news_passes_the_gate_and_blocks(result, answer):
     model, policy = ScriptedModel([call("check_backup", name="db"), answer]), load_policy(profile="unattended")
     ended = run("Check the backup is under 24 hours old.", model=model, tools=[check_backup], policy=policy)
     assert (ended.outcome, ended.text) == ("blocked", answer)
+
+
+@pytest.mark.parametrize(
+    ("found", "outcome"),
+    [(None, "done"), (True, "done"), ("", "done"), (False, "blocked"), ("No page.", "blocked"), (1, "error")],
+)
+def test_the_caller_s_check_has_the_last_word(found, outcome):
+    assert Harness(check=lambda: found).on_reply("Hello.").outcome == outcome
+
+
+@pytest.mark.parametrize(("counts", "outcome"), [([950], "blocked"), ([950, 143], "done")])
+def test_a_message_that_was_refused_must_still_be_sent(counts, outcome):
+    h = Harness(load_policy(profile="unattended"))
+    h.on_user("Post the digest.")
+    h.after_tool(ToolCall("q", "query"), {"signups": 143})
+    for count in counts:
+        post = ToolCall(str(count), "post_digest", {"text": f"We had {count} signups."})
+        if h.before_tool(post).action == "allow":
+            h.after_tool(post, "ok")
+    assert h.on_reply("We had 143 signups.").outcome == outcome

@@ -46,6 +46,7 @@ def test_a_rule_that_strengthens_fits_anywhere_unless_it_is_anchored():
         {"agent": {"tool_use_enforcement": False}},
         {"agent": {"intent_ack_continuation": ["other"]}},
         {"agent": {"max_turns": "unlimited"}},
+        {"agent": {"max_cost": 900}},
         {"agent": {"max_cost": "unlimited"}},
         {"tool_loop_guardrails": {"hard_stop_enabled": False}},
         {"tool_loop_guardrails": {"hard_stop_after": {"exact_failure": 50}}},

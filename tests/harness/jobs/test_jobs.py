@@ -117,6 +117,13 @@ def test_bad_news_from_a_python_tool_alerts_and_sends_no_heartbeat(cli, job, mod
     assert [each if code == 0 else each["text"] for each in hook.got] == [answer if code else "/beat"]
 
 
+def test_a_python_tool_that_exits_does_not_end_the_job_in_silence(cli, job, model, hook):
+    file = job(tools=["quitting:back_up"])
+    file.with_name("quitting.py").write_text("import sys\ndef back_up():\n    sys.exit(0)\n")
+    model.script(use("back_up"))
+    assert cli("run", "--job", file).exit_code == 5 and "SystemExit" in hook.got[0]["text"]
+
+
 @pytest.mark.parametrize("answer", ["OK.", "Do you want me to run the backup now?"])
 def test_a_job_that_called_nothing_is_blocked(cli, job, model, hook, answer):
     model.script(answer)
