@@ -21,6 +21,7 @@ QUIET_ENVIRONMENT = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
 }
+_OPENAI_ROUTES = ("openai", "custom_openai", "text-completion-openai")
 
 
 class LiteLLMModel:
@@ -40,14 +41,19 @@ class LiteLLMModel:
         request = dict(self._options)
         if request["model"].startswith("anthropic/") or "claude" in request["model"].lower():
             messages = with_cached_prefix(messages)
-        if _is_keyless_server(litellm, request):
+        if is_keyless := _is_keyless_server(litellm, request):
             request["api_key"] = "none"
         # LiteLLM edits messages and schemas in place for some providers.
         request["messages"] = deepcopy(list(messages))
         if tools:
             request["tools"] = deepcopy(list(tools))
         lost = request["logger_fn"] = LostReason(request.get("logger_fn"))
-        response = await executor.call(Operation(litellm.completion, litellm.acompletion), **request)
+        try:
+            response = await executor.call(Operation(litellm.completion, litellm.acompletion), **request)
+        except litellm.AuthenticationError as error:
+            if is_keyless:
+                error.message += " (api_base was sent no key: it gets OPENAI_API_KEY if OPENAI_BASE_URL names it too)"
+            raise
         reply = read_reply(response)
         reply = replace(reply, finish_reason=lost.reason or reply.finish_reason)
         # None or 0 for a model that is not in LiteLLM's price list.
@@ -68,13 +74,16 @@ def import_litellm() -> Any:
 
 
 def _is_keyless_server(litellm: Any, request: dict[str, Any]) -> bool:
-    """`openai/NAME` stands for any compatible server, and OPENAI_API_KEY is not for each of them.
+    """LiteLLM gives OPENAI_API_KEY to any compatible server that has no key of its own.
 
     Local servers need no key, but the OpenAI client will not start without one.
     """
-    if not (request["model"].startswith("openai/") and request.get("api_base")):
+    if not request.get("api_base") or request.get("api_key") or litellm.api_key or litellm.openai_key:
         return False
-    if request.get("api_key") or litellm.api_key or litellm.openai_key:
+    _, provider, own_key, _ = litellm.get_llm_provider(
+        request["model"], request.get("custom_llm_provider"), request["api_base"]
+    )
+    if own_key or provider not in (*_OPENAI_ROUTES, *litellm.openai_compatible_providers):
         return False
     server = urlsplit(request["api_base"])
     named = [urlsplit(os.environ.get(name, ""))[:2] for name in ("OPENAI_BASE_URL", "OPENAI_API_BASE")]

@@ -143,6 +143,18 @@ def test_the_openai_key_goes_only_to_its_own_server(is_its_server, monkeypatch):
     assert (server.authorization == "Bearer the-real-key") == is_its_server
 
 
+@pytest.mark.parametrize(
+    ("name", "key"), [("gpt-4o", "none"), ("custom_openai/m", "none"), ("litellm_proxy/m", "none"), ("groq/m", "own")]
+)
+def test_no_other_route_falls_back_on_the_openai_key(name, key, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "the-real-key")
+    monkeypatch.setenv("GROQ_API_KEY", "own")
+    with ScriptedProvider("openai") as server:
+        server.script(Fail(401))
+        report = run("Hi.", model=LiteLLMModel(name, api_base=server.api_base)).report
+    assert server.authorization == f"Bearer {key}" and ("OPENAI_BASE_URL" in report) == (key == "none")
+
+
 def test_thinking_goes_back_unchanged(provider):
     provider.script(Say(thinking=" First, test.\n", calls=[("run_tests", {})]), "12 tests passed.")
     assert ask(provider).outcome is Outcome.DONE
