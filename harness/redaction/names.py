@@ -7,7 +7,7 @@ bare `token`, only what looks random is. Every pattern has a bound, so the time 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -71,8 +71,14 @@ _LINK = regex(
     | (?P<spaced>\ is:?\ |[ \t]{{1,40}}+)
     """
 )
+_CELLS = regex(r"[\w ,;|\t-]++")
+_CELLS_BACKWARDS = regex(r'(?:t\\|(?!n\\)[\w ,;|\t-])*+(?=[\n"\ufeff]|n\\|\Z)')
+_HEADER = regex(r"(?P<names>[\w ]{0,60}+(?P<mark>[,;|\t]|\\t)(?:(?P=mark)|[\w -]){1,600}+)(?=\r?\n|\\+[rn])")
+_ROW = regex(r"(?:\r?\n|(?:\\+r)?\\+n)((?:(?!\\+[rn]|(?<!\\)\"(?:\}|, ?\"\w+\":|\Z))[^\r\n]){1,4096}+)")
 _SCHEME = regex(rf"(?i)(?:{_Q})?(?:basic|bearer|token|bot|api-?key|key|negotiate|ssws) ")
-_QUOTED = regex(rf"""[bru]?({_Q}|`)(?![\s,;)\]}}])((?:(?!\1|"[,:}}])(?:\\\\\\["']|\\.|[^\n])){{1,4096}}+)\1""")
+_QUOTED = regex(
+    rf"""[bru]?("{{3}}|'{{3}}|{_Q}|`)(?![\s,;)\]}}])((?:(?!\1|"[,:}}])(?:\\\\\\["']|\\.|[^\n])){{1,4096}}+)\1"""
+)
 _BARE = regex(r"""(?:(?![;&,][\w ]{1,30}=|</|\\+[nrt"'\\]|'(?!\w)|(?<=[(\[])')[^\s"`]){1,4096}+""")
 _REST_OF_LINE = regex(r"""(?:(?!\\+[nr"]| #)[^\n\r"]){0,300}+""")
 _COOKIE = regex(r"""(?i)(?<![\w-])(?!domain|path|expires)[\w-]{1,60}=([^\s;"'\\]{12,})""")
@@ -89,9 +95,12 @@ _READABLE = regex(r"(?:(?:[A-Z]?[a-z]++|[A-Z]++(?![a-z]))++\d{0,2}+(?:[-_./: ]++
 
 
 def named(text: str) -> Iterator[tuple[int, int]]:
-    done = 0
+    done = table = 0
     # Unlike `lower`, this keeps every offset.
     for mark in _MARK.finditer(text.encode("ascii", "replace").lower().decode()):
+        if mark.start() >= table and (cells := _CELLS.match(text, mark.start())):
+            header = _header(text, mark.start()) if text.startswith(("\r", "\n", "\\"), cells.end()) else None
+            table = (yield from _columns(text, header)) if header else cells.end()
         if mark.start() < done or not (link := _LINK.match(text, mark.end())):
             continue
         before = text[max(0, mark.start() - 80) : mark.start()]
@@ -106,6 +115,27 @@ def named(text: str) -> Iterator[tuple[int, int]]:
         elif (holds := _holds(name)) is not _Holds.NOTHING and (span := _value(text, start, name, holds, link)):
             done = span[1]
             yield span
+
+
+def _header(text: str, at: int) -> re.Match[str] | None:
+    """The line around this offset, if it could head a CSV file or a query's table."""
+    head = _CELLS_BACKWARDS.match(text[max(0, at - 300) : at][::-1])
+    return _HEADER.match(text, at - head.end()) if head else None
+
+
+def _columns(text: str, header: re.Match[str]) -> Generator[tuple[int, int], None, int]:
+    """The cells under a secret's name that look random, since code has such lines too. Returns where the table ends."""
+    mark, at = header["mark"], header.end()
+    holds = [_holds(name) for name in header["names"].split(mark)]
+    while {_Holds.KEY, _Holds.PASSWORD}.intersection(holds) and (row := _ROW.match(text, at)):
+        cells, at, start = row[1].split(mark), row.end(), row.start(1)
+        if len(cells) != len(holds) and row[1].strip("-+| "):
+            break
+        for cell, kind in zip(cells, holds, strict=False):
+            if kind in (_Holds.KEY, _Holds.PASSWORD) and _is_secret(value := cell.strip(' "\\'), _Holds.MAYBE):
+                yield start + cell.index(value), start + cell.index(value) + len(value)
+            start += len(cell) + len(mark)
+    return at
 
 
 def secret_of_field(name: str, value: str) -> str | None:

@@ -116,6 +116,10 @@ get(url, auth=('ann', '@@'))
 ldapsearch -D admin -w @@
 **Password:** @@
 İstanbul password: @@
+password = '''@@'''
+name,password,role⏎ann,@@,admin⏎bo,@@,guest
+Access key ID,Secret access key⏎A7,@@
+ id | api_key⏎----+--------⏎  1 | @@
 """.strip().splitlines()
 
 
