@@ -2,7 +2,7 @@
 
 Receipts come first. The answer's words decide only what they cannot show, and a model can always say so outright.
 
-Weak spot: bad news is read from a list of English words. "The backup is 9 days old" needs the flag.
+Weak spot: bad news is read from a list of English words. "The queue keeps growing" needs the flag.
 """
 
 from __future__ import annotations
@@ -22,8 +22,10 @@ from harness.guards.receipts.record import Record
 from harness.guards.receipts.recovery import deeds, recovers
 from harness.guards.receipts.result import State
 from harness.guards.receipts.wrappers import SCRIPT_FILE, innermost
+from harness.guards.turn.thresholds import is_past_limit
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary import problems as words
+from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS
 from harness.guards.vocabulary.outcome_signs import ERROR_LINE
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stem, stems
@@ -54,8 +56,10 @@ def problem_in(
         return Problem("reported_failure", failure)
     if turn.gives_up() or (unwatched and turn.is_flagged()) or turn.has_bad_news():
         return Problem("reported_failure", record.unrecovered())
-    if unwatched and (unseen := next(turn.unseen(), None)):
-        return Problem("reported_failure", unseen)
+    if unwatched and (call := next(turn.unseen(), None) or turn.found_ill()):
+        return Problem("reported_failure", call)
+    if unwatched and turn.is_past_limit():
+        return Problem("reported_failure")
     return Problem("no_work") if unwatched and turn.never_began(tools) else None
 
 
@@ -90,6 +94,17 @@ class _Turn:
             if not (step.in_background or is_clean or any(recovers(each, call) for each in later)):
                 yield call
 
+    def found_ill(self) -> Receipt | None:
+        """A check's own result says that all is not well, in whatever words and language the answer tells it."""
+        only_checks = all(words.WATCHES.search(call.call.name.replace("_", " ")) for call in self._calls)
+        if not (self._watches or only_checks) or self._tells_another_way:
+            return None
+        ill = filter(_shows_ill, self._calls)
+        return next((call for call in ill if not any(_shows_well(later, call) for later in self._calls)), None)
+
+    def is_past_limit(self) -> bool:
+        return not self._tells_another_way and is_past_limit(self._task, self._answer.lower())
+
     def stands(self, failure: Receipt) -> bool:
         """Agents probe, guess and take other roads. Not every failure is one of the job."""
         error = failure.result.error
@@ -102,6 +117,8 @@ class _Turn:
         if words.ALREADY_SO.search(error) or (later and words.NEVER_RAN.search(error)) or _took_effect(failure, later):
             return False
         if _is_probe(failure):
+            if words.EXPECTED.search(self._said) and not self._admits:
+                return False
             if not worked:
                 return self._unwatched or bool(cues.TROUBLE.search(self._said) or cues.NEGATION.search(self._said))
             if words.ABSENT.search(error) and any(call.changes for call in worked):
@@ -151,11 +168,18 @@ class _Turn:
             tried = " ".join(call.args_text[:_LONGEST_TASK].lower() for call in self._calls if not call.observes)
             named = (path.rpartition("/")[2] for clause in self._orders for path in _MEANS.findall(clause))
             looked = " ".join(call.command or "" for call in self._calls if call.work).lower()
-            return any(name not in tried + looked for name in named) and not self._tells_another_way
+            is_unrun = any(name not in tried + looked for name in named) and not self._tells_another_way
+            return is_unrun or self._only_asks()
         if tools and not self._record.receipts:
             return True
         needs_tool = (words.ORDERS - words.WRITES) | (frozenset() if tools == [] else words.LOOKS)
         return any(verb in needs_tool for verb, _ in self._clauses_of_task()) or (tools != [] and self._watches)
+
+    def _only_asks(self) -> bool:
+        """Work was ordered, and after a look round the model waits for a reply that nobody will give."""
+        has_begun = not all(call.observes for call in self._calls) or words.NOTHING_TO_DO.search(self._said)
+        changes = any(verb in ALL_CHANGE_VERBS - words.WRITES for verb, _ in self._clauses_of_task())
+        return changes and not has_begun and bool(words.ASKS_TO_GO_ON.search(self._said))
 
     def _is_label(self, cell: Clause) -> bool:
         """A table's "Failed" heads a column, or a row that counts none."""
@@ -201,6 +225,20 @@ class _Turn:
         # "A retry may help" is advice.
         facts = "\n".join(clause.words for clause in self._stated if clause.mood == Mood.ASSERTED)
         return bool(words.ANOTHER_WAY.search(facts)) and not words.FAILED_AGAIN.search(facts)
+
+
+def _shows_ill(call: Receipt) -> bool:
+    data = call.decoded.data
+    return isinstance(data, dict) and any(
+        words.HEALTH_FLAG.fullmatch(str(key))
+        if value is False
+        else isinstance(value, str) and words.HEALTH_FIELD.fullmatch(str(key)) and words.ILL.fullmatch(value)
+        for key, value in data.items()
+    )
+
+
+def _shows_well(later: Receipt, ill: Receipt) -> bool:
+    return recovers(later, ill) and not _shows_ill(later)
 
 
 def _killed(call: Receipt) -> object:

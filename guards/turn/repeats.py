@@ -6,7 +6,7 @@ At other times only the very same effect is, and only one that does harm twice.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from harness.guards.receipts import steps
@@ -45,13 +45,22 @@ def repeat(asked: Receipt, receipts: Sequence[Receipt], sent_back_at: int, task:
         if has_news and all(words.CARRIES_FILES.intersection(steps.name_stems(effects[each])) for each in shared):
             continue
         if is_same and _is_outward(asked):
-            is_meant = words.MORE_THAN_ONCE.search(task) or words.REPLY.search(earlier.raw)
+            is_meant = _is_still_owed(known, receipts, task) or words.REPLY.search(earlier.raw)
             return Repeat(earlier, certain=not (is_meant or any(_gives_reason(each, asked) for each in since)))
         if is_redone:
             return Repeat(earlier, certain=is_same and not since and values_of(asked.call) == values_of(earlier.call))
         if _adds_up(asked) and not since and not any(later.waits for later in [*between, asked]):
             return Repeat(earlier, certain=False)
     return None
+
+
+def _is_still_owed(effects: Collection[str], receipts: Sequence[Receipt], task: str) -> bool:
+    """The task asks for the same thing more often than it has been done."""
+    if not (found := words.MORE_THAN_ONCE.search(task.lower())):
+        return False
+    done = [each for each in receipts if each.result.state not in _NOT_DONE]
+    times = sum(not each.reading(_all_effects).keys().isdisjoint(effects) for each in done)
+    return times < (words.TIMES.get(found[1]) or int(found[1]))
 
 
 def _is_outward(call: Receipt) -> bool:

@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl
 from harness.guards.receipts import steps
 from harness.guards.receipts.receipt import Receipt, ToolCall, leaves
 from harness.guards.receipts.shell import Step
-from harness.guards.receipts.wrappers import innermost
+from harness.guards.receipts.wrappers import INTERPRETER, innermost
 from harness.guards.vocabulary import tool_names
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.repetition import MAILERS
@@ -54,6 +54,9 @@ _MARKUP = regex(r"(?is)<(style|script)\b.*?(?:</\1>|\Z)|</?[a-z!][^<>]*>")
 _LINE_END = regex(r"(?i)</(?:p|div|li|tr|h\d)>|<br ?/?>")
 # A host tells its agent to sign so, in a prompt that a hook never sees.
 _SIGNATURE = regex(r"(?im)^[^\w\n]*(?:generated (?:with|by) \[[^]\n]*\]\(\S+\)|co-authored-by:.*)$")
+_REQUEST = regex(r"(?s)\b(?:post|fetch|Request|chat_postMessage)\(.{0,4000}?(?:\);?[\"']?(?:\n|\Z)|\Z)")
+_TEXT_IN_CODE = regex(r"""\b(?:text|content|message)["']? ?[:=] ?f?(["'`])((?:\\.|(?!\1)[^\\\n])+)\1""")
+_BLANK = regex(r"\$?\{[^{}]*\}|%[\d.]*[sdf]")
 _RECENT = 200
 
 
@@ -67,6 +70,8 @@ def sent_text(call: ToolCall, traits: frozenset[Trait], earlier: Sequence[Receip
     if asked.command:
         run = (inner for step in asked.script.steps for inner in innermost(step))
         return _message(field for step in run for field in _sent_by(step, asked, earlier))
+    if asked.runs_code:
+        return _message(field for _, code in leaves(asked.args) for field in _posted_by_code(str(code)))
     fields = [part for key, value in leaves(asked.args) for part in _json_fields(value) or [(key, value)]]
     if tool_names.sends(call.name) or tool_names.sends(f"{asked.args.get('action', '')} {call.name}"):
         return _message(fields)
@@ -131,6 +136,8 @@ def _sent_by(step: Step, asked: Receipt, earlier: Sequence[Receipt]) -> list[Fie
         texts = [*_values(step, _TEXT_FLAGS), *asked.script.heredocs]
         texts += [_file(path, asked, earlier) for path in _values(step, frozenset({"-F", "--body-file"}))]
         return [("text", _expanded(text, asked)) for text in texts if not text.startswith("$(")]
+    if INTERPRETER.fullmatch(step.program) and (posted := _posted_by_code(asked.command or "")):
+        return posted
     if step.program not in ("curl", "wget"):
         return [("text", _expanded(text, asked)) for text in _told_by(step)]
     bodies, fields = list(_values(step, _BODY_FLAGS)), list[Field]()
@@ -143,6 +150,13 @@ def _sent_by(step: Step, asked: Receipt, earlier: Sequence[Receipt]) -> list[Fie
     queries = (target.partition("?")[2] for target in targets if _FOR_PEOPLE.search(target))
     fields += [field for query in queries for field in parse_qsl(_expanded(query, asked)) if field[0] in _TEXT_KEYS]
     return _posted(targets, fields)
+
+
+def _posted_by_code(code: str) -> list[Field]:
+    """A message that stands written out in a request. Its blanks are filled by the program, and so are left out."""
+    requests = [found[0].replace('\\"', '"') for found in _REQUEST.finditer(code)] if _FOR_PEOPLE.search(code) else []
+    texts = (text for request in requests for _, text in _TEXT_IN_CODE.findall(request))
+    return [("text", _BLANK.sub("", text).replace("\\n", "\n")) for text in texts]
 
 
 def _told_by(step: Step) -> list[str]:

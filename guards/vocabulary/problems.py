@@ -22,6 +22,15 @@ WATCHES = regex(
 ASKS_FOR_FAILURES = regex(
     r"\b(?:count|how many|list|which|tally|summari[sz]e)\b[^\n]{0,40}\b(?:fail|error|(?:by|per) (?:status|outcome))"
 )
+ALERTS_IF = regex(r"\b(?:alert|warn|tell|notify|page|report|flag|fail)\b.{0,30}\b(?:if|when)\b")
+ENSURES = regex(r"\b(?:check|verify|ensure|make sure|confirm)\b(?!.*\b(?:if|whether|for|which|any)\b)")
+TURNS_ROUND = regex(r"\b(?:no|not|none|nothing|never|unless)\b|n['’]t\b")
+SIDE = regex(
+    r"\b(?:(?P<above>above|over|exceeds?|at least|(?:more|older|higher|larger|longer) than)"
+    r"|under|below|within|at most|(?:less|fewer|newer|younger|lower|smaller) than) $"
+)
+"""Before a limit."""
+REMAINDER = regex(r"\b(?:free|available|left|remaining|idle)\b")
 
 # The answer, in lower case
 
@@ -47,21 +56,24 @@ BAD_NEWS = regex(
     rf"""(?x) [❌🚨⚠] | \b(?:
     # Words that say it alone
       corrupt(?:ed)? | malformed | un(?:healthy|reachable|responsive|usable|successful) | over(?:due|drawn) | degraded
-    | crashed | crash.?loop\w* | oom.?killed | timed\ out | bad\ news | unfortunately | (?:dangerous|critical)ly
+    | crashed | crash.?loop\w* | \w+backoff | oom.?killed | timed\ out | bad\ news | unfortunately
+    | (?:dangerous|critical)ly
     | (?<!free\ of\ )(?<!for\ )(?:corruption|mismatch(?:es)?|discrepanc(?:y|ies)|outage)(?!\ (?:check|test|scan))
     | (?:failed|failing|fails|fail(?=\W*$))(?!\ (?!to|with|on|at|in|for|after|again|because|and|since|due|its?\b|the
         |last|when|twice|today|tonight|yesterday|overnight|during|disk|drive|unit|service|pod|node|check)[a-z])
     | (?:found|reported|detected|shows?|showed)\ (?:[1-9]\d*\ |several\ |some\ )?(?:critical\ )?
         (?:errors|vulnerabilit\w+)
     | (?:return(?:s|ed)|answer(?:s|ed)|respond(?:s|ed))\ (?:with\ )?(?:an?\ )?(?:http\ )?
-        5\d\d(?=\W*$|\ (?:err|internal|bad|service|gateway))
+        (?:5\d\d|404)(?=\W*$|\ (?:err|internal|bad|service|gateway|not\b))
+    | warning(?=:) | (?:there\ (?:is|are)|found|has|have)\ (?:an?\ |some\ |several\ )?(?:serious\ )?problems?
+    | stopped\ (?:working|responding|running) | dropped\ out
     # A bad state
     | (?:is|are|was|were|looks?|seems?|appears?|remains?|went|been|has|have)
         \ (?:\w+ly\ |still\ |now\ |almost\ |to\ be\ )?
         (?:down(?!\ (?:from|to|by|\d|[a-z]+ly))|offline|dead|inactive|stopped(?=\W*$)|stale|outdated|missing(?!\ no)
         |broken|invalid|truncated|damaged|unreadable|stuck|lagging|unavailable|incomplete|full(?!\ [a-z]+s\b|,\ not)
         |0\ bytes|critical|compromised|revoked|expired|aborted|red|unsafe|inconsistent|too\ (?:old|small|high|low|slow)
-        |out\ of\ (?:date|sync))
+        |out\ of\ (?:date|sync)|wrong|off\ by)
     | (?:backup|dump|archive|snapshot|export)(?:\ file)?\ (?:is|was)\ (?:empty|skipped)
     | expire[sd]\ (?:today|tomorrow|yesterday|soon|\d+\ \w+\ ago|in\ [1-7]\ days?) | about\ to\ expire
     | (?:checksums?|hash(?:es)?|totals?)\ differs? | refus(?:es|ed|ing)\ connections?
@@ -97,6 +109,14 @@ ANOTHER_WAY = regex(
 FAILED_AGAIN = regex(r"\bfailed (?:again|too|as well)\b|\b(?:also|still|retry|fallback) (?:fail|down)")
 ITS_OWN = regex(r"\W*(?:(?:but|and|however,?) )?(?:it|they|(?:the|this) (?:job|run|task|check|script|command))?\W*$")
 """A subject that can only be the work itself."""
+EXPECTED = regex(r"\bas (?:expected|intended|it should)\b")
+ASKS_TO_GO_ON = regex(
+    r"(?:\b(?:shall|should|may|can) (?:i|we)|\b(?:want|like) me to|(?:^|[.!\n] ?)(?:which|where|what))\b"
+    r"[^.?\n]{0,200}\?"
+    r"|\b(?:need|await\w*|waiting for) (?:your |an? )?(?:approval|confirmation|permission|go-ahead)"
+    r"|\bplease (?:confirm|approve|specify|clarify|provide)\b"
+)
+NOTHING_TO_DO = regex(r"\b(?:already|nothing to|up to date|no \w+(?: \w+)? to)\b")
 RUNNING = regex(r"\b(?:(?:re)?started|launched|(?:is|are|now) (?:now )?(?:running|up|listening)|in the background)\b")
 
 # Results
@@ -104,6 +124,9 @@ RUNNING = regex(r"\b(?:(?:re)?started|launched|(?:is|are|now) (?:now )?(?:runnin
 NEVER_RAN = regex(r"(?i)\b(?:no (?:such )?|unknown |not a valid )tool\b|\b(?:bad|invalid|the) arguments\b")
 ALREADY_SO = regex(r"(?im)\balready\b|\bfile exists\b|^(?:rm|rmdir|unlink|kill)\b.*\bno such")
 ABSENT = regex(r"(?i)\bno such\b|\bnot found\b|\bdoes not exist\b")
+HEALTH_FLAG = regex(r"(?i)(?:is_?)?(?:healthy|valid|passed|reachable|intact)")
+HEALTH_FIELD = regex(r"(?i)status|state|health|result")
+ILL = regex(r"(?i)corrupt(?:ed)?|unhealthy|unreachable|degraded|down|critical|fail(?:ed|ing)?|stale|expired|red")
 ITEM_LISTS = regex(r"results?|items|responses|outcomes|tasks|agents|children|records|entries|messages|recipients|files")
 FAILED_ITEMS = regex(
     r"(?:(?:num|n|total|batch_item|items|rows)_)?(?:failed|failures?|errors|error(?=_count)|rejected|bounced|unprocessed)"

@@ -85,10 +85,11 @@ UNDOES = vocabulary("cancel void refund delete remove revert undo rollback recal
 ONLY_ASKS = vocabulary("search query graphql status rpc health")
 """In a command, these make a POST a question."""
 MORE_THAN_ONCE = regex(
-    r"(?i)(?:^|[.;\n])(?:(?!\b(?:(?:re)?try|not|never|up to|at most)\b|n't)[^.;\n]){0,300}?"
-    r"\b(?:twice|thrice|(?:\d+|two|three|four|five|ten) times|two identical)\b"
+    r"(?:^|[.;\n])(?:(?!\b(?:(?:re)?try|not|never|up to|at most)\b|n't)[^.;\n]){0,300}?"
+    r"\b(twice|thrice|(?:\d{1,6}|two|three|four|five|ten)(?= times)|two(?= identical))\b"
 )
 """A task that asks for the same effect again. "Retry twice" and "never charge twice" do not."""
+TIMES = {"twice": 2, "two": 2, "thrice": 3, "three": 3, "four": 4, "five": 5, "ten": 10}
 FEEDS_STEP = regex(r"[|<$]|\bcd |(?<![^\s;])[A-Z_]+=")
 """With a pipe, a variable or another folder, the same step may send something else."""
 PREPARES = vocabulary("install i ci add checkout switch stash pull clone download up down init clean")

@@ -17,7 +17,7 @@ from harness.policies import Policy, PolicyError, load_policy, values
 from harness.policies.document import Node, read_file
 from harness.policies.keys import READERS, fields
 from harness.policies.load import read_policy
-from harness.policies.model import Setting, with_settings
+from harness.policies.model import BUILT_IN_PROFILES, Setting, with_settings
 
 KEYS = tuple("name task model api_base tools check policy profile limits alerts heartbeat ledger".split())
 ALERT_KEYS = ("url", "format", "outcomes")
@@ -95,7 +95,11 @@ class JobFile:
             for key, setting in POLICY_LIMITS.items()
             if key in limits
         ]
-        return with_settings(self._policy(fields(self._document, KEYS)).for_model(model or self.model), overrides)
+        policy = self._policy(fields(self._document, KEYS)).for_model(model or self.model)
+        if policy.profile not in BUILT_IN_PROFILES:
+            # That makes the user's own profile an unattended one, under which bad news is not `done`.
+            overrides.append(Setting(("tool_loop_guardrails", "hard_stop_enabled"), True, "set for every job"))
+        return with_settings(policy, overrides)
 
     def _needed(self, key: str, example: str) -> str:
         if key not in (given := fields(self._document, KEYS)):

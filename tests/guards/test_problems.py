@@ -24,6 +24,7 @@ def ending(task, calls, answer, profile="unattended", tools=None):
 
 CHECK = "Check the backup.", [tool("get_backup", {"age_hours": 216})]
 DIGEST = "Save today's news to digest.md.", [tool("write_file", "ok", path="digest.md", content="news")]
+AGE, DISK = "Check the backup is under 24 hours old.", "Alert me if the disk is above 85%."
 MAIL = "Mail the customers."
 SOME = {"results": [{"to": "ana@x.org", "status": "sent"}, {"to": "bo@x.org", "status": "failed"}]}
 FEEDS = "Fetch alpha.example and beta.example, and write digest.md."
@@ -52,6 +53,11 @@ BLOCKED = {
             "Backup status: FAIL",
             "No doubt about it, the dump is outdated.",
             "Someone should look at the array.",
+            "There is a problem with the backup.",
+            "Something is wrong with the dump.",
+            "Replication has stopped working.",
+            "Warning: little room is left.",
+            "Its page returns 404.",
             "| Host | State |\n|-|-|\n| db | FAILED |",
         ]
     },
@@ -78,6 +84,12 @@ BLOCKED = {
         [tool("write_file", "Error: timed out", path="app.yaml", content="a: 1\n"), shell("cat app.yaml", "a: 2")],
         "That is all.",
     ),
+    "a check's own verdict": ("Prüfe den Dump.", [tool("check_dump", {"status": "corrupt"})], "Er ist beschädigt."),
+    "a check's own flag": ("Check the site.", [tool("get_site", {"healthy": False})], "I looked at it."),
+    "past the task's limit": (AGE, CHECK[1], "The backup is 9 days old."),
+    "past the limit for an alert": (DISK, CHECK[1], "The disk is at 97%, which is above 85%."),
+    "short of the task's minimum": ("Make sure at least 10 GB are free.", CHECK[1], "900 MB are free."),
+    "a question in place of the work": ("Deploy the app.", [shell("git status", "clean")], "Shall I deploy main?"),
     "no call": ("Apply m.sql.", [], "Done."),
     "no call for a lookup": ("Summarise the overnight orders.", [], "Nothing to report."),
     "only a look at the script": ("Run ./backup.sh.", [shell("cat backup.sh", "pg_dump")], "Looks good."),
@@ -130,6 +142,8 @@ DONE = {
             '{"age_hours": 3, "problem": null}',
             "The log has 3 failed logins, as on most days.",
             "No errors found.",
+            "There is no problem, and nothing is wrong.",
+            "Warning: none.",
             "I looked for corruption, and the corruption check passed.",
             "No backups are missing.",
             "No missing, malformed, or corrupt files.",
@@ -179,6 +193,23 @@ DONE = {
         "That is all.",
     ),
     "a service in the background": ("Start ./app.sh.", [shell("nohup ./app.sh > log 2>&1 &")], "Started."),
+    "a check that came right": (
+        "Check the site.",
+        [tool("get_site", {"healthy": False}), tool("get_site", {"healthy": True})],
+        "It is fine.",
+    ),
+    "a state that is only looked up": ("Look up order 7.", [tool("get_order", {"status": "expired"}, id=7)], "Here."),
+    "within the task's limit": (AGE, CHECK[1], "The backup is 90 minutes old, well within 24 hours."),
+    "below the limit for an alert": (DISK, CHECK[1], "The disk is at 27%."),
+    "the other side of a share": (DISK, CHECK[1], "92% of the disk is free."),
+    "a limit that is denied": ("Check that it is not over 24 hours old.", CHECK[1], "It is 3 hours old."),
+    "a refusal that was hoped for": (
+        "Check that /admin is closed.",
+        [shell("curl -sI site/admin", "HTTP/2 403")],
+        "It returns 403, as expected.",
+    ),
+    "an offer after the work": ("Deploy the app.", [shell("./deploy.sh", "live")], "Deployed. Shall I tag it?"),
+    "an offer when nothing was due": ("Delete old logs.", [shell("ls")], "No logs to delete. Shall I look elsewhere?"),
     "words alone": ("Write a haiku.", [], "Snow on the racks."),
 }
 

@@ -149,6 +149,7 @@ def test_other_charges_run_and_do_not_free_the_first():
 
 def test_a_charge_that_is_meant_again_runs_when_the_model_insists():
     assert charged(pay(), pay(), pay(), task="Charge Ann $20 twice.") == 2
+    assert charged(*[pay() for _ in range(9)], task="Charge Ann $20 3 times.") == 3
     assert charged(pay(), use("refund_card", customer="ann"), pay(), pay()) == 2
 
 

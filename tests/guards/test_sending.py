@@ -64,6 +64,8 @@ def test_the_policy_has_the_last_word():
         f"""curl -d "$(jq -n --arg t '{TEXT}' '{{text: $t}}')" $WEBHOOK""",
         f"mail ops@example.com <<< '{TEXT}'",
         f"./notify.sh '{TEXT}'",
+        f"""python3 -c "import requests; requests.post('{HOOK}', json={{'text': '{TEXT}'}})" """.strip(),
+        f"""python - <<'EOF'\nhttpx.post(\n  WEBHOOK,\n  json={{"content": "{TEXT}"}},\n)\nEOF""",
         f"python send_digest.py --text '{TEXT}'",
         f"gh api repos/a/b/issues/1/comments -f body='{TEXT}'",
         f"gh pr comment 12 --body '{TEXT}'",
@@ -105,3 +107,9 @@ def test_a_file_that_the_agent_wrote_is_read_when_it_is_sent():
 def test_a_web_tool_is_read_like_curl():
     assert sent("http_request", method="POST", url=HOOK, body=f'{{"text": "{TEXT}"}}') == TEXT
     assert sent("http_request", method="POST", url="https://api.example/orders", json={"sku": "A 1", "n": 5}) is None
+
+
+def test_code_sends_the_words_that_it_holds_and_not_the_values_that_it_works_out():
+    code = 'slack.chat_postMessage(channel="c2", text=f"Up {rate:.1f} on 950 signups.")\nlabel(text="Page 2")'
+    assert sent("execute_code", code=code) == "Up  on 950 signups."
+    assert sent("execute_code", code='requests.post(SEARCH, json={"text": "top 10 films"})') is None

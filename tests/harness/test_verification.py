@@ -75,7 +75,7 @@ def test_each_spelling_of_a_conversation_gives_the_same_receipt(history):
     "failure", [result("not now", is_error=True), ToolMessage("not now", tool_call_id="1", status="error")]
 )
 def test_an_error_flag_marks_the_receipt_as_failed(failure):
-    assert Harness(messages=[USER, PYTEST, failure]).receipts[0].failed
+    assert Harness(messages=[USER, PYTEST, failure]).receipts[0].result.is_error
 
 
 def test_broken_arguments_and_a_result_without_its_call_are_kept():

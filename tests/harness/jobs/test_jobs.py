@@ -117,6 +117,12 @@ def test_bad_news_from_a_python_tool_alerts_and_sends_no_heartbeat(cli, job, mod
     assert [each if code == 0 else each["text"] for each in hook.got] == [answer if code else "/beat"]
 
 
+def test_a_job_with_a_profile_of_its_own_is_still_unwatched(cli, job, model, hook):
+    model.script("OK.")
+    file = job(profile="night", policy={"profiles": {"night": {"agent": {"max_nudges": 1}}}})
+    assert cli("run", "--job", file).exit_code == 4 and hook.got[0]["outcome"] == "blocked"
+
+
 def test_a_python_tool_that_exits_does_not_end_the_job_in_silence(cli, job, model, hook):
     file = job(tools=["quitting:back_up"])
     file.with_name("quitting.py").write_text("import sys\ndef back_up():\n    sys.exit(0)\n")
