@@ -77,7 +77,14 @@ def _names_outward(call: Receipt) -> bool:
     # `create_payment` and `process_order` name their deed second, and `update_order` names none.
     is_second = _verb(call) in words.ADDS_UP or not words.CARRIES_OUT.isdisjoint(call.verbs[:1])
     named = call.verbs if is_second else call.verbs[:1]
-    return bool((words.OUTWARD | words.ALSO_OUTWARD).intersection(named)) or tool_names.sends(call.call.name)
+    is_named = bool((words.OUTWARD | words.ALSO_OUTWARD).intersection(named)) or tool_names.sends(call.call.name)
+    return is_named or _moves_money(call)
+
+
+def _moves_money(call: Receipt) -> bool:
+    """There are more verbs for that than any list holds, but each takes an amount."""
+    has_amount = any(last_word(str(key)) in ("amount", "cents") for key in call.args)
+    return has_amount and (words.SETS | words.ADDS_UP | words.COMPUTES).isdisjoint(call.verbs)
 
 
 def _adds_up(call: Receipt) -> bool:
@@ -165,7 +172,7 @@ def _lasts(step: Step) -> bool:
 def _may_ask(call: Receipt) -> bool:
     """`order_status` and `credit_score` begin with a noun."""
     is_deed = (words.OUTWARD | words.CARRIES_OUT).intersection(call.verbs[:1]) or tool_names.sends(call.call.name)
-    return len(call.verbs) > 1 and not is_deed
+    return len(call.verbs) > 1 and not (is_deed or _moves_money(call))
 
 
 def _in_order(step: Step) -> Step:

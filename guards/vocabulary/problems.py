@@ -22,7 +22,7 @@ WATCHES = regex(
 ASKS_FOR_FAILURES = regex(
     r"\b(?:count|how many|list|which|tally|summari[sz]e)\b[^\n]{0,40}\b(?:fail|error|(?:by|per) (?:status|outcome))"
 )
-ALERTS_IF = regex(r"\b(?:alert|warn|tell|notify|page|report|flag|fail)\b.{0,30}\b(?:if|when)\b")
+ALERTS_IF = regex(r"\b(?:alert|warn|notify|page|flag|fail)\b.{0,30}\b(?:if|when)\b")
 ENSURES = regex(r"\b(?:check|verify|ensure|make sure|confirm)\b(?!.*\b(?:if|whether|for|which|any)\b)")
 TURNS_ROUND = regex(r"\b(?:no|not|none|nothing|never|unless)\b|n['’]t\b")
 SIDE = regex(

@@ -81,6 +81,7 @@ CARRIES_OUT = vocabulary("process execute make apply initiate")
 """Verbs that leave the deed to the next word."""
 REPLY = regex(r'"(?:reply|response|answer)": ?"')
 ADDS_UP = vocabulary("add insert append create issue submit place register enroll log record schedule")
+SETS = vocabulary("set update change edit modify convert")
 UNDOES = vocabulary("cancel void refund delete remove revert undo rollback recall")
 ONLY_ASKS = vocabulary("search query graphql status rpc health")
 """In a command, these make a POST a question."""
@@ -95,7 +96,7 @@ FEEDS_STEP = regex(r"[|<$]|\bcd |(?<![^\s;])[A-Z_]+=")
 PREPARES = vocabulary("install i ci add checkout switch stash pull clone download up down init clean")
 """Subcommands that make ready for a check, and do no harm when they run again."""
 CARRIES_FILES = vocabulary("commit push deploy redeploy publish release upload sync start restart reload migrate")
-COMPUTES = vocabulary("calc calculator math sum multiply divide subtract sqrt average parse evaluate")
+COMPUTES = vocabulary("calc calculator math sum multiply divide subtract sqrt average parse evaluate rate quote")
 SHELL_PLUMBING = frozenset(
     "exit false read shift unset local trap umask pushd popd mktemp activate paste comm tac".split()
 )

@@ -49,6 +49,7 @@ _MESSAGES = _TELLS | vocabulary(
     "text chat notification digest report summary update newsletter reminder note status response answer article post "
     "announcement slack discord teams telegram whatsapp gmail webhook channel user customer human sns"
 )
+_PEOPLE = vocabulary("user customer team owner oncall")
 _FACTS = vocabulary("count status stats history thread detail info log classifier filter queue")
 _NOT_FOR_PEOPLE = vocabulary("agent subagent queue sqs kafka draft template rule money payment")
 
@@ -84,6 +85,8 @@ def sends(name: str) -> bool:
     own, words = [stem(word) for word in split(_bare(name))], stems(name)
     if not words.isdisjoint(_NOT_FOR_PEOPLE):
         return False
+    if own[:1] in (["text"], [stem("page")]) and not _PEOPLE.isdisjoint(own[1:2]):
+        return True
     for at, word in enumerate(own):
         if word in _SENDS:
             return (len(own) == 1 and word in _SENDS_ALONE) or not _MESSAGES.isdisjoint(words - {word})

@@ -210,3 +210,13 @@ def test_another_message_to_the_same_reader_runs():
     h.after_tool(shell("echo hello | mail ops"), OK)
     others = [ToolCall("n", "send_email", {**MAIL.args, "body": "Good night."}), shell("echo bye | mail ops")]
     assert [h.before_tool(each).action for each in others] == ["allow", "allow"]
+
+
+@pytest.mark.parametrize(
+    ("name", "action"),
+    [("donate", "refuse"), ("credit_account", "refuse"), ("set_budget", "allow"), ("exchange_rate", "allow")],
+)
+def test_money_is_known_by_its_amount_whatever_the_verb(name, action):
+    h, move = Harness(), ToolCall("c", name, {"amount": 5})
+    h.after_tool(move, {"id": "t1"})
+    assert h.before_tool(move).action == action

@@ -16,6 +16,7 @@ def sent(name, earlier=(), traits=(), **args):
     "name",
     "send_email mcp__slack__send_message slack_post_message post_digest notify_user sendSms reply "
     "gmail.send add_issue_comment create_comment reply_to_ticket send_notification post_tweet email_customer "
+    "text_customer page_oncall "
     "push_notification deliver_report create_pull_request escalate_to_human alert_team comment_on_issue".split(),
 )
 def test_a_sending_tool_sends_its_text_and_not_its_envelope(name):
@@ -26,7 +27,7 @@ def test_a_sending_tool_sends_its_text_and_not_its_envelope(name):
     "name",
     "send_money send_keys search_emails email_search get_message delete_email create_draft draft_email write_file "
     "send_message_to_agent list_comments create_alert_rule publish_package post_transaction mark_email "
-    "classify_email translate_message pop_message message_count git_push".split(),
+    "classify_email translate_message pop_message message_count git_push text_to_speech".split(),
 )
 def test_other_tools_send_nothing(name):
     assert sent(name, text=TEXT) is None
