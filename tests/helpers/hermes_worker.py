@@ -35,7 +35,7 @@ def converse(job):
     os.environ["HERMES_HOME"] = job["home"]
     os.environ["TERMINAL_CWD"] = job["home"]
     os.chdir(job["home"])
-    ports.add(job["port"])
+    ports.update([job["port"], job.get("reviewer_port")])
 
     from hermes_cli import plugins
     from run_agent import AIAgent
@@ -73,6 +73,8 @@ def converse(job):
             {
                 "text": result["final_response"],
                 "outcome": conversation.decision and conversation.decision.outcome,
+                "report": conversation.harness.report,
+                "would": [decision.code for decision in conversation.harness.would],
                 "receipts": [receipt.call.name for receipt in conversation.harness.receipts],
                 "streamed": "".join(filter(None, pieces)),
             }

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from fastapi import HTTPException
+from fastapi import HTTPException  # type: ignore[import-not-found]
 from litellm.integrations.custom_guardrail import CustomGuardrail
 from litellm.proxy import proxy_server
 from litellm.types.guardrails import GuardrailEventHooks, LitellmParams
@@ -79,7 +79,8 @@ class ReceiptGuardrail(CustomGuardrail):
         except Exception as error:
             # After a ValueError or a TypeError, the proxy would start without the guardrail.
             raise RuntimeError(f"ReceiptGuardrail cannot start: {error}") from None
-        super().__init__(**params | {"event_hook": [GuardrailEventHooks.pre_call, GuardrailEventHooks.post_call]})
+        params["event_hook"] = [GuardrailEventHooks.pre_call, GuardrailEventHooks.post_call]
+        super().__init__(**params)
         # A caller can choose a request's id, but not its logging object.
         self._calls: WeakKeyDictionary[object, _Call] = WeakKeyDictionary()
         self._watched: set[asyncio.Task[None]] = set()

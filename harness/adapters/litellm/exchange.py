@@ -9,7 +9,7 @@ from copy import deepcopy
 from typing import Any
 
 from harness.adapters.litellm.checkpoints import Checkpoint, State
-from harness.adapters.litellm.requests import Line, Request, read_lines
+from harness.adapters.litellm.requests import Line, Request
 from harness.adapters.litellm.store import Entries, Store
 from harness.adapters.resuming import shortened
 from harness.adapters.wrap.dialects import ANTHROPIC, RESPONSES, dialect_of, wants_json, with_note
@@ -35,7 +35,8 @@ class Exchange:
         found, seen = store.find(request, policy.traits)
         self._found = found
         snapshot = deepcopy(found.checkpoint.snapshot) if found.checkpoint else Harness().snapshot()
-        news = _news(request.lines, found) if seen is None else request.lines[seen:]
+        news = _news(request.lines(), found) if seen is None else request.lines(seen)
+        self._prompts = [*request.prompts, *(line.text for line in news if line.role == "system")]
         replied = max((number for number, line in enumerate(news, 1) if line.role == "assistant"), default=0)
         _catch_up(snapshot, found.record, news[:replied])
         self._latest = news[replied:]
@@ -47,9 +48,8 @@ class Exchange:
         """Take what is new, and give the fields that change in the request to the model."""
         request, guard = self.request, self.guard
         guard.harness.configure(tools=request.tools, session_id=request.session, user_id=request.user)
-        for line in request.lines:
-            if line.role == "system":
-                guard.harness.record.add_prompt(line.text)
+        for prompt in self._prompts:
+            guard.harness.record.add_prompt(prompt)
         items = list(request.items)
         for line, warning in self._take_results():
             if warning:
@@ -86,7 +86,7 @@ class Exchange:
 
     def _close(self, reply: Data, delivered: Data) -> None:
         request, dialect = self.request, self.request.dialect
-        keys = [key for key, _ in request.history_keys(read_lines(dialect.items(delivered)))][-1:]
+        keys = [request.chain.key_after(dialect.items(delivered))]
         owed = []
         if dialect is RESPONSES and request.data.get("store") is not False:
             keys.append(request.response_key(reply.get("id")))
@@ -164,8 +164,10 @@ def _news(lines: Sequence[Line], found: State) -> list[Line]:
         if line.role == "tool"
         and ((line.calls[0].id, line.calls[0].name) not in known or (number >= replied and line.calls[0].id in awaited))
     ]
-    # New text before the last reply is a summary, and no evidence. Known text after it is the task, said again.
+    # New text before the last message is a summary, and no evidence. Known text in it is the task, said again.
     users = [line for line in lines[replied:] if line.role == "user"]
+    users = [line for line in users if line.item == users[-1].item]
+    results += [line for line in lines if line.role == "system"]
     return results + ([line for line in users if line.text.strip() not in said] or users[-1:] * checkpoint.has_ended)
 
 

@@ -5,16 +5,17 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fastapi import HTTPException
 from litellm.proxy.hooks.responses_id_security import ResponsesIDSecurity
+from starlette.exceptions import HTTPException
 
-from harness.adapters.wrap.dialects import ANTHROPIC, CHAT, RESPONSES
+from harness.adapters.litellm.chain import PROMPT_ROLES, Chain
+from harness.adapters.wrap.dialects import ANTHROPIC, CHAT, RESPONSES, is_models
 from harness.adapters.wrap.objects import Data
 from harness.guards.receipts.receipt import ToolCall
 from harness.transcripts.chat import ItemReader, Message
@@ -49,13 +50,6 @@ class Line:
     """Those of a reply, or the one that a result answers."""
     failed: bool = False
 
-    @property
-    def fingerprint(self) -> bytes:
-        """Only what a client sends back unchanged."""
-        calls = "".join(f"{call.id}\0{call.name}\0" for call in self.calls)
-        text = "" if self.role == "assistant" and calls else self.text.strip()
-        return f"{self.role}\0{calls}{len(text)}\0{text}".encode(errors="replace") if calls or text else b""
-
 
 class Request:
     def __init__(self, data: Data, call_type: str, key: Any) -> None:
@@ -67,6 +61,8 @@ class Request:
         self.slot = "input" if self.dialect is RESPONSES else "messages"
         history = data.get(self.slot) or []
         self.items = [{"role": "user", "content": history}] if isinstance(history, str) else list(history)
+        if not all(isinstance(item, dict) for item in self.items):
+            raise TranscriptError(f"{self.slot} must be a list of objects")
         sent = (data.get("proxy_server_request") or {}).get("headers") or {}
         self._headers: Mapping[str, str] = {name.lower(): value for name, value in sent.items()}
 
@@ -74,7 +70,7 @@ class Request:
     def tools(self) -> list[Any] | None:
         """None if the provider may add them."""
         # Codex sends its tools as an item of the history.
-        added = [it.get("tools") for it in self.items if isinstance(it, dict) and it.get("type") == "additional_tools"]
+        added = [it.get("tools") for it in self.items if it.get("type") == "additional_tools"]
         lists = [self.data.get("tools"), self.data.get("functions"), *added]
         tools = [tool for listed in lists for tool in listed or ()]
         return None if not tools and any(map(self.data.get, ("prompt", "mcp_servers"))) else tools
@@ -87,22 +83,30 @@ class Request:
         return next((value for name, value in sorted(self._headers.items()) if _SESSION_HEADER.fullmatch(name)), "")
 
     @cached_property
-    def lines(self) -> list[Line]:
-        prompt = text_of(self.data.get("system") or self.data.get("instructions"))
-        return [*([Line(0, "system", prompt)] if prompt else []), *read_lines(self.items)]
+    def prompts(self) -> list[str]:
+        said = [self.data.get("system"), self.data.get("instructions")]
+        said += [item.get("content") for item in self.items if item.get("role") in PROMPT_ROLES]
+        return [text for content in said if (text := text_of(content))]
+
+    def lines(self, start: int = 0) -> list[Line]:
+        """From this item on. The reply before it is read too, for the calls that the first results answer."""
+        first = start
+        while first and is_models(self.items[first - 1]):
+            first -= 1
+        return [line for line in _read(self.items, first) if line.item >= start]
 
     @property
     def is_housekeeping(self) -> bool:
         """It asks for a title or a summary of the conversation. A header alone never says so: anyone can send one."""
-        users = [line.text.lstrip() for line in self.lines[-3:] if line.role == "user"]
+        ending = [line for line in self.lines(max(0, len(self.items) - 2)) if line.role != "system"]
+        users = [line.text.lstrip() for line in ending[-1:] if line.role == "user"]
         if users and users[-1].startswith(_COMPACTION_PROMPTS):
             return True
         is_marked = self._headers.get("x-claude-code-request-class") == "compaction"
         is_marked |= '"request_kind":"compaction"' in self._headers.get("x-codex-turn-metadata", "").replace(" ", "")
         if is_marked and users and "summar" in users[-1].lower():
             return True
-        prompts = [line.text for line in self.lines[:1] if line.role == "system"]
-        openings = [part[:_OPENING] for text in (*prompts, *users[-1:]) for part in text.split("\n", 3)[:3]]
+        openings = [part[:_OPENING] for text in (*self.prompts[:1], *users) for part in text.split("\n", 3)[:3]]
         return self.tools == [] and any(map(_HOUSEKEEPING.search, openings))
 
     def _name(self, *parts: object) -> str:
@@ -119,23 +123,18 @@ class Request:
     def session_key(self) -> str:
         return self._name("session", self.session, *map(self._headers.get, _AGENT_HEADERS))
 
-    def history_keys(self, reply: Sequence[Line] = ()) -> Iterator[tuple[str, int]]:
-        """For each reply, a key for all that led up to it, and the number of lines up to its end."""
-        lines = [*self.lines, *reply]
-        chain = hashlib.sha256(f"{self.session_key}{self.data.get('previous_response_id')}".encode())
-        for number, line in enumerate(lines, 1):
-            # Without a session, the system prompt may be all that tells one customer from the next.
-            if line.role != "system" or not self.session:
-                chain.update(line.fingerprint)
-            if line.role == "assistant" and (number == len(lines) or lines[number].role != "assistant"):
-                yield chain.hexdigest(), number
+    @cached_property
+    def chain(self) -> Chain:
+        # Without a session, the system prompt may be all that tells one customer from the next.
+        seed = self._name(self.session_key, self.data.get("previous_response_id"), self.session or self.prompts)
+        return Chain(seed, self.items)
 
 
-def read_lines(items: Sequence[Any]) -> list[Line]:
+def _read(items: Sequence[Any], start: int) -> list[Line]:
     lines: list[Line] = []
     open_calls: list[ToolCall] = []
     read = ItemReader()
-    for position, item in enumerate(items):
+    for position, item in enumerate(items[start:], start):
         try:
             messages = [own for part in _parts(item) for message in read(part) for own in without_host_text(message)]
         except TranscriptError as error:

@@ -56,11 +56,11 @@ class Store:
         self._rests_until = 0.0
 
     def find(self, request: Request, traits: Traits) -> tuple[State, int | None]:
-        """With the number of the request's lines that it covers; None if the client has rewritten its history."""
+        """With the number of the request's items that it covers; None if the client has rewritten its history."""
         if follows := request.data.get("previous_response_id"):
             places = [(request.response_key(follows), 0)]
         else:
-            places = list(request.history_keys())[::-1]
+            places = request.chain.keys[::-1]
         # With a ledger, an earlier checkpoint is of no use: another replica has recorded what came after it.
         for key, seen in places[:1] if self._shared else places:
             if cached := self._memory.take(key):
@@ -131,8 +131,9 @@ def _unmasked(events: list[Entry], request: Request) -> list[Entry]:
     if not masked:
         return events
     # A mask is as long as its secret.
-    results = {(line.calls[0].id, len(line.text)): line for line in request.lines if line.role == "tool"}
-    texts = {redact(line.text): line.text for line in request.lines if line.role in ("user", "system")}
+    lines = request.lines()
+    results = {(line.calls[0].id, len(line.text)): line for line in lines if line.role == "tool"}
+    texts = {redact(text): text for text in (*request.prompts, *(line.text for line in lines if line.role == "user"))}
     for event in masked:
         if line := results.get((event.get("id", ""), len(event["text"]))):
             if all(own == kept for own, kept in zip(line.text, event["text"], strict=True) if kept != MASK):

@@ -65,7 +65,7 @@ class Output:
         if self._dialect is CHAT:
             return ModelResponseStream(**event)
         # The proxy's own hooks look at the class of each event.
-        return OpenAIResponsesAPIConfig().transform_streaming_response("", event, None)  # type: ignore[arg-type]
+        return OpenAIResponsesAPIConfig().transform_streaming_response("", event, None)  # type: ignore[arg-type, no-untyped-call]
 
     def _completed(self, event: Data, spent: list[Data], extra: Data) -> Data:
         if spent and (summed := with_usage_added(event, spent)) != event:

@@ -15,7 +15,9 @@ def run(job):
 
     def fire(name, **fields):
         event = {"session_id": "s", "model": job.provider.model_id, "hook_event_name": name, **fields}
-        result = runner.invoke(main, ["hook", "--config", str(job.config)], input=json.dumps(event))
+        result = runner.invoke(
+            main, ["hook", "--config", str(job.config), "--profile", job.profile], input=json.dumps(event)
+        )
         assert result.exit_code == 0
         reply = json.loads(result.stdout or "{}")
         reply |= reply.pop("hookSpecificOutput", {})
@@ -61,4 +63,4 @@ def run(job):
     return Seen(shown[-1], outcome, "\n".join(notices), "".join(shown))
 
 
-DRIVERS = [Driver("claude-code", run, lacks={"withhold"}, streaming="shown")]
+DRIVERS = [Driver("claude-code", run, lacks={"withhold", "discretion", "beside", "cut", "spans"}, streaming="shown")]

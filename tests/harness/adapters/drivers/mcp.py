@@ -47,11 +47,15 @@ async def converse(job, client):
         for call in reply.get("tool_calls") or ():
             result = await client.call_tool(call["function"]["name"], json.loads(call["function"]["arguments"]))
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": text(result)})
+        if not reply.get("tool_calls") and job.profile == "shadow":
+            # There is no such tool then, and no answer is seen.
+            assert "verify_answer" not in [tool.name for tool in (await client.list_tools()).tools]
+            return Seen(reply["content"], "done")
         if not reply.get("tool_calls"):
             result = await client.call_tool("verify_answer", {"answer": reply["content"]})
             decision = result.meta[META_KEY]
             if decision["outcome"]:
-                return Seen(decision["text"], decision["outcome"], streamed=drafts(messages))
+                return Seen(decision["text"], decision["outcome"], streamed=drafts(messages), report=decision["report"])
             messages.append({"role": "user", "content": text(result)})
 
 
@@ -64,9 +68,24 @@ async def fronted(job):
     for pipe in pipes:
         os.mkfifo(pipe)
     threading.Thread(target=serve, args=(job, *pipes), daemon=True).start()
-    args = ["-m", "harness", "mcp", "--config", str(job.config), "--", "sh", "-c", BRIDGE, *pipes]
-    async with Client(StdioServerParameters(command=sys.executable, args=args), mode="legacy") as client:
+    args = [
+        "-m",
+        "harness",
+        "mcp",
+        "--config",
+        str(job.config),
+        "--profile",
+        job.profile,
+        "--",
+        "sh",
+        "-c",
+        BRIDGE,
+        *pipes,
+    ]
+    async with Client(
+        StdioServerParameters(command=sys.executable, args=args, env=dict(os.environ)), mode="legacy"
+    ) as client:
         return await converse(job, client)
 
 
-DRIVERS = [Driver("mcp", fronted, lacks={"model", "halt"}, streaming="shown")]
+DRIVERS = [Driver("mcp", fronted, lacks={"model", "halt", "beside", "spans"}, streaming="shown")]
