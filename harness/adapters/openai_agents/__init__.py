@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial, wraps
 from itertools import groupby
@@ -81,18 +81,18 @@ class GuardedRunner:
 
     async def run(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResult:
         """Takes the options of `Runner.run`, and `user_id`, `session_id` and `trace_id`."""
-        run = _Run(self._setup, options, self._delegating)
-        return await off_loop(run.finished, await Runner.run(starting_agent, input, **run.options))
+        with self._start(options) as run:
+            return await off_loop(run.finished, await Runner.run(starting_agent, input, **run.options))
 
     def run_sync(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResult:
-        run = _Run(self._setup, options, self._delegating)
-        return run.finished(Runner.run_sync(starting_agent, input, **run.options))
+        with self._start(options) as run:
+            return run.finished(Runner.run_sync(starting_agent, input, **run.options))
 
     def run_streamed(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResultStreaming:
         if not self._setup.watches_only:
             raise UserError("GuardedRunner streams only in shadow: an answer would be shown unchecked. Use run.")
-        run = _Run(self._setup, options, self._delegating)
-        result = Runner.run_streamed(starting_agent, input, **run.options)
+        with self._start(options) as run:
+            result = Runner.run_streamed(starting_agent, input, **run.options)
         setattr(result, _GUARD, run.guard)
         return result
 
@@ -103,6 +103,12 @@ class GuardedRunner:
             raise ValueError(f"expected the result of a GuardedRunner's run, not {result!r:.80}")
         return guard.ending
 
+    @contextmanager
+    def _start(self, options: dict[str, Any]) -> Iterator[_Run]:
+        run = _Run(self._setup, options, self._delegating)
+        with collecting() if run.watches else nullcontext([]) as run.seams.unclaimed:
+            yield run
+
 
 class _Run:
     def __init__(self, setup: Setup, options: dict[str, Any], delegating: set[str]) -> None:
@@ -112,12 +118,12 @@ class _Run:
         config = RunConfig(**config) if isinstance(config, dict) else config
         session = getattr(options.get("session"), "session_id", None) or config.group_id
         self.guard.label({"session_id": session, "trace_id": config.trace_id}, options)
-        self._seams = Seams(config, options.get("hooks"), self)
+        self.seams = Seams(config, options.get("hooks"), self)
         self.options = {name: value for name, value in options.items() if name not in ID_NAMES}
-        self.options |= {"run_config": self._seams.config, "hooks": self._seams}
+        self.options |= {"run_config": self.seams.config, "hooks": self.seams}
         self._begun, self._delegating = False, delegating
-        self._handed: dict[str, list[Receipt]] = {}
-        self._function_calls: set[str] = set()
+        self._functions: set[str] = set()
+        """The names of the last request's function tools, each of which reports its end unless it was stopped."""
         self._held: list[Item] = []
         self._before: dict[str, list[Item]] = {}
         """By the id of a reply's first call, what was held back before the reply."""
@@ -158,10 +164,8 @@ class _Run:
         return self._billed(ModelResponse([message(halt.text)], Usage(), None))
 
     async def watch(self, model: Model, name: str | None, request: Request, response: ModelResponse) -> None:
-        with watching():
-            await off_loop(self._catch_up, model, name, request)
-            await off_loop(self.guard.review, read(response))
-        self._catch_handovers(request["tools"])
+        await off_loop(self._catch_up, model, name, request)
+        await off_loop(self.guard.review, read(response))
 
     def _catch_up(self, model: Model, name: str | None, request: Request) -> list[Any]:
         guard, items = self.guard, ItemHelpers.input_to_new_input_list(request["input"])
@@ -173,6 +177,7 @@ class _Run:
             self._begun = True
             guard.begin(self._with_reports_marked(chat, request["tools"]))
         self._take_results(items)
+        self._functions = {tool.name for tool in request["tools"] if isinstance(tool, FunctionTool)}
         guard.take_context(chat)
         return items
 
@@ -223,24 +228,24 @@ class _Run:
         return with_note(item, item["call_id"], warning) if warning else item
 
     def _take_results(self, items: Sequence[Any]) -> None:
-        seams, waiting = self._seams, self.guard.waiting
+        seams, waiting = self.seams, self.guard.waiting
         answers = as_chat([item for item in items if item.get("call_id") in waiting])
         shown = {it["tool_call_id"]: it for it in answers if it["role"] == "tool"}
         for call in list(waiting.values()):
             # A handoff's filter can drop a result before the model sees it.
             if answer := shown.get(call.id):
-                was_stopped = call.id in self._function_calls and call.id not in seams.results
+                was_stopped = call.name in self._functions and call.id not in seams.results
                 result, failed = answer["content"], was_stopped or "is_error" in answer
             elif call.id in seams.results:
                 result, failed = seams.results[call.id], False
             else:
                 continue
-            self.guard.take_result(call, result, failed or call.id in seams.errors, self._handed.pop(call.id, None))
+            if handed := seams.handed.pop(call.id, None):
+                self._delegating.add(call.name)
+            self.guard.take_result(call, result, failed or call.id in seams.errors, handed)
 
     def _catch_handovers(self, tools: list[Tool]) -> None:
         """Put copies that catch a hand-over into this turn's own list, from which the SDK is about to run the calls."""
-        functions = {tool.name for tool in tools if isinstance(tool, FunctionTool)}
-        self._function_calls = {call.id for call in self.guard.waiting.values() if call.name in functions}
         for position, tool in enumerate(tools):
             # The SDK ties approvals, an MCP server's too, to the very function that they were asked for.
             if isinstance(tool, FunctionTool) and not tool.needs_approval and _origin(tool) is not ToolOriginType.MCP:
@@ -256,10 +261,8 @@ class _Run:
                     result = await tool.on_invoke_tool(context, arguments)
             finally:
                 inner_exchanges.reset(token)
-            with watching() if self.watches else nullcontext():
-                if handed := handed or (_inner_receipts(*exchanges[-1]) if exchanges else []):
-                    self._handed[context.tool_call_id] = handed
-                    self._delegating.add(tool.name)
+            if handed := handed or (_inner_receipts(*exchanges[-1]) if exchanges else []):
+                self.seams.handed[context.tool_call_id] = handed
             return result
 
         catching = copy.copy(tool)

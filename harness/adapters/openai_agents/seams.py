@@ -8,8 +8,23 @@ from collections.abc import AsyncIterator
 from contextvars import ContextVar
 from typing import Any, Protocol
 
-from agents import Agent, Model, ModelProvider, ModelResponse, RunConfig, RunHooks, Tool, Usage, UserError
+from agents import (
+    Agent,
+    Handoff,
+    Model,
+    ModelProvider,
+    ModelResponse,
+    ModelTracing,
+    RunConfig,
+    RunHooks,
+    Tool,
+    UserError,
+    handoff,
+)
 from agents.run_config import CallModelData, ModelInputData, ToolErrorFormatterArgs
+
+from harness.core.driver import watching
+from harness.guards.receipts.receipt import Receipt
 
 Request = dict[str, Any]
 """The arguments of `get_response`."""
@@ -35,36 +50,26 @@ class Seams(RunHooks[Any]):
         self.errors: set[str] = set()
         """The calls that raised, were not approved, or named no tool."""
         self._users_config, self._users_hooks, self._guarding = config, hooks or RunHooks(), guarding
+        self.handed: dict[str, list[Receipt]] = {}
+        """By call id, the receipts of the sub-agent that it ran."""
+        self.unclaimed: list[Receipt] = []
+        """Shadow replaces no tool, so what is handed over goes to the next call that ends."""
         self._announced: object = None
+        self._prompt: str | None = None
         self._answered = False
         self.config = copy.copy(config)
-        self.config.model_provider = _Provider(config.model_provider, self)
-        self.config.call_model_input_filter = self._choose_model
         self.config.tool_error_formatter = self._note_error
+        if not guarding.watches:
+            self.config.model_provider = _Provider(config.model_provider, self)
+            self.config.call_model_input_filter = self._choose_model
 
     async def get_response(self, model: Model, name: str | None, request: Request) -> ModelResponse:
-        is_own = request["input"] is self._announced
-        if is_own and not self._guarding.watches:
-            response = await self._guarding.respond(model, name, request)
-            self._answered = True
-        else:
-            await self._passed(model, name, request, response := await model.get_response(**request))
+        if request["input"] is not self._announced:
+            inner_exchanges.get([]).append((request, response := await model.get_response(**request)))
+            return response
+        response = await self._guarding.respond(model, name, request)
+        self._answered = True
         return response
-
-    async def stream_response(self, model: Model, name: str | None, request: Request) -> AsyncIterator[Any]:
-        """Only shadow, and an agent used as a tool, stream."""
-        async for event in model.stream_response(**request):
-            if event.type == "response.completed":
-                spent = event.response.usage
-                usage = Usage(1, spent.input_tokens, output_tokens=spent.output_tokens) if spent else Usage()
-                await self._passed(model, name, request, ModelResponse(event.response.output, usage, None))
-            yield event
-
-    async def _passed(self, model: Model, name: str | None, request: Request, response: ModelResponse) -> None:
-        if request["input"] is self._announced:
-            await self._guarding.watch(model, name, request, response)
-        else:
-            inner_exchanges.get([]).append((request, response))
 
     def restore_model(self) -> None:
         self.config.model = self._users_config.model
@@ -84,17 +89,30 @@ class Seams(RunHooks[Any]):
         return message
 
     async def on_llm_start(self, context: Any, agent: Agent[Any], system_prompt: str | None, input_items: Any) -> None:
-        self._announced, self._answered = input_items, False
+        self._announced, self._prompt, self._answered = input_items, system_prompt, False
         await self._users_hooks.on_llm_start(context, agent, system_prompt, input_items)
 
     async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
-        if not (self._answered or self._guarding.watches):
+        if self._guarding.watches:
+            with watching():
+                await self._watch(agent, response)
+        elif not self._answered:
             raise UserError("A reply went past GuardedRunner unchecked: it does not fit this release of openai-agents.")
         await self._users_hooks.on_llm_end(context, agent, response)
+
+    async def _watch(self, agent: Agent[Any], response: ModelResponse) -> None:
+        chosen = self.config.model or agent.model
+        model = chosen if isinstance(chosen, Model) else self.config.model_provider.get_model(chosen)
+        handoffs = [it if isinstance(it, Handoff) else handoff(it) for it in agent.handoffs]
+        request = {"system_instructions": self._prompt, "input": self._announced, "handoffs": handoffs}
+        request |= {"tools": [*agent.tools, *agent.mcp_servers], "tracing": ModelTracing.DISABLED}
+        await self._guarding.watch(model, _name_of(model, chosen), request, response)
 
     async def on_tool_end(self, context: Any, agent: Agent[Any], tool: Tool, result: object) -> None:
         if call_id := getattr(context, "tool_call_id", None):
             self.results[call_id] = result
+            if self.unclaimed:
+                self.handed[call_id], self.unclaimed[:] = list(self.unclaimed), []
         await self._users_hooks.on_tool_end(context, agent, tool, result)
 
     async def on_tool_start(self, context: Any, agent: Agent[Any], tool: Tool) -> None:
@@ -126,23 +144,26 @@ class _Model(Model):
 
     def __init__(self, model: Model, name: str | None, seams: Seams) -> None:
         self._model, self._seams = model, seams
-        self._name = name or (own if isinstance(own := getattr(model, "model", None), str) else None)
+        self._name = _name_of(model, name)
 
     def __getattribute__(self, name: str) -> Any:
-        own = name in ("_model", "_name", "_seams", "_request", "get_response", "stream_response", "__class__")
+        own = name in ("_model", "_name", "_seams", "get_response", "stream_response", "__class__")
         return super().__getattribute__(name) if own else getattr(self._model, name)
 
     async def get_response(self, *args: Any, **kwargs: Any) -> ModelResponse:
-        return await self._seams.get_response(self._model, self._name, self._request(*args, **kwargs))
-
-    def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        return self._seams.stream_response(self._model, self._name, self._request(*args, **kwargs))
-
-    def _request(self, *args: Any, **kwargs: Any) -> Request:
         self._seams.restore_model()
         request = inspect.signature(Model.get_response).bind(self, *args, **kwargs).arguments
         del request["self"]
-        return request
+        return await self._seams.get_response(self._model, self._name, request)
+
+    def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        """Only an agent used as a tool streams."""
+        self._seams.restore_model()
+        return self._model.stream_response(*args, **kwargs)
+
+
+def _name_of(model: Model, given: object) -> str | None:
+    return next((name for name in (given, getattr(model, "model", None)) if isinstance(name, str)), None)
 
 
 async def _awaited(value: Any) -> Any:

@@ -12,7 +12,7 @@ class _StandIn:
 
     def __getattr__(self, name: str) -> Any:
         """Such as `response`, which holds the headers."""
-        return getattr(vars(self).get("_source"), name)
+        return getattr(None if name.startswith("_") else self._source, name)
 
 
 class Replay(_StandIn):

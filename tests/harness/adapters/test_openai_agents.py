@@ -249,3 +249,26 @@ def test_text_that_a_filter_adds_after_a_result_is_on_record(server, role):
     server.script(COUNT, order)
     result = RUNNER.run_sync(clerk(), ASK, run_config=config(server, call_model_input_filter=add_passage))
     assert (result.final_output, RUNNER.ending(result).outcome) == (order, "done")
+
+
+def test_shadow_watches_a_streamed_run_across_a_hand_over_and_a_handoff():
+    runner = GuardedRunner(load_policy(profile="shadow"))
+
+    @function_tool
+    async def ask_clerk() -> str:
+        """Ask the clerk."""
+        inner = clerk(model=scripted(function_call("count_stock", {"item": "bolts"}, call_id="3"), TRUE))
+        hand_over(runner.ending(await runner.run(inner, ASK, run_config=UNTRACED)).receipts)
+        return FALSE
+
+    async def stream():
+        result = runner.run_streamed(agent, ASK, run_config=UNTRACED)
+        async for _ in result.stream_events():
+            pass
+        return result
+
+    steps = [function_call(name, {}, call_id=name) for name in ("ask_clerk", "transfer_to_manager")]
+    agent = clerk(model=scripted(*steps), tools=[ask_clerk], handoffs=[Agent("manager", model=scripted(FALSE))])
+    ending = runner.ending(asyncio.run(stream()))
+    assert (ending.text, [decision.code for decision in ending.would]) == (FALSE, ["unverified_claims"])
+    assert [receipt.call.name for receipt in ending.receipts] == ["count_stock", "ask_clerk", "transfer_to_manager"]
