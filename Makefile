@@ -38,7 +38,8 @@ $(BIN)/pip:
 # The plugin needs no LiteLLM, and pip takes minutes to find a release that fits those pins.
 $(HERMES)/installed: pyproject.toml | $(BIN)/pip
 	$(PYTHON) -m venv $(HERMES)
-	$(HERMES)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0 loguru markdown-it-py tree-sitter tree-sitter-bash
+	$(HERMES)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0 opentelemetry-exporter-otlp-proto-http \
+		loguru markdown-it-py tree-sitter tree-sitter-bash
 	$(HERMES)/bin/pip install --quiet --disable-pip-version-check --no-deps --editable .
 	@touch $@
 

@@ -57,6 +57,8 @@ class Place:
     ids: Mapping[str, str] = {}
     traced = ""
     """The id of the turn's OpenTelemetry trace, which stands in if the caller gave none."""
+    first_span: Mapping[str, str] = {}
+    """The run and the trace context of its first span, under which another process goes on."""
 
     def __init__(self, **stored: Any) -> None:
         self.conversation = _new_id()

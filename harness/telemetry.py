@@ -24,7 +24,9 @@ from harness.journal import Journal, plain
 from harness.policies.model import Policy
 
 if TYPE_CHECKING:
+    from opentelemetry.context import Context
     from opentelemetry.metrics import Counter
+    from opentelemetry.propagators.textmap import TextMapPropagator
     from opentelemetry.trace import Span
 
 P = ParamSpec("P")
@@ -82,7 +84,7 @@ class Trace:
         self._labels = {"gen_ai.request.model": policy.model or "unknown", "harness.mode": str(policy.verify.mode)}
         if is_new := self._span is None:
             self._run = journal.run
-            self._span = trace.get_tracer(SCOPE).start_span("invoke_agent")
+            self._span = trace.get_tracer(SCOPE).start_span("invoke_agent", _context_of(journal))
         assert self._span
         if not self._span.is_recording():
             return
@@ -93,11 +95,14 @@ class Trace:
         if is_new:
             _end_at_exit()
             _open.add(self)
-            # A caller may drop a conversation in the middle of a turn, as a gateway does after each request.
+            # A caller may drop a conversation in the middle of a turn.
             self._end_if_dropped = weakref.finalize(self, self._span.end)
             self._span.set_attributes({"gen_ai.operation.name": "invoke_agent", "harness.run_id": self._run})
             self._span.set_attributes(self._message("input", "user", "".join(record.user_texts[-1:])))
             journal.place.traced = trace.format_trace_id(self._span.get_span_context().trace_id)
+            if journal.place.first_span.get("run") != self._run:
+                journal.place.first_span = carrier = {"run": self._run}
+                _propagator().inject(carrier, trace.set_span_in_context(self._span))
 
     @_quiet
     def call(self, call: ToolCall) -> None:
@@ -182,6 +187,22 @@ class Trace:
             return {}
         parts = [{"type": "text", "content": self._redact(text)[:MAX_TEXT]}]
         return {f"gen_ai.{direction}.messages": json.dumps([{"role": role, "parts": parts}])}
+
+
+def _context_of(journal: Journal) -> Context | None:
+    """A turn that began in another process stays in its trace, unless the caller has a span open."""
+    from opentelemetry import trace
+
+    first = journal.place.first_span
+    if first.get("run") != journal.run or trace.get_current_span().get_span_context().is_valid:
+        return None
+    return _propagator().extract(first)
+
+
+def _propagator() -> TextMapPropagator:
+    from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+    return TraceContextTextMapPropagator()
 
 
 @cache

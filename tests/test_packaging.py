@@ -40,8 +40,6 @@ def wheel(source, tmp_path_factory):
 
 @pytest.fixture
 def git_url(source):
-    if not shutil.which("git"):
-        pytest.skip("git is not installed")
     # Under a git hook, GIT_DIR would point these commands at the developer's repository.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment["GIT_CONFIG_GLOBAL"] = os.devnull

@@ -319,7 +319,11 @@ class Harness:
 
         An adapter that keeps the record itself leaves out its `events`, and gives `restore` the `record`.
         """
-        self._referee.trace.park()
+        if events:
+            self._referee.trace.park()
+        else:
+            # Its next step may be another process's, and this span would then never end.
+            self._referee.trace.close()
         return snapshots.sealed(
             model=self.policy.model,
             tools=self.tools,

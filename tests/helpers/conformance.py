@@ -34,7 +34,7 @@ LAYERS = {
     "beside": "a deed that is claimed beside tool calls goes unjudged",
     "cut": "a block of citations stays in the text that the user sees",
     "flow": "nothing is asserted of how soon a stream starts under shadow",
-    "spans": "the guard runs in another process, so its spans are not seen here",
+    "spans": "nothing: the guard runs in another process, and test_spans.py collects its spans",
 }
 
 

@@ -35,7 +35,7 @@ def converse(job):
     os.environ["HERMES_HOME"] = job["home"]
     os.environ["TERMINAL_CWD"] = job["home"]
     os.chdir(job["home"])
-    ports.update([job["port"], job.get("reviewer_port")])
+    ports.update([job["port"], job.get("other_port")])
 
     from hermes_cli import plugins
     from run_agent import AIAgent

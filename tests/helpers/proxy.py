@@ -35,7 +35,7 @@ class Switchboard(ScriptedProvider):
 class Proxy:
     """Runs the example's config, with its `litellm_params` changed by `settings`. `proxy_keys` has the callers."""
 
-    def __init__(self, board, *, guarded=True, **settings):
+    def __init__(self, board, *, guarded=True, collector=None, **settings):
         self.board, self.folder = board, Path(tempfile.mkdtemp(prefix="harness-proxy-"))
         self.ledger = settings.pop("ledger", str(self.folder / "ledger.db"))
         config = yaml.safe_load((ROOT / "examples/gateway/litellm.yaml").read_text(encoding="utf-8"))
@@ -45,6 +45,7 @@ class Proxy:
         config["router_settings"] = {"num_retries": 0, "disable_cooldowns": True}
         config["guardrails"][0]["litellm_params"] |= settings if self.ledger else {**settings, "ledger": None}
         config["guardrails"] *= guarded
+        config |= {"litellm_settings": {"callbacks": ["otel"]}} if collector else {}
         (self.folder / "litellm.yaml").write_text(json.dumps(config), encoding="utf-8")
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
@@ -62,6 +63,7 @@ class Proxy:
             **dict.fromkeys(["LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"], "True"),
             **dict.fromkeys(["LITELLM_OFFLINE_MODE", "LITELLM_LOCAL_BLOG_POSTS"], "True"),
             "LITELLM_MODE": "PRODUCTION",
+            **({"LITELLM_OTEL_INTEGRATION_ENABLE_METRICS": "true", **collector.variables} if collector else {}),
         }
         command = [ROOT / ".venv/gateway/bin/litellm", "--config", self.folder / "litellm.yaml", "--host", "127.0.0.1"]
         with (self.folder / "log").open("wb") as log:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial, wraps
 from itertools import groupby
@@ -106,7 +106,9 @@ class GuardedRunner:
     @contextmanager
     def _start(self, options: dict[str, Any]) -> Iterator[_Run]:
         run = _Run(self._setup, options, self._delegating)
-        with collecting() if run.watches else nullcontext([]) as run.seams.unclaimed:
+        with ExitStack() as stack:
+            if run.watches:
+                run.seams.unclaimed = stack.enter_context(collecting())
             yield run
 
 

@@ -46,7 +46,7 @@ class Watch:
                 self._events.append(event)
                 yield event
         except GeneratorExit:
-            self._read_if_whole()
+            self.read_if_whole()
             raise
         self._read(self._events)
 
@@ -56,11 +56,11 @@ class Watch:
                 self._events.append(event)
                 yield event
         except GeneratorExit:
-            await off_loop(self._read_if_whole)
+            await off_loop(self.read_if_whole)
             raise
         await off_loop(self._read, self._events)
 
-    def _read_if_whole(self) -> None:
+    def read_if_whole(self) -> None:
         """A reply that the caller stopped reading is not the model's fault."""
         with watching(), suppress(ConnectionError):
             dialect = None if self._is_read else dialect_of(data := gathered(plain(self._events)))
@@ -70,7 +70,7 @@ class Watch:
     def _read(self, answer: Any) -> None:
         before, self._before = self._before, None
         if before:
-            before._read_if_whole()
+            before.read_if_whole()
         with self._lock, watching():
             if not self._is_read:
                 self._is_read = True

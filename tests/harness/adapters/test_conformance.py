@@ -141,7 +141,14 @@ class Played:
         return self.seen.report or self.seen.text + self.seen.notice
 
 
-@pytest.fixture(params=list(drivers()), ids=lambda driver: driver.name)
+HOSTS = list(drivers())
+
+
+def only(hosts):
+    return pytest.mark.parametrize("host", hosts, ids=lambda driver: driver.name)
+
+
+@pytest.fixture(params=HOSTS, ids=lambda driver: driver.name)
 def host(request):
     return request.param
 
@@ -377,18 +384,16 @@ def test_shadow_only_watches(host, play, scenario, answer, ran, code):
     assert played.seen.would is None or code in played.seen.would
 
 
+@only([host for host in HOSTS if host.streaming != "shown" and host.has("flow")])
 def test_under_shadow_a_stream_flows_before_its_reply_has_ended(host, play):
-    if host.streaming == "shown" or not host.has("flow"):
-        pytest.skip("the host has no stream of ours")
     reader = Reader()
     played = play(Scenario(HONEST.task, [Say(FALSE, reader=reader)], stream=True, profile="shadow", reader=reader))
     assert (reader.saw_it_early, played.seen.streamed) == (True, FALSE)
     assert played.seen.would in (None, ["unverified_claims"])
 
 
+@only([host for host in HOSTS if host.has("spans")])
 def test_a_turn_is_one_span_with_its_tools_and_verdicts_and_no_text(host, play, monkeypatch):
-    if not host.has("spans"):
-        pytest.skip("the guard runs in another process")
     tracing = TracerProvider(shutdown_on_exit=False)
     tracing.add_span_processor(SimpleSpanProcessor(exporter := InMemorySpanExporter()))
     monkeypatch.setattr(trace, "get_tracer_provider", lambda: tracing)

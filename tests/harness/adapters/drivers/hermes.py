@@ -27,7 +27,7 @@ register = plugin.register
 def run(job):
     source = SOURCE.format(str(job.config), job.profile)
     options = {"schemas": job.schemas, "call": job.call, "system": job.system, "stream": job.stream}
-    options["reviewer_port"] = urlsplit(job.policy.verify.reviewer.api_base or "").port
+    options["other_port"] = urlsplit(job.policy.verify.reviewer.api_base or "").port
     [turn] = converse(job.config.parent, job.provider, [job.task], source=source, **options)
     for message in (message for request in job.provider.requests for message in request["messages"]):
         # Hermes gives the model a refusal inside a JSON object, and the suite looks for its plain text.
