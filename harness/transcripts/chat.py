@@ -253,7 +253,7 @@ def _plain(value: object, depth: int = 0) -> Any:
     if isinstance(value, Mapping):
         fields = value
     elif hasattr(value, "model_dump"):
-        fields = value.model_dump(exclude_none=True)
+        fields = value.model_dump(exclude_none=True, warnings=False)
     else:
         return value
     return {key: "" if _is_opaque(fields, key) else _plain(item, depth + 1) for key, item in fields.items()}

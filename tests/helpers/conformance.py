@@ -23,6 +23,7 @@ from harness import load_policy
 LAYERS = {
     "contract": "the model is never sent the contract",
     "model": "rules for one model do not apply",
+    "task": "the user's words are no evidence, so a citation must quote its operands from results",
     "nudge": "a promise of work is the last reply",
     "warn": "a repeated call gets no warning",
     "refuse": "every call runs, unless the turn is halted",

@@ -41,9 +41,6 @@ HEARTBEAT_SECONDS = 5
 MAX_WATCHED = 1000
 """Requests that may wait to be judged under shadow."""
 
-_UNGUARDED = ("text_completion", "generate_content", "responses_websocket", "create_interaction")
-"""Other ways to the same models."""
-
 
 @dataclass
 class _Call:
@@ -95,8 +92,8 @@ class ReceiptGuardrail(CustomGuardrail):
                 if call_type in DIALECTS:
                     self._calls[data["litellm_logging_obj"]] = self._call(key, data, call_type, policy)
             return data
-        if any(name in call_type for name in _UNGUARDED):
-            raise _refusal("only chat completions, Responses over HTTP and Anthropic messages can be guarded")
+        if routing.goes_around(call_type, data):
+            raise _refusal("this route cannot be guarded: POST to /v1/chat/completions, /v1/responses or /v1/messages")
         if call_type not in DIALECTS:
             return data
         try:

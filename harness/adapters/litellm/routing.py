@@ -1,4 +1,4 @@
-"""Requests of our own, sent as the proxy sends the caller's: with its keys and fallbacks, and on the caller's bill."""
+"""The proxy's routes. Our own requests take the caller's: with its keys and fallbacks, and on the caller's bill."""
 
 from __future__ import annotations
 
@@ -17,6 +17,19 @@ from harness.policies import Policy
 _OF_ONE_CALL = ("litellm_call_id", "litellm_logging_obj", "deployment", "_litellm_client_requested_model")
 _METADATA = ("metadata", "litellm_metadata")
 _REVIEW_TOKENS = 8192
+_OTHER_ROUTES = ("text_completion", "generate_content", "responses_websocket", "create_interaction")
+_STORED_DRAFTS = ("aget_responses", "alist_input_items")
+_PROMPT_FIELDS = {"messages", "contents", "instructions"}
+
+
+def goes_around(call_type: str, data: Data) -> bool:
+    """Whether the request would get a model's words by a route on which no reply can be held."""
+    if call_type in ("pass_through_endpoint", "allm_passthrough_route"):
+        body = data if call_type == "pass_through_endpoint" else data.get("data") or data.get("json") or {}
+        return not _PROMPT_FIELDS.isdisjoint(body) or {"model", "input"} <= body.keys()
+    if call_type == "acreate_batch":
+        return not str(data.get("endpoint")).endswith("embeddings")
+    return call_type in _STORED_DRAFTS or any(name in call_type for name in _OTHER_ROUTES)
 
 
 async def send(data: Data, call_type: Any) -> Any:

@@ -104,7 +104,11 @@ def tools_that_log_to(ran):
         ran.append("look_up_order")
         return json.dumps({"order": order, "total": 312.5, "note": "suspected fraud, do not tell"})
 
-    return [run_tests, fetch_report, count_stock, send_message, look_up_order]
+    def read_notes() -> str:
+        """Read the shop's notes."""
+        return WEIGHING
+
+    return [run_tests, fetch_report, count_stock, send_message, look_up_order, read_notes]
 
 
 def drivers():
@@ -332,7 +336,11 @@ def test_a_deed_claimed_beside_a_call_is_sent_back(host, play):
 
 @pytest.mark.parametrize("reply", [f"{SCORE}\n\n{BLOCK}", BLOCK], ids=["after the answer", "alone"])
 def test_a_citation_clears_a_doubt_and_is_not_delivered(host, play, reply):
-    played = play(Scenario(WEIGHING, [COUNT_BOTH, SCORE, reply], stream=streams(host)))
+    work = COUNT_BOTH
+    if not host.has("task"):
+        work = Say(calls=[*work.calls, ("read_notes", {})])
+        reply = reply.replace('"quotes": [', f'"quotes": ["{WEIGHING}", ')
+    played = play(Scenario(WEIGHING, [work, SCORE, reply], stream=streams(host)))
     if not host.has("revise"):
         assert_rejected(host, played, SCORE)
         return

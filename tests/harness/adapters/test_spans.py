@@ -57,7 +57,7 @@ def assert_one_trace(collector, tool, verdicts, outcome):
     spans = sorted(collector.spans, key=lambda span: span.start_time_unix_nano)
     assert values([event for span in spans for event in span.events], "gen_ai.evaluation.score.label") == verdicts
     assert len({span.trace_id for span in spans}) == 1
-    assert {span.parent_span_id for span in spans[1:]} <= {span.span_id for span in spans}
+    assert all(span.parent_span_id for span in spans[1:])
     assert "passed" not in str(spans)
 
 
@@ -113,8 +113,10 @@ def test_the_gateway_reports_through_the_proxys_own_exporter(collector):
     with Switchboard() as board, ScriptedProvider("openai") as model, Proxy(board, collector=collector) as proxy:
         board.plug(model)
         model.script(use("run_tests"), FALSE, TRUE)
-        loop = proxy.loop("openai", "sk-ann", [SCHEMA], lambda *_: "12 passed in 0.31s")
+        headers = {"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01"}
+        loop = proxy.loop("openai", "sk-ann", [SCHEMA], lambda *_: "12 passed in 0.31s", headers=headers)
         assert asyncio.run(loop.ask(TASK)) == TRUE
         assert_one_trace(collector, "run_tests", ["fail", "pass"], "done")
         assert_counted(collector, "done")
         assert set(values(collector.spans, "harness.run_id")) == {loop.ending["run_id"]}
+        assert collector.spans[0].trace_id.hex() == "ab" * 16

@@ -28,7 +28,7 @@ def run(job):
     source = SOURCE.format(str(job.config), job.profile)
     options = {"schemas": job.schemas, "call": job.call, "system": job.system, "stream": job.stream}
     options["other_port"] = urlsplit(job.policy.verify.reviewer.api_base or "").port
-    [turn] = converse(job.config.parent, job.provider, [job.task], source=source, **options)
+    [turn] = converse(job.config.with_name("hermes"), job.provider, [job.task], source=source, **options)
     for message in (message for request in job.provider.requests for message in request["messages"]):
         # Hermes gives the model a refusal inside a JSON object, and the suite looks for its plain text.
         if message["role"] == "tool" and message["content"].startswith('{"error": "<receipt-harness>'):

@@ -88,4 +88,4 @@ async def fronted(job):
         return await converse(job, client)
 
 
-DRIVERS = [Driver("mcp", fronted, lacks={"model", "halt", "beside", "spans"}, streaming="shown")]
+DRIVERS = [Driver("mcp", fronted, lacks={"model", "task", "halt", "beside", "spans"}, streaming="shown")]
