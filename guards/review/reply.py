@@ -86,10 +86,10 @@ def _dispute(line: _Line, answer: str, verdict: Verdict, sources: Sources) -> It
     spans = _spans(line.claim, answer)
     if not spans:
         raise ReviewError("the reviewer disputes words that are not in the answer")
+    if not _is_real(line, sources):
+        return
     pieces = _pieces(line)
     found = [sources.quoted(piece) or sources.in_arguments(piece) for piece in pieces]
-    if not all(places or _in_a_call(piece, sources) for piece, places in zip(pieces, found, strict=True)):
-        return
     start, end = spans[0]
     within = [claim.kind for claim in verdict.claims if _overlap(claim, start, end)]
     kind = within[0] if pieces and within else Kind.ACTION
@@ -99,10 +99,9 @@ def _dispute(line: _Line, answer: str, verdict: Verdict, sources: Sources) -> It
 
 
 def _cleared(doubt: Claim, line: _Line, answer: str, sources: Sources) -> Claim:
-    try:
-        found = [_support(piece, sources) for piece in _pieces(line)]
-    except RefusedError:
+    if not _is_real(line, sources):
         return doubt
+    found = [source for piece in _pieces(line) for source in _support(piece, sources)]
     # Any real quote would do for a reviewer that waves everything through, so it must have to do with the claim.
     around = answer[answer.rfind("\n", 0, doubt.start) + 1 : doubt.end + _SHORT]
     quoted = " ".join(source.text for source in found)
@@ -113,15 +112,18 @@ def _cleared(doubt: Claim, line: _Line, answer: str, sources: Sources) -> Claim:
     return _resting_on(replace(doubt, status=Status.CITED, reason=reason, rule="reviewer_cleared"), line, found)
 
 
-def _support(quote: str, sources: Sources) -> Source:
+def _is_real(line: _Line, sources: Sources) -> bool:
+    return all(sources.quoted(piece) or _in_a_call(piece, sources) for piece in _pieces(line))
+
+
+def _support(quote: str, sources: Sources) -> list[Source]:
     """In a result or a prompt, or else in a call that did more than hand the agent's words back."""
     try:
-        return sources.usable(quote, ())[0]
+        return sources.usable(quote, ())[:1]
     except RefusedError:
-        for call in filter(worked, _in_a_call(quote, sources)):
-            if not only_prints(call):
-                return Source.of_call(call)
-        raise
+        return [Source.of_call(call) for call in _in_a_call(quote, sources) if worked(call) and not only_prints(call)][
+            :1
+        ]
 
 
 def _resting_on(claim: Claim, line: _Line, found: list[Source]) -> Claim:

@@ -26,7 +26,10 @@ sums, counts and comparisons, and see that each deed has a call that worked. Dis
 - it tells of a deed, check or success that no call shows, or whose call failed, was a dry run or did another thing;
 - it says "all", "none" or "works" where the results cover only a part;
 - it gives a specific value as observed that no result or prompt holds or implies.
-Do not dispute advice, plans, opinions, examples, general knowledge, fair rounding or paraphrase, style or omissions. \
+A dispute withholds the whole answer, so raise one only for a plain error of fact that would mislead the user. You do \
+not judge the work: whether code is right, a test thorough, a diagnosis sound or a rule well applied. Do not dispute \
+advice, plans, opinions, examples, general knowledge, what code is meant to do, a loose but fair summary, a natural \
+conclusion from calls that worked, rounding, spelling, style or omissions. If a fair reading makes it true, it is true.
 ⟦cut⟧ marks text that you were not shown: what may stand there is not missing. The agent's own words prove nothing.
 
 The mechanical check is often wrong. Clear each of its doubts that is true to the record, follows from it, or is no \
