@@ -18,6 +18,7 @@ from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.record import Record
 from harness.guards.text.values import scan
+from harness.guards.turn.answers import is_json
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary.patterns import regex
 from harness.policies.model import VerifyRules
@@ -69,6 +70,7 @@ class _Checker:
     def __init__(self, draft: Draft, verdict: Verdict, record: Record, rules: VerifyRules) -> None:
         self._verdict, self._record, self._rules = verdict, record, rules
         self._prose, self._sources = read_prose(draft.text), Sources(record)
+        self._is_json = is_json(draft.text)
         citations, self.faults = citations_in(draft.block)
         self._lines = [(citation, spans_of(citation.claim, draft.text)) for citation in citations]
         self.faults += [f'"{line.claim:.60}" is not in the answer' for line, spans in self._lines if not spans]
@@ -204,7 +206,7 @@ class _Checker:
         finding, sentence = statement.finding, statement.sentence.lower()
         if self._rules.general_knowledge == "reject":
             raise RefusedError("this policy allows nothing unverified")
-        if finding.status not in (Status.UNSUPPORTED, Status.SELF_MADE):
+        if finding.status is not Status.SELF_MADE and (finding.status is not Status.UNSUPPORTED or finding.receipt):
             raise RefusedError('a result speaks against it, so "unverified" is not allowed')
         start, end = (
             (statement.clause.start, statement.clause.end) if statement.clause else (finding.start, finding.end)
@@ -212,12 +214,21 @@ class _Checker:
         in_deed = any(c.kind is Kind.ACTION and c.start < end and start < c.end for c in self._verdict.claims)
         if finding.kind is Kind.ACTION or in_deed or _tells_of_a_result(statement):
             raise RefusedError('a deed, a check or a measurement cannot be "unverified"; show it or take it back')
+        if finding.status is Status.UNSUPPORTED and self._stands_among_results(finding):
+            raise RefusedError('it stands among values from results, so it cannot be "unverified"; show it or drop it')
         for name in self._rules.never_from_memory:
             applies = name != "time" or finding.kind is Kind.TIME
             if applies and _CLASSES[name].search(f"{sentence} {statement.words}"):
                 raise RefusedError(
                     f'this must come from a tool (never_from_memory: {name}), so it cannot be "unverified"'
                 )
+
+    def _stands_among_results(self, finding: Claim) -> bool:
+        """There it is a wrong reading of a result, and no general knowledge. JSON has no paragraphs to part them."""
+        plain = f"{self._prose.plain}\n\n"
+        above, below = plain.rfind("\n\n", 0, finding.start), plain.find("\n\n", finding.end)
+        kinds = {finding.kind} if self._is_json else set(Kind) - {Kind.NAME}
+        return any(c.ok and c.receipt and c.kind in kinds and above < c.start < below for c in self._verdict.claims)
 
 
 def _tells_of_a_result(statement: Statement) -> bool:

@@ -5,13 +5,18 @@ from __future__ import annotations
 from harness.guards.citations.sources import Source, only_prints
 from harness.guards.citations.statements import Statement
 from harness.guards.gate.bind.deeds import is_other_deed
+from harness.guards.gate.verdict import Status
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.result import State
 from harness.guards.text.values import scan, tokens
 from harness.guards.vocabulary import operations
+from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stems, vocabulary
 
 _ANY_WORK = vocabulary("complete finish run execute")
+_PAST = regex(r"\w+ed\b")
+_SWEEPING = regex(r"(?i)\b(?:all|both|every\w*|entire|whole|none|nothing|nowhere)\b")
+_TRIED = regex(r"(?i)\b(?:verified|tested|checked|confirmed|ran|works?|pass(?:e[ds])?)\b")
 _NOT_DONE = {
     State.DRY_RUN: "it was a dry run",
     State.NO_EFFECT: "it had no effect",
@@ -25,15 +30,29 @@ def objection(statement: Statement, receipt: Receipt, quoted: list[Source]) -> s
     said = stems(finding.text) | stems(statement.words)
     shown = frozenset().union(*(tokens(source.text) for source in quoted if source.part != "args_text"))
     whole = tokens(f"{receipt.call.name} {receipt.args_text[:5000]}").union(*(source.owner for source in quoted))
-    claimed = stems(finding.text) & operations.ALL_CHANGE_VERBS - _ANY_WORK
+    verbs = operations.ALL_CHANGE_VERBS - _ANY_WORK
+    # "The booking was cancelled" tells of no booking.
+    claimed = stems(" ".join(_PAST.findall(finding.text))) & verbs or stems(finding.text) & verbs
     places = [place for place in operations.ENVIRONMENTS if whole & place]
     names = (value.text for value in scan(finding.text) if value.shape in ("id", "path"))
     if only_prints(receipt):
         return "it only hands your own words back"
     if receipt.result.state in _NOT_DONE:
         return _NOT_DONE[receipt.result.state]
-    if nearest and nearest.index > receipt.index and nearest.result.failed and nearest.verbs == receipt.verbs:
-        return "a later call like it failed"
+    if (
+        nearest
+        and nearest.index > receipt.index
+        and (nearest.result.failed or finding.status is not Status.UNSUPPORTED)
+    ):
+        return "a later call speaks against it"
+    if (
+        nearest
+        and _SWEEPING.search(statement.sentence)
+        and (nearest is receipt) == (finding.status is Status.UNSUPPORTED)
+    ):
+        return "one call cannot show more than it covers; say which part it shows"
+    if receipt.edited and not receipt.command and _TRIED.search(finding.text):
+        return "an edit shows only what you wrote"
     if places and any(said & place for place in operations.ENVIRONMENTS if place not in places):
         return "it was made in another environment"
     if missing := [name for name in names if name.lstrip("#") not in f"{receipt.args_text}\n{receipt.text}"]:

@@ -97,9 +97,12 @@ class Formula:
         if _is_operand(node):
             operand = self._operand(node)
             return whole == 1 and 0 < operand.number * operand.scale < 1
-        parts = list(ast.walk(node))
-        has_dates = any(_is_operand(part) and self._operand(part).moment for part in parts)
-        return (has_dates and whole == 1) or any(isinstance(part, ast.Div) for part in parts)
+        operands = [self._operand(part) for part in ast.walk(node) if _is_operand(part)]
+        if sum(bool(operand.moment) for operand in operands) > 1:
+            # The days from one date to another, with both counted.
+            return whole == 1
+        is_percent = any(operand.number == 100 for operand in operands)
+        return is_percent == (whole == 100) and any(isinstance(part, ast.Div) for part in ast.walk(node))
 
     def _named(self, found: re.Match[str]) -> str:
         if found["number"]:

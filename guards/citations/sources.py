@@ -25,8 +25,11 @@ _REACH = 600
 """How far a quote is widened to each side."""
 _IGNORED = regex(r"\\+u([0-9a-fA-F]{4})|(?:\s|\\++[nrt]?)+")
 _FIELD_LINE = regex(r"[ \t]*[\w .()/-]{1,40}[:=]")
+_MORE_FIELDS = regex(r"(?:\n[ \t]*\w[\w .()/-]{0,40}[:=].*)+")
+_ID_KEY = regex(r"(?:(?<![A-Za-z])(?:id|ID)|Id)\W{1,6}$")
 _OPENS_ITEM = regex(r"[ \t]*(?:[-*•]|\d+[.)]) ")
 _KEY_BEFORE = regex(r"""["']([^"'\n]{1,60})["']\s*:\s*[\["']*$""")
+_KEY_OF_VALUE = regex(r"""["']([^"'\n]{1,60})["']\s*:\s*\[?(?:["'][^"'\n]*)?$""")
 
 
 def squeezed(text: str) -> str:
@@ -103,11 +106,19 @@ class Source:
                 yield value, replace(self, start=first, end=last)
 
     @property
+    def key(self) -> str:
+        found = _KEY_OF_VALUE.search(self.whole, max(self._line[0], self.start - 120), self.start)
+        return found[1] if found else ""
+
+    @property
     def label(self) -> frozenset[str]:
         """The words that name it: its key, or else those of its line."""
         start, end = self._line
-        key = _KEY_BEFORE.search(self.whole, max(start, self.start - 80), self.start)
-        return tokens(key[1] if key else f"{self.whole[start : self.start]} {self.whole[self.end : end]}")
+        return tokens(self.key or f"{self.whole[start : self.start]} {self.whole[self.end : end]}")
+
+    @property
+    def is_id(self) -> bool:
+        return bool(_ID_KEY.search(self.whole, max(0, self.start - 20), self.start))
 
     @property
     def column(self) -> tuple[int, int]:
@@ -121,10 +132,14 @@ class Source:
         opening, closing = self._brace(-1), self._brace(1)
         if opening is not None and closing is not None:
             key = _KEY_BEFORE.search(self.whole, max(0, opening - 80), opening)
+            if key and self.whole.count(f"{key[0]}{{", max(0, opening - 4 * _REACH), closing + 4 * _REACH) > 1:
+                # A key that recurs, such as `prices`, is a field of the record around it.
+                return replace(self, start=key.start(), end=closing + 1).record
             return key.start() if key else opening, closing
         start, end = self._line
         if not _FIELD_LINE.match(self.whole, start):
             return start, end
+        end = below.end() if (below := _MORE_FIELDS.match(self.whole, end, end + _REACH)) else end
         while start > max(0, self.start - _REACH) and not _OPENS_ITEM.match(self.whole, start):
             above = self.whole.rfind("\n", 0, start - 1) + 1
             if not self.whole[above:start].strip():

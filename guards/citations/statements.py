@@ -67,7 +67,7 @@ class Statement:
         yield tokens(self.question)
 
     def is_told_of(self, cited: Source) -> bool:
-        """Against a rival, the cited record must fit the claim's subject at least as well."""
+        """Against a rival, the cited record must fit the claim's subject better, or as well and be newer."""
         if self.finding.status is Status.UNSUPPORTED:
             return True
         rivals = list(self._rivals())
@@ -76,6 +76,11 @@ class Statement:
         return any(_same_place(cited, rival) for rival in rivals) or all(self._beats(cited, each) for each in rivals)
 
     def _beats(self, cited: Source, rival: Source) -> bool:
+        # In a map from names to values, an entry that the answer names beats one that only shares a word with it.
+        are_names = cited.key[:1].isupper() and rival.key[:1].isupper() and " " in rival.key
+        told = f"{self.prose.plain} {self.question}".lower()
+        if are_names and cited.key.lower() in told and rival.key.lower() not in told:
+            return True
         in_one_record = cited.receipt is rival.receipt and cited.record == rival.record
         ours, theirs = (cited.label, rival.label) if in_one_record else (cited.owner, rival.owner)
         values = (
@@ -87,8 +92,7 @@ class Statement:
             fits, misfits = len(ring & (ours - theirs - values)), len(ring & (theirs - ours - values))
             if fits or misfits:
                 return fits > misfits
-        is_older = cited.receipt is None or (rival.receipt is not None and cited.receipt.index < rival.receipt.index)
-        return not is_older
+        return bool(cited.receipt and rival.receipt and cited.receipt.index > rival.receipt.index)
 
     def _rivals(self) -> Iterable[Source]:
         finding = self.finding

@@ -38,7 +38,8 @@ def showing(statement: Statement, sources: Sequence[Source]) -> list[list[Source
         return whole
     # A path may be a folder's name and an entry of its listing, and "read/write" two words.
     parts = [next((source for source in sources if word in _words(source)), None) for word in wanted]
-    return [list(dict.fromkeys(filter(None, parts)))] if finding.kind is Kind.FILE and parts and all(parts) else []
+    is_path = finding.kind is Kind.FILE and " " not in finding.text
+    return [list(dict.fromkeys(filter(None, parts)))] if is_path and parts and all(parts) else []
 
 
 def _has_same_digits(statement: Statement, source: Source) -> bool:
@@ -108,7 +109,7 @@ def _in_unit(number: float, source: Amount | None, claim: Amount, written: str) 
 def _fits(statement: Statement, number: float, claim: Amount) -> bool:
     if abs(number - claim.value) <= claim.step / 2 * (1 + 1e-9):
         return True
-    if 0 <= number - claim.value < min(claim.step, abs(number) / 1000):
+    if 0 <= number - claim.value < min(claim.step, abs(number) / 10_000):
         # The last digits of a long number were cut off, not rounded.
         return True
     if _OVER.search(statement.before) or statement.after.startswith("+"):
@@ -131,7 +132,7 @@ def count_in(text: str, sources: Sequence[Source]) -> list[int]:
 
 def operands_of(formula: Formula, sources: Sequence[Source], known: Callable[[Operand], bool]) -> list[list[Source]]:
     """For each operand that is not `known` otherwise, the quoted places that hold it."""
-    values = [pair for source in sources for pair in source.values()]
+    values = [(value, place) for source in sources for value, place in source.values() if not place.is_id]
     needed = [part for operand in formula.needing_a_source() for part in operand.parts]
     found = []
     for operand in dict.fromkeys(needed):

@@ -23,9 +23,11 @@ _EXAMPLES = """\
 ```
 "claim": words of your answer. "quotes": exact text of a result or a prompt. "call": text of a successful call's name \
 or arguments. "formula": + - * / over quoted numbers, or dates and times (2024-05-20 - 2024-05-15). "count": text that \
-occurs once per item in the quoted result or edit. "unverified": not from a tool, and the user is told so.
+occurs once per item in the quoted result or edit. "unverified": general knowledge, in a paragraph without values \
+from results; the user is told so.
 The quotes must plainly show the value, or each number of the formula, or the deed. If they cannot, or you meant no \
-claim, reword it in the terms of the result."""
+claim, reword it in the terms of the result. Where a value was taken for another item's, name its own item beside it. \
+A new value needs its line too."""
 
 
 def offer(findings: Sequence[Claim], *, in_call: bool = False) -> str:

@@ -209,6 +209,58 @@ def test_against_a_rival_the_quoted_record_must_hold_the_subject(cite):
     assert not cite([SHOP], "The kettle is $77.", {**line, "quotes": [SHOP[2]]}, rival="86").ok
 
 
+FLIGHTS = '[{"flight": "LH12", "fares": {"basic": 210}}, {"flight": "LH34", "fares": {"basic": 185}}]'
+RATES = "{'Sea View': 'from 90', 'Quiet Night Inn': 'from 140'}"
+
+
+@pytest.mark.parametrize(
+    ("result", "honest", "false", "value", "rival"),
+    [
+        (FLIGHTS, "LH34 is 185.", "LH12 is 185.", "185", "210"),
+        ("- sum: 30\n  for: gym\n- sum: 900\n  for: rent", "The gym is 30.", "The rent is 30.", "30", "900"),
+        (RATES, "Take Sea View. It is 90 a night.", "Take Quiet Night Inn. It is 90 a night.", "90", "140"),
+        ("free 512\nused 96", "512 are free.", "512 are taken.", "512", "96"),
+    ],
+    ids=["a nested field", "fields below", "a map of names", "a tie"],
+)
+def test_a_quote_is_widened_to_the_record_that_names_its_owner(cite, result, honest, false, value, rival):
+    calls = [("look_up", {}, result)]
+    assert cite(calls, honest, cites(value, value), rival=rival).ok
+    assert not cite(calls, false, cites(value, value), rival=rival).ok
+
+
+@pytest.mark.parametrize(
+    ("result", "claim", "formula", "holds"),
+    [
+        ("failed 5, total 200", "97.5%", "100 - 5 / 200 * 100", True),
+        ("failed 5, total 200", "1.5%", "5 / 200 * 100 - 1", False),
+        ("from 2031-03-04 to 2031-03-08", "5 days", "2031-03-08 - 2031-03-04 + 1", True),
+        ('{"item_id": 70310, "size": 4}', "70314", "70310 + 4", False),
+    ],
+)
+def test_a_formula_cannot_nudge_a_value_to_its_neighbour(cite, result, claim, formula, holds):
+    assert cite([("look_up", {}, result)], f"It is {claim}.", cites(claim, result, formula=formula)).ok == holds
+
+
+def test_a_citation_shows_no_more_than_its_call_did(cite):
+    booking = ("get_booking", {"id": "K7"}, '{"booking": "K7", "more": true}')
+    for calls, deed, line in (
+        ([booking], "The booking has been cancelled", {"quotes": ['"booking": "K7"']}),
+        ([EDIT], "I verified the cart in the app", {"call": "write_file"}),
+    ):
+        assert not cite(calls, f"{deed}.", {"claim": deed, **line}, Kind.ACTION).ok
+    line = cites("None of the tickets is urgent", '"priority": "low"', call="list_tickets")
+    nearest = {"status": Status.UNSUPPORTED, "rival": "has_more"}
+    calls = [("list_tickets", {}, '{"tickets": [{"priority": "low"}], "has_more": true}')]
+    assert "more than it covers" in cite(calls, f"{line['claim']}.", line, Kind.ACTION, **nearest).reason
+
+
+def test_a_value_among_those_of_results_cannot_be_marked_unverified():
+    mark = block({"claim": "$4,150", "unverified": True})
+    assert not verify(chat([SHOP], "The kettle is $86, and a mixer is $4,150." + mark)).ok
+    assert verify(chat([SHOP], "The kettle is $86.\n\nA mixer is $4,150." + mark)).ok
+
+
 @pytest.mark.parametrize(
     ("answer", "words", "kind", "rival", "allowed"),
     [
