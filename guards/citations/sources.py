@@ -157,7 +157,7 @@ class Source:
 
     @property
     def _line(self) -> tuple[int, int]:
-        first, last = max(0, self.start - _REACH), self.end + _REACH
+        first, last = max(0, self.start - _REACH), min(self.end + _REACH, len(self.whole))
         end = self.whole.find("\n", self.end, last)
         return self.whole.rfind("\n", first, self.start) + 1 or first, last if end < 0 else end
 
