@@ -104,6 +104,9 @@ class _Answer:
         """The words beside a claim, the longest run first."""
         before = _BREAK.split(self._text[max(0, claim.start - _REACH) : claim.start])[-1]
         after = _BREAK.split(self._text[claim.end : claim.end + _REACH])[0]
+        # A claim that is a whole clause takes in the word or the stop that parts it from its neighbours.
+        before = "" if _BREAK.match(claim.text) else before
+        after = "" if _BREAK.match(claim.text[-1:]) else after
         sides = [
             _WORD.findall(side)[part]
             for count in range(MAX_GAP, 0, -1)

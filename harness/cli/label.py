@@ -15,7 +15,7 @@ from harness.cli.text import one_line, printable
 from harness.ledger import Ledger, Run
 from harness.ledger.answers import stored_answers
 from harness.ledger.labels import ACCEPT, REJECT, Label, add_label
-from harness.ledger.proposals import Freed, freed, propose
+from harness.ledger.proposals import Freed, freed, is_meant, propose
 from harness.policies.model import Exemption
 
 REPLAYED = 500
@@ -44,6 +44,8 @@ def label(id: str, ruling: str, spans: tuple[str, ...], note: str, draft: int | 
         given = Label(draft or max(run.verdicts, 1), ruling, spans, note, _user())
         add_label(opened, run, given)
         click.echo(f"Labelled draft {given.draft} of run {run.id}: {ruling}.")
+        if (earlier := run.labels.get(given.draft, ruling)) != ruling:
+            click.echo(f"This overrules its earlier label, {earlier}: a label is for the whole answer.")
         if ruling == ACCEPT and run.verdicts:
             _offer_exemption(opened, run, given)
 
@@ -62,6 +64,9 @@ def _offer_exemption(ledger: Ledger, run: Run, given: Label) -> None:
     if not answer.complete:
         click.echo("No exemption is proposed: the start of its conversation is not in this ledger.")
         return
+    for claim in answer.verdict.findings:
+        if not is_meant(claim, given.spans, answer.draft):
+            click.echo(f'The gate also flagged "{one_line(claim.text)}". If that is false, label the answer reject.')
     entries = propose(answer, given.spans, given.note or f"false alarm in run {run.id}")
     if not entries:
         click.echo(f"No exemption is needed: today's rules find nothing in {'those words' if given.spans else 'it'}.")

@@ -136,6 +136,8 @@ def export(ids: tuple[str, ...], ledger: str | None, output: str | None, as_case
                     click.echo(json.dumps(line), stream)
         except BrokenPipeError:
             raise
+        except FileExistsError:
+            fail(f"{output} exists, and may hold runs that were pruned since; remove it or choose another name")
         except OSError as error:
             fail(f"{output or 'the export'} cannot be written: {error.strerror}")
 

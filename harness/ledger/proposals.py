@@ -34,7 +34,7 @@ def propose(answer: StoredAnswer, spans: Sequence[str], reason: str) -> dict[Exe
         # A review that failed is an outage, and says nothing of the claim.
         if claim.ok or claim.rule == review.FAILED:
             continue
-        if not spans or any(_touches(span, claim, answer.draft) for span in spans):
+        if is_meant(claim, spans, answer.draft):
             found.setdefault(replace(narrowest(claim, claims, answer.draft), reason=reason), []).append(claim)
     return found
 
@@ -50,5 +50,7 @@ def freed(ledger: Ledger, runs: Iterable[Run], allow: Sequence[Exemption]) -> It
                 yield from (Freed(run, number, answer.draft, claim) for claim in changed)
 
 
-def _touches(span: str, claim: Claim, draft: str) -> bool:
-    return span in draft[max(0, claim.start - len(span) + 1) : claim.end + len(span) - 1]
+def is_meant(claim: Claim, spans: Sequence[str], draft: str) -> bool:
+    """Whether one of a label's spans overlaps the claim. A label without spans means every claim."""
+    reaches = (span in draft[max(0, claim.start - len(span) + 1) : claim.end + len(span) - 1] for span in spans)
+    return not spans or any(reaches)

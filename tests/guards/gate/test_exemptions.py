@@ -85,3 +85,11 @@ def test_the_narrowest_entry_frees_its_finding_and_no_other():
         for finding in judged.findings:
             entry = {key: value for key, value in vars(narrowest(finding, judged.claims, answer)).items() if value}
             assert failing(answer, entry) == [other.text for other in judged.findings if other is not finding]
+
+
+def test_the_narrowest_entry_does_not_lean_on_another_clause():
+    answer = "The lead looks good and I deployed the app to production. Nothing else changed."
+    judged = verdict(answer)
+    [finding] = judged.findings
+    entry = narrowest(finding, judged.claims, answer)
+    assert entry.near is None and failing(answer, {"matches": entry.matches}) == []

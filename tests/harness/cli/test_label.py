@@ -120,6 +120,16 @@ def test_a_span_confines_the_proposal_to_its_finding(cli, ledger):
     assert "near: yearly revenue is" in printed and "tickets" not in printed and "nothing else" in printed
 
 
+def test_clearing_one_claim_warns_of_the_others_and_of_the_ruling_that_it_overrules(cli, ledger):
+    run = record(ledger, '{"revenue": 7215, "open_tickets": 917}', policy=load_policy(WATCHING), **LEAD)
+    assert "overrules" not in cli("label", run.id, "reject", "--span", "917").stdout
+    printed = cli("label", run.id, "accept", "--span", "7215").stdout
+    assert "overrules its earlier label, reject" in printed
+    assert 'also flagged "917"' in printed and 'also flagged "7215"' not in printed
+    printed = cli("label", run.id, "accept").stdout
+    assert "overrules" not in printed and "also flagged" not in printed
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [

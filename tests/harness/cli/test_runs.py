@@ -95,7 +95,8 @@ def test_show_tells_the_run_in_order(stored, cli):
 
 def test_export_holds_everything_and_overwrites_nothing(stored, cli):
     assert cli("runs", "export", "--job", "night", "--output", "out.jsonl").exit_code == 0
-    assert cli("runs", "export", "--output", "out.jsonl").exit_code == 2
+    again = cli("runs", "export", "--output", "out.jsonl")
+    assert again.exit_code == 2 and "remove it or choose another name" in again.stderr
     first, second = map(json.loads, Path("out.jsonl").read_text().splitlines())
     assert (first["version"], first["id"], second["entries"]) == (1, stored[0].id, Ledger().entries(stored[1]))
     assert first == json.loads(cli("runs", "show", stored[0].id, "--json").stdout)

@@ -83,7 +83,7 @@ def test_a_rejected_claim_shows_its_rule_and_the_nearest_evidence(show, ledger, 
 
 
 def test_a_value_that_only_occurs_looks_different_from_a_verified_one(show, transcript):
-    page = show(transcript('{"rows": 5821, "k": 7319}', "It has 5821 rows. I also saw 7319."))
+    page = show(transcript("rows: 5821\nsee also 7319", "It has 5821 rows. The budget is 7319."))
     looks = "e => [e.title, getComputedStyle(e).textDecorationStyle, getComputedStyle(e).textDecorationColor]"
     verified, found = (claim.evaluate(looks) for claim in page.locator(".answer .claim").all())
     assert (verified[0], found[0]) == ("verified", "found")
