@@ -76,7 +76,7 @@ def test_every_condition_must_fit():
 def test_the_narrowest_entry_frees_its_finding_and_no_other():
     chance, names = random.Random(3), ["revenue", "head count", "open tickets", "churn risk", "budget"]
     for _ in range(25):
-        values = dict(zip(chance.sample(names, 3), chance.sample(range(1001, 1900, 7), 3), strict=True))
+        values = dict(zip(chance.sample(names, 3), chance.sample(range(3001, 3900, 7), 3), strict=True))
         glue = chance.choice([", ", ". ", "\n", " and ", "; "])
         form = chance.choice(["the {} is {}", "{}: {}", "{1} is the {0}"])
         answer = chance.choice([json.dumps(values), glue.join(form.format(*pair) for pair in values.items())])
