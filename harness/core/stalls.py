@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from harness.guards.gate.pipeline import MAX_ANSWER
 from harness.guards.receipts.record import Record
 from harness.guards.turn.intent import Stall, promises_work
 from harness.guards.turn.written_calls import writes_tool_use
 from harness.policies import Policy
-from harness.transcripts.finish import Finish, finish_of
 from harness.transcripts.messages import fields_of
-
-
-def is_cut_off(finish_reason: str | None) -> bool:
-    return finish_of(finish_reason) in (Finish.UNFINISHED, Finish.REFUSED)
 
 
 def stall_in(
@@ -21,7 +17,8 @@ def stall_in(
 ) -> Stall | None:
     if not answer.strip():
         return Stall.EMPTY
-    if tools == []:
+    # The gate refuses so long an answer unread, and searching it here would take seconds.
+    if tools == [] or len(answer) > MAX_ANSWER:
         return None
     if writes_tool_use(answer, tools):
         return Stall.WRITTEN_CALL

@@ -77,3 +77,8 @@ def test_no_reply_breaks_the_detector():
 )
 def test_the_next_step_of_its_own_work_is_no_answer(reply, action):
     assert decide(reply, after_tools=True).action == action
+
+
+def test_an_answer_past_the_size_limit_is_refused_unread():
+    decision = Harness(load_policy(profile="unattended")).on_reply("Word. " * 20_000 + "I'll check the logs now.")
+    assert decision.action == "revise" and "longer than" in decision.text
