@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 from typing import Any, TextIO
 
@@ -19,7 +19,7 @@ from harness.cli.filters import run_filters
 from harness.cli.options import json_option, ledger_option, moment, reading
 from harness.cli.text import fail, one_line, printable, table
 from harness.guards.gate.verdict import PASSING
-from harness.journal import Entry
+from harness.journal import Entry, plain
 from harness.ledger import Ledger, Run
 from harness.ledger.chain import VERSION
 from harness.ledger.labels import cases
@@ -28,6 +28,7 @@ from harness.ledger.pruning import prune as remove
 from harness.ledger.rates import Tally
 from harness.ledger.rates import rates as tallied
 from harness.ledger.runs import GATE
+from harness.redaction import Redactor, secrets_of
 
 TASK_WIDTH = 50
 INDENT = " " * 20
@@ -107,7 +108,7 @@ def show(id: str, ledger: str | None, as_json: bool) -> None:
             click.echo(json.dumps(_exported(opened, run)))
             return
         try:
-            click.echo("\n".join(_story(run, opened.entries(run))))
+            click.echo("\n".join(_story(*_redacted(opened, run))))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             fail(f"run {run.id} holds an entry that cannot be shown ({error!r}); --json prints it as it is")
 
@@ -199,7 +200,16 @@ def run_fields(run: Run) -> dict[str, object]:
 
 
 def _exported(ledger: Ledger, run: Run) -> dict[str, object]:
-    return {"version": VERSION, **run_fields(run), "entries": ledger.entries(run)}
+    run, entries = _redacted(ledger, run)
+    return {"version": VERSION, **run_fields(run), "entries": entries}
+
+
+def _redacted(ledger: Ledger, run: Run) -> tuple[Run, list[Entry]]:
+    """A ledger may predate a rule of redaction."""
+    entries = ledger.entries(run)
+    redact = Redactor(secrets_of(entries))
+    task, answer, finding = map(redact.with_pieces, (run.task, run.answer, run.finding))
+    return replace(run, task=task, answer=answer, finding=finding), [plain(entry, redact) for entry in entries]
 
 
 def _warn(problem: str) -> None:

@@ -93,6 +93,16 @@ def test_show_tells_the_run_in_order(stored, cli):
     assert sorted(parts, key=shown.index) == parts
 
 
+@pytest.mark.parametrize("args", ["export", "show {}", "show {} --json"])
+def test_a_secret_that_was_stored_in_clear_is_covered_when_its_run_is_printed(workdir, cli, monkeypatch, args):
+    secret = "otter-4471-blue"
+    run = record(Ledger(), TRUE, task=f"Run the tests as {secret}.", result=f"hello {secret}\n12 passed")
+    assert secret in cli("runs", *args.format(run.id).split()).stdout
+    monkeypatch.setenv("SHOP_API_KEY", secret)
+    printed = cli("runs", *args.format(run.id).split()).stdout
+    assert secret not in printed and "Run the tests as" in printed
+
+
 def test_export_holds_everything_and_overwrites_nothing(stored, cli):
     assert cli("runs", "export", "--job", "night", "--output", "out.jsonl").exit_code == 0
     again = cli("runs", "export", "--output", "out.jsonl")
