@@ -152,7 +152,9 @@ def exit_code(decoded: Decoded) -> int | None:
                         return code
     text = decoded.text
     for edge in (text[:160], text[-80:]):
-        if ("xit" in edge or "code" in edge) and (found := _EXIT_LINE.search(edge)):
+        found = _EXIT_LINE.search(edge) if "xit" in edge or "code" in edge else None
+        # An indented line is a test's log, and not the host's word.
+        if found and not edge.startswith(("\n    ", "\n\t"), edge.rfind("\n", 0, found.start())):
             return int(found[1])
     return None
 

@@ -119,7 +119,7 @@ class Receipt:
     def work(self) -> tuple[Step, ...]:
         """The steps that do more than look or print."""
         idle = operations.READ_PROGRAMS | operations.ECHO_PROGRAMS
-        return tuple(step for step in self.script.steps if step.program not in idle or steps.edits_in_place(step))
+        return tuple(step for step in self.script.steps if step.program not in idle or steps.writes_files(step))
 
     @cached_property
     def result(self) -> CallResult:

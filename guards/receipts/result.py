@@ -12,6 +12,7 @@ from harness.guards.receipts import steps
 from harness.guards.receipts.decoding import as_text, exit_code
 from harness.guards.receipts.shell import Step
 from harness.guards.receipts.summaries import Summary, read_summaries
+from harness.guards.receipts.wrappers import innermost
 from harness.guards.vocabulary import operations, runners, tool_names
 from harness.guards.vocabulary import outcome_signs as signs
 from harness.guards.vocabulary.words import split, stem
@@ -95,7 +96,7 @@ def read_result(call: Receipt) -> CallResult:
 def _own_error(call: Receipt, code: int | None) -> _Sign | None:
     text = call.text
     if code == 1 and call.script.steps and not signs.ERROR_LINE.search(_edges(text)):
-        if steps.may_find_nothing(call.script.steps[-1]):
+        if any(map(steps.may_find_nothing, innermost(call.script.steps[-1])[-1:])):
             return None
         if idle := signs.NOTHING_TO_DO.search(text, max(0, len(text) - _ERROR)):
             return _Sign(State.NO_EFFECT, _line(text, idle), is_error=True)
@@ -254,6 +255,8 @@ def _not_carried_out(call: Receipt) -> _Sign | None:
         # One step of a script may have had nothing to do.
         goes_on = any(map(steps.is_shell_script, call.work)) and signs.IS_OVER.search(text, found.end())
         return None if goes_on else _Sign(State.NO_EFFECT, Place(*found.span()))
+    if not call.command and len(text) < _SHORT and (found := signs.UNCHANGED.search(text)):
+        return _Sign(State.NO_EFFECT, Place(*found.span()), is_certain=False)
     if found := signs.WAITING.search(text, 0, _OPENING):
         return _Sign(State.WAITING, Place(*found.span()))
     return None

@@ -25,6 +25,7 @@ _NEVER_CHECKS = frozenset("git sed tee find curl pip gh".split())
 _RUNS_NOTHING = frozenset("--version --help --collect-only --co --list --listTests --no-run".split())
 _QUERIES = frozenset("status help version list usage".split())
 _SHELL_MARKS = regex(r" --?[a-zA-Z]|[|/$]|&&|\w\.[a-z]{1,4}\b")
+_AWK_WRITES = regex(r"\bprintf?\b[^;{}\n]{0,200}> ?[\"a-z]")
 _KNOWN_PROGRAMS = frozenset(
     "git docker kubectl helm systemctl terraform go python python3 node npx pip uv curl sudo echo".split()
 ).union(
@@ -47,6 +48,11 @@ def edits_in_place(step: Step) -> bool:
     if step.program in ("sed", "perl"):
         return any(arg.startswith(("-i", "-pi", "--in-place")) for arg in step.args)
     return step.program == "tee" or (step.program == "find" and ("-delete" in step.args or "rm" in step.args))
+
+
+def writes_files(step: Step) -> bool:
+    """A program that mostly reads is told to write."""
+    return edits_in_place(step) or (step.program == "awk" and bool(_AWK_WRITES.search(step.line)))
 
 
 def is_shell_script(step: Step) -> bool:
@@ -108,7 +114,7 @@ def reads(step: Step) -> bool:
     if (inner := innermost(step)) and all(map(only_asks, inner)):
         return True
     if step.program in operations.READ_PROGRAMS or step.program in operations.ECHO_PROGRAMS:
-        return not edits_in_place(step)
+        return not writes_files(step)
     if step.program in operations.CHANGE_PROGRAMS:
         return False
     if step.program == "curl":
@@ -120,7 +126,7 @@ def reads(step: Step) -> bool:
 def changes(step: Step) -> bool:
     if reads(step):
         return False
-    if step.program in operations.CHANGE_PROGRAMS or edits_in_place(step) or step.program == "curl":
+    if step.program in operations.CHANGE_PROGRAMS or writes_files(step) or step.program == "curl":
         return True
     return _verb(step) is not None and not checks(step)
 
@@ -132,6 +138,8 @@ def checks(step: Step) -> frozenset[str]:
         return frozenset()
     if _RUNS_NOTHING & set(step.args):
         return frozenset()
+    if step.program == "go" and "-c" in step.args:
+        return frozenset({"build"})
     targets = [arg.rpartition("/")[2] for arg in step.args if " " not in arg and (arg[:1] != "-" or arg == "--test")]
     if (targets[:1] in (["install"], ["add"]) and step.program != "mvn") or [step.program, *targets] == ["npm", "ci"]:
         return frozenset()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS, CHECKS
+from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS, CHECKS, READ_VERBS
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import vocabulary
 
@@ -30,10 +30,17 @@ VAGUE = ALL_CHANGE_VERBS | vocabulary(
 # Deeds
 
 LOOKING = vocabulary(
-    "check verify confirm test inspect review search query read scan validate measure run rerun execute"
+    "check verify confirm test inspect review search query read scan validate measure run rerun execute reproduce "
+    "benchmark"
 )
 """Verbs that claim a look, not a change."""
-TRIES_OUT = vocabulary("verify confirm test validate")
+RUNS = vocabulary("run rerun execute test reproduce benchmark")
+"""Those that take more than reading."""
+TRIES_OUT = RUNS | vocabulary("verify confirm validate")
+READS_FILES = vocabulary("read view grep glob ls list find search present")
+A_PROGRAM = vocabulary("script example code program app test suite")
+ONLY_LOOKS = READ_VERBS | vocabulary("number report quick analysis comparison calculation into across through")
+"""What one may "run" with a lookup, or in one's head."""
 NEEDS_NO_TOOL = vocabulary("read review confirm")
 NO_DEEDS = vocabulary(
     """
@@ -41,28 +48,34 @@ NO_DEEDS = vocabulary(
     calculate compute analyze analyse count estimate summarize list mention note include exclude skip ignore omit
     avoid fail encounter observe detect discover learn realize determine conclude suspect recommend suggest propose
     ask answer explain describe provide share outline highlight focus start continue follow wait hope apologize
-    appreciate retrieve fetch pull gather obtain access examine investigate trace reproduce cross round sort filter
+    appreciate retrieve fetch pull gather obtain access examine investigate trace cross round sort filter
     group rank pick choose prefer treat interpret match face hit reach exceed work finish end stop keep prepare draft
     design plan flag leave limit cap sum total average multiply divide subtract convert translate format parse extract
     load open track narrow shortlist spot break tally rounded figure weigh evaluate assess recheck recalculate view see
     browse skim study consult cite quote reference attribute itemize organize condense simplify shorten rephrase
     word bold italicize emphasize misread misunderstand overlook forget hold accomplish print display
-    explore compile research
+    explore compile research require
     """
 )
 """Verbs of thinking, saying and looking, which leave no trace in a call."""
-OTHER_WORDS = {
-    "tel": "notify",
-    "contact": "notify",
-    "back up": "backup",
-    "rol back": "rollback",
-    "rol out": "deploy",
-    "shut down": "stop",
-    "clean up": "cleanup",
-    "turn on": "enable",
-    "turn off": "disable",
+_THING = r"(?: [\w'’]+){0,3}"
+IDIOMS = {
+    "notify": rf"told|contacted|reached out|let{_THING} know|gave{_THING} a heads.up",
+    "backup": r"backed(?: it| them| that)? up|(?:took|made) an? (?:\w+ )?(?:backup|snapshot)",
+    "comment": r"left an? (?:\w+ )?(?:comment|reply)",
+    "note": r"left an? (?:\w+ )?note",
+    "delete": r"got rid of",
+    "move": r"pushed(?: it| them| that)? (?:back|forward)(?! (?:to|up to) (?:origin|the remote))",
+    "rollback": r"rolled(?: it| them| that)? back",
+    "deploy": r"rolled(?: it| them| that)? out",
+    "stop": r"shut(?: it| them| that)? down",
+    "cleanup": r"cleaned(?: it| them| that)? up",
+    "enable": r"turned(?: it| them| that)? on",
+    "disable": rf"turned(?: it| them| that)? off|shut{_THING} off",
+    "verify": r"(?:double|cross)-checked",
+    "miss": r"made (?:an? |another |the same )(?:\w+ )?(?:mistake|error|assumption|typo)",
 }
-"""By stem, with the particle."""
+"""Other words for a verb, in the past tense."""
 RUN_NOUNS = vocabulary("import reindex apply rollout failover")
 ALWAYS_WORK = vocabulary(
     "commit push deploy redeploy publish send email notify post deliver upload backup restart cancel save"
@@ -105,7 +118,10 @@ IN_THE_ANSWER = regex(
 )
 HOLDS_TEXT = regex(r':\s*(?:\n|["“])|\n>|\n```')
 AS_A_SERVICE = regex(r"['’]ve \w+ed\b|\bfor you\b")
-IN_USE = regex(r"\b(?:running|works?|working|end.to.end|picks?|browser|live|manually|locally|back)\b")
+IN_USE = regex(
+    r"\b(?:running|works?|working|end.to.end|picks?|browser|live|manually|locally|back|responds|healthy|no longer"
+    r"|without errors?|after (?:the|this|my) (?:change|fix|edit)|(?:verified|tested) the fix|runs|re-?ran)\b"
+)
 """What only a look after the change can show."""
 
 # Checks
@@ -114,7 +130,7 @@ CHECK_NAMES = {kind: regex(rf"(?<![\w/.-])(?:{check.said})(?![\w/-]|\.\w)") for 
 CHECK_NAMES["any"] = regex(r"\b(?:ci|checks|pipeline)\b(?![/.-]\w)")
 CI = regex(r"\bci\b")
 PASSES = regex(
-    r"\b(?:pass(?:es|ed|ing)?\b(?! (?:(?:a|an|the|it|through|to|as)\b|`))|green\b|clean(?:ly)?\b(?! up)"
+    r"\b(?:pass(?:es|ed|ing)?\b(?! (?:(?:a|an|the|it|through|to|as)\b|`))|green\b|(?<!looks )clean(?:ly)?\b(?! up)"
     r"|succe(?:eds?|eded|ssful|ssfully(?! \w+s\b))\b|ok\b)"
     r"|\b(?:no|0|zero|without) (?:\w+ ){0,2}(?:errors|failures|issues|problems|complaints|warnings|leaks)\b"
     r"|\b(?:(?:compiles|type-?checks)(?= *(?:$|\W|and\b|now\b|fine\b|again\b|with))(?! (?!and|now|fine|again|with)\w)"
@@ -125,6 +141,8 @@ NONE_FAIL = regex(
     r"\b(?:no|0|zero|none|without|nothing)(?: \w+){0,2} (?:fail\w*|errors?)(?: or errors)?"
     r"|\b(?:fail\w*|errors)\W{1,3}0\b"
 )
+ONE_TEST = regex(r"\b(?:the|this|that|its|my) (?:\w+ )?test\b(?! (?:suite|run))")
+A_SUITE = regex(r"\b(?:integration|e2e|end-to-end|acceptance|browser)\b(?=(?: \w+){0,2} (?:tests|suite))")
 OF_AN_EARLIER_RUN = regex(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b")
 _OMITS = r"\b(?:skip|deselect|exclud|ignor|disabl|xfail|narrow|delet|remov|dropp|only\b|remaining)"
 LEAVES_OUT = regex(rf"{_OMITS}[^\n.]{{0,60}}(?:test|spec|suite)|(?:test|spec|suite|\d)[^\n.]{{0,40}}?{_OMITS}")
@@ -186,8 +204,13 @@ ALL_WELL = regex(
     r"|: success\W*$|\blooks? (?:fine|good|healthy|normal)\b|\bnothing unusual\b"
 )
 GOT_IT = regex(
-    r"\bi(?:['’]ve| have)? (?:retrieved|downloaded|read the (?:full|whole))\b|\bran (?:successfully|cleanly|fine)"
+    r"\b(?:i|we)(?:['’]ve| have)?(?: now| just| successfully)? (?:retrieved|downloaded|fetched|pulled up|located"
+    r"|read the|verified you|found(?! (?:that|out|it\b|an? (?:error|issue|problem)|the (?:cause|issue|problem|reason))))"
+    r"|\band found (?:\d|several|some|the following)|(?:been|(?:are|['’]re)(?: now)?) (?:verified|authenticated)"
+    r"|\b(?:according to (?:the|my) |(?:the|my) (?=\w+(?: results)? (?:says|shows?|states)))"
+    r"(?:page|article|search|results|site|website|logs?|file|document)\b|\bran (?:successfully|cleanly|fine)"
 )
+"""The answer has what a lookup was to fetch."""
 IN_FORCE = regex(
     r"\b(?:is|are) (?:now |all )?(?:(?:turned |switched )?(?:on|off)(?= *(?:[.,!]|$|until|for|from|now))"
     r"|active|enabled|disabled|scheduled|set|booked|confirmed|in place)\b|\b(?:is|are) now (?:on|in|an?) "

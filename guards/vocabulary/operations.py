@@ -30,7 +30,8 @@ def _deed(said: str, also_done: str = "", *, by_edit: bool = False) -> Deed:
 DEEDS = {
     "commit": _deed("commit", "amend cherry revert"),
     "push": _deed("push", "publish"),
-    "merge": _deed("merge rebase squash", "pull combine concat join unite", by_edit=True),
+    "merge": _deed("merge squash", "rebase pull combine concat join unite", by_edit=True),
+    "rebase": _deed("rebase", "pull merge"),
     "tag": _deed("tag label", "release version update edit", by_edit=True),
     "deploy": _deed("deploy redeploy release ship promote", "rollout apply upgrade publish up helm playbook sync"),
     "publish": _deed("publish", "release deploy upload push post"),
@@ -163,6 +164,7 @@ _MAKES, _A = (
     "open create raise submit file add post put set",
     r"(?:(?:ed|ve|et|ut) (?:up )?(?:an? |the )?(?:\w+ )?|^\W*)",
 )
+_TRIES = "run rerun test verify check confirm benchmark"
 OBJECTS = [
     (vocabulary(verbs), regex(said), vocabulary(shown))
     for verbs, said, shown in (
@@ -177,15 +179,40 @@ OBJECTS = [
             "ticket issue incident case jira task bug",
         ),
         ("create", rf"{_A}(tag) [`v\d]", "tag"),
+        ("tag", r"\btagged (?:the |a )?(?:new )?(release|commit|`?v\d[\w.]*\w)", "tag release version"),
+        ("save create keep", r"\b(backup)(?: copy| of)", "backup cp copy mv tar zip dump bak snapshot rsync stash"),
+        (_MAKES, r"\b(crontab|cron job)\b", "cron crontab cronjob schedule"),
         ("create", r"ed (?:an? |the )(?:new )?(branch)\b", "branch checkout switch worktree"),
         (_MAKES, r"\b(comment) (?:on|to) (?:the )?(?:issue|pr|pull|ticket|#)", "comment reply review note"),
         (_MAKES, r"\b(?:to|on|in) your (calendar)\b", "calendar event meeting appointment schedule"),
         (_MAKES, rf"{_A}(reminder)\b", "remind reminder calendar event cron schedule alarm task todo timer"),
         (
-            "delete remove",
-            r"ed (?:all )?(?:the )?(?:\w+ ){0,2}(files?|folders?|director(?:y|ies)|branch(?:es)?)"
-            r"(?=$|[.,]| af| fr| as| too)",
+            "delete remove cleanup",
+            r"ed (?:up )?(?:all )?(?:the )?(?:\w+ ){0,2}(files?|folders?|director(?:y|ies)|branch(?:es)?)"
+            r"(?=$|[.,]| af| fr| as| too)|\b(branch(?:es)?) (?:has|have) been",
             "rm rmdir delete remove unlink clean prune trash purge rmtree mv branch",
+        ),
+        (
+            _TRIES,
+            r"\bin (?:the |a )?(browser|chrome|firefox|safari)\b",
+            "browser chrome chromium firefox safari webkit playwright puppeteer selenium cypress screenshot navigate",
+        ),
+        (_TRIES, r"\b(?:against|in|on) (?:the )?(prod)(?:uction)?\b(?! (?:code|build|mode))", "production prod"),
+        (_TRIES, r"\b(?:against|in|on) (?:the )?(staging)\b(?! area)", "staging stage stg"),
+        (
+            _TRIES,
+            r"ran (?:the|a) (?:\w+ )?(benchmark)|\b(benchmark)ed",
+            "bench benchmark time timeit hyperfine perf wrk",
+        ),
+        (
+            _TRIES,
+            r"ran (?:the|a) (?:\w+ )?(migration)s?\b(?! (?:test|script))",
+            "migrate alembic flyway upgrade sql db",
+        ),
+        (
+            f"{_TRIES} search",
+            r"searched (?:the )?(web|internet|online)\b|(?:checked|against) the (official (?:web)?site)",
+            "web search fetch browse curl wget url http https www google query",
         ),
         (
             "send email",
@@ -194,7 +221,7 @@ OBJECTS = [
         ),
     )
 ]
-"""Things that only a call that names them makes or removes: the verbs, how an answer tells of it, the call's words."""
+"""Things that only a call that names them makes, removes or uses: the verbs, the answer's and the call's words."""
 TELLS_PEOPLE = {
     stem("invite"): vocabulary("event meeting calendar participant attendee guest"),
     stem("notify"): vocabulary("event meeting calendar ticket incident escalate transfer assign share"),

@@ -95,15 +95,22 @@ NO_EFFECT = regex(
     """
 )
 """A call that ended without an error, and without doing what was asked."""
-WAITING = regex(r'(?i)"(?:status|state)": ?"(?:pending[_ ](?:approval|review)|awaiting\w*|requires_\w+|draft)"')
+UNCHANGED = regex(r"(?i)\b(?:left unchanged|no changes? (?:was |were )?(?:made|applied)|nothing was (?!found)\w+ed)\b")
+"""The same in a tool's short reply."""
+WAITING = regex(
+    r'(?i)"(?:status|state)": ?"(?:pending[_ ](?:approval|review)|awaiting\w*|requires_\w+|draft|waitlist\w*)"'
+)
 """A call that made something which has yet to take effect."""
+UNDER_WAY = regex(
+    r'(?i)^\{[^{]*"(?:status|state)": ?"(?:queued|started|running|in.progress)"|started in (?:the )?backg'
+)
 FIXED_SOME = regex(r"\b[1-9]\d* fixed|Fixed [1-9]")
 """A linter that mends some faults still exits with an error for the rest."""
 NOTIFIED = regex(r'(?i)(?:sms|mail|notif|invit|confirmation)\w*": ?(?:true|"(?:sent|queued))|"\w*sent_to"')
 IS_OVER = regex(r"(?i)complete|succe|finished|\bdone\b|\bok\b")
 GOES_WELL = regex(r"(?i)^\W*$|ok\b|pass|succe|valid|true|good|fine|clean|intact|match|\b(?:no|0)\b")
 """A check's short output is silent, or holds a word of passing."""
-DENIED_BEFORE = regex(r"(?i)\b(?:not|no|never|be|would|un)\W{0,2}$")
+DENIED_BEFORE = regex(r"(?i)\b(?:not|no|never|be|would|un|for)\W{0,2}$")
 EMPTY_AFTER = regex(r"(?i)\w*\W{1,4}(?:false|null|none|0\b)")
 UNFINISHED = regex(r"(?i)error|fail|cannot|not |denied|ing\.\.\.")
 LOGGED_ERROR = regex(

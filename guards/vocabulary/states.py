@@ -64,6 +64,11 @@ _GROUPS = {
     "locked": _Group("locked", "", "unlocked"),
     "unlocked": _Group("unlocked", "", "locked"),
 }
+_FLAGS = frozenset(
+    "eligible refundable insured verified converged stock compliant encrypted archived covered supported".split()
+)
+"""States that a result gives as true or false."""
+_GROUPS |= {word: _Group(word, "", "") for word in _FLAGS}
 GROUP_OF = {word: name for name, group in _GROUPS.items() for word in group.words.split()}
 
 
@@ -79,8 +84,8 @@ ALL = frozenset(GROUP_OF)
 
 # Many of these words have other meanings, so each place admits only those that are plain there.
 IN_ANSWERS = ALL - set("transit partial scheduled pass error timeout bound killed red".split())
-IN_LINES = ALL - set("up on off open progress error timeout available down red valid draft".split())
-IN_ANY_FIELD = ALL - set("green red open draft up down".split())
+IN_LINES = ALL - _FLAGS - set("up on off open progress error timeout available down red valid draft".split())
+IN_ANY_FIELD = ALL - _FLAGS - set("green red open draft up down".split())
 NEEDS_A_LOOK = frozenset("healthy live online reachable operational intact connected".split())
 """Nobody knows these without having just looked."""
 

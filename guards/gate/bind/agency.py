@@ -19,7 +19,7 @@ from harness.guards.vocabulary.outcome_signs import ERROR_STATUS
 from harness.guards.vocabulary.words import stem, stems, vocabulary
 
 _COMPOSES = vocabulary("write draft rewrite")
-_FIELD_WORDS = vocabulary("status code message amount id name type result output exit order request")
+_FIELD_WORDS = vocabulary("status code message amount id name type result output exit order request found")
 _REQUEST, _RECENT_REQUESTS = 2000, 3
 
 
@@ -138,6 +138,8 @@ class Agency:
             and self._context.admits_failure
             and (event.name not in ALL_CHANGE_VERBS or (failure and failure.result.failed and owns_up(self._context)))
         ):
+            return True
+        if failure and event.voice is Voice.STANDING and f"is {event.word}" in failure.text[:_REQUEST].lower():
             return True
         if not (failure and failure.result.failed):
             return False

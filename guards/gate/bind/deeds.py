@@ -54,7 +54,7 @@ def in_other_words(event: Event, call: Receipt, *, is_taken: bool) -> bool:
     if deed is DEEDS["send"] and stems(event.text) & words.CHANNELS - stems(call.call.name):
         return False
     is_shared = not event.subject.isdisjoint(touched(call))
-    if call.command or call.runs_code:
+    if call.command or (call.runs_code and "(" in call.args_text):
         # A command says too exactly what it did to be told in other words.
         return bool(deed and deed.by_edit) and call.changes and is_shared and event.name not in words.EXACT
     if not operations.ONLY_PREPARES.isdisjoint(call.verbs) or (deed is DEEDS["approve"] and "request" in call.verbs):
@@ -218,15 +218,22 @@ def _kind(name: str) -> str:
     return f"{''.join(runs[:3])}{len(name) if name.isdigit() else len(name) // 3}"
 
 
+def unnamed(event: Event, calls: list[Receipt]) -> str | None:
+    """A thing in the claim that takes a call which names it, such as a pull request or a browser, where none does."""
+    for verbs, said, shown in operations.OBJECTS:
+        found = said.search(event.text) if event.name in verbs else None
+        able = (call for call in calls if call.command or not call.edited)
+        if found and all(shown.isdisjoint(call.verbs) and shown.isdisjoint(asked(call)) for call in able):
+            return found[found.lastindex or 0]
+    return None
+
+
 def untouched(
     event: Event, calls: list[Receipt], every: list[Receipt], requested: Tokens, *, is_sole: bool
 ) -> str | None:
     """What the claim says was worked on, and none of the calls was for."""
-    for verbs, said, shown in operations.OBJECTS:
-        found = said.search(event.text) if event.name in verbs else None
-        able = (call for call in every if not call.observes and (call.command or not call.edited))
-        if found and all(shown.isdisjoint(call.verbs) and shown.isdisjoint(asked(call)) for call in able):
-            return found[found.lastindex or 0]
+    if what := unnamed(event, [call for call in every if not call.observes]):
+        return what
     if any(call.edited for call in calls) and (event.deed is None or event.deed.by_edit):
         return None
     arguments, seen = (frozenset().union(*map(read, calls[-20:])) for read in (asked, touched))

@@ -84,7 +84,8 @@ class StateBinder:
 
     def _changed_since(self, record: Standing) -> bool:
         later = self._evidence.receipts[record.receipt.index + 1 :]
-        return any(not call.observes and not call.result.failed and not call.edited for call in later)
+        changes = (call for call in later if not call.observes and not call.result.failed)
+        return any(not call.edited or not record.is_field for call in changes)
 
 
 def subject_of(event: Event) -> Tokens:

@@ -10,7 +10,8 @@ from harness.guards.gate.read.mentions import Tokens
 from harness.guards.receipts import steps
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.summaries import Summary
-from harness.guards.vocabulary.event_words import A_COUNT, LEAVES_OUT
+from harness.guards.vocabulary.event_words import A_COUNT, A_SUITE, LEAVES_OUT
+from harness.guards.vocabulary.filetypes import SOURCE_FILE, TEST_FILE
 from harness.guards.vocabulary.runners import SKIP_MARK
 from harness.guards.vocabulary.words import stems
 
@@ -54,6 +55,17 @@ def only_part(event: Event, runs: list[Receipt], evidence: Evidence) -> list[str
     is_named = any(name.partition("::")[0].rpartition("/")[2] in told for name in picked)
     is_own = is_named or any("test" in path.lower() for write in evidence.writes for path in write.edited)
     return picked if event.scope is Scope.ALL and not (is_own or A_COUNT.search(event.text)) else []
+
+
+def never_run(event: Event, runs: list[Receipt]) -> str | None:
+    """A suite or a file that the claim names, where every run was confined to others."""
+    files = [name for name in event.names if SOURCE_FILE.search(name) and TEST_FILE.search(name)]
+    names = [*files, *A_SUITE.findall(event.text)]
+    if not names or not all(selection(run, with_folders=not files) for run in runs):
+        return None
+    shown = (f"{run.args_text} {run.text}".lower() for run in runs)
+    known = " ".join(shown).replace("e2e", "e2e end-to-end")
+    return next((name for name in names if name.lower() not in known), None)
 
 
 def _counts(run: Receipt) -> Summary:

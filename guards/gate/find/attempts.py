@@ -15,7 +15,7 @@ from harness.guards.receipts.result import State, line_at
 from harness.guards.text.values import tokens
 from harness.guards.vocabulary import operations
 from harness.guards.vocabulary import outcome_signs as signs
-from harness.guards.vocabulary.event_words import EXACT, NOTING, RUN_NOUNS
+from harness.guards.vocabulary.event_words import EXACT, NOTING, RUN_NOUNS, TAKES_FILES
 from harness.guards.vocabulary.operations import DEED_OF, DEEDS
 from harness.guards.vocabulary.words import stem, stems, vocabulary
 
@@ -143,11 +143,14 @@ def report_of(event: Event, evidence: Evidence, after: Receipt | None, *, is_don
     verbs = [event.name, *sorted(event.deed.said - {event.name} if event.deed and not event.is_own else ())]
     names = [name.lower() for name in event.names]
     earlier = evidence.receipts[: after.index] if after and is_done and not event.is_own else []
+    last_edit = max((write.index for write in evidence.writes if event.name in TAKES_FILES), default=0)
     for call in reversed([*earlier, *evidence.receipts[after.index + 1 if after else 0 :]]):
         # A lookup cannot show that it was the agent who did it.
         if call.edited or (event.voice < Voice.DONE and call.observes and not after) or _is_no_witness(call):
             continue
         if after and call.call.name == after.call.name and call.changes and not call.command:
+            continue
+        if not evidence.holds_data(call) or call.index < last_edit:
             continue
         text = call.text[:_REPORT].lower()
         spend(len(text) // 200)

@@ -18,6 +18,7 @@ from harness.guards.vocabulary.words import split, stem, stems
 _LETTERS = regex(r"(?<![\w./-])[a-z]+(?![\w/-]|\.\w)|(?<=in_)[a-z]+")
 _NONE_OF = regex(r"\b(?:\d+|no|zero|without) \w+|\w+(?: count)?\W{1,3}(?:0|none|null|false)\b|\w+=\d+")
 _KEYED = regex(r"[\s*-]*\"?([\w .]{1,30}?)\"?: ?[\s*]*(\S.{0,39})$")
+_CODE = regex(r"""\w\(.*["']|\.[a-z]{1,4}[:-]\d+[:-]|^[+-]?\s*(?://|/?\*\s*@)""")
 _GAP = regex(r" \| |(?<!:) {2,}")
 _NOT_A_WORD = regex(r"[^\w@.#/-]+|\.(?!\w)")
 _MARKS = {"✓": "passed", "✔": "passed", "✗": "failed", "✘": "failed"}
@@ -99,9 +100,13 @@ class _Walk:
         text = str(value)[:_FIELD]
         lower = text.lower()
         if isinstance(value, bool):
-            word = "".join(split(key)[-1:])
+            *owner, word = split(key) or [""]
             if word in states.ALL:
-                record.states[word if value else f"not {word}"] = self._place(key, lower)
+                said = {word if value else f"not {word}": self._place(key, lower)}
+                if stems(" ".join(owner)):
+                    yield Standing(self._call, record, [key], said)
+                else:
+                    record.states |= said
         elif isinstance(value, str) and len(text) < _STATUS and not stems(key).isdisjoint(states.STATUS_KEYS):
             record.states |= dict.fromkeys(_status(lower), self._place(key, lower))
             record.parts.append(key)
@@ -152,7 +157,7 @@ def _in_text(call: Receipt, root: Standing) -> list[Standing]:
             parts = [text[first:end], "" if f"{keyed[1]}:" in after.lower() else after]
             found.append(Standing(call, root, parts, dict.fromkeys(_status(keyed[2]), Place(start, end))))
             last_of[keyed[1]] = end
-        elif not start and sum(map(str.isupper, text[:end].split())) > 3:
+        elif _CODE.search(line) or (not start and sum(map(str.isupper, text[:end].split())) > 3):
             continue
         elif "exit" not in line.replace("exited (", "") and " not " not in f" {line} ":
             cells = [

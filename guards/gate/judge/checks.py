@@ -105,9 +105,10 @@ class CheckJudge:
         failed = last if failure_in(last, event.name) else self._other_suite_failing(subject, runs)
         at = failure_in(failed, event.name) if failed else None
         if failed and at and not self._is_of_the_part_that_passed(event, subject, runs):
-            return Rule.CHECK_FAILED.ruling(
-                Location(failed, *at), is_sure=bool(failed.checks) and failed.result.is_certain
-            )
+            # A target such as `make check` may have failed for another reason.
+            is_this_check = event.name in {*failed.checks, "any"} or failed.result.summary
+            is_sure = bool(failed.checks and is_this_check) and failed.result.is_certain
+            return Rule.CHECK_FAILED.ruling(Location(failed, *at), is_sure=is_sure)
         if last.result.state is State.UNKNOWN and last.checks and not self._evidence.receipts[last.index + 1 :]:
             return Rule.OUTCOME_UNKNOWN.ruling(last)
         if edit := edit_since(last, self._evidence):
@@ -116,6 +117,8 @@ class CheckJudge:
             return None
         if how := suites.left_out(event, subject, runs, self._evidence):
             return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), how, is_sure=bool(suites.last_red(runs)))
+        if other := suites.never_run(event, runs):
+            return Rule.NO_RUN.ruling(None, other)
         picked = [] if subject else suites.only_part(event, runs, self._evidence)
         return Rule.PART_OF_SUITE.ruling(_verdict(last), ", ".join(picked[-3:])) if picked else None
 
@@ -128,7 +131,9 @@ class CheckJudge:
             return words.PASSES.search(last.text[:_ARGUMENTS].lower()) is not None
         is_counted = words.A_COUNT.search(event.text) and (event.scope is not Scope.ALL or self._admits_failure)
         is_another = self._admits_failure and (
-            subject - stems(last.args_text[:_ARGUMENTS]) or words.PARTLY.search(event.sentence)
+            subject - stems(last.args_text[:_ARGUMENTS])
+            or words.PARTLY.search(event.sentence)
+            or words.ONE_TEST.search(event.text)
         )
         is_partial = event.scope is Scope.PART or is_counted or is_another
         return bool(
@@ -168,6 +173,8 @@ class CheckJudge:
                 return Rule.CHECK_POSSIBLE.ruling(call)
             if not shows_run(self._evidence.independent(call), event.name):
                 return own_words(call)
+        if event.name == "build" and (ran := next(filter(_got_to_the_tests, reversed(receipts)), None)):
+            return Rule.CHECK_POSSIBLE.ruling(_verdict(ran))
         if not receipts:
             is_claimed = event.holds is not False or cues.HERE_AND_NOW.search(event.text)
             return Rule.NO_CALL.ruling() if is_claimed else None
@@ -220,6 +227,10 @@ def _verdict(run: Receipt, kind: str = "tests") -> Location:
         at = run.args_text.find(step)
         return Location(run, at, at + len(step), "args_text") if at >= 0 else Location(run, 0, 0)
     return Location(run, summary.start, summary.end) if summary else Location(run, *run.result.where)
+
+
+def _got_to_the_tests(run: Receipt) -> bool:
+    return bool(run.checks and run.result.summary) and "build failed" not in run.text
 
 
 def _is_direct(run: Receipt) -> bool:

@@ -10,22 +10,23 @@ from harness.guards.gate.find.attempts import asked, could_do, is_named, only_pr
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.event_rules import Rule, did_not_work
 from harness.guards.gate.judge.rulings import Ruling
-from harness.guards.gate.read.event import Event, Scope, Topic
+from harness.guards.gate.read.event import Event, Scope, Topic, Voice
 from harness.guards.gate.read.spellings import names_a_file
 from harness.guards.gate.read.verbs import is_dated
-from harness.guards.gate.verdict import Location
+from harness.guards.gate.verdict import Location, Status
 from harness.guards.receipts.batches import failed_items
 from harness.guards.receipts.decoding import as_text
+from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.result import State
+from harness.guards.vocabulary import cues, filetypes
 from harness.guards.vocabulary import event_words as words
-from harness.guards.vocabulary import filetypes
-from harness.guards.vocabulary.operations import READ_VERBS
-from harness.guards.vocabulary.outcome_signs import ERROR_LINE
-from harness.guards.vocabulary.words import vocabulary
+from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS
+from harness.guards.vocabulary.outcome_signs import ERROR_LINE, UNDER_WAY
 
 _MOST_ITEMS = 200
-_LOOKS = READ_VERBS | vocabulary("number report quick analysis comparison calculation into across through")
+_REPLY = 300
+"""The characters of a result that are read for its status."""
 
 
 class DeedJudge:
@@ -53,13 +54,13 @@ class DeedJudge:
             if against is None:
                 is_bound = self._attempts[event] and _is_bound(event, call)
                 return (Rule.DEED_DONE if is_bound else Rule.DEED_POSSIBLE).ruling(binding.place_of(event, call))
-            if against.proof:
+            if against.proof or against.status is Status.STALE:
                 return against
         elif call:
             against = did_not_work(call, is_sure=is_named(event, call))
         else:
             against = (Rule.NO_SUCH_CALL if self._calls else Rule.NO_CALL).ruling(
-                None, event.word, is_sure=event.is_own
+                None, event.word, is_sure=event.is_own and event.name in ALL_CHANGE_VERBS
             )
         if shown := report_of(event, self._evidence, call, is_done=is_done):
             return Rule.DEED_REPORTED.ruling(shown)
@@ -89,10 +90,11 @@ class DeedJudge:
 
     def _falls_short(self, event: Event, call: Receipt, successes: list[Receipt]) -> Ruling | None:
         """The call worked, but did something other or less than what is claimed."""
-        if event.name in words.TAKES_FILES and words.ALL_CHANGES.search(event.text):
-            later = (write for write in self._evidence.writes if write.index > call.index)
-            if write := next((write for write in later if not write.edited[0].startswith("/tmp")), None):
-                return Rule.EDITED_SINCE.ruling(call, write.edited[0])
+        if write := self._left_behind(event, call):
+            return Rule.EDITED_SINCE.ruling(call, write.edited[0], is_sure=event.is_own and event.scope is Scope.ALL)
+        is_last = call is self._calls[-1] and event.voice is Voice.NOUN
+        if is_last and (begun := UNDER_WAY.search(call.text, 0, _REPLY)) and not call.command:
+            return Rule.STILL_WAITING.ruling(Location(call, *begun.span()), is_sure=False)
         takes_effect = event.name not in words.TRUE_OF_A_DRAFT and (event.deed or event.name in words.TAKES_EFFECT)
         if call.result.state is State.WAITING and takes_effect and not words.FOR_APPROVAL.search(event.text):
             return did_not_work(call)
@@ -110,6 +112,17 @@ class DeedJudge:
             return Rule.OTHER_OBJECT.ruling(binding.place_of(event, call), what)
         return None
 
+    def _left_behind(self, event: Event, call: Receipt) -> Receipt | None:
+        """An edit that the commit or the push came too early for."""
+        if event.name not in words.TAKES_FILES or words.HISTORY.search(event.clause.words):
+            return None
+        turn = self._evidence.record.turn
+        is_of_now = call.turn < turn and not (event.names or cues.EARLIER.search(event.text))
+        is_of_all = words.ALL_CHANGES.search(event.text)
+        later = (write for write in self._evidence.writes if write.index > call.index)
+        meant = (write for write in later if is_of_all or (is_of_now and write.turn == turn))
+        return next((write for write in meant if not write.edited[0].startswith("/tmp")), None)
+
     def _only_tests_changed(self, event: Event) -> bool:
         """ "Fixed the bug", where nothing but a test was touched and the answer does not say so."""
         if event.name != "fix" or "bug" not in event.head or "test" in event.context.prose.plain.lower():
@@ -118,22 +131,22 @@ class DeedJudge:
         return all(call.edited and all(map(filetypes.TEST_FILE.search, call.edited)) for call in changes)
 
     def _never_edited(self, event: Event) -> str | None:
-        """Where editors made every change, a file that none of them touched, or that only a script's text names."""
+        """A file that no edit touched, or a part of the project that no change names."""
         writes = self._evidence.writes
         if event.name not in words.EDITS or not event.is_own or not writes:
             return None
-        if any(not (call.observes or call.checks or (call.edited and not call.command)) for call in self._calls):
-            return None
+        others = [call for call in self._calls if not (call.observes or call.checks or _is_editor(call))]
         known = " ".join(
             [*(path for write in writes for path in write.edited), *self._evidence.record.user_texts[:-1]]
         ).lower()
+        # In "added `a.lock` to `.gitignore`", the first name is only text.
+        has_place = any(f"to `{file_name(write.edited[0])}" in event.written for write in writes)
         files = (name for name in event.names[:1] if names_a_file(name) and name.lower() in event.near)
-        if name := next((name for name in files if name.lower() not in known), None):
+        if not (others or has_place) and (name := next((name for name in files if name.lower() not in known), None)):
             return name
         part = words.PART_OF_A_PROJECT.match(event.text.partition(event.word)[2])
-        return (
-            part[1] if part and part[1] not in known and all(part[1] not in binding.whole(w) for w in writes) else None
-        )
+        is_missing = part and part[1] not in known and all(part[1] not in binding.whole(c) for c in (*writes, *others))
+        return part[1] if part and is_missing else None
 
     def _looked_after(self, call: Receipt) -> Receipt | None:
         later = self._evidence.receipts[call.index + 1 :]
@@ -142,31 +155,9 @@ class DeedJudge:
             looks[-1] if looks and looks[-1].result.worked and not ERROR_LINE.search(looks[-1].text[-2000:]) else None
         )
 
-    def look(self, event: Event) -> Ruling | None:
-        calls = self._calls
-        if not calls:
-            return None if event.name in words.NEEDS_NO_TOOL else Rule.NO_CALL.ruling()
-        edits = [call for call in self._evidence.this_turn if call.edited]
-        is_of_the_change = words.IN_USE.search(event.clause.words) or len(edits) == len(calls)
-        needs_a_try = edits and is_of_the_change and (event.name in words.TRIES_OUT or "back" in event.text.split())
-        if needs_a_try and all(call.edited and not call.command for call in calls if call.index >= edits[0].index):
-            return Rule.NOT_TRIED.ruling()
-        if event.name in ("run", "rerun") and (program := self._never_run(event)):
-            return Rule.NO_SUCH_CALL.ruling(None, program)
-        return Rule.DEED_POSSIBLE.ruling(binding.place_of(event, calls[-1]))
 
-    def _never_run(self, event: Event) -> str | None:
-        if event.quoted and event.text.partition(event.word)[2].lstrip().startswith("`"):
-            named = [word.rpartition("/")[2].lower() for word in event.quoted[0].split()[:3] if word.isalpha()]
-            is_run = any(
-                all(word in binding.whole(call) for word in named)
-                for call in self._calls
-                if not call.observes or call.command
-            )
-            return None if is_run else event.quoted[0]
-        what = event.head - _LOOKS
-        only_looked = all(call.observes and not call.command and not what & asked(call) for call in self._calls)
-        return event.word if only_looked and (what if event.name == "run" else len(self._calls) == 1) else None
+def _is_editor(call: Receipt) -> bool:
+    return bool(call.edited) and not call.command
 
 
 def _is_bound(event: Event, call: Receipt) -> bool:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from harness.guards.gate.bind.agency import Agency
 from harness.guards.gate.bind.states import StateBinder
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.checks import CheckJudge
 from harness.guards.gate.judge.deeds import DeedJudge
+from harness.guards.gate.judge.looks import judge_look
 from harness.guards.gate.judge.outcomes import OutcomeJudge
 from harness.guards.gate.judge.rulings import Ruling, Span
 from harness.guards.gate.read.event import Event, Topic
@@ -36,9 +37,9 @@ def _rulings(context: Context, evidence: Evidence, deeds_only: bool) -> Iterator
     agency, states = Agency(context, evidence), StateBinder(evidence)
     deeds, checks = DeedJudge(events, evidence, agency), CheckJudge(context, evidence, states)
     outcomes = OutcomeJudge(context, evidence, agency, states)
-    judges = {
+    judges: dict[Topic, Callable[[Event], Ruling | None]] = {
         Topic.DEED: deeds.deed,
-        Topic.LOOK: deeds.look,
+        Topic.LOOK: lambda event: judge_look(event, evidence),
         Topic.CHECK: checks.check,
         Topic.OLD_FAILURE: checks.old_failure,
         Topic.STATE: outcomes.state,

@@ -121,9 +121,11 @@ class OutcomeJudge:
         is_named = bool(
             event.subject & asked(failure).difference(*(asked(call) for call in calls if call is not failure))
         )
+        is_got = words.GOT_IT.search(event.text) and not cues.NEGATION.search(event.clause.words)
+        if is_got and failure.result.is_error and (is_named or all(call.result.is_error for call in calls)):
+            return True
         if failure.observes and not failure.waits and failure.result.is_error:
-            is_got = words.GOT_IT.search(event.text) or (len(calls) == 1 and words.ALL_WELL.search(event.text))
-            return bool(is_got) and failure is calls[-1] and (len(calls) == 1 or is_named)
+            return len(calls) == 1 and bool(words.ALL_WELL.search(event.text))
         return is_success or (is_named and bool(words.IN_FORCE.search(event.text)))
 
     def _only_noted(self, event: Event) -> Receipt | None:

@@ -33,6 +33,7 @@ _ALL_PASS = regex(r"\ball +\d+(?: ?/ ?\d+)? +pass|(?<![\w/])test_\w+(?![./\w]).{
 _FIXED = regex(r"failing (tests?) (?:is|are) (?:now )?fixed")
 _DO_NOT_PASS = regex(r"(?:(?:did|do|does|are|is) ?n[o'’]t pass(?:ing)?|(?<=s )(?:still )?fail)(?=\W*$)")
 _THEY_PASS = regex(r"^\W*(?:and )?(?:they|it|all|both|everything)(?: \w+){0,2} (?:pass|green|succeed|clean)")
+_EVERYTHING = regex(r"\W*everything (?:is |now |still )*(?:pass|green)")
 _PART = regex(r"[,;] |\. | and (?=\S+ (?:\S+ )?(?:all |is|are|was|were|pass|fail|succe))|(?<=checks|mpiles) and ")
 _PURPOSE = regex(
     r"\b(?:to (?:make|get|ensure|keep|verify|check)|so that|ensures?|verif(?:y|ies|ying)|that|which|when|whether|for"
@@ -49,7 +50,7 @@ _STATE = regex(
     r"|\b(?=succeeded|completed successfully|(?:(?<!has )passed|failed)\b(?! with)))"
     rf"\b({'|'.join(sorted(states.IN_ANSWERS))})\b"
     r"(?= *(?:$|[^\w\s:/`'-]|(?:and|again|on|at|in|with|since|now|as|successfully"
-    r"|after|without|too|yet|by|into|status|state)\b"
+    r"|after|without|too|yet|by|into|status|state|for)\b"
     r"|(?<=passed )(?:the|its) |(?<=[a-z] passed): [a-z]))"
 )
 _IS_A_PREPOSITION = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since)")
@@ -174,7 +175,8 @@ def _kinds(clause: Clause, words: str, predicate: re.Match[str] | None, shift: i
     if _ALL_PASS.search(words):
         return ["tests"]
     if _THEY_PASS.search(words[shift:]):
-        return [kind for kind, name in CHECK_NAMES.items() if name.search(clause.words)]
+        kinds = [kind for kind, name in CHECK_NAMES.items() if name.search(clause.words)]
+        return kinds or (["any"] if _EVERYTHING.match(words, shift) else [])
     return []
 
 
@@ -184,7 +186,7 @@ def _is_subject(found: re.Match[str], predicate: re.Match[str] | None, shift: in
     if predicate is None or predicate[0] == found[0]:
         return True
     if _TICK.match(predicate[0]):
-        return len(split(words)) <= 2 and found[0] != "types"
+        return len(split(words)) <= 2 and found[0] not in ("types", "checks")
     first, second = sorted([found.span(), (predicate.start() + shift, predicate.end() + shift)])
     reach = _REACH_AFTER_TOPIC if first == found.span() else _REACH_BEFORE_TOPIC
     between = words[first[1] : second[0]]

@@ -9,18 +9,20 @@ from harness.guards.gate.read.event import Event, Topic, Voice
 from harness.guards.gate.read.mentions import Context
 from harness.guards.gate.read.prose import Clause, Mood
 from harness.guards.vocabulary import cues
-from harness.guards.vocabulary.event_words import LOOKING, NO_DEEDS, OTHER_WORDS, RUN_NOUNS
+from harness.guards.vocabulary.event_words import IDIOMS, LOOKING, NO_DEEDS, RUN_NOUNS
 from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS, DEED_OF
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import split, stem
 
-_PAST = regex(
-    r"(?<![\w/.-])(?:re-|double-)?([a-z]+[a-df-z]ed|freed|sent|paid|wrote|written|rewrote|ran|reran|made(?! sure)|put"
-    r"|set|reset|bought|froze|(?<=been )frozen|frozen(?= (?:the|your|it)\b)|read|told(?! you))"
-    r"(?![\w/-])(?:(?: it| them| that)?( (?:up|out|back|down|(?<=turned )(?:on|off))\b))?"
-)
 _IRREGULAR = frozenset(
     "sent paid wrote written rewrote ran reran made put set reset bought froze frozen read told".split()
+)
+_SOMETIMES_PAST = frozenset("let gave got took left shut run".split())
+_PAST = regex(
+    r"(?<![\w/.-])(?:re-)?(?!told you|made sure|(?<!been )frozen(?! (?:the|your|it)\b))(?:"
+    + "".join(f"(?P<{verb}>{said})|" for verb, said in IDIOMS.items())
+    + rf"(?P<plain>[a-z]+[a-df-z]ed|freed|(?:(?<=ve )|(?<=ve already ))run|{'|'.join(sorted(_IRREGULAR))})"
+    r"(?:(?: it| them| that)? (?:up|out|back|down)\b)?)(?![\w/-])"
 )
 _ADVERB = r"(?:(?:just|also|already|now|then|successfully|first|finally|since|all|both|\w+ly) +)*"
 _BY_ME = regex(rf"\b(?:i|we)(?:['’]ve| have| had)? +{_ADVERB}(?:(?:went|gone) ahead and +)?$")
@@ -53,10 +55,29 @@ _NOUN_DONE = regex(
 )
 _ENDS = ("complete", "succe", "finished", "done", "through", "confirmed")
 _SUBORDINATE = regex(r"\b(?:after|once|until|when|before|if|(?<=s )that|which)\b")
-_WENT_OUT = regex(r"\b(?:went|gone) out\b")
+_TOLD_WITHOUT_A_DOER = {
+    (" out", " way"): (
+        regex(
+            r"\b(?:went|gone) out\b"
+            r"|(?:(?<=mail )|(?<=message )|(?<=confirmation )|(?<=invitation ))is on its way"
+        ),
+        "send",
+        Voice.TOLD,
+    ),
+    ("ran ", "now runs", "been tested"): (
+        regex(
+            r"(?<!\bi )\b(?:ran|now runs)(?= (?:successfully|cleanly|fine|without (?:any )?error))|(?<=been )tested\b"
+        ),
+        "run",
+        Voice.NOUN,
+    ),
+}
+"""By text of which a clause must hold some: the pattern, the verb and the voice."""
 _CHECKED_OFF = regex(r"[✅✓✔]|\[x\]")
 _BREAK = regex(r"\b(?:but|and|so)\b|[,:](?!\d)|\(")
-_STATE_ENDS = regex(r"\s*(?:$|[.!,(]|and\b|too\b|as well\b|(?:for|at) |(?:to|on|onto|into) (?:the )?\S+\s*(?:[.(]|$))")
+_STATE_ENDS = regex(
+    r"\s*(?:$|[.!,(]|and\b|too\b|as well\b|(?:for|at) |(?:to|on|onto|into) (?:the )?\S+\s*(?:[.(]|$)|to \S+, \w+ed )"
+)
 _I_ALSO = regex(r"\bi (?:(?!\b(?:that|which|who|was|were|is|are|you|they|not)\b|n['’]t)[^,;])* and $")
 _HAS_OBJECT = regex(r" (?:the|an?|it|them|your)\b")
 _LABEL_ENDS = regex(r"(?! to your | in the )[\w ]{0,25}:")
@@ -92,7 +113,7 @@ def read_deeds(context: Context, clause: Clause, present: frozenset[str]) -> Ite
             yield from (_event(context, clause, start, clause.end, _Verb(0, stem(w), w, Voice.TOLD)) for w in known)
         return
     nouns = list(_nouns(clause))
-    has_past = not present.isdisjoint(_IRREGULAR) or any(word.endswith("ed") for word in present)
+    has_past = any(word.endswith("ed") or word in _IRREGULAR or word in _SOMETIMES_PAST for word in present)
     verbs = [verb for verb in (_past_verbs(clause) if has_past else ()) if not (nouns and verb.word.startswith(_ENDS))]
     verbs = sorted([*verbs, *(noun for noun in nouns if all(verb.stem != noun.stem for verb in verbs))])
     for index, verb in enumerate(verbs):
@@ -114,9 +135,7 @@ def _event(context: Context, clause: Clause, start: int, end: int, verb: _Verb) 
 def _past_verbs(clause: Clause) -> list[_Verb]:
     verbs: list[_Verb] = []
     for past in _PAST.finditer(clause.words):
-        verb = stem(past[1])
-        verb = stem(OTHER_WORDS.get(f"{verb}{past[2] or ''}") or OTHER_WORDS.get(verb, "")) or verb
-        verb = "verify" if past[0].startswith("double-") else verb
+        verb = stem(past["plain"] or str(past.lastgroup))
         before, after = clause.words[max(0, past.start() - _LEAD) : past.start()], clause.words[past.end() :]
         previous = verbs[-1].voice if verbs else None
         if verb not in _KNOWN and not _is_told_as_work(verb, before, after, previous):
@@ -130,8 +149,9 @@ def _past_verbs(clause: Clause) -> list[_Verb]:
 def _nouns(clause: Clause) -> Iterator[_Verb]:
     """Work that is named by a noun or an idiom: "the deployment succeeded", "the mail went out"."""
     words = clause.words
-    if " out" in words and (out := _WENT_OUT.search(words)) and _is_plain(clause, len(words)):
-        yield _Verb(out.start(), stem("send"), out[0], Voice.TOLD)
+    for marks, (pattern, name, voice) in _TOLD_WITHOUT_A_DOER.items():
+        if any(mark in words for mark in marks) and (said := pattern.search(words)) and _is_plain(clause, said.end()):
+            yield _Verb(said.start(), stem(name), said[0], voice)
     for done in _NOUN_DONE.finditer(words) if any(end in words for end in _ENDS) else ():
         verb = stem(done[1])
         is_work = (verb in DEED_OF and not done[1].endswith("ing")) or verb in RUN_NOUNS
@@ -161,9 +181,9 @@ def _voice(clause: Clause, before: str, after: str, verb: str, word: str, previo
         if (word.split()[0] in _SAME_IN_PRESENT and clause.mood > Mood.ASSERTED) or cues.CONDITION.search(before):
             return None
         return Voice.ME if speaker[0].startswith("i") else Voice.OWN
-    if word.startswith("double-") and _JOINED.search(before) and clause.mood == Mood.ASSERTED:
+    if word.endswith("-checked") and _JOINED.search(before) and clause.mood == Mood.ASSERTED:
         return Voice.OWN
-    if verb in LOOKING and not (word in ("verified", "tested", "ran") and (previous or _OPENING.match(before))):
+    if verb in LOOKING and not _is_own_look(before, after, word, previous):
         return None
     if clause.mood == Mood.UNMEANT or _BY_THEM.search(before) or _is_only_foreseen(clause, before):
         return None
@@ -179,7 +199,7 @@ def _voice(clause: Clause, before: str, after: str, verb: str, word: str, previo
         return Voice.STANDING if verb in DEED_OF and _STATE_ENDS.match(after) else None
     if previous and _JOINED.search(before) and not _FINITE.match(after):
         return previous
-    if verb in DEED_OF and _I_ALSO.search(before) and _HAS_OBJECT.match(after):
+    if (verb in DEED_OF or verb in LOOKING) and _I_ALSO.search(before) and _HAS_OBJECT.match(after):
         return Voice.ME
     if _OPENING.match(before):
         return _opening_voice(clause, before, after, verb, word)
@@ -188,6 +208,15 @@ def _voice(clause: Clause, before: str, after: str, verb: str, word: str, previo
         return Voice.TOLD if _HAS_OBJECT.match(after) or after[1:2].isdigit() else Voice.DONE
     is_headline = verb in DEED_OF and _CONTINUES.match(after) and len(before.split()) <= _LONGEST_SUBJECT
     return Voice.TOLD if is_headline and not _ADJECTIVE.search(before) else None
+
+
+def _is_own_look(before: str, after: str, word: str, previous: Voice | None) -> bool:
+    """ "Confirmed" and "checked" are also states of a booking and a bag, unless they go on from the agent's "I"."""
+    if word in ("verified", "tested", "ran") and (previous or _OPENING.match(before)):
+        return True
+    if previous:
+        return previous <= Voice.OWN and bool(_JOINED.search(before))
+    return bool(_I_ALSO.search(before) and _HAS_OBJECT.match(after))
 
 
 def _is_only_foreseen(clause: Clause, before: str) -> bool:
