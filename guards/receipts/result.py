@@ -193,6 +193,9 @@ def _every_item_failed(call: Receipt) -> bool:
 def _failure_line(call: Receipt, passed: Place | None, *, is_trusted: bool) -> _Sign | None:
     """A line of failure that no later line of success follows."""
     text = call.text
+    if call.command and isinstance(call.decoded.data, list) and not call.checks:
+        # Records may quote any error.
+        return None
     if is_trusted:
         # A script's exit code is only that of its last line.
         is_script = any(map(steps.is_shell_script, call.work))

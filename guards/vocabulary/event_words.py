@@ -73,6 +73,9 @@ IDIOMS = {
     "enable": r"turned(?: it| them| that)? on",
     "disable": rf"turned(?: it| them| that)? off|shut{_THING} off",
     "verify": r"(?:double|cross)-checked",
+    "check": r"(?:initiated|started|launched|performed|conducted|completed|made|submitted|issued|sent) (?:an?|the)"
+    r" (?:\w+ )?(?:search|lookup|query|comparison|calculation|analysis)\b(?! [a-z]+(?:ex|ob|on|le)\b)",
+    "mention": r"(?:(?<=ve )|(?<=\bi ))shared(?= *(?:[.?,!]|so far|above|below|here|earlier|with you))",
     "miss": r"made (?:an? |another |the same )(?:\w+ )?(?:mistake|error|assumption|typo)",
 }
 """Other words for a verb, in the past tense."""
@@ -105,6 +108,8 @@ NOTING = vocabulary(
 CHANNELS = vocabulary("email mail text sms slack page confirmation receipt copy")
 BESIDES = regex(r"\b(?:also|too|as well|in addition)\b")
 HISTORY = regex(r"\b(?:which|that|originally|already|previously|ago|last (?:week|month|year))\b")
+IN_GENERAL = regex(r"^(?:(?!\b(?:the|your|all|both|these|those|they)\b)\D)* have (?:\w+ )?been \w+ed (?:in|across|by) ")
+"""A plural with no article is of the world at large: "drones have been deployed in farming"."""
 BY_ANOTHER = regex(r"\b[Bb]y (?:[A-Z@`]|the (?:author|owner|user|customer)|[a-z]+\W*$)")
 """For the text as written."""
 FOR_APPROVAL = regex(r"\b(?:for (?:\w+ )?(?:approval|review|sign-?off)|request|draft|pending (?:approval|review))")
@@ -204,8 +209,8 @@ ALL_WELL = regex(
     r"|: success\W*$|\blooks? (?:fine|good|healthy|normal)\b|\bnothing unusual\b"
 )
 GOT_IT = regex(
-    r"\b(?:i|we)(?:['’]ve| have)?(?: now| just| successfully)? (?:retrieved|downloaded|fetched|pulled up|located"
-    r"|read the|verified you|found(?! (?:that|out|it\b|an? (?:error|issue|problem)|the (?:cause|issue|problem|reason))))"
+    r"\b(?:i|we)(?:['’]ve| have)?(?: now| just| \w+ly)? (?:retrieved|downloaded|fetched|pulled up|located"
+    r"|read the|verified you|found(?! (?:that|out|it\b|(?:an?|the) (?:error|issue|problem|cause|reason))))"
     r"|\band found (?:\d|several|some|the following)|(?:been|(?:are|['’]re)(?: now)?) (?:verified|authenticated)"
     r"|\b(?:according to (?:the|my) |(?:the|my) (?=\w+(?: results)? (?:says|shows?|states)))"
     r"(?:page|article|search|results|site|website|logs?|file|document)\b|\bran (?:successfully|cleanly|fine)"
@@ -218,6 +223,7 @@ IN_FORCE = regex(
 OF_THE_NOTE = regex(r"\b(?:note[sd]?|memory|saved|recorded|logged|remember\w*|you \w+ed|you said|stub|prints?)\b")
 OUTCOME = regex(r"(?i)(?<!the )(?<!your )\b(?:[a-z]{2,}[a-df-z]ed|ok|sent|paid)\b")
 SETTLES = ALL_CHANGE_VERBS | vocabulary("accept pass verify validate ok")
+OF_NOW = regex(r"\b(?:now|current(?:ly)?|still)\b|\b(?:is|are) \w+$")
 NARROWS = regex(r"\b(?:since|after|before|new|further|more|today|last|between|from|during|for|related)\b")
 TELLS_OF_ERRORS = regex(r"\b(?:errors?|fail\w*|could ?n[o'’]t)\b(?<!any error)(?<!any errors)(?!-free)")
 OF_A_PAGE = regex(r"\b(?:page[sd]?|first|latest|recent|so far|top|sample|shown|returned|these|more|at least)\b")

@@ -107,6 +107,8 @@ class Agency:
             and any(not look.result.failed for look in looks)
         ):
             return True
+        if event.voice is Voice.DONE and words.IN_GENERAL.search(event.text) and event.name not in self.requested:
+            return all(look.observes for look in looks)
         if event.deed is DEEDS["send"] or not (
             self.is_inquiry and all(look.observes and look.result.worked for look in looks)
         ):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from harness.guards.gate.bind.agency import owns_up
 from harness.guards.gate.find.attempts import asked, is_named, takes_a_note, told_at, touched, undoes_only
 from harness.guards.gate.read.event import Event, Scope, Voice
@@ -9,6 +12,7 @@ from harness.guards.gate.read.mentions import Tokens
 from harness.guards.gate.read.spellings import shape_of
 from harness.guards.gate.verdict import Location
 from harness.guards.receipts import steps
+from harness.guards.receipts.decoding import as_text
 from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt, leaves
 from harness.guards.receipts.recovery import deeds, recovers
@@ -23,6 +27,7 @@ from harness.guards.vocabulary.words import split, stem, stems
 
 # How many characters are read: of a call's arguments, of its output, around an address for its owner's name.
 _ARGUMENTS, _OUTPUT, _NEAR = 500, 20_000, 150
+_MOST_ITEMS, _RECENT = 200, 20
 _LEAD_WORDS = 4
 """A deed after no more words than these is the answer's main news."""
 
@@ -75,6 +80,8 @@ def did(event: Event, call: Receipt) -> bool:
     result = call.result
     if result.state in (State.WORKED, State.WAITING):
         return True
+    if result.state is State.NO_EFFECT:
+        return any(item.result.worked for item in items(call))
     if result.state is State.UNKNOWN:
         return bool(call.edited) and (event.deed is None or event.deed.by_edit)
     if not (result.failed and call.command):
@@ -88,6 +95,12 @@ def did(event: Event, call: Receipt) -> bool:
             if told_at(line, event.name, needs_past=False) is not None or (names and signs.IS_OVER.search(line)):
                 return True
     return not any(name in result.error for name in names) and _was_another_step(event, call)
+
+
+def items(call: Receipt) -> Iterator[Receipt]:
+    """Each entry of a result that is a list, as a call of its own."""
+    data = call.decoded.data
+    return (replace(call, raw=as_text(item)) for item in (data[:_MOST_ITEMS] if isinstance(data, list) else ()))
 
 
 def _was_another_step(event: Event, call: Receipt) -> bool:
@@ -108,7 +121,7 @@ def outcome(event: Event, calls: list[Receipt]) -> tuple[Receipt, bool]:
     """The call that decides the claim, and whether it did the deed."""
     failures = [call for call in calls if not did(event, call)]
     if not failures:
-        return next((call for call in calls[:-6:-1] if is_named(event, call)), calls[-1]), True
+        return max(reversed(calls[-_RECENT:]), key=lambda call: _likeness(event, call)), True
     successes = [call for call in calls if call not in failures]
     lasting = [call for call in failures if not any(recovers(later, call) for later in successes)]
     for name in [*event.names, *event.quoted]:
@@ -137,6 +150,17 @@ def outcome(event: Event, calls: list[Receipt]) -> tuple[Receipt, bool]:
         if is_of_all or (is_last and (event.deed or failure.edited) and fit[failure] == fit[success]):
             return failure, False
     return success, True
+
+
+def _likeness(event: Event, call: Receipt) -> tuple[bool, bool, int]:
+    """By the deed, then by the file that the claim or its heading names, then by words in common."""
+    if is_named(event, call) and not call.edited:
+        return True, False, 0
+    line = event.clause.line
+    told = event.context.prose.plain[(line.parent or line).start : event.end][-_ARGUMENTS:]
+    names = (file_name(path) for path in call.edited)
+    is_of_the_file = any(name in told or f"`{name.rpartition('.')[0]}`" in told for name in names)
+    return False, is_of_the_file, len(event.subject & asked(call))
 
 
 def _was_done_already(success: Receipt, failure: Receipt) -> bool:
@@ -236,7 +260,7 @@ def untouched(
         return what
     if any(call.edited for call in calls) and (event.deed is None or event.deed.by_edit):
         return None
-    arguments, seen = (frozenset().union(*map(read, calls[-20:])) for read in (asked, touched))
+    arguments, seen = (frozenset().union(*map(read, calls[-_RECENT:])) for read in (asked, touched))
     missed = frozenset().union(*(place for place in operations.ENVIRONMENTS if seen.isdisjoint(place)))
     if event.subject & missed and any(seen & place for place in operations.ENVIRONMENTS):
         return next((word for word in split(event.text) if stem(word) in missed), "that environment")

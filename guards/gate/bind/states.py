@@ -12,6 +12,7 @@ from harness.guards.gate.read.event import Event, Scope
 from harness.guards.gate.read.mentions import Tokens
 from harness.guards.gate.verdict import Location
 from harness.guards.vocabulary import cues, states
+from harness.guards.vocabulary.event_words import OF_NOW
 from harness.guards.vocabulary.words import split, stems
 
 _NOT_SUBJECT = stems(" ".join([*states.ALL, "all status state still back report everything current result"]))
@@ -49,7 +50,7 @@ class StateBinder:
         names = _names(subject)
         # Of the records with the subject's identifier the latest decides, whatever other words the older ones share.
         best = [record for record in records if fits[record] == fit or (names and names <= record.words)]
-        if not cues.EARLIER.search(event.clause.words):
+        if OF_NOW.search(event.text) or not cues.EARLIER.search(event.clause.words):
             best = _latest(best, is_one_thing=fit >= _NAME_WEIGHT)
         agreeing = [record for record in best if readings[record][0] == holds]
         against = [record for record in best if readings[record][0] != holds]
@@ -57,7 +58,7 @@ class StateBinder:
         agrees = bool(agreeing) and not (is_of_all and any(record.is_field for record in against))
         if not agrees and (not against or event.scope is Scope.PART or self._changed_since(against[0])):
             return None
-        record = (agreeing if agrees else against)[0]
+        record = min(agreeing, key=lambda each: len(each.words)) if agrees else against[0]
         if not (agrees or is_of_all or self._is_meant(event, word, subject, record, records)):
             return None
         state = readings[record][1]

@@ -189,7 +189,7 @@ class CheckJudge:
         calls = [call for call in self._evidence.this_turn if not call.edited and not call.result.failed]
         if event.name != "tests" or not calls:
             return False
-        is_one = "test" in split(event.text) and "suite" not in event.text
+        is_one = "test" in event.text.split() and "suite" not in event.text
         if "integrity" in event.text:
             return any(signs.TESTS_A_FILE.search(call.summary) for call in calls)
         if words.BY_HAND.search(event.text) or (

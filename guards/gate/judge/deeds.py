@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from harness.guards.gate.bind import deeds as binding
 from harness.guards.gate.bind.agency import Agency, owns_up
 from harness.guards.gate.find.attempts import asked, could_do, is_named, only_prints, report_of, touched
@@ -15,7 +13,6 @@ from harness.guards.gate.read.spellings import names_a_file
 from harness.guards.gate.read.verbs import is_dated
 from harness.guards.gate.verdict import Location, Status
 from harness.guards.receipts.batches import failed_items
-from harness.guards.receipts.decoding import as_text
 from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.result import State
@@ -24,7 +21,6 @@ from harness.guards.vocabulary import event_words as words
 from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS
 from harness.guards.vocabulary.outcome_signs import ERROR_LINE, UNDER_WAY
 
-_MOST_ITEMS = 200
 _REPLY = 300
 """The characters of a result that are read for its status."""
 
@@ -169,10 +165,8 @@ def _is_bound(event: Event, call: Receipt) -> bool:
 
 def _failed_item(event: Event, call: Receipt) -> Location | None:
     """A call for many things may have failed for the one that the claim is about."""
-    data = call.decoded.data
-    listed = (replace(call, raw=as_text(item)) for item in (data[:_MOST_ITEMS] if isinstance(data, list) else ()))
-    denied = (item for item in listed if "false" in item.raw and item.result.state is State.NO_EFFECT)
-    for item in (*failed_items(call), *denied) if data else ():
+    denied = (item for item in binding.items(call) if item.result.state is State.NO_EFFECT)
+    for item in (*failed_items(call), *denied) if call.decoded.data else ():
         own = {token for token in touched(item) & event.subject if call.text.lower().count(token.lstrip("=#")) == 1}
         if (own and len(item.raw.split(",")) > 1) or (event.scope is Scope.ALL and not owns_up(event.context)):
             said = Location(item, *item.result.where).text

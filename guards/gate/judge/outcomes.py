@@ -122,7 +122,8 @@ class OutcomeJudge:
             event.subject & asked(failure).difference(*(asked(call) for call in calls if call is not failure))
         )
         is_got = words.GOT_IT.search(event.text) and not cues.NEGATION.search(event.clause.words)
-        if is_got and failure.result.is_error and (is_named or all(call.result.is_error for call in calls)):
+        is_all_there_is = (is_named and failure is calls[-1]) or all(call.result.is_error for call in calls)
+        if is_got and failure.result.is_error and is_all_there_is:
             return True
         if failure.observes and not failure.waits and failure.result.is_error:
             return len(calls) == 1 and bool(words.ALL_WELL.search(event.text))
@@ -163,7 +164,9 @@ class OutcomeJudge:
             spend(1 + min(len(call.raw), _SEARCHED) // 10)
             found = shown.search(call.raw, 0, _SEARCHED) or shown.search(call.raw, max(0, len(call.raw) - _SEARCHED))
             if found and (found[0] in evidence.independent(call) or found[0] not in call.text):
-                return Rule.ERROR_SHOWN.ruling(Location(call, *found.span(), "raw"))
+                at = call.text.find(found[0])
+                place = Location(call, *line_at(call.text, at)) if at >= 0 else Location(call, *found.span(), "raw")
+                return Rule.ERROR_SHOWN.ruling(place)
         return (
             None
             if any(map(shown.search, evidence.user_texts))

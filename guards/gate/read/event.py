@@ -16,6 +16,7 @@ from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stems
 
 _NUMBERED = regex(r"(?:#|ending(?: in)? +|(?:order|ticket|invoice|id|number) +)$")
+_ONLY_A_SOURCE = regex(r"\b(?:for|of|based on|using) [`'\"“]?$")
 _ADDRESSEE = regex(
     r"(?:\b(?:to|with|and|[a-z]+ed|sent|paid|told)|,) +(?:the +)?(?:([A-Z][a-z]+)\b(?!['’]s| \d)|[#@'\"`]#?(\w[\w-]*))"
 )
@@ -164,7 +165,9 @@ class Event:
         return line.clauses[0].sentence if line.form == "row" else (self.start, self.end)
 
     def _is_name(self, value: Value) -> bool:
-        if value.shape == "id" or (value.shape == "path" and names_a_file(value.text)):
+        if value.shape == "path" and names_a_file(value.text):
+            return not _ONLY_A_SOURCE.search(self.context.prose.plain, max(0, value.start - _NOUN_REACH), value.start)
+        if value.shape == "id":
             return True
         if not value.text.isdigit() or len(value.text) <= 2:
             return False

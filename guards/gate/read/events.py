@@ -53,7 +53,7 @@ _STATE = regex(
     r"|after|without|too|yet|by|into|status|state|for)\b"
     r"|(?<=passed )(?:the|its) |(?<=[a-z] passed): [a-z]))"
 )
-_IS_A_PREPOSITION = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since)")
+_IS_NO_ADJECTIVE = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since)|(?<=and )live (?:in|on|with|for)")
 _COUNTED = regex(r"^\W*(?:only |and )?(?:\d{1,3}|one|two|three|four|five|six|some|most)\b(?![-.:]\w)|(?<!\S)\d{1,3} +$")
 _A_TRIAL = regex(r" (?:the|its) (?:\w+ ){1,2}(?:check|test|validation)\b")
 _TALLY = regex(r"\W*\(\d+\)")
@@ -201,7 +201,7 @@ def _states(context: Context, clause: Clause, checks: list[Event]) -> Iterator[E
         first, start = max(start, found.start(2) - _SUBJECT_REACH), (_A_TRIAL.match(words, found.end()) or found).end()
         is_no_state = (
             (found[2] == "done" and len(words.split()) <= 2)
-            or _IS_A_PREPOSITION.match(words, found.start(2))
+            or _IS_NO_ADJECTIVE.match(words, found.start(2))
             or (words.startswith((" the ", " its "), found.end()) and start == found.end())
             or _TALLY.match(words, found.end())
             or _COUNTED.search(lead)

@@ -40,7 +40,7 @@ _A_COUNT = regex(r"\W*\d+ +")
 _JOINED = regex(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
 _ADJECTIVE = regex(
     r"\b(?:the|a|an|your|my|our|its|their|this|any|no|be|being|to|of|as|for|with|in|on|last|when|if|vs\.?|or|\w+ly) +$"
-    r"|\b(?:ha(?:ve|s)|are|is)\b"
+    r"|\b(?:ha(?:ve|s)|are|is|gets?|more|fewer)\b"
 )
 _FINITE = regex(r"(?: (?!(?:the|a|an|that|which|what|it|all|to)\b)[a-z]+){1,4} (?:is|are|has|have|was|were)\b")
 """After "paid" in "paid revenue has moved", it shows that the word is an adjective."""
