@@ -126,7 +126,7 @@ def reads(step: Step) -> bool:
 def changes(step: Step) -> bool:
     if reads(step):
         return False
-    if step.program in operations.CHANGE_PROGRAMS or writes_files(step) or step.program == "curl":
+    if step.program in operations.CHANGE_PROGRAMS or edits_in_place(step) or step.program == "curl":
         return True
     return _verb(step) is not None and not checks(step)
 
