@@ -137,9 +137,9 @@ def test_a_delivering_call_is_judged_before_it_runs():
 
 
 def test_the_policy_says_which_other_tools_deliver():
-    call = ToolCall("m1", "page_oncall", {"title": "Nightly", "body": INVENTED})
+    call = ToolCall("m1", "file_entry", {"title": "Nightly", "body": INVENTED})
     assert start().before_tool(call).action == "allow"
-    assert start({"tools": {"page_oncall": ["delivers"]}}).before_tool(call).action == "refuse"
+    assert start({"tools": {"file_entry": ["delivers"]}}).before_tool(call).action == "refuse"
 
 
 @pytest.mark.parametrize("reply", [PROMISE, "", None, "<think>Hmm.", "<tool_call>{}</tool_call>"])
