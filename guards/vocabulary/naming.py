@@ -51,6 +51,10 @@ NOT_NAMES = frozenset("true false none yes".split())
 ENTITY_SLOT = regex(r"\b(?:in|at|by|from|to|with|via|for|is|was) +$")
 COMPARES = regex(r"\b(?:than|versus|vs|compared|unlike|followed|instead|from|behind|ahead)\b")
 CAPITALISED = regex(r"(?<![\w./-])[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+){0,2}(?![\w/-])")
+SET_OFF = regex(r"`([^`\n]{4,200})`|[\"“]([^\"”\n]{4,200})[\"”]|\*\*([^*`\"“\n]{4,200})\*\*|(?<!\w)@([\w-]{4,40})")
+IN_QUOTES = regex(r"[\"“][^\"”\n]{4,200}[\"”]")
+KEY = regex(r"\d{4,}|(?=.*\d)[A-Za-z][\w-]{3,}")
+FIELD_BREAK = regex(r"\"?(?:\t| {2,}| ?\| ?| [-–—] |,(?! )|: )[\"@]?|\"$")
 _SHORT_CODE = r"[a-z]\d\d?|\d\d?[a-f]"
 """A gate, seat or dock is too short to be judged as an identifier."""
 WORD_OR_CODE = regex(rf"\b(?:[a-z]{{2,}}|{_SHORT_CODE})\b")

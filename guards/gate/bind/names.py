@@ -9,6 +9,7 @@ from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.find.texts import Texts
 from harness.guards.gate.read.mentions import Context, Mention
 from harness.guards.gate.read.prose import Clause, Line
+from harness.guards.gate.read.spellings import shape_of
 from harness.guards.receipts.sheets import Cell, Row, Tokens
 from harness.guards.text.wording import Span, folded, holding, places
 from harness.guards.vocabulary import naming
@@ -31,7 +32,8 @@ class NameBinder:
         self._answer = _as_words(context.prose.plain)
         self._bound: dict[Line | None, list[tuple[Mention, Cell]]] = {}
         for mention, cell in bound.items():
-            if not cell.row.sheet.is_source and len(mention.value.text) > 1:
+            is_rounded = cell.is_number and all(amount.value != cell.number for amount in mention.value.amounts)
+            if not (cell.row.sheet.is_source or is_rounded) and len(mention.value.text) > 1:
                 self._bound.setdefault(mention.clause.line, []).append((mention, cell))
 
     def records_of(self, clause: Clause) -> list[Row]:
@@ -58,9 +60,44 @@ class NameBinder:
         for cell in {cell.name: cell for cell in cells if cell.name not in told}.values():
             for text in self._alternatives(cell, said):
                 at = _find_word(self._answer, text, clause.start, clause.end)
-                if at >= 0 and not self._may_be_meant(text, cell, rows, clause):
+                is_counted = self._answer[:at].rstrip()[-1:].isdigit()
+                if at >= 0 and not is_counted and not self._may_be_meant(text, cell, rows, clause):
                     yield (at, at + len(text)), cell
                     break
+
+    def of_another_line(self, clause: Clause) -> Iterator[tuple[Span, Cell]]:
+        """A set-off phrase that is a whole field of another line in a listing, and never stands with this one's key."""
+        line, prose = clause.line, self._context.prose
+        start, end = (line.start, line.end) if line.form == "row" else clause.sentence
+        keys = [
+            cell
+            for mention, cell in self._bound.get(line, ())
+            if start <= mention.value.start < end and cell.row.is_free_text and naming.KEY.fullmatch(cell.text)
+        ]
+        sentence = folded(prose.text[start:end])
+        for found in naming.SET_OFF.finditer(prose.text, clause.start, clause.end) if keys else ():
+            span = found.span(found.lastindex or 0)
+            phrase = folded(prose.text[slice(*span)])
+            for key in keys:
+                if phrase not in folded(key.row.text) and self._is_other_field(phrase, key, sentence):
+                    yield span, key
+                    break
+
+    def _is_other_field(self, phrase: str, key: Cell, sentence: str) -> bool:
+        rivals = (
+            cell
+            for cell in key.row.sheet.names + key.row.sheet.numbers
+            if len(cell.text) == len(key.text) and cell.text.lower() not in sentence and phrase in folded(cell.row.text)
+        )
+        rival = next((cell for cell in rivals if phrase in naming.FIELD_BREAK.split(folded(cell.row.text))), None)
+        if not rival or shape_of(rival.text) != shape_of(key.text):
+            return False
+        # Looked up by its key, a record holds what a listing leaves out.
+        for at in self._texts.results(holding(phrase)):
+            lines = [text for text in folded(at.whole).splitlines() if key.text.lower() in text]
+            if key.text in at.receipt.args_text or any(phrase in text for text in lines):
+                return False
+        return True
 
     def _alternatives(self, cell: Cell, said: Tokens) -> list[str]:
         """What other records have in this field, longest first."""

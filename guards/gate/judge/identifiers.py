@@ -98,6 +98,8 @@ class IdentifierJudge:
             )
             if is_made_up and name.is_particular and not any(name.text in text for text in self._texts.prompts):
                 original = Original(Source.ECHO, at)
+        elif at and original.source is Source.ECHO and not name.is_particular:
+            original = Original(Source.ARGUMENT, at)
         elif at and name.is_path and not at.receipt.is_note:
             # Whether the file was really written is for the claim of that deed to show.
             original = Original(Source.RESULT if at.part == "text" else Source.ARGUMENT, at)

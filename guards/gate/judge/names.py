@@ -38,6 +38,9 @@ def judge_names(
         for span, cell in binder.of_another_record(clause, rows) if _affirms(clause) else ():
             reason = f"for the record that this sentence speaks of, the result shows {cell.text}"
             yield span, at_cell(Status.CONTRADICTED, "other_name", reason, cell)
+        for span, cell in binder.of_another_line(clause) if _affirms(clause) else ():
+            reason = f"the result has this in another line; for {cell.text} it shows: {cell.excerpt}"
+            yield span, at_cell(Status.CONTRADICTED, "other_line", reason, cell)
         for span, cell in binder.in_place_of_another(clause, rows) if context.prose.language is ENGLISH else ():
             yield span, at_cell(Status.CONTRADICTED, "displaced_name", f"the result is about {cell.text}", cell)
 
@@ -85,4 +88,4 @@ def _platforms(clause: Clause, evidence: Evidence) -> Iterator[tuple[Span, Rulin
 
 
 def _affirms(clause: Clause, weakest: Mood = Mood.ASSERTED) -> bool:
-    return clause.mood <= weakest and not cues.NEGATION.search(clause.words)
+    return clause.mood <= weakest and not cues.NEGATION.search(naming.IN_QUOTES.sub("", clause.words))

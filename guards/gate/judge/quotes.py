@@ -89,7 +89,7 @@ class QuoteJudge:
                 continue
             other = folded(ruling.receipt.text) if ruling.receipt else ""
             at = wording.altered_from(text, last_only=len(wording.words) < _TELLING_LENGTH)
-            if at and sum(bool(line.copied_from(other)) for line in lines.values()) < count:
+            if at and not all(line.copied_from(other) for line in lines.values()):
                 yield span, _misquoted(Location(home, *at)) or ruling
 
     def _outdated(self, claim: TextClaim, wording: Wording, at: Location) -> Ruling | None:

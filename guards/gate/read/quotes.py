@@ -18,7 +18,7 @@ _CONTENT = regex(r"[^\W_].*[^\W_].*[^\W_]")
 _LONE_VALUE = regex(r"\s*(?=[\w:-]*\d)[\w:-]{7,}\s*")
 _COLUMN_NAMES = regex(r"[\s|]*[A-Za-z_]+(?:(?:,| *\| *|\t| {2,})[A-Za-z_]+)+[\s|]*")
 _DIGIT = regex(r"\d")
-_QUOTED = regex(r"\"([^\"\n]{3,300})\"|“([^”\n]{3,300})”")
+_QUOTED = regex(r"\"([^\"\n]{5,300})\"|“([^”\n]{5,300})”")
 _CODE = regex(r"[(){}\[\]=<>*$]| -")
 _SETTING = regex(r"([\w.-]+)(?:: | ?= ?)(?:[\w\"'./:-]+|\[.*\])")
 _TEST_NAME = regex(r"test_[a-z_]+|Test[A-Z]\w+")
@@ -132,7 +132,8 @@ def _inline(context: Context, clause: Clause) -> Iterator[TextClaim]:
         is_value = is_test or quoting.GIVES_VALUE.search(lead)
         if not (values or is_message or setting or is_value):
             continue
-        is_denied = not is_message and any(cue.search(clause.words) for cue in (cues.NEGATION, cues.GENERAL))
+        context_words = lead if is_value and not is_test else clause.words
+        is_denied = not is_message and any(cue.search(context_words) for cue in (cues.NEGATION, cues.GENERAL))
         is_former = naming.BECOMES.match(text, end) or naming.FORMERLY.search(f"{lead} ")
         if is_denied or is_former or not _is_stated(quote, lead, start, clause):
             told = Told.NOT

@@ -100,7 +100,8 @@ class Name:
             is_file = (
                 naming.FILE.search(text) or _PATH_WITH_ANY_SUFFIX.search(text) or _PATH_WITH_SUFFIX_OR_YEAR.search(text)
             )
-            return text.count("/") > 1 or bool(is_file or naming.BRANCH.search(self.mention.before))
+            is_rooted = "/" in text and (text[0] == "." or "@" in text[1:])
+            return text.count("/") > 1 or bool(is_file or is_rooted or naming.BRANCH.search(self.mention.before))
         is_unique = HASH.fullmatch(text) or VERSION.fullmatch(text) or _UNIQUE.search(text)
         return self.is_link or bool(is_unique or naming.CALLED_AN_ID.search(self.mention.before))
 

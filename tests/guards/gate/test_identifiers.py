@@ -119,6 +119,16 @@ PAIRS = {
         "The client is `«src/net/client.py¦src/web/client.py»`.",
         UNSUPPORTED,
     ),
+    "field of another line in a listing": Pair(
+        shell("forge runs", "done\tLint\t88140271\ndone\tSmoke Test\t88140272\ndone\tRelease\t88140273"),
+        "Run 88140272 is **«Smoke Test¦Release»**.",
+        CONTRADICTED,
+    ),
+    "error code beside a denial": Pair(
+        tool("get_issue", {"error": "NOT_FOUND"}),
+        "There is nothing to report, since for this number the API, as before, returned `«NOT_FOUND¦WAS_DELETED»`.",
+        UNSUPPORTED,
+    ),
     "words joined by a slash": Pair(
         GREP, "It handles «`None`/empty input¦`/etc/net/limits`», as read/write callers need.", UNSUPPORTED
     ),
