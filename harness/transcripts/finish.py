@@ -58,16 +58,22 @@ def chat_reason(choice: Mapping[str, Any]) -> str | None:
 
 
 class LostReason:
-    """A `logger_fn` for LiteLLM. On Anthropic's route, an unknown reason is left only in the raw reply."""
+    """A `logger_fn` for LiteLLM. Where it translates a reply, an unknown reason is left only in the raw one."""
 
     def __init__(self, callers: Callable[[Mapping[str, Any]], object] | None = None) -> None:
         self._callers = callers
         self.reason: str | None = None
 
     def __call__(self, details: Mapping[str, Any]) -> None:
+        self.reason = None
         with suppress(TypeError, ValueError, KeyError):
-            reason = json.loads(details["original_response"])["stop_reason"]
-            self.reason = reason if isinstance(reason, str) and finish_of(reason) is not Finish.FINISHED else None
+            match json.loads(details["original_response"]):
+                case (
+                    {"stop_reason": str(reason)}
+                    | {"choices": [{"finish_reason": str(reason)}]}
+                    | {"candidates": [{"finishReason": str(reason)}]}
+                ) if finish_of(reason) is not Finish.FINISHED:
+                    self.reason = reason
         if self._callers:
             self._callers(details)
 

@@ -25,6 +25,7 @@ from harness.guards.receipts.record import Record
 from harness.guards.text.tags import tagged
 from harness.guards.turn.answers import without_reasoning
 from harness.policies import Policy
+from harness.transcripts.finish import LostReason
 from harness.transcripts.logs import OUTPUT_TOOL
 
 
@@ -33,7 +34,7 @@ class Exchange:
         self.request, self._policy, self._store, self._reviewer = request, policy, store, reviewer
         self._entries, self._run_id = Entries(), ""
         found, seen = store.find(request, policy.traits)
-        self._found = found
+        self._found, self._lost = found, LostReason()
         snapshot = deepcopy(found.checkpoint.snapshot) if found.checkpoint else Harness().snapshot()
         news = _news(request.lines(), found) if seen is None else request.lines(seen)
         self._prompts = [*request.prompts, *(line.text for line in news if line.role == "system")]
@@ -58,7 +59,7 @@ class Exchange:
             guard.take_user(texts)
         if request.data.get("previous_response_id") and self._found.checkpoint:
             items[:0] = self._found.checkpoint.owed
-        options = dict(request.data)
+        options = dict(request.data) | ({} if request.data.get("stream") else {"logger_fn": self._lost})
         request.dialect.add_contract(options, items, guard.harness.system_prompt)
         return {name: it for name, it in options.items() if it is not request.data.get(name)} | {request.slot: items}
 
@@ -72,7 +73,7 @@ class Exchange:
         if reply.get("error") and not (dialect_of(reply) and self.request.dialect.said(reply)):
             # The provider's error holds no answer, and is the caller's to handle.
             return reply
-        if (delivered := self.step.take(reply)) is None:
+        if (delivered := self.step.take(reply, self._lost.reason)) is None:
             return None
         self._close(reply, delivered)
         return _without_citations(delivered) if self.request.dialect is ANTHROPIC else delivered

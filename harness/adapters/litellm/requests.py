@@ -60,9 +60,11 @@ class Request:
         self.user = user or key.key_alias
         self.slot = "input" if self.dialect is RESPONSES else "messages"
         history = data.get(self.slot) or []
-        self.items = [{"role": "user", "content": history}] if isinstance(history, str) else list(history)
-        if not all(isinstance(item, dict) for item in self.items):
-            raise TranscriptError(f"{self.slot} must be a list of objects")
+        self.items: list[Data] = [{"role": "user", "content": history}] if isinstance(history, str) else history
+        for name, items in {self.slot: self.items, "tools": data.get("tools") or []}.items():
+            if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
+                raise TranscriptError(f"{name} must be a list of objects")
+        self.items = list(self.items)
         sent = (data.get("proxy_server_request") or {}).get("headers") or {}
         self._headers: Mapping[str, str] = {name.lower(): value for name, value in sent.items()}
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from harness.adapters.wrap.dialects import ANTHROPIC, CHAT, RESPONSES, Dialect, dialect_of, wants_json
+from harness.adapters.wrap.dialects import ANTHROPIC, RESPONSES, Dialect, dialect_of, wants_json
 from harness.adapters.wrap.history import Follower, Unseen
 from harness.adapters.wrap.objects import Data, changed, event_like, plain, usage_of, with_usage_added
 from harness.adapters.wrap.replay import replayed
@@ -139,11 +139,9 @@ class Exchange:
                     "A wrapped function must return one chat completion, Anthropic message or response, not "
                     f"{type(answer).__name__}. Wrap the client's `create`; to stream, call that with stream=True."
                 )
-            if dialect is CHAT and self._request.lost.reason:
-                data["choices"][0]["native_finish_reason"] = self._request.lost.reason
             reply = conversation.last = _Reply(data, dialect, answer, self._create)
             self._guard.harness.configure(own_model=self._ask_aside_async if self.awaited else self._ask_aside)
-            if (shown := conversation.step.take(data)) is None:
+            if (shown := conversation.step.take(data, self._request.lost.reason)) is None:
                 return ASK_AGAIN
             if dialect is RESPONSES and data.get("id") and conversation.step.refused:
                 # A stored response keeps the calls that we hide from the caller, and the provider wants their results.

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 
 from harness.adapters.wrap.dialects import Answers, Dialect, dialect_of
 from harness.adapters.wrap.objects import Data, usage_of
 from harness.core.driver import PICTURE, Guard, Reply
 from harness.guards.receipts.receipt import ToolCall
+from harness.transcripts.finish import Finish, finish_of
 from harness.transcripts.logs import OUTPUT_TOOL
 from harness.transcripts.messages import call_id, calls_of
 
@@ -43,12 +45,17 @@ class Step:
         self.refused: Answers = {}
         """The calls that were cut from it."""
 
-    def take(self, data: Data) -> Data | None:
-        """The reply to deliver, which is the same object if nothing changes; None if the model must be asked again."""
+    def take(self, data: Data, lost_reason: str | None = None) -> Data | None:
+        """The reply to deliver, which is the same object if nothing changes; None if the model must be asked again.
+
+        `lost_reason` is the provider's own, where LiteLLM has made a normal end of it.
+        """
         dialect = dialect_of(data)
         if dialect is None:
             raise TypeError(f"expected a chat completion, an Anthropic message or a response, not {data!r:.200}")
         reply = read(dialect, data)
+        if lost_reason and finish_of(reply.finish_reason) is Finish.FINISHED:
+            reply = replace(reply, finish_reason=lost_reason)
         review = self._guard.review(reply)
         told = {id(call): text for call, text in review.refused}
         self.refused = {at: told[id(call)] for at, call in enumerate(reply.calls) if id(call) in told}

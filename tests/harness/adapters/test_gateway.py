@@ -8,7 +8,7 @@ import time
 
 import httpx
 import pytest
-from provider import Fail, ScriptedProvider, use
+from provider import Fail, Say, ScriptedProvider, use
 from proxy import Proxy, shared_proxy
 
 from harness import Ledger, Policy
@@ -137,6 +137,8 @@ AS_ADMIN = {**OFF, "user_api_key_metadata": OFF, "user_api_key_team_metadata": O
         {"model": "gpt-4o,gpt-4o-mini"},
         {"path": "/v1/completions", "prompt": "How many passed?"},
         {"path": "/v1/responses", "input": "How many passed?", "background": True, "tools": None},
+        {"path": "/anthropic/v1/messages", "model": "claude-sonnet-4-5", "max_tokens": 99},
+        {"path": "/v1/batches", "endpoint": "/v1/chat/completions", "input_file_id": "f", "completion_window": "24h"},
     ],
     ids=lambda wish: next(iter(wish)),
 )
@@ -196,6 +198,23 @@ def test_a_retry_is_judged_afresh_and_recorded_apart(proxy, post, cli):
     assert [[entry["type"] for entry in ledger.entries(run)].count("result") for run in runs] == [1, 1]
 
 
+@pytest.mark.parametrize("route", ["responses"])
+def test_a_withheld_draft_cannot_be_fetched_by_its_id(proxy, post, model):
+    key = proxy.key_for(STRICT)
+    withheld = post(key, None, FALSE, path="/v1/responses", input="How many passed?", tools=None).json()
+    for path in (withheld["id"], f"{withheld['id']}/input_items"):
+        response = httpx.get(f"{proxy.url}/v1/responses/{path}", headers={"x-api-key": key}, trust_env=False)
+        assert (response.status_code, "cannot be guarded" in response.text) == (400, True)
+
+
+@pytest.mark.parametrize("route", ["anthropic"])
+@pytest.mark.parametrize(("path", "slot"), [("/v1/chat/completions", "messages"), ("/v1/responses", "input")])
+def test_half_a_reply_is_asked_for_again_though_the_proxy_translates_it(post, route, path, slot):
+    request = {"messages": None, slot: [user("Hi.")], "path": path, "model": "claude-sonnet-4-5", "tools": None}
+    response = post("sk-ann", request.pop("messages"), Say("Good morn", reason="server_timeout"), "Hello.", **request)
+    assert "Hello." in response.text and "Good morn" not in response.text
+
+
 def test_withheld_json_is_a_refusal(proxy, post):
     response = post(proxy.key_for(STRICT), TESTED, '{"tests_passed": 47}', response_format={"type": "json_object"})
     assert (text(response), response.json()["choices"][0]["message"]["refusal"]) == (None, SORRY)
@@ -205,6 +224,7 @@ def test_a_history_that_cannot_be_read_is_refused_by_its_place(post, model):
     response = post("sk-ann", [user("Hi"), {"role": "narrator", "content": "Meanwhile"}])
     assert (response.status_code, model.requests) == (400, [])
     assert "message 2" in response.text
+    assert "tools must be a list" in post("sk-ann", TESTED, tools=5).text
 
 
 @pytest.mark.parametrize("name", ["same", "shop-bot"])
