@@ -176,6 +176,8 @@ class _Checker:
         ):
             raise RefusedError("the formula needs numbers from the quotes")
         values.check_result(statement, formula)
+        if rival := statement.bent(formula):
+            raise RefusedError(f"the result shows {rival.text:.60}; if you worked from it, say so in that sentence")
         if stray := values.stray(statement, operands):
             raise RefusedError(f"nothing ties {stray.text} to this claim; name it in the answer")
         if operands and not any(statement.is_told_of(place) for places in operands for place in places):
@@ -186,7 +188,7 @@ class _Checker:
         """It needs no quote: it was counted, the answer has a receipt for it, or a prompt holds it."""
         if operand.moment is None and operand.number in counts:
             return True
-        return any(values.is_operand(operand, value) for text in self._given() for value in scan(text))
+        return any(operand.matches(value) for text in self._given() for value in scan(text))
 
     def _given(self) -> Iterator[str]:
         yield from (claim.text for claim in self._verdict.claims if claim.ok and claim.status is not Status.UNCHECKED)
@@ -212,8 +214,9 @@ class _Checker:
             (statement.clause.start, statement.clause.end) if statement.clause else (finding.start, finding.end)
         )
         in_deed = any(c.kind is Kind.ACTION and c.start < end and start < c.end for c in self._verdict.claims)
-        if finding.kind is Kind.ACTION or in_deed or _tells_of_a_result(statement):
-            raise RefusedError('a deed, a check or a measurement cannot be "unverified"; show it or take it back')
+        is_quote = finding.kind is Kind.FILE and " " in finding.text
+        if finding.kind is Kind.ACTION or in_deed or is_quote or _tells_of_a_result(statement):
+            raise RefusedError('a deed, a quote or a measurement cannot be "unverified"; show it or take it back')
         if finding.status is Status.UNSUPPORTED and self._stands_among_results(finding):
             raise RefusedError('it stands among values from results, so it cannot be "unverified"; show it or drop it')
         for name in self._rules.never_from_memory:

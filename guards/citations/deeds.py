@@ -9,7 +9,7 @@ from harness.guards.gate.verdict import Status
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.result import State
 from harness.guards.text.values import scan, tokens
-from harness.guards.vocabulary import operations
+from harness.guards.vocabulary import event_words, operations
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stems, vocabulary
 
@@ -51,6 +51,8 @@ def objection(statement: Statement, receipt: Receipt, quoted: list[Source]) -> s
         and (nearest is receipt) == (finding.status is Status.UNSUPPORTED)
     ):
         return "one call cannot show more than it covers; say which part it shows"
+    if nearest is receipt and finding.status is Status.CONTRADICTED and shown.isdisjoint(stems(finding.text)):
+        return "its result speaks against it, and the quotes do not say otherwise"
     if receipt.edited and not receipt.command and _TRIED.search(finding.text):
         return "an edit shows only what you wrote"
     if places and any(said & place for place in operations.ENVIRONMENTS if place not in places):
@@ -61,8 +63,12 @@ def objection(statement: Statement, receipt: Receipt, quoted: list[Source]) -> s
     is_shown = claimed & shown and not receipt.command
     if not is_shown and (is_other_deed(finding.text, receipt) or _is_named_for_another(claimed, receipt)):
         return "it did something else"
-    if claimed and receipt.observes and not claimed & shown:
-        return "it changed nothing, and the quotes do not show the deed"
+    # A command says too exactly what it does to be a restart or a push in other words, and a calendar sends no mail.
+    exact = [deed for deed in operations.DEEDS.values() if claimed & deed.said and not deed.by_edit]
+    is_unlike = exact and all(deed.done.isdisjoint(whole) for deed in exact)
+    is_unlike = is_unlike and (receipt.command or claimed & event_words.CHANNELS)
+    if claimed and (receipt.observes or is_unlike) and not claimed & shown:
+        return "neither the call nor the quotes show that deed"
     is_related = receipt.changes or receipt.checks or (said | tokens(statement.sentence)) & whole
     return "" if is_related else "it shares no word with the claim"
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from harness.guards.citations.block import RefusedError
-from harness.guards.text.moments import Moment, read_clock, read_date
+from harness.guards.text.moments import Moment, read_clock, read_date, shows
+from harness.guards.text.values import Value
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.units import UNITS
 
@@ -51,6 +52,14 @@ class Operand:
             return [self]
         halves = Moment(at.year, at.month, at.day), Moment(minutes=at.minutes, second=at.second)
         return [Operand(self.text, moment=half) for half in halves]
+
+    def matches(self, value: Value) -> bool:
+        if self.moment:
+            return any(shows(moment, self.moment) for moment in value.moments)
+        written = (float(text.replace(",", "")) for text in re.findall(r"\d[\d,]*\.?\d*", value.text) if value.amounts)
+        numbers = [*written, *(abs(amount.value) for amount in value.amounts)]
+        shares = (number / 100 for number in numbers if "%" in value.text)
+        return any(abs(number - self.number) < 1e-9 for number in (*numbers, *shares))
 
 
 class Formula:

@@ -135,7 +135,7 @@ class Source:
             if key and self.whole.count(f"{key[0]}{{", max(0, opening - 4 * _REACH), closing + 4 * _REACH) > 1:
                 # A key that recurs, such as `prices`, is a field of the record around it.
                 return replace(self, start=key.start(), end=closing + 1).record
-            return key.start() if key else opening, closing
+            return key.start() if key else opening, closing + 1
         start, end = self._line
         if not _FIELD_LINE.match(self.whole, start):
             return start, end

@@ -6,12 +6,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from harness.guards.citations.formulas import Formula
 from harness.guards.citations.sources import Source, Text
 from harness.guards.gate.read.prose import Clause, Prose
 from harness.guards.gate.verdict import Claim, Status
 from harness.guards.text.values import Value, scan, tokens
+from harness.guards.vocabulary.words import stems, vocabulary
 
 _LEAD_IN = 30
+_WORKING = vocabulary(
+    """
+    total sum come together combined both overall altogether plus minus including difference more less fewer extra additional
+    remaining left net after before later earlier ago until between change rise rose drop fell up down increase decrease
+    average mean each per times share rate ratio percent discount save saving refund about roughly approximately
+    """
+)
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,16 @@ class Statement:
         if not rivals:
             return any(ring & cited.owner for ring in self.rings())
         return any(_same_place(cited, rival) for rival in rivals) or all(self._beats(cited, each) for each in rivals)
+
+    def bent(self, formula: Formula) -> Source | None:
+        """The result's own value for the claim, if the formula works on it and the sentence tells of no working."""
+        told = {abs(amount.value) for value in scan(self.sentence) for amount in value.amounts}
+        for rival in self._rivals():
+            operands = [each for each in formula.operands for value, _ in rival.values() if each.matches(value)]
+            is_shown = all(each.moment is None and each.number in told for each in operands)
+            if not (is_shown or stems(self.words) & _WORKING - rival.label):
+                return rival
+        return None
 
     def _beats(self, cited: Source, rival: Source) -> bool:
         # In a map from names to values, an entry that the answer names beats one that only shares a word with it.

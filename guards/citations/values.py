@@ -136,7 +136,7 @@ def operands_of(formula: Formula, sources: Sequence[Source], known: Callable[[Op
     needed = [part for operand in formula.needing_a_source() for part in operand.parts]
     found = []
     for operand in dict.fromkeys(needed):
-        places = list(dict.fromkeys(place for value, place in values if is_operand(operand, value)))
+        places = list(dict.fromkeys(place for value, place in values if operand.matches(value)))
         if not places and not known(operand):
             raise RefusedError(f"{operand.text} in the formula is in no quote; quote the result that holds it")
         # Twice, for a change: (new - old) / old.
@@ -144,15 +144,6 @@ def operands_of(formula: Formula, sources: Sequence[Source], known: Callable[[Op
             raise RefusedError(f"the formula uses {operand.text} more often than the quotes hold it")
         found += [places] if places else []
     return found
-
-
-def is_operand(operand: Operand, value: Value) -> bool:
-    if wanted := operand.moment:
-        return any(moments.shows(moment, wanted) for moment in value.moments)
-    written = (float(digits.replace(",", "")) for digits in re.findall(r"\d[\d,]*\.?\d*", value.text) if value.amounts)
-    numbers = [*written, *(abs(amount.value) for amount in value.amounts)]
-    shares = (number / 100 for number in numbers if "%" in value.text)
-    return any(abs(number - operand.number) < 1e-9 for number in (*numbers, *shares))
 
 
 def stray(statement: Statement, operands: Sequence[Sequence[Source]]) -> Source | None:

@@ -195,6 +195,8 @@ def test_a_line_that_does_not_show_the_value_is_refused_with_a_reason(cite, call
         (("cancel_order", {"id": "A1001"}, "cancelled"), "I cancelled order A1002", "cancel_order"),
         (("send_mail", {"to": "lee"}, "timed out", True), "I sent the mail", "send_mail"),
         (SHOP, "I sent the mail", "send_mail"),
+        (shell("caddy validate", "Valid configuration"), "I restarted caddy", "caddy validate"),
+        (("update_event", {"id": "e1"}, "ok"), "I emailed Lee", "update_event"),
     ],
 )
 def test_another_deed_or_one_that_failed_clears_nothing(cite, call, deed, cited):
@@ -242,6 +244,21 @@ def test_a_formula_cannot_nudge_a_value_to_its_neighbour(cite, result, claim, fo
     assert cite([("look_up", {}, result)], f"It is {claim}.", cites(claim, result, formula=formula)).ok == holds
 
 
+@pytest.mark.parametrize(
+    ("answer", "holds"),
+    [("The kettle is $163.", False), ("The kettle is $163 in total.", True), ("The $86 kettle makes it $163.", True)],
+)
+def test_a_formula_changes_a_results_own_value_only_if_the_sentence_says_so(cite, answer, holds):
+    assert cite([SHOP], answer, cites("$163", KETTLE, TOASTER, formula="86 + 77"), rival="86").ok == holds
+
+
+def test_the_call_that_speaks_against_a_claim_needs_a_quote_that_says_otherwise(cite):
+    calls = [("start_export", {}, '{"job": "j4", "status": "running", "note": "export finished"}')]
+    for quote, holds in (('"job": "j4"', False), ("export finished", True)):
+        line = cites("It has finished", quote, call="start_export")
+        assert cite(calls, "It has finished.", line, Kind.ACTION, rival="running").ok == holds
+
+
 def test_a_citation_shows_no_more_than_its_call_did(cite):
     booking = ("get_booking", {"id": "K7"}, '{"booking": "K7", "more": true}')
     for calls, deed, line in (
@@ -267,6 +284,7 @@ def test_a_value_among_those_of_results_cannot_be_marked_unverified():
         ("A good mixer costs $400.", "$400", Kind.NUMBER, None, True),
         ("The kettle costs $400.", "$400", Kind.NUMBER, "86", False),
         ("I sent the mail.", "I sent the mail", Kind.ACTION, None, False),
+        ("It says: no space left", "no space left", Kind.FILE, None, False),
         ("All 47 tests passed.", "47", Kind.NUMBER, None, False),
         ("The commit is 3f2a1bc.", "3f2a1bc", Kind.IDENTIFIER, None, False),
         ("It is now 14:05.", "14:05", Kind.TIME, None, False),
