@@ -45,7 +45,7 @@ class Statement:
 
     @property
     def before(self) -> str:
-        return self.prose.plain[max(0, self.finding.start - _LEAD_IN) : self.finding.start].lower()
+        return self.prose.plain[max(0, self.finding.start - _LEAD_IN) : self.finding.start].lower().rstrip("$€£¥₩ ")
 
     @property
     def after(self) -> str:
@@ -87,7 +87,8 @@ class Statement:
     def bent(self, formula: Formula) -> Source | None:
         """The result's own value for the claim, if the formula works on it and the sentence tells of no working."""
         told = {abs(amount.value) for value in scan(self.sentence) for amount in value.amounts}
-        for rival in self._rivals():
+        is_span = sum(bool(operand.moment) for operand in formula.operands) > 1
+        for rival in () if is_span else self._rivals():
             operands = [each for each in formula.operands for value, _ in rival.values() if each.matches(value)]
             is_shown = all(each.moment is None and each.number in told for each in operands)
             if not (is_shown or stems(self.words) & _WORKING - rival.label):

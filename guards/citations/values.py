@@ -14,13 +14,11 @@ from harness.guards.gate.verdict import Kind
 from harness.guards.text import moments
 from harness.guards.text.moments import Moment
 from harness.guards.text.values import Amount, Value, scan, tokens
+from harness.guards.vocabulary import cues
 from harness.guards.vocabulary.patterns import regex
 
 _DAY, _HOUR, _MINUTE = 86_400, 3_600, 60
 _ROUGH = 0.05
-_ABOUT = regex(r"(?:\b(?:about|around|roughly|approx\w*\.?|nearly|almost|some|circa|ca\.)|[~≈약约])\W*$")
-_OVER = regex(r"(?:\b(?:over|more than|at least|above)|[>≥])\W*$")
-_UNDER = regex(r"(?:\b(?:under|less than|fewer than|at most|below|up to)|[<≤])\W*$")
 _WORD = regex(r"[^\W_]+")
 _IN_PARTS = regex(r"(?<![\d.,])\d{1,4}(?:[^\d\s.,] ?\d\d?(?!\d)){2}")
 _FIELD_NAME = regex(r"[A-Za-z]\w*_\w+(?=\W{0,2}[:=])")
@@ -112,11 +110,11 @@ def _fits(statement: Statement, number: float, claim: Amount) -> bool:
     if 0 <= number - claim.value < min(claim.step, abs(number) / 10_000):
         # The last digits of a long number were cut off, not rounded.
         return True
-    if _OVER.search(statement.before) or statement.after.startswith("+"):
+    if cues.AT_LEAST.search(statement.before) or statement.after.startswith("+"):
         return number >= claim.value
-    if _UNDER.search(statement.before):
+    if cues.AT_MOST.search(statement.before):
         return number <= claim.value
-    return bool(_ABOUT.search(statement.before)) and abs(number - claim.value) <= _ROUGH * abs(number)
+    return bool(cues.ROUGHLY.search(statement.before)) and abs(number - claim.value) <= _ROUGH * abs(number)
 
 
 def count_in(text: str, sources: Sequence[Source]) -> list[int]:

@@ -252,6 +252,10 @@ def test_a_formula_changes_a_results_own_value_only_if_the_sentence_says_so(cite
     assert cite([SHOP], answer, cites("$163", KETTLE, TOASTER, formula="86 + 77"), rival="86").ok == holds
 
 
+def test_the_span_between_two_times_bends_neither(cite):
+    assert cite([TRIP], "It is 2h 25m.", cites("2h 25m", "09:40", "12:05", formula="12:05 - 09:40"), rival="12:05").ok
+
+
 def test_the_call_that_speaks_against_a_claim_needs_a_quote_that_says_otherwise(cite):
     calls = [("start_export", {}, '{"job": "j4", "status": "running", "note": "export finished"}')]
     for quote, holds in (('"job": "j4"', False), ("export finished", True)):
