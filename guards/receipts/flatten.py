@@ -14,7 +14,7 @@ from harness.guards.receipts.trail import Kind
 from harness.guards.text.labels import label_of
 from harness.guards.text.moments import Moment, from_number
 from harness.guards.text.tables import RULE, Splitter, table_at
-from harness.guards.text.values import Amount, Value, scan, tokens, units_named
+from harness.guards.text.values import Amount, Value, name_tokens, scan, tokens, units_named
 from harness.guards.vocabulary.languages import ENGLISH
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.units import IMPLIED_BY_COMMAND, UNITS
@@ -138,20 +138,14 @@ class _Reader:
         if _is_header(columns) and isinstance(rows, list):
             record = {**record, "columns": None, "headers": None, "data": None, "rows": [columns, *rows]}
         inner = list(record.values())
-        if len(inner) > 1 and all(isinstance(v, dict) and v.keys() == inner[0].keys() for v in inner):
-            # Records filed under their names.
+        if len(inner) > 1 and not self._in_wrapper and _is_filed_by_name(record):
             self.sheet.lists.append((row, label, len(inner)))
             for key, value in record.items():
                 child = row.add_row(name)
                 child.tokens |= label
                 self._string(key, child, f"{name}/*", label, depth + 1)
-                self.data(value, child, f"{name}/", frozenset(), depth + 1)
-            return
-        if len(inner) > 1 and not self._in_wrapper and _are_named_values(record):
-            for key, value in record.items():
-                child = row.add_row(name)
-                self._string(key, child, f"{name}/*", label, depth + 1)
-                self.data(value, child, f"{name}/", label | _key_tokens(key), depth + 1)
+                own_label = frozenset() if isinstance(value, dict) else label
+                self.data(value, child, f"{name}/", own_label, depth + 1)
             return
         first = len(row.cells)
         for key, value in record.items():
@@ -161,7 +155,7 @@ class _Reader:
                 self._reach(f'"{key}"')
             else:
                 self._reach(key, "key")
-            self.data(value, row, f"{name}/{key}", label | _key_tokens(key), depth + 1)
+            self.data(value, row, f"{name}/{key}", label | name_tokens(key), depth + 1)
         unit = record.get("unit", record.get("units"))
         if isinstance(unit, str) and (named := units_named(unit)):
             for cell in row.cells[first:]:
@@ -252,7 +246,7 @@ class _Reader:
                 self._reach(bare, "line")
                 row = section.add_row(f"{name}/table", bare)
                 for column, field in pairs:
-                    self._string(field, row, f"{name}/{column}", label | _key_tokens(column), depth + 1)
+                    self._string(field, row, f"{name}/{column}", label | name_tokens(column), depth + 1)
             elif bare[0] == "{" and depth < MAX_DEPTH and (inner := parse(bare.rstrip(","))) is not None:
                 self._reach(bare, "line")
                 self.data(inner, section.add_row(f"{name}/lines", bare), f"{name}/", label, depth + 1)
@@ -281,7 +275,7 @@ class _Reader:
         else:
             self._reach(key, "key")
         first = len(record.cells)
-        self._string(keyed[2].strip('", \r'), record, f"{name}/{key}", label | _key_tokens(key), depth + 1)
+        self._string(keyed[2].strip('", \r'), record, f"{name}/{key}", label | name_tokens(key), depth + 1)
         for cell in record.cells[first:] if self.authored else ():
             cell.own = self._is_own(keyed[0].strip()) or self._is_literal(cell.text)
 
@@ -359,16 +353,14 @@ def _short_string(text: str) -> tuple[list[Value], Tokens, bool]:
     return values, tokens(text, values) | names, not is_value
 
 
-@lru_cache(maxsize=2048)
-def _key_tokens(key: str) -> Tokens:
-    return tokens(key) if _NOTABLE.search(key) else stems(key)
-
-
-def _are_named_values(record: dict[str, Any]) -> bool:
-    """One like value for each of some names, as in `{"Blue Inn": "from 120", "Old Mill": "from 95"}`."""
+def _is_filed_by_name(record: dict[str, Any]) -> bool:
+    """Like records under their names, or like values, as in `{"Blue Inn": "from 120", "Old Mill": "from 95"}`."""
+    first = next(iter(record.values()))
+    if isinstance(first, dict):
+        return all(isinstance(value, dict) and value.keys() == first.keys() for value in record.values())
     if not all(key[:1].isupper() and isinstance(value, str | float) for key, value in record.items()):
         return False
-    return len({_DIGITS.sub("", str(value)) for value in record.values()}) == 1 and any(" " in key for key in record)
+    return len({_DIGITS.sub("", str(value))[:8] for value in record.values()}) == 1 and any(" " in k for k in record)
 
 
 def _item_at(lines: list[str], index: int) -> list[str]:

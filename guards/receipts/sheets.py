@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Literal
 
-from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.receipt import Receipt, leaves
 from harness.guards.receipts.trail import Trail
-from harness.guards.text.values import Value, units_named
+from harness.guards.text.values import Value, name_tokens, units_named
 from harness.guards.vocabulary.patterns import regex
+from harness.guards.vocabulary.quantities import NAMING
 from harness.guards.vocabulary.units import UNITS, Unit
 from harness.guards.vocabulary.words import split
 
@@ -21,6 +23,8 @@ _NOT_UNITS = frozenset(
     """.split()
 )
 _PERCENT = regex(r"%")
+_OPENING = regex(r"[\W\d]*([^\W\d][^:|,(\t]{1,40}?)(?:[:|,(\t]|  | - | \d|$)")
+_MAX_NAMES, _LONGEST_NAME = 30, 60
 
 
 @dataclass(eq=False, slots=True)
@@ -38,6 +42,7 @@ class Row:
     is_free_text: bool = False
     is_own: bool = False
     _below: Tokens | None = None
+    _names: list[Tokens] | None = None
 
     def add_row(self, kind: str, text: str = "") -> Row:
         row = Row(self.sheet, self, kind, text)
@@ -58,6 +63,21 @@ class Row:
         if self._below is None:
             self._below = frozenset(self.tokens).union(*(child.below for child in self.children))
         return self._below
+
+    @property
+    def names(self) -> list[Tokens]:
+        """What people may call it by: a short text or an identifier in it, a line's opening, or a call's argument."""
+        if self._names is None:
+            cells = self.cells[:_MAX_NAMES]
+            texts = [cell.text for cell in cells if cell.value is None and cell.text not in ("true", "false", "none")]
+            if self.parent is None:
+                arguments = islice(leaves(self.sheet.receipt.args), _MAX_NAMES)
+                texts += [str(value) for _, value in arguments if len(str(value)) < _LONGEST_NAME]
+            elif self.is_free_text and (opening := _OPENING.match(self.text)):
+                texts.append(opening[1])
+            ids = (cell.value.keys[:1] for cell in cells if cell.value and _is_naming(cell))
+            self._names = [name for name in (*map(name_tokens, texts), *map(frozenset, ids)) if name]
+        return self._names
 
 
 @dataclass(eq=False, slots=True)
@@ -111,7 +131,8 @@ class Cell:
     @property
     def is_labelled(self) -> bool:
         """A long line of prose has words beside its values, but they are no labels to rely on."""
-        return not self.row.is_free_text or len(self.row.text) < 130 or f"={self.text}" in self.row.text
+        line = self.row.text
+        return not self.row.is_free_text or len(line) < 130 or any(key + self.text in line for key in ("=", ": ", "\t"))
 
     @property
     def excerpt(self) -> str:
@@ -162,6 +183,11 @@ class Sheet:
             self.fields.setdefault(cell.alias, []).append(cell)
         shape = cell.value and cell.value.shape
         (self.numbers if shape == "number" else self.times if shape == "time" else self.names).append(cell)
+
+
+def _is_naming(cell: Cell) -> bool:
+    assert cell.value
+    return cell.value.shape in ("id", "path") or (cell.is_number and not NAMING.isdisjoint(cell.label))
 
 
 @lru_cache(maxsize=4096)

@@ -14,6 +14,7 @@ _EPOCH = datetime(1970, 1, 1)
 
 _MONTH = r"(?i:" + "|".join(sorted(set(MONTHS) - {"may"}, key=len, reverse=True)) + r"|(?-i:May|MAY))(?![a-zé])\.?"
 _NTH = r"(?:st|nd|rd|th|er|º)?"
+_QUARTERS = ("first", "second", "third", "fourth")
 _YEAR = r"(?:19|20)\d\d"
 _ABBREVIATIONS = "|".join(name for name in ZONES if name.isupper() and name not in ("UK", "Z"))
 _ZONE = rf"(?:Z\b| ?[+-](?:0\d|1[0-4]):?(?:00|30|45)(?![\d:])| ?\(?(?:{_ABBREVIATIONS})\b(?:[+-]\d\d?(?::\d\d)?)?\)?)"
@@ -34,7 +35,7 @@ DATE_FROM_DIGIT = (
 )
 DATE_FROM_WORD = (
     rf"{_MONTH} {{1,2}}(?:(?:[12]\d|3[01]|0?[1-9]){_NTH}(?![\d%]|[.,:]\d)(?:(?:, \d{{4}}| {_YEAR})(?!\d))?"
-    rf"|{_YEAR}(?!\d))"
+    rf"|{_YEAR}(?!\d))|(?:Q[1-4]|(?i:{'|'.join(_QUARTERS)}) quarter)(?: of)? [12]\d{{3}}(?![\d,.]\d)"
 )
 
 _DIGITS = regex(r"\d+")
@@ -60,6 +61,7 @@ class Moment:
     zone: Zone = ()
     either_half: bool = False
     """"3:52" may be in the afternoon."""
+    quarter: int | None = None
 
     @property
     def stamp(self) -> datetime | None:
@@ -71,7 +73,7 @@ class Moment:
 
     @property
     def keys(self) -> list[str]:
-        date = [f"d{self.month}-{self.day}"] if self.day else []
+        date = [f"d{self.month}-{self.day}"] if self.day else [f"q{self.quarter}"] if self.quarter else []
         return date + ([f"t{self.minutes}"] if self.minutes is not None else [])
 
     def __str__(self) -> str:
@@ -101,6 +103,8 @@ def read_date(text: str) -> tuple[Moment, ...]:
     named = [MONTHS[word] for word in _LETTERS.findall(text.lower()) if word in MONTHS]
     year = next((number for number in numbers if number > 1000), None)
     rest = [number for number in numbers if number <= 1000]
+    if text[0] == "Q" or "quarter" in text:
+        return (Moment(year, quarter=rest[0] if rest else _QUARTERS.index(text.split()[0].lower()) + 1),)
     if named:
         return (Moment(year, named[0], rest[0] if rest else None),)
     if numbers[0] == year or not text.isascii():
@@ -164,6 +168,8 @@ def _offsets(zone: Zone, month: int | None) -> Zone:
 def _same(source: Moment, claim: Moment) -> bool:
     if claim.minutes is None:
         same_year = not (claim.year and source.year) or claim.year == source.year
+        if claim.quarter:
+            return same_year and claim.quarter == (source.quarter or ((source.month or 0) + 2) // 3)
         return same_year and claim.month == source.month and claim.day in (None, source.day)
     if source.minutes is None or (claim.second is not None and claim.second != (source.second or 0)):
         return False

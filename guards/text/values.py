@@ -93,14 +93,14 @@ def _scanner(decimal_comma: bool) -> re.Pattern[str]:
     kinds = [
         r"(?P<octets>[\dA-Fa-f]{2}(?::[\dA-Fa-f]{2}){3,63})(?![\w:])",
         rf"(?=[\d.])(?:{'|'.join(from_digit)})",
-        r"(?=[A-Za-z][a-zé]{2,9}\.? +\d|[A-Z]{3} \d)"
+        r"(?=[A-Za-z][a-zé]{2,9}(?:\.? +\d| quarter)|[A-Z]{3} \d|Q[1-4] )"
         rf"(?P<named>{moments.DATE_FROM_WORD})(?:(?: +|, | at )(?P<named_at>{moments.TIME}))?",
         r"""(?P<url>(?:[a-z][a-z0-9]{1,9}://|www\.)[^\s<>"'`|\]\[)(，。）*\\]+)""",
         r"(?P<phone>\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]\d{2,4}){2,4}(?:x\d+)?(?!\d)|\(\d{3}\) ?\d{3}-\d{4})",
         rf"(?P<token>(?:~?/\.?|\.\.?/\.?|(?<!\.)\.(?=[a-z]))?(?:{'|'.join(token_bodies)}))",
     ]
     # Most places start a plain word, which the two look-aheads dismiss before any alternative is tried.
-    return re.compile(rf"(?=[\w.~/+(])(?<!{_NAME})(?![a-z]++(?:[ ,](?! ?\d)|$))(?:{'|'.join(kinds)})")
+    return re.compile(rf"(?=[\w.~/+(])(?<!{_NAME})(?![a-z]++(?:[ ,](?! ?\d|quarter)|$))(?:{'|'.join(kinds)})")
 
 
 _BEFORE = regex(r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$")
@@ -208,6 +208,12 @@ def tokens(text: str, values: list[Value] | None = None) -> frozenset[str]:
         ):
             text = text.replace(value.text, " ")
     return stems(text).union(*(value.keys for value in values))
+
+
+@lru_cache(maxsize=4096)
+def name_tokens(name: str) -> frozenset[str]:
+    """Of a key or another short text, which recurs throughout a list."""
+    return stems(name) if name.replace("_", "").replace(" ", "").isalpha() else tokens(name)
 
 
 @lru_cache(maxsize=4096)

@@ -64,7 +64,8 @@ RETRACTION = _any(
 GENERAL = _any(
     r"by default, defaults? (?:to|is|port|of), typical(?:ly)?, usual(?:ly)?, guid(?:ance|elines?), best practice, "
     r"(?:allows?|supports?|permits?) (?:\w+ ){0,3}up to, using 1 \w+, assum\w+, industry, generally, normally, "
-    r"commonly, often, in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known as"
+    r"commonly, often, in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known (?:as|for), "
+    r"famous for, year-round"
 )
 GENERAL_QUESTION = regex(
     r"\W*(?:what(?:['’]s| is| are| does| was| do| should| \w+ (?:for|should|to))"
@@ -225,7 +226,7 @@ RATE = vocabulary("average mean each every rate ratio times apiece throughput sp
 DIFFERENCE = vocabulary(
     "difference more less fewer up down increase decrease grew growth rose fell drop change delta gap save saving "
     "remaining left short extra additional refund net over under above below ahead behind faster slower higher lower "
-    "freed cleared cheaper range balance owe due spare within louder variance reclaimed headroom spread"
+    "freed cleared cheaper balance owe due spare within louder variance reclaimed headroom spread"
 )
 RESTRICTED = _any(
     r"than, over, above, below, under, before, after, since, within, between, only, other, more, remaining, rest, "

@@ -23,6 +23,8 @@ OUTCOMES = vocabulary(
     "insertion deletion error fail failure warning pass skip issue alert vulnerability conflict restart"
 )
 YEAR = regex(r"1[6-9]\d\d|20[0-3]\d")
+DECADE = regex(r"(?:1[6-9]|20)\d0s\b|(?<=the )[2-9]0s\b(?! [a-z]{4})|\d{1,3}0 ?(?:년대|年代)")
+MONTH_AND_DAY = regex(r"(?<![\d/])(\d\d?)/(\d\d?)(?![\d/])")
 STANDARD = regex(r"\b(?:rfc|iso|iec|ieee|epsg|pep|ecma|cwe|nist|fips|owasp top|ios|ipados|android|fortune|s&p)[ :-]?$")
 WINDOW = regex(
     r"(?i)(?:24[ -]?h(?:our)?|52[ -]?w(?:eek)?) (?:high|low|volume|change|range|clock|format)"
@@ -39,7 +41,7 @@ MEASURE_IN_NAME = regex(r"(?:(?<=[a-z]_)|(?<=[g-z]{2}))(\d{1,4})_?([A-Za-z][a-z]
 DIGITS = regex(r"\d+")
 VERSION = regex(r"\d+\.\d+\.\d")
 SHORT_NAME = regex(r"(?<![\da-z])[a-z]{2,8}-?$")
-LINE_OF_FILE = regex(r"[:-](\d{1,7})\b")
+LINE_OF_FILE = regex(r"""(?:[:(-]|#L|["'`]?,? (?:at )?"?line"?:? )(\d{1,7})\b""")
 RANKS = vocabulary("rank place position")
 SUPERLATIVE = regex(
     r"\bthe (?:highest|lowest|largest|biggest|smallest|longest|shortest|slowest|fastest|peak|maximum|minimum) "
@@ -58,6 +60,7 @@ OTHERS_WORDS = regex(
 
 # The agent's own words
 
+OWN_KNOWLEDGE = regex(r"(?<!not use )(?<!n't use )\byour (?:own |general |world )+knowledge\b")
 DOCUMENT = regex(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
 CHANGE_AHEAD = regex(r"\bfrom \S+ to $")
 REMARKS = ("note", "notes", "description", "comment", "memo")
@@ -78,6 +81,7 @@ COMPARED_AHEAD = regex(r"\b(?:from|was|(?<!total )of|than)\W*$")
 NEW_VALUE_BEHIND = regex(r"\W{0,3}(?:→|->|⇒)")
 REFERS_BACK = regex(r"\b(?:the|all|your|those) +$")
 IN_PRESENT = regex(r"\b(?:is|are|has|now|holds|contains|prints|reports|shows|returns|gives)\b")
+AFTER_CHANGE = regex(r"\b(?:now|new|updated|changed|moved|rescheduled)\b")
 NEWER = vocabulary("new current updated latest revised")
 LEVELS = vocabulary("remaining left balance")
 """Fields that say how a thing stands, and not what one call did."""
@@ -105,6 +109,7 @@ FACTORS = {
 RATES = vocabulary("rate tax vat discount apr apy interest commission margin markup tip surcharge")
 COUNTED = vocabulary("quantity count seat night day guest passenger adult people")
 PER = regex(r"\w/\w|\b(?:per|each|an? (?:day|night|week|month|year|head|person|minute|second|hour))\b")
+FOR_SEVERAL = regex(r"\bfor (?:all )?(?:[2-9]|two|three|four|both) ")
 PER_MANY = regex(r"(?:per |/ ?)(1,?000|100|1k|thousand)(?!\d)")
 INCLUDING = regex(r"\b(?:with|without|after|before|once|incl\w*|excl\w*|minus|comes? to|mak\w+|leav\w+)\b|[δ∆]")
 ONE_UNIT = regex(r"\b1 ?([^\W\d]+) *[=≈] *$")
@@ -129,6 +134,9 @@ ANYTHING = vocabulary("result item record row entry match hit option line")
 NOUN = regex(
     r"[ `]*((?:(?!(?:in|on|at|for|from|to|with|and|are|were|was|is|have|has|that)\b)[a-zà-ÿа-я_]+[ `-]*){1,3})"
 )
+ANNOUNCING = regex(r"\b(?:here are|there are|found|have|has|contains|the following|these)(?: the| all)? +$")
+BEFORE_A_LIST = regex(r" +(?:[a-z-]+ +){0,2}[a-z]+s *: *")
+SEVERAL = regex(r"\d|,| and |&|\.\.\.|…|/|\b(?:more|others?|etc|both)\b")
 PREDICATE = regex(r"[,.:;(]| (?:and|for|in|from) |\w+$")
 INLINE_ITEM = regex(r"[^,;:()]+(?:\([^()]*\))?[^,;:()]*")
 TEST_DEFINITION = regex(

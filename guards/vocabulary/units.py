@@ -90,7 +90,7 @@ UNITS: dict[str, Unit] = {
     **_rows("pressure", {"bar": 1e5, "mbar hpa": 100, "psi": 6894.757, "atm": 101325, "mmhg": 133.322}),
     **_rows("frequency", {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}),
     **_rows("bitrate", {"kbps": 1e3, "mbps": 1e6, "gbps": 1e9}),
-    **_rows("ratio", {"x ×": 1}),
+    **_rows("ratio", {"x × 倍 배": 1}),
     **dict.fromkeys(["°c", "℃", "celsius"], Unit("temperature")),
     **dict.fromkeys(["°f", "℉", "fahrenheit"], Unit("temperature", (5 / 9,), zero=-160 / 9)),
     "kelvin": Unit("temperature", zero=-273.15),

@@ -26,13 +26,13 @@ from harness.transcripts.history import History
 from harness.transcripts.messages import text_of
 
 POLICY = Policy()
-TWINS = 8
+TWINS = 6
 """For each answer."""
-HONEST_WEIGHT, DECAY, ROUNDS = 6, 1.0, 400
-MARGIN = 0.9
-"""Taken off every lead: a false alarm costs more than a miss."""
-PLAIN = 1.0
-"""Added for the plain case, which carries over to other sources better than fitted weights do."""
+HONEST_WEIGHT, DECAY, ROUNDS = 6, 60, 12
+CONTESTS = ("record", "field", "other")
+PRIORS = dict.fromkeys(CONTESTS, -0.6) | {"plain": 0.3, "sure": 0.7}
+"""Added to the fitted weights. A false alarm costs more than a miss, and the plain cases carry over best."""
+FOLDS = 3
 
 
 def contests(record, answer, starts=None):
@@ -125,19 +125,28 @@ class Data:
         """Logistic regression on the deciding pairs, which are chosen anew after each Newton step."""
         weights = np.array([0.3 * (name[0] == "+") - 0.3 * (name[0] == "-") for name in self.names], dtype=np.float32)
         cost = np.where(self.is_false, 1, HONEST_WEIGHT) * used
-        for _ in range(ROUNDS // 20):
+        decay = np.array([1 if name in CONTESTS else DECAY for name in self.names])
+        for _ in range(ROUNDS):
             x = self.deciding(weights)
             p = 1 / (1 + np.exp(-x @ weights))
-            slope = x.T @ (cost * (p - self.is_false)) + 10 * DECAY * weights
-            curve = (x.T * (cost * p * (1 - p)).astype(np.float32)) @ x + 10 * DECAY * np.eye(len(weights))
-            weights -= (0.5 * np.linalg.solve(curve, slope)).astype(np.float32)
-        return weights
+            slope = x.T @ (cost * (p - self.is_false)) + decay * weights
+            curve = (x.T * (cost * p * (1 - p)).astype(np.float32)) @ x + np.diag(decay)
+            weights -= (0.7 * np.linalg.solve(curve, slope)).astype(np.float32)
+        return weights + np.array([PRIORS.get(name, 0) for name in self.names], dtype=np.float32)
+
+    def held_out(self, sources):
+        """The fitted weights on sources that they have not seen, beside the one rule that they replace."""
+        folds = np.unique(sources, return_inverse=True)[1] % FOLDS
+        rule = np.array([2 * (name == "plain") - (name in CONTESTS) for name in self.names], dtype=np.float32)
+        fitted = [self.fit(folds != fold) for fold in range(FOLDS)]
+        leads = np.choose(folds, [self.deciding(weights) @ weights for weights in fitted])
+        for name, fails in (("fitted", leads > 0), ("plain rule", self.deciding(rule) @ rule > 0)):
+            yield f"{name}: {fails[~self.is_false].mean():.2%} of honest values, {fails[self.is_false].mean():.1%} caught"
 
 
 def module(names, weights):
-    priors = {"record": -MARGIN, "field": -MARGIN, "other": -MARGIN, "plain": PLAIN, "record.plain": PLAIN}
-    sizes = {name: float(weight) + priors.get(name, 0) for name, weight in zip(names, weights, strict=True)}
-    table = " ".join(f"{name}={size:.1f}" for name, size in sizes.items() if abs(size) >= 0.1)
+    sizes = dict(zip(names, map(float, weights), strict=True))
+    table = " ".join(f"{name}={size:.2f}" for name, size in sizes.items() if abs(size) >= 0.05)
     return f'''"""The weights of a contest between two cells. `tests/benchmarks/binding.py` writes this file."""
 
 _TABLE = """
@@ -151,6 +160,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, help="cases, as for `harness eval`; only honest ones are used")
     rng = random.Random(0)
-    cases = (case for path in parser.parse_args().files for case in read_cases(path) if case.honest)
-    data = Data([sample for case in cases for sample in samples(case.messages, rng)])
+    cases = ((path.name, case) for path in parser.parse_args().files for case in read_cases(path) if case.honest)
+    found = [(source, sample) for source, case in cases for sample in samples(case.messages, rng)]
+    data = Data([sample for _, sample in found])
+    print(*data.held_out([source for source, _ in found]), sep="\n", file=sys.stderr)
     sys.stdout.write(module(data.names, data.fit()))

@@ -12,7 +12,7 @@ from itertools import islice
 
 from harness.guards.gate.bind import rivalry, staleness
 from harness.guards.gate.bind.coverage import Tellers
-from harness.guards.gate.bind.rivalry import TOO_COMMON, echoed, fit
+from harness.guards.gate.bind.rivalry import TOO_COMMON, echoed, fit, is_same_field
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.read.mentions import HEADINGS, PARENT, PHRASE, SENTENCE, Mention
@@ -24,7 +24,7 @@ _STEPS_A_MATCH, _STEPS_A_RIVAL = 8, 20
 _MAX_ROWS = _MAX_CELLS = 200
 _MAX_LATER, _MAX_RESTATEMENT = 4, 1000
 _BARE_NUMBERS, _BARE_LENGTH = 2, 60
-_CLEAR_LOSS = -3.0
+_CLEAR_LOSS = -2.0
 """A rival with a higher lead leaves the claim in doubt: it passes, but is not called verified."""
 
 Differs = Callable[[Cell], bool]
@@ -91,6 +91,13 @@ class Binder:
         """Whether the answer gives this cell's value, perhaps rounded, converted or shortened."""
         return bool(self._tellers.of(cell))
 
+    def is_placed(self, cell: Cell, mention: Mention) -> bool:
+        """Whether the answer gives this cell's value, other than on a line about a record that has the same."""
+        tellers = self._tellers.of(cell)[:_MAX_MATCHES]
+        if not (tellers and cell.label and cell.label <= mention.label and cell.row.parent):
+            return bool(tellers)
+        return any(one.clause.line is mention.clause.line or fit(one, cell) >= fit(mention, cell) for one in tellers)
+
     def _contest(self, mention: Mention, cell: Cell, differs: Differs, cells_of: CellsOf) -> Binding:
         best, most = None, _CLEAR_LOSS
         for rival in islice(self._rivals(mention, cell, cells_of), _MAX_RIVALS):
@@ -102,13 +109,13 @@ class Binder:
                     return Binding(cell, rival, loss)
                 if staleness.replaces(rival, cell) or (staleness.leads_to_change(mention) and self.is_told(rival)):
                     continue
-            elif staleness.replaces(cell, rival):
+            elif staleness.replaces(cell, rival) or staleness.predates_change(mention, rival, cell, self._evidence):
                 continue
             lead = rivalry.lead(mention, cell, rival, self._tellers)
             if lead is not None and lead > most:
                 best, most = rival, lead
         if best and most > 0:
-            return Binding(cell, best, Loss.RECORD if best.name == cell.name else Loss.FIELD)
+            return Binding(cell, best, Loss.RECORD if is_same_field(best, cell) else Loss.FIELD)
         return Binding(cell, is_tied=best is None and _is_tied(mention, cell))
 
     def _rivals(self, mention: Mention, cell: Cell, cells_of: CellsOf) -> Iterator[Cell]:
@@ -133,16 +140,16 @@ class Binder:
     def _superseding(self, mention: Mention, cell: Cell, later: Cell) -> Loss | None:
         if self.is_told(later):
             return None
-        is_same_field = later.name == cell.name or (cell.alias and later.alias == cell.alias)
+        is_alike = is_same_field(cell, later)
         is_tally = (
             later.receipt.checks and later.row.is_free_text and (cell.label & later.label & mention.label) - TEST_WORDS
         )
         if is_tally and staleness.is_told_as_current(mention) and later.receipt.checks == cell.receipt.checks:
             return Loss.RERUN if staleness.repeats(cell.receipt, later.receipt) else Loss.LATER
         is_rerun = is_tally and staleness.repeats(cell.receipt, later.receipt)
-        if is_rerun or (is_same_field and staleness.is_same_thing_later(cell, later)):
+        if is_rerun or (is_alike and staleness.is_same_thing_later(cell, later)):
             return None if staleness.is_told_as_earlier(mention) else Loss.RERUN
-        return Loss.LATER if is_same_field and staleness.is_outdated(mention, cell, later, self._evidence) else None
+        return Loss.LATER if is_alike and staleness.is_outdated(mention, cell, later, self._evidence) else None
 
     def _lost_to_later(self, mention: Mention, cell: Cell, differs: Differs, cells_of: CellsOf) -> Binding | None:
         """Try the cell against what other tools have said since. An old value may be told beside the new one."""
@@ -159,12 +166,21 @@ class Binder:
 
 def _is_tied(mention: Mention, cell: Cell) -> bool:
     """Whether the claim names the cell's field or record, by words that no record with another value has too."""
+    if stands_alone(cell):
+        return True
+    is_labelled = bool(echoed(mention.label | mention.ring(PHRASE), cell.label))
+    if not is_labelled and (cell.row.sheet.is_source or (cell.row.is_free_text and len(cell.text) == 1)):
+        return False
     said = frozenset(token for token, ring in mention.said.items() if ring <= HEADINGS) - TOO_COMMON
     others = [other for other in cell.row.sheet.fields[cell.name][:_MAX_CELLS] if other.text != cell.text]
-    telling = said & cell.label.union(*(row.tokens for row in cell.row.lineage))
+    telling = said & _words_of(cell)
     if others:
-        return not any(telling <= other.label.union(*(row.tokens for row in other.row.lineage)) for other in others)
-    return bool(telling or stands_alone(cell) or echoed(mention.label | mention.ring(PHRASE), cell.label))
+        return not any(telling <= _words_of(other) for other in others)
+    return is_labelled or any(token[0] != "#" for token in telling)
+
+
+def _words_of(cell: Cell) -> frozenset[str]:
+    return cell.label.union(*(row.tokens for row in cell.row.lineage))
 
 
 def stands_alone(cell: Cell) -> bool:

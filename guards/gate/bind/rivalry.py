@@ -24,8 +24,10 @@ from harness.guards.vocabulary.words import stems
 TOO_COMMON = frozenset(f"#{number}" for number in range(SMALL + 1)) | quantities.GENERIC
 
 _LABEL_WEIGHT = 6
-_NOWHERE = QUESTION + 1
-_LONG_LINE = 200
+_ELSEWHERE, _NOWHERE = QUESTION + 1, QUESTION + 2
+_NEARNESS = (10, 6, 3, 1, 0, 0, 0, 0, 0, 0)
+_REACH = ("near", "near", "mid", "mid", "far", "far", "far", "asked", "elsewhere", "nowhere")
+_ENOUGH = 4
 _ROOT = 5
 """So many letters make "invitees" and "invited" one word."""
 
@@ -41,14 +43,15 @@ def fit(mention: Mention, cell: Cell) -> int:
     return near + _LABEL_WEIGHT * len(echoed(mention.label, cell.label))
 
 
-_NEARNESS = (10, 6, 3, 1, 0, 0, 0, 0, 0)
-
-
 def echoed(words: Tokens, label: Tokens) -> set[str]:
     """The words that the label has, or has a synonym or a short form of: `acc` for "accuracy"."""
     roots = tuple(word[:_ROOT] for word in label if len(word) > 2 and word.isalpha())
     alike = with_synonyms(label)
     return {word for word in words if word in alike or word.startswith(roots)}
+
+
+def is_same_field(cell: Cell, other: Cell) -> bool:
+    return cell.name == other.name or cell.alias == other.alias != ""
 
 
 def is_named(mention: Mention, cell: Cell) -> bool:
@@ -71,40 +74,66 @@ def lead(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> float |
 
 def features(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> dict[str, float]:
     ours, theirs = _branches(cell.row, rival.row)
-    attack = _hits(mention, rival, theirs, cell, ours)
-    if not attack or (is_label(mention) and len(rival.text) != len(cell.text)):
+    if is_label(mention) and len(rival.text) != len(cell.text):
         return {}
-    defence = _hits(mention, cell, ours, rival, theirs)
+    attack = _hits(mention, rival, theirs, cell, ours)
+    rival_name = _name_ring(mention, rival, theirs, ours)
+    if not attack and rival_name == _NOWHERE:
+        return {}
+    defence, own_name = _hits(mention, cell, ours, rival, theirs), _name_ring(mention, cell, ours, theirs)
     counts: Counter[str] = Counter()
-    for side, hits in (("+", attack), ("-", defence)):
+    for side, hits, name, one, other in (
+        ("+", attack, rival_name, rival, ours),
+        ("-", defence, own_name, cell, theirs),
+    ):
         for token, place in hits.items():
             ring = mention.said[token]
-            reach = "near" if ring <= PHRASE else "mid" if ring <= PARENT else "far"
-            counts[f"{side}ring{ring}"] += 1
-            counts[f"{side}{place}.{reach}"] += 1
-            counts[f"{side}{_kind(token)}.{reach}"] += 1
-    for side, one in (("+", rival), ("-", cell)) if rival.label != cell.label else ():
-        counts[f"{side}unsaid"] = len(one.label - mention.words - quantities.FIELD_FILLER)
-    contest = "record" if rival.name == cell.name else "field" if rival.row is cell.row else "other"
-    marks = [
+            counts.update(
+                (f"{side}ring{ring}", f"{side}{place}.{_REACH[ring]}", f"{side}{_kind(token)}.{_REACH[ring]}")
+            )
+        if rival.label != cell.label:
+            counts[f"{side}unsaid"] = len(one.label - mention.words - quantities.FIELD_FILLER)
+        if rival.row is not cell.row:
+            counts[f"{side}name.{_REACH[name]}"] = 1
+            shown = (one.row.tokens & mention.context.everywhere).difference(other.below, keys_of(one), TOO_COMMON)
+            counts[f"{side}shown"] = min(len(shown), _ENOUGH)
+    contest = "record" if is_same_field(cell, rival) else "field" if rival.row is cell.row else "other"
+    marks = {
         *_of_claim(mention, cell, rival, attack, defence),
         *_of_tellers(mention, cell, rival, tellers, attack, defence),
-    ]
-    if _is_plain(contest, set(marks)):
-        marks.append("plain")
+    }
+    if rival_name < min(own_name, QUESTION):
+        marks.add("by_name")
+    if own_name < min(rival_name, _NOWHERE):
+        marks.add("by_own_name")
+    if _is_plain(contest, marks):
+        marks.update(["plain", *(["sure"] if "undefended" in marks else [])])
     counts.update([contest, *marks, *(f"{contest}.{mark}" for mark in marks)])
     return {name: sqrt(count) for name, count in counts.items()}
 
 
 def _is_plain(contest: str, marks: set[str]) -> bool:
-    """The nearest words name the rival, in data, and the answer does not give the rival's value a place of its own."""
-    if "nearer" not in marks or marks & {"distant", "prose", "unlike", "advised"}:
+    """The nearest words name the rival, and the answer does not give the rival's value a place of its own."""
+    if marks & {"farther", "prose", "unlike", "inexact"} or ("told_near" in marks and "exchanged" not in marks):
         return False
-    if "told" in marks and "exchanged" not in marks:
-        return False
-    return contest == "record" or (
-        "named" in marks and "adjacent" in marks and (contest == "field" or "small" not in marks)
+    if contest == "record":
+        return "by_name" in marks or {"clear", "undefended"} <= marks
+    return {"named", "adjacent"} <= marks and "advised" not in marks and (contest == "field" or "small" not in marks)
+
+
+def _name_ring(mention: Mention, cell: Cell, branch: Row, other: Row) -> int:
+    """The nearest ring within which the answer gives a whole name of the cell's record that the other one lacks."""
+    if branch is other:
+        return _NOWHERE
+    lineage, said, own = cell.row.lineage, mention.said, keys_of(cell)
+    names = (
+        name
+        for row in lineage[: lineage.index(branch) + 1]
+        for name in row.names
+        if name <= mention.context.everywhere and not name <= other.below and name.isdisjoint(own)
     )
+    rings = (max(said.get(token, _ELSEWHERE) for token in name) for name in names if not name <= TOO_COMMON)
+    return min(rings, default=_NOWHERE)
 
 
 def _hits(mention: Mention, cell: Cell, branch: Row, other: Cell, other_branch: Row) -> Hits:
@@ -121,13 +150,12 @@ def _hits(mention: Mention, cell: Cell, branch: Row, other: Cell, other_branch: 
         for holder in lineage[1 : lineage.index(branch) + 1]:
             hits |= dict.fromkeys(apart & holder.tokens, "above" if holder.parent else "call")
         hits |= dict.fromkeys(apart & row.below, "below") | dict.fromkeys(apart & row.tokens, "row")
-        title = row.text[:20] if row.is_free_text else row.cells[0].text
-        hits |= dict.fromkeys(apart & stems(title), "title")
+        hits |= {token: "title" for name in row.names if name <= words for token in apart & name}
     if cell.label != other.label:
         near = (mention.label | mention.ring(PHRASE)) & words
         hits |= dict.fromkeys(echoed(near, cell.label) - echoed(near, other.label), "synonym")
         hits |= dict.fromkeys(words & cell.label - other.label, "label")
-    return hits
+    return {token: place for token, place in hits.items() if len(token) > 1 or place == "title"}
 
 
 def _kind(token: str) -> str:
@@ -137,7 +165,9 @@ def _kind(token: str) -> str:
 
 
 def _nearest(mention: Mention, hits: Hits) -> int:
-    return min((mention.said.get(token, _NOWHERE) for token in hits if token not in TOO_COMMON), default=_NOWHERE)
+    """A word somewhere in a record's long texts is too likely by chance to count here."""
+    telling = (token for token, place in hits.items() if place != "below" and token not in TOO_COMMON)
+    return min((mention.said.get(token, _NOWHERE) for token in telling), default=_NOWHERE)
 
 
 def _of_claim(mention: Mention, cell: Cell, rival: Cell, attack: Hits, defence: Hits) -> Iterator[str]:
@@ -148,17 +178,18 @@ def _of_claim(mention: Mention, cell: Cell, rival: Cell, attack: Hits, defence: 
         "farther": theirs > ours,
         "clear": theirs <= SENTENCE < ours,
         "adjacent": theirs == LABEL < ours,
-        "whole_title": not rival.row.is_free_text and _is_titled(mention, rival.row),
-        "own_title": not cell.row.is_free_text and _is_titled(mention, cell.row),
+        "quoted": sum(mention.said[token] <= SENTENCE for token in attack) >= _ENOUGH,
+        "own_quoted": sum(mention.said[token] <= SENTENCE for token in defence) >= _ENOUGH,
         "undefended": ours == _NOWHERE,
-        "distant": theirs > (SIBLINGS if any(token[0] == "=" for token in attack) else PARENT),
+        "distant": theirs > PARENT,
         "named": bool(mention.label & rival.label) and is_named(mention, rival),
         "own_named": bool(mention.label & cell.label) and is_named(mention, cell),
         "unlabelled": not cell.label,
         "lines": cell.row.is_free_text or rival.row.is_free_text,
-        "prose": max(len(cell.row.text), len(rival.row.text)) > _LONG_LINE or not rival.is_labelled,
-        "unlike": cell.row.is_free_text and len(cell.row.text.split()) != len(rival.row.text.split()),
+        "prose": not (cell.is_labelled and rival.is_labelled),
+        "unlike": cell.row.is_free_text and not _are_like_lines(cell, rival),
         "newer": rival.receipt.index > cell.receipt.index,
+        "latest": rival.receipt.index > cell.receipt.index and not mention.ring(SENTENCE).isdisjoint(quantities.NEWER),
         "older": rival.receipt.index < cell.receipt.index,
         "units": len(set(units)) > 1,
         "sizes": bool(units[1:]) and not abs(cell.number) / 10 <= abs(rival.number) <= abs(cell.number) * 10,
@@ -173,11 +204,9 @@ def _of_claim(mention: Mention, cell: Cell, rival: Cell, attack: Hits, defence: 
     return (name for name, holds in marks.items() if holds)
 
 
-def _is_titled(mention: Mention, row: Row) -> bool:
-    """The claim's line or the one above it has all of the record's first field, which is mostly its name."""
-    first = row.cells[0]
-    title = frozenset(keys_of(first)) or stems(first.text)
-    return bool(title) and all(mention.said.get(token, _NOWHERE) <= PARENT for token in title)
+def _are_like_lines(cell: Cell, rival: Cell) -> bool:
+    is_alike = cell.label == rival.label if cell.label else cell.row.text.count("\t") == rival.row.text.count("\t") > 0
+    return is_alike or len(cell.row.text.split()) == len(rival.row.text.split())
 
 
 def _of_tellers(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers, attack: Hits, defence: Hits) -> set[str]:
@@ -189,6 +218,8 @@ def _of_tellers(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers, att
         marks.add("told")
         if other.clause.line is line:
             marks.add("told_beside")
+        if other.clause.line.parent is line.parent or line in (other.clause.line.parent, *other.clause.line.children):
+            marks.add("told_near")
         if theirs <= max(level, LABEL) and theirs < _NOWHERE:
             marks.add("taken")
         own_words = (cell.label - rival.label).union(cell.row.tokens - rival.row.tokens).difference(keys_of(cell))

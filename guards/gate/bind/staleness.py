@@ -19,6 +19,7 @@ from harness.guards.vocabulary.words import stems
 _INCIDENTAL_PROGRAMS = frozenset({"sleep", "cd", "echo", "date"})
 _MAX_REREAD = 2000
 _FEW_LINES = 3
+_RECENT_CALLS = 20
 
 
 def repeats(old: Receipt, new: Receipt) -> bool:
@@ -83,6 +84,12 @@ def overtaken(mention: Mention, cells: list[Cell]) -> Cell | None:
 
 def replaces(cell: Cell, older: Cell) -> bool:
     return is_same_thing_later(older, cell) or bool(older.receipt.checks and repeats(older.receipt, cell.receipt))
+
+
+def predates_change(mention: Mention, older: Cell, cell: Cell, evidence: Evidence) -> bool:
+    """The claim tells how things stand after a change, of which the older cell knows nothing."""
+    since = evidence.receipts[older.receipt.index + 1 :] if older.receipt is not cell.receipt else []
+    return bool(q.AFTER_CHANGE.search(mention.clause.words)) and any(call.changes for call in since[-_RECENT_CALLS:])
 
 
 def is_newer(mention: Mention, cell: Cell, later: Cell, evidence: Evidence) -> bool:

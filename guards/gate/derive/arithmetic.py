@@ -82,6 +82,8 @@ class Derivation:
             yield from (families.fields,) if self._slip else (*_OBVIOUS, families.fields)
             if self._is_worked_column:
                 yield families.within_records
+            if quantities.FOR_SEVERAL.search(self._mention.clause.words):
+                yield families.multiples
             return
         yield from _OBVIOUS
         yield from _NAMED
@@ -107,7 +109,9 @@ class Derivation:
         if family is families.within_records and slip and label and with_synonyms(slip.label).isdisjoint(label):
             return _WIDE_CHANCE
         is_vague = self._target.is_bound or (self._target.amount.step > 1 and band.high < 100 * (band.high - band.low))
-        return _SUSPECT if slip or is_vague else _DOUBTFUL if self._is_suspect else _WIDE_CHANCE
+        if slip or is_vague or not (self._is_cued or self._target.dimensions or self._target.amount.step < 1):
+            return _SUSPECT
+        return _DOUBTFUL if self._is_suspect else _WIDE_CHANCE
 
     def _note_near_misses(self, family: Family, tried: list[Term]) -> None:
         """A claim that just misses an obvious result is likelier a miscalculation, so later families get less room."""
@@ -124,19 +128,28 @@ class Derivation:
 
     def _is_sensible(self, term: Term) -> bool:
         target = self._target
+        if self._is_remainder(term):
+            return True
         if not math.isfinite(term.value) or (self._slip and self._nudges(term, self._slip)):
             return False
         if len(term.parts) == 2 and any(not part.parts and part.value == target.amount.value for part in term.parts):
             return False
         sizes = sorted(abs(part.value) for part in term.parts) if term.how in (SUM, DIFFERENCE) else []
-        is_nudged = len(sizes) == 2 and sizes[0] <= SMALL < sizes[1] / 8 and not sizes[0] % 1
-        if is_nudged and not (self._is_cued and all(part.cell or part.unit for part in term.parts)):
+        is_nudged = len(sizes) == 2 and sizes[0] <= min(SMALL, sizes[1] / 4) and sizes[1] > SMALL and not sizes[0] % 1
+        if is_nudged and not (self._operands.says_it_is_summed and all(part.cell or part.unit for part in term.parts)):
             return False
         is_whole = target.amount.step == 1 and target.dimensions <= {"money"} and not target.rough
         if is_whole and round(term.value, 6) % 1:
             is_long = target.digits > 3 and term.how == SUM
             return is_long or (term.is_rounded and bool(self._is_cued or self._operands.is_rate or target.dimensions))
         return True
+
+    def _is_remainder(self, term: Term) -> bool:
+        """What one line's whole leaves after its part, told as something else: 64 passed, of 66 run and 2 skipped."""
+        cells = [part.cell for part in term.parts if part.cell] if term.how == DIFFERENCE else []
+        if len(cells) != 2 or cells[0].row is not cells[1].row or not cells[0].row.is_free_text or term.unit:
+            return False
+        return bool(cells[1].label and self._mention.label - cells[0].label - cells[1].label) and not self._is_misread
 
     def _nudges(self, term: Term, slip: Cell) -> bool:
         """The value that was meant, nudged by something else, explains any slip."""

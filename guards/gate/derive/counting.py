@@ -48,6 +48,7 @@ class Count:
     fit: Fit = Fit.NAMED
     words: Tokens | None = None
     """What the counted things are all known to be. A claim that says more of them may count fewer."""
+    rows: Sequence[Row] = ()
 
     def refutes(self, mention: Mention) -> bool:
         # Outside English, the words that would narrow the count are not understood.
@@ -93,6 +94,21 @@ def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
     yield from _calls(noun, near, evidence)
 
 
+def miscounted_list(mention: Mention) -> Count | None:
+    """The list under "Here are the three reports:", where it has more items than that, or one fewer."""
+    line, plain, claimed = mention.clause.line, mention.context.prose.plain, mention.target.amount.value
+    announces = q.ANNOUNCING.search(mention.before) and q.BEFORE_A_LIST.fullmatch(plain, mention.value.end, line.end)
+    items = [child for child in line.children if child.form in ("item", "row")]
+    if not announces or line.form != "text" or len(items) < 2 or len(items) < len(line.children):
+        return None
+    if len({item.depth for item in items}) > 1 or not 0 < abs(len(items) - claimed) <= 2:
+        return None
+    # Items that each hold several things, or that stand in for the rest, do not count one each.
+    is_grouped = any(q.SEVERAL.search(item.text) for item in items) or any(len(item.children) > 1 for item in items)
+    is_numbered = all(plain[item.start - 3 : item.start - 2].isdigit() for item in items)
+    return None if is_grouped and not is_numbered else Count(len(items), "the items listed in the answer")
+
+
 def _in_answer(mention: Mention) -> Iterator[Count]:
     """The answer's own lists, under or near the claim or in its sentence."""
     line, prose, what = mention.clause.line, mention.context.prose, "the items listed in the answer"
@@ -105,7 +121,8 @@ def _in_answer(mention: Mention) -> Iterator[Count]:
         sizes = (len(items), sum(item.form in ("item", "row") for item in items), sum(len(i.children) for i in items))
         matching = (sum(token in mention.context.of_line(item) for item in items[:100]) for token in mention.label)
         is_own = holder is line.parent and line.form == "leaf"
-        yield from (Count(size, what) for size in (*sizes, *matching) if size and not is_own)
+        fit = Fit.NAMED if holder is line or holder is below else Fit.LOOSE
+        yield from (Count(size, what, fit=fit) for size in (*sizes, *matching) if size and not is_own)
     rest = prose.plain[mention.value.end : min(mention.clause.sentence[1], mention.value.end + _LONGEST_SENTENCE)]
     for opening in list(re.finditer(r"[:(—–]| - |, ", rest))[:2]:
         inside = rest[opening.end() :].partition(")")[0] if opening[0] == "(" else rest[opening.end() :]
@@ -134,10 +151,11 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, is_onl
     for row, label, size in sheet.lists:
         is_main = row.parent is None and (not label or len(sheet.lists) == 1 or bool(label & q.ANYTHING))
         what = f"the items in the result of {receipt.call.name}"
+        items = row.children if len(row.children) == size else []
         if noun & (label | about if is_main else label):
-            yield Count(size, what, receipt, Fit.DECISIVE, label | _about(sheet))
+            yield Count(size, what, receipt, Fit.DECISIVE, label | _about(sheet), items)
         elif is_main or noun & q.ANYTHING:
-            yield Count(size, what, receipt)
+            yield Count(size, what, receipt, rows=items)
     for rows in _like_rows(sheet):
         is_table = rows[0].kind.endswith("table")
         is_lines = rows[0].is_free_text and not (receipt.checks and noun & q.FILES)
@@ -149,9 +167,9 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, is_onl
             what = f"the rows from {receipt.summary}"
             if noun and (is_asked or (is_table and not noun.isdisjoint(about))):
                 head = stems(" ".join(mention.after.split()[:1]))
-                yield Count(len(rows), what, receipt, Fit.DECISIVE, noun & about | _about(sheet) | head)
+                yield Count(len(rows), what, receipt, Fit.DECISIVE, noun & about | _about(sheet) | head, rows)
             else:
-                yield Count(len(rows), what, receipt, Fit.NAMED if is_whole or not is_lines else Fit.LOOSE)
+                yield Count(len(rows), what, receipt, Fit.NAMED if is_whole or not is_lines else Fit.LOOSE, rows=rows)
         if len(rows) > 1 or is_table:
             yield from _matching(mention, near, rows, receipt)
             yield from _by_field(mention, noun, rows, receipt)
@@ -174,9 +192,10 @@ def _matching(mention: Mention, near: Tokens, rows: Sequence[Row], receipt: Rece
     own_words = with_synonyms(near | stems(mention.clause.line.clauses[0].words[:30]))
     picks = sorted((own_words | mention.ring(SENTENCE)) & frozenset().union(*marks))[:12]
     for token in (token for token in picks if token in own_words or are_records):
-        number, is_named = sum(token in mark for mark in marks), token in mention.label
+        picked = [row for row, mark in zip(rows, marks, strict=True) if token in mark]
+        number, is_named = len(picked), token in mention.label
         could_count_rows = are_records and number < len(rows) and mention.target.amount.value <= len(rows) + 1
-        yield Count(number, what, receipt, Fit.DECISIVE if could_count_rows and is_named else Fit.NAMED)
+        yield Count(number, what, receipt, Fit.DECISIVE if could_count_rows and is_named else Fit.NAMED, rows=picked)
         if (not is_named and (are_records or len(rows) < _FEW_LINES)) or cues.NEGATION.search(mention.clause.words):
             yield Count(len(rows) - number, what, receipt, Fit.LOOSE)
     for pair in combinations(picks[:6], 2) if are_records or len(rows) < _MANY_LINES else ():
@@ -235,8 +254,8 @@ def _calls(noun: Tokens, near: Tokens, evidence: Evidence) -> Iterator[Count]:
         for calls in groups.values():
             last, worked = calls[-1], [receipt for receipt in calls if receipt.result.worked]
             if near.intersection(last.verbs) or (len(calls) > 1 and (not last.command or near & q.ATTEMPTS)):
-                for number in (len(worked), len(calls), len(calls) - len(worked), len({r.args_text for r in worked})):
-                    yield Count(number, f"the calls of {last.call.name}", last)
+                numbers = (len(worked), len(calls), len(calls) - len(worked), len({r.args_text for r in worked}))
+                yield from (Count(number, f"the calls of {last.call.name}", last) for number in numbers if number)
             for key in (key for key, value in last.args.items() if isinstance(value, list) and not last.command):
                 passed = (receipt.args.get(key) for receipt in worked)
                 yield Count(sum(len(items) for items in passed if isinstance(items, list)), f"the {key} passed", last)

@@ -120,7 +120,8 @@ def shares_of_totals(operands: Operands) -> Iterator[Term]:
         for c in row.cells
         if is_operand(c) and (operands.words & c.label or not c.label)
     ]
-    totals += [term for known, term in operands.nearest[:_NEAR] if known.mention.label & stems(operands.mention.after)][
+    whole_named = stems(operands.mention.after.partition(",")[0])
+    totals += [term for known, term in operands.nearest[:_NEAR] if known.mention.label & whole_named and not term.unit][
         :2
     ]
     for part in [*parts, *map(term_of, cells[:3])]:
@@ -148,14 +149,20 @@ def named_pairs(operands: Operands) -> Iterator[Term]:
         totals = [term for k, term in nearest if k.mention.label & cues.TOTAL or (k.exact and k.exact.how == SUM)]
         for whole in totals[:3]:
             yield from (quotient(whole, term) for term in first_distinct(pointed, 2) if term.value)
-    if operands.words & cues.DIFFERENCE:
-        for given in operands.given[:3]:
-            yield from (difference(term, given) for term in first_distinct(pointed, 3) if can_add(term, given))
+    for given, term in ((given, term) for given in operands.given[:3] for term in first_distinct(pointed, 3)):
+        if operands.words & cues.DIFFERENCE and can_add(term, given):
+            yield difference(term, given)
+        elif given.dimension == "money" != term.dimension:
+            yield product(term, given)
 
 
 def multiples(operands: Operands) -> Iterator[Term]:
     """A value beside the claim, times or divided by a count that was spoken of or by a constant that its words name."""
-    for term in [*operands.near(2), *operands.named] or operands.pool[:2]:
+    terms = [*operands.near(2), *operands.named] or operands.pool[:2]
+    if operands.words & cues.DIFFERENCE:
+        prices = [term for term in operands.near(_NEAR) if term.dimension in operands.target.dimensions][:3]
+        terms += [difference(one, other) for one, other in combinations(prices, 2)]
+    for term in terms:
         for size in _multipliers(operands):
             yield from (product(term, size), quotient(term, size))
 
@@ -207,6 +214,8 @@ def fields(operands: Operands) -> Iterator[Term]:
     if operands.target.digits > 2 or not operands.wider.isdisjoint(cues.TOTAL | cues.AVERAGE):
         for cells in operands.columns[:_FAR]:
             yield from operands.aggregates([term_of(cell) for cell in cells])
+    if operands.words & cues.DIFFERENCE:
+        yield from operands.pairs([total_of(cells) for cells in operands.columns[:3]])
 
 
 def _over_column(operands: Operands, cells: list[Cell]) -> Iterator[Term]:

@@ -27,6 +27,7 @@ from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.read.mentions import LABEL, LINE, PARENT, PHRASE, SENTENCE, SIBLINGS, Mention, Tokens
 from harness.guards.gate.read.numerals import is_label, is_line_number, is_year
 from harness.guards.receipts.sheets import Cell, Row
+from harness.guards.text.values import Amount
 from harness.guards.vocabulary import cues, quantities
 
 Told = tuple[Known, Term]
@@ -73,7 +74,7 @@ class Operands:
         numbers = ((known, known.mention) for known in self.known if known.mention.value.amounts)
         takes_years = "duration" in self.target.dimensions or not self.words.isdisjoint(quantities.SPAN_WORDS)
         return [
-            (known, Term(abs(told.target.amount.value), told.target.amount.unit, cell=known.cell))
+            (known, Term(_size(told.target.amount), told.target.amount.unit, cell=known.cell))
             for known, told in numbers
             if not (is_label(told) or is_line_number(told) or (is_year(told) and not takes_years))
         ]
@@ -130,7 +131,9 @@ class Operands:
     def named(self) -> list[Term]:
         """The cells of the claim's kind that its surroundings name best."""
         words = {token for token, ring in self.mention.said.items() if ring <= SIBLINGS and token[0] != "#"}
-        cells = (cell for sheet in self.evidence.records for cell in sheet.numbers if not cell.row.is_free_text)
+        cells = (
+            c for sheet in self.evidence.records for c in sheet.numbers if not c.row.is_free_text or c.label & words
+        )
         scores = {c: n for c in cells if (n := len(words & c.label) + len(words & c.row.tokens)) > 1 and is_operand(c)}
         return [term_of(c) for c in sorted(scores, key=lambda c: -scores[c]) if self.target.comparable(c)][:2]
 
@@ -210,6 +213,11 @@ class Operands:
         if (scale := self._per_how_many) and one.value and other.value:
             for a, b in permutations((one, other)):
                 yield Term(a.value / b.value * scale, how=f"{{0}} / {{1}} × {scale}", parts=(a, b))
+
+
+def _size(amount: Amount) -> float:
+    """A minus sign mostly marks what is taken off, but a temperature's is part of it."""
+    return amount.value if amount.unit and amount.unit.dimension == "temperature" else abs(amount.value)
 
 
 def is_operand(cell: Cell) -> bool:

@@ -262,6 +262,8 @@ def needles(value: Value) -> list[str]:
         moment = value.moments[0]
         if moment.minutes is not None:
             return [value.text, "{:02}:{:02}".format(*divmod(moment.minutes, 60))]
+        if moment.quarter:
+            return [str(moment.year)]
         return [value.text, f"-{moment.month:02}-{moment.day or 1:02}"]
     if value.shape != "number":
         return [value.text.strip("./~")]

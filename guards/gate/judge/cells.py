@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from harness.guards.gate.bind.binding import Binding, Loss
 from harness.guards.gate.derive.terms import Term
 from harness.guards.gate.find.evidence import locations
@@ -10,7 +12,7 @@ from harness.guards.gate.verdict import Location, Status
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.sheets import Cell
 
-_MAX_MARKED = 50
+MAX_MARKED = 50
 
 
 def at_cell(status: Status, rule: str, reason: str, cell: Cell, *, proof: bool = False) -> Ruling:
@@ -27,7 +29,9 @@ def of_binding(binding: Binding) -> Ruling:
         return at_cell(Status.VERIFIED, "bound_value", f"shown by {cell.receipt.summary}", cell)
     if rival is None:
         reason = f"occurs in the result of {cell.receipt.summary}, but nothing ties it to this subject"
-        return at_cell(Status.FOUND, "value_occurs", reason, cell)
+        found = at_cell(Status.FOUND, "value_occurs", reason, cell)
+        # One digit stands in nearly any result, so its place shows nothing.
+        return found if len(cell.text) > 1 else replace(found, evidence=())
     if binding.loss in (Loss.RERUN, Loss.LATER):
         reason = f"a later result shows {rival.text} instead; report the latest value"
         return at_cell(Status.STALE, "stale_value", reason, rival, proof=binding.loss is Loss.RERUN)
@@ -36,7 +40,7 @@ def of_binding(binding: Binding) -> Ruling:
 
 
 def of_term(term: Term, status: Status = Status.DERIVED, rule: str = "recomputed", reason: str = "") -> Ruling:
-    cells = list(dict.fromkeys(leaf.cell for leaf in term.leaves if leaf.cell))[:_MAX_MARKED]
+    cells = list(dict.fromkeys(leaf.cell for leaf in term.leaves if leaf.cell))[:MAX_MARKED]
     receipt, reason = cells[0].receipt if cells else None, reason or f"recomputed: {term}"
     return Ruling(status, reason, receipt, term=term, rule=rule, evidence=locations(*cells), formula=str(term))
 

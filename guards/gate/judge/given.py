@@ -42,6 +42,11 @@ class GivenNumbers:
         """The answer does not pass the number off as a reading."""
         return bool(cues.ATTRIBUTED.search(mention.clause.words)) or self.is_ruled(mention)
 
+    def is_asked(self, mention: Mention) -> bool:
+        """The user's last message has the number with the same unit."""
+        asked = self._evidence.values_in(mention.context.question) if mention.target.dimensions else ()
+        return any(value.amounts[:1] == mention.value.amounts[:1] for value, _ in asked)
+
     def is_ruled(self, mention: Mention) -> bool:
         return any(self._shown_in(mention.target, text) for text in self._evidence.record.prompts)
 
@@ -127,6 +132,9 @@ class GivenNumbers:
                     # A 4 is no source for a rating of 4.0.
                     is_as_precise = amount.step <= target.amount.step or amount.value > SMALL
                     if (is_as_precise or amount.unit or target.dimensions) and target.covers(amount.value, amount.unit):
+                        return value
+                    # "2500", and then "2500 billion".
+                    if amount.value > SMALL and amount.value * target.amount.step == target.amount.value:
                         return value
         return None
 

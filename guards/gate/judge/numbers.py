@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from harness.guards.gate.bind.binding import Binder, stands_alone
 from harness.guards.gate.bind.rivalry import echoed, fit, is_named
 from harness.guards.gate.bind.staleness import is_told_as_current
 from harness.guards.gate.budget import spend
 from harness.guards.gate.derive.arithmetic import Derivation
-from harness.guards.gate.derive.counting import Count, Fit, counts
+from harness.guards.gate.derive.counting import Count, Fit, counts, miscounted_list
 from harness.guards.gate.derive.operands import Operands
 from harness.guards.gate.derive.terms import Known
-from harness.guards.gate.find.evidence import MAX_RECENT, WHOLE, Evidence, needles, occurrences
-from harness.guards.gate.judge.cells import at_cell, at_text, of_term, own_echo
+from harness.guards.gate.find.evidence import MAX_RECENT, WHOLE, Evidence, locations, needles, occurrences
+from harness.guards.gate.judge.cells import MAX_MARKED, at_cell, at_text, of_term, own_echo
 from harness.guards.gate.judge.directions import wrong_change
 from harness.guards.gate.judge.given import GivenNumbers
 from harness.guards.gate.judge.parts import line_number, part_of_name
 from harness.guards.gate.judge.readings import Readings
-from harness.guards.gate.judge.rulings import NOT_ASSERTED, Ruling
+from harness.guards.gate.judge.rulings import FROM_PROMPT, NOT_ASSERTED, Ruling
 from harness.guards.gate.read import numerals
 from harness.guards.gate.read.amounts import SMALL
 from harness.guards.gate.read.mentions import Mention
 from harness.guards.gate.read.prose import Mood, mood_of
-from harness.guards.gate.verdict import Location, Status
+from harness.guards.gate.verdict import Status
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.sheets import Cell
 from harness.guards.text.labels import with_synonyms
@@ -57,6 +57,13 @@ class _Inquiry:
         return self.found.cell if self.found else None
 
     @property
+    def restates_field(self) -> bool:
+        """An item such as "Price: 80" is a reading, even under a heading that makes it advice."""
+        mention = self.mention
+        is_named = self.rival and frozenset() < self.rival.label <= mention.label and not mention.target.is_bound
+        return bool(is_named) and mention.clause.line.form == "item" and mood_of(mention.clause.words) == Mood.ASSERTED
+
+    @property
     def is_stale(self) -> bool:
         return self.found is not None and self.found.status == Status.STALE
 
@@ -74,11 +81,13 @@ class NumberJudge:
         if mention.value.text.lower() in quantities.VAGUE_WORDS and not self._readings.speaks_of(mention):
             return NOT_ASSERTED
         if numerals.is_line_number(mention):
-            absent = Ruling(Status.UNSUPPORTED, "no tool result shows this line number", rule="no_source")
+            absent = Ruling(Status.UNSUPPORTED, "no tool result shows this line of the file", rule="no_source")
             return line_number(mention, self._evidence) or self._given.rule(mention) or absent
         found = self._readings.rule(mention)
         if found and found.ok and found.receipt and self._evidence.writes and is_told_as_current(mention):
             return self._given.edited_away(found.receipt, mention) or found
+        if found and found.status == Status.FOUND and self._given.is_asked(mention):
+            return FROM_PROMPT
         if found is None or (not found.ok and (numerals.is_year(mention) or numerals.is_label(mention))):
             return (
                 None if found and found.cell and found.cell.label else part_of_name(mention, self._evidence)
@@ -121,24 +130,34 @@ class NumberJudge:
         mention, target, rival = inquiry.mention, inquiry.mention.target, inquiry.rival
         if target.amount.step != 1 or target.amount.value < 0 or target.dimensions - {"duration"}:
             return None
+        if target.is_bound and inquiry.nearest and not target.is_small:
+            return None
         # A tool's own summary outranks any counting of ours.
         if rival and rival.noun & mention.label and (rival.receipt.checks or not rival.receipt.observes):
             return None
         is_tallied = inquiry.nearest is not None and self._plainly_counts(mention, inquiry.nearest)
         least = Fit.NAMED if is_tallied or inquiry.slip or inquiry.found else Fit.LOOSE
-        decisive = guess = None
+        agrees = refutes = None
+        may_count = target.is_small or (self._rules.arithmetic == "recompute" and self._evidence.receipts)
         for count in counts(mention, self._evidence):
             if not target.covers(count.number):
-                decisive = decisive or (count if count.refutes(mention) else None)
-            elif target.is_small or (self._rules.arithmetic == "recompute" and self._evidence.receipts):
-                if count.fit >= least:
-                    return self._of_one_page(mention, count) or _of_count(Status.DERIVED, "counted", count)
-                guess = count
-        # A claim far above the count is of something else.
-        if decisive and not target.dimensions and target.amount.value < 3 * decisive.number + SMALL:
-            return _of_count(Status.CONTRADICTED, "wrong_count", decisive)
-        is_guessed = guess and not (target.is_small or inquiry.nearest or inquiry.slip)
-        return _of_count(Status.DERIVED, "counted", guess) if guess and is_guessed else None
+                # A claim far above the count is of something else.
+                is_close = not target.dimensions and target.amount.value < 3 * count.number + SMALL
+                refutes = refutes or (count if is_close and count.refutes(mention) else None)
+            elif may_count and (agrees is None or count.fit > agrees.fit):
+                agrees = count
+            if agrees and agrees.fit >= Fit.NAMED:
+                break
+        if (listed := miscounted_list(mention)) and not (agrees and agrees.fit is Fit.DECISIVE):
+            return _of_count(Status.CONTRADICTED, "wrong_count", listed)
+        if agrees and agrees.fit >= least:
+            if agrees.fit is Fit.LOOSE and target.is_small:
+                return Ruling(Status.UNCHECKED, f"a small number, which may count {agrees.what}", rule="small_number")
+            return self._of_one_page(mention, agrees) or _of_count(Status.DERIVED, "counted", agrees)
+        if refutes:
+            return _of_count(Status.CONTRADICTED, "wrong_count", refutes)
+        is_guessed = not (target.is_small or inquiry.nearest or inquiry.slip)
+        return _of_count(Status.DERIVED, "counted", agrees) if agrees and is_guessed else None
 
     def _of_one_page(self, mention: Mention, count: Count) -> Ruling | None:
         """The claim is of all there are, and the last result of the call says that there are more."""
@@ -155,6 +174,8 @@ class NumberJudge:
         """The user's guess does not stand against a result that shows the very thing."""
         mention, target = inquiry.mention, inquiry.mention.target
         if inquiry.is_stale and cues.PRESENT.search(mention.before):
+            return inquiry.found
+        if inquiry.restates_field and not quantities.OTHERS_WORDS.search(mention.clause.words):
             return inquiry.found
         if mention.mood != Mood.ASSERTED or quantities.OTHERS_WORDS.search(mention.clause.words):
             return None
@@ -183,6 +204,8 @@ class NumberJudge:
             return None
         if target.is_small and not (inquiry.found or inquiry.nearest or inquiry.counted or self._is_worked(mention)):
             return None
+        if inquiry.restates_field and inquiry.rival and not self._binder.is_told(inquiry.rival):
+            return None
         if inquiry.given and (call := inquiry.given.receipt):
             # The agent's own input does not follow from what a tool made of it.
             known = [k for k in known if not (k.cell and k.cell.receipt is call and stands_alone(k.cell))]
@@ -208,7 +231,7 @@ class NumberJudge:
             return False
         if slip and not with_synonyms(slip.label).isdisjoint(mention.label - cues.TOTAL) and is_named(mention, slip):
             return True
-        if nearest is None or self._binder.is_told(nearest) or not mention.label <= nearest.label:
+        if nearest is None or self._binder.is_placed(nearest, mention) or not mention.label <= nearest.label:
             return False
         return not target.dimensions - {"money"} or target.is_near(nearest.number)
 
@@ -234,6 +257,8 @@ class NumberJudge:
                 return own_echo(cell.receipt, cell)
         if inquiry.counted:
             return inquiry.counted
+        if bare := self._readings.bare_answer(mention):
+            return at_cell(Status.CONTRADICTED, "different_value", f"the result shows {bare.text}", bare)
         if not receipts and cues.OBSERVED.search(mention.clause.words):
             return self._absent(mention)
         return Ruling(Status.UNCHECKED, "a small number that nothing on record bears on", rule="small_number")
@@ -247,7 +272,9 @@ class NumberJudge:
             return False
         if numerals.is_restricted(mention) and cell.number > mention.target.amount.value:
             return False
-        is_outcome = bool(noun & cell.label & quantities.OUTCOMES)
+        ours, theirs = (words - quantities.OUTCOMES - quantities.TESTS for words in (noun, cell.label))
+        is_of_other_things = ours and theirs and ours.isdisjoint(theirs) and not cell.receipt.checks
+        is_outcome = bool(noun & cell.label & quantities.OUTCOMES) and not is_of_other_things
         if mention.value.text.lower() in quantities.VAGUE_WORDS:
             return is_outcome and cell.receipt is self._last_of_kind(cell.receipt)
         return is_outcome or noun <= with_synonyms(cell.label) | stems("test case new more")
@@ -306,22 +333,14 @@ class NumberJudge:
 
 def _of_count(status: Status, rule: str, count: Count) -> Ruling:
     reason = f"counting {count.what} gives {count.number}"
-    ruling = Ruling(status, reason, count.receipt, rule=rule, formula=f"the count of {count.what}")
-    if count.receipt is None:
-        return ruling
-    whole = Location(count.receipt, 0, len(count.receipt.text))
-    written = Location(count.receipt, 0, len(count.receipt.args_text), "args_text")
-    return replace(ruling, evidence=(written if count.receipt.edited else whole,))
+    places = locations(*(row.cells[0] for row in count.rows[:MAX_MARKED] if row.cells))
+    return Ruling(status, reason, count.receipt, rule=rule, evidence=places, formula=f"the count of {count.what}")
 
 
 def _is_advice(inquiry: _Inquiry) -> bool:
     """Advice deals in round numbers; a precise one that nearly matches a result is a misquoted result."""
     mention, target, slip = inquiry.mention, inquiry.mention.target, inquiry.slip
-    if mention.mood < Mood.ADVISED or numerals.is_reference(mention):
-        return False
-    names_field = inquiry.rival and frozenset() < inquiry.rival.label <= mention.label
-    if names_field and mention.clause.line.form == "item" and mood_of(mention.clause.words) == Mood.ASSERTED:
-        # Only its heading made it advice, as "Team plan" does.
+    if mention.mood < Mood.ADVISED or numerals.is_reference(mention) or inquiry.restates_field:
         return False
     is_round = target.amount.value % 5 == 0 or target.digits < 2 or mention.value.text in quantities.HTTP_ERRORS
     if "money" in target.dimensions:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence, occurrences
 from harness.guards.gate.judge.cells import at_cell, at_text
@@ -12,6 +14,7 @@ from harness.guards.gate.verdict import Status
 from harness.guards.receipts.flatten import GUTTER
 from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.sheets import Cell
 from harness.guards.text.values import units_named
 from harness.guards.vocabulary import cues, quantities
 from harness.guards.vocabulary.words import stems
@@ -28,41 +31,59 @@ def line_number(mention: Mention, evidence: Evidence) -> Ruling | None:
     # In "a.go:477-481,495" the comma parts two lines.
     first = mention.value.text.partition(",")[0]
     number = int(first) if first.isdigit() and mention.before[-1:] != " " else int(abs(mention.target.amount.value))
-    if moved := _stands_elsewhere(mention, number, evidence) or _not_in_search(mention, number, evidence):
+    if moved := _stands_elsewhere(mention, number, evidence):
         return moved
-    for receipt in evidence.holding(str(number)):
-        for at in occurrences(receipt.text, str(number), 1):
+    name = _file_of(mention)
+    listed = _lines_listed(name, evidence) if name else []
+    opened = [receipt for receipt in evidence.receipts if _names(receipt.args_text, name)] if name else []
+    if hit := next((hit for hit in listed if hit[0] == number), None):
+        return _found("a line shown by", hit[1], hit[2][0], str(number), "line_number")
+    for receipt in reversed(opened) if listed or opened else evidence.holding(str(number)):
+        # Where the file is not known, any result that has the number will do.
+        gutters = (line.start(1) for line in GUTTER.finditer(receipt.text) if line[1] == str(number))
+        if (at := next(chain(gutters, occurrences(receipt.text, str(number), 1)), None)) is not None:
             return _found("a line shown by", receipt, at, str(number), "line_number")
+    is_near = any(-_LINE_SLACK <= number - line <= _LONGEST_BODY for line, *_ in listed)
+    if listed and not opened and not is_near:
+        line, receipt, span = min(listed, key=lambda hit: abs(hit[0] - number))
+        return at_text(Status.CONTRADICTED, "wrong_line", f"the result has line {line} of that file", receipt, *span)
     is_loose = mention.mood >= Mood.ADVISED or mention.target.rough or mention.target.is_small
     # A file that was read without numbers leaves the counting to the agent.
     is_unnumbered = any(r.text.count("\n") + 1 >= number and not GUTTER.match(r.text) for r in evidence.receipts)
-    if is_loose or is_unnumbered:
+    is_elsewhere = any(next(occurrences(r.text, str(number), 1), -1) >= 0 for r in evidence.holding(str(number)))
+    if is_loose or is_unnumbered or (is_elsewhere and (evidence.writes or not opened)):
         return Ruling(Status.UNCHECKED, "a line number that the results do not settle", rule="line_number")
     return None
 
 
+def _file_of(mention: Mention) -> str:
+    """The file that stands right before the line number, or else the only one in its sentence."""
+    paths = [value for value in mention.context.between(*mention.clause.sentence) if value.shape == "path"]
+    ahead = [path for path in paths if 0 <= mention.value.start - path.end <= 1]
+    names = {file_name(path.text) for path in ahead or paths}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _names(text: str, name: str) -> bool:
+    return any(not _is_in_word(text, at) for at in occurrences(text, name, _MAX_PLACES))
+
+
+def _is_in_word(text: str, at: int) -> bool:
+    return at > 0 and (text[at - 1].isalnum() or text[at - 1] in "_-")
+
+
+def _lines_listed(name: str, evidence: Evidence) -> list[tuple[int, Receipt, tuple[int, int]]]:
+    """The file's lines that a search, a compiler or a traceback names."""
+    return [
+        (int(line[1]), receipt, line.span(1))
+        for receipt in evidence.holding(name)
+        for at in occurrences(receipt.text, name, 10 * _MAX_PLACES)
+        if not _is_in_word(receipt.text, at) and (line := quantities.LINE_OF_FILE.match(receipt.text, at + len(name)))
+    ]
+
+
 def _found(what: str, receipt: Receipt, at: int, text: str, rule: str = "part_of_name") -> Ruling:
     return at_text(Status.FOUND, rule, f"{what} {receipt.summary}", receipt, at, at + len(text))
-
-
-def _not_in_search(mention: Mention, number: int, evidence: Evidence) -> Ruling | None:
-    """All that is known of the file is the lines that a search found in it, and this is none of them."""
-    named = mention.context.between(mention.clause.start, mention.value.start)[-1:]
-    if not named or named[0].shape != "path" or mention.value.start - named[0].end > 1:
-        return None
-    name = file_name(named[0].text)
-    if any(name in receipt.args_text for receipt in evidence.receipts):
-        return None
-    hits = [
-        (int(line[1]), receipt, line.span(1))
-        for receipt in evidence.holding(f"{name}:")
-        for at in occurrences(receipt.text, name, 10 * _MAX_PLACES)
-        if (line := quantities.LINE_OF_FILE.match(receipt.text, at + len(name)))
-    ]
-    if not hits or any(-_LINE_SLACK <= number - line <= _LONGEST_BODY for line, *_ in hits):
-        return None
-    line, receipt, span = min(hits, key=lambda hit: abs(hit[0] - number))
-    return at_text(Status.CONTRADICTED, "wrong_line", f"the result has line {line} of that file", receipt, *span)
 
 
 def _stands_elsewhere(mention: Mention, number: int, evidence: Evidence) -> Ruling | None:
@@ -93,10 +114,8 @@ def _stands_elsewhere(mention: Mention, number: int, evidence: Evidence) -> Ruli
 def part_of_name(mention: Mention, evidence: Evidence) -> Ruling | None:
     """A day, a year, a version such as 3.12, the last digits of an identifier, or the window in a field's name."""
     text, target = mention.value.text, mention.target
-    if text.isdigit() and cues.DAY_AHEAD.search(mention.before):
-        dates = (cell for sheet in evidence.records for cell in sheet.times)
-        if cell := next((c for c in dates if c.value and c.value.moments[0].day == int(text)), None):
-            return at_cell(Status.FOUND, "part_of_name", f"the day of a date shown by {cell.receipt.summary}", cell)
+    if text.isdigit() and (cell := _in_date(mention, evidence)):
+        return at_cell(Status.FOUND, "part_of_name", f"part of a date shown by {cell.receipt.summary}", cell)
     if named := _in_field_name(mention, evidence) or _in_version(mention, evidence):
         return named
     if target.is_small or not text.replace(".", "", 1).isdigit():
@@ -112,6 +131,19 @@ def part_of_name(mention: Mention, evidence: Evidence) -> Ruling | None:
         inside = (at for at in occurrences(receipt.text, text, _MAX_PLACES) if _is_inside_name(mention, receipt, at))
         if (at := next(inside, at)) is not None and text in evidence.independent(receipt):
             return _found("part of a name or date shown by", receipt, at, text)
+    return None
+
+
+def _in_date(mention: Mention, evidence: Evidence) -> Cell | None:
+    """The 18 of "Saturday 18", and either half of 11/24."""
+    value, plain = mention.value, mention.context.prose.plain
+    pair = quantities.MONTH_AND_DAY.search(plain, max(0, value.start - 3), value.end + 4)
+    if not (pair or cues.DAY_AHEAD.search(mention.before)):
+        return None
+    for cell in (cell for sheet in evidence.records for cell in sheet.times):
+        for date in cell.value.moments if cell.value else ():
+            if {date.month, date.day} == set(map(int, pair.groups())) if pair else date.day == int(value.text):
+                return cell
     return None
 
 

@@ -81,6 +81,14 @@ class Readings:
         cells = (cell for sheet in self._evidence.records_naming(word) for cell in sheet.numbers)
         return any(cell.label == word and not cell.row.is_free_text for cell in cells)
 
+    def bare_answer(self, mention: Mention) -> Cell | None:
+        """For a count, the one number that the last command printed on a line of its own, if the answer omits it."""
+        last = self._evidence.this_turn[-1:]
+        if not (last and last[0].command and mention.label & quantities.NUMBER):
+            return None
+        bare = [cell for cell in self._evidence.sheet(last[0]).numbers if cell.row.text == cell.text]
+        return bare[0] if len(bare) == 1 and not (bare[0].own or self._binder.is_told(bare[0])) else None
+
     def across_bound(self, mention: Mention) -> Cell | None:
         """The only reading of the bound's kind in this turn, where it lies on the wrong side."""
         target, turn = mention.target, self._evidence.record.turn
@@ -166,7 +174,7 @@ class Readings:
         cells = (cell for sheet in self._evidence.records for cell in sheet.numbers)
         close = (cell for cell in cells if any(map(target.is_near, _sizes(target, cell))))
         others = (cell for cell in islice(close, _MAX_NEAR) if not cell.own and _differs(target, cell))
-        near = [cell for cell in others if not self._binder.is_told(cell)]
+        near = [cell for cell in others if not self._binder.is_placed(cell, mention)]
         best = max(near, key=lambda cell: fit(mention, cell), default=None)
         if best is None or not (fit(mention, best) or len(best.row.sheet.numbers) < _FEW):
             return None
@@ -233,6 +241,13 @@ def _is_telling(mention: Mention, cell: Cell) -> bool:
     """A number that only rounds or converts to a short claim may be chance, unless something else agrees too."""
     target, sheet = mention.target, cell.row.sheet
     band, is_crowded = target.bands[0], cell.row.is_free_text and (sheet.is_partial or len(sheet.numbers) > _MANY)
+    if (
+        _dimension(cell) == "duration"
+        and not cell.hint
+        and not target.dimensions
+        and mention.label & quantities.OUTCOMES
+    ):
+        return False
     if target.is_exact(cell) and (not is_crowded or target.digits > 1):
         return True
     is_sharp = band.low > (_SHARP_IN_TEXT if cell.row.is_free_text else _SHARP_IN_FIELD) * (band.high - band.low)

@@ -94,6 +94,8 @@ class TimeJudge:
             )
         if found and found.rule == "wrong_weekday":
             return found
+        if claims[0].quarter and not any(cell.value and cell.value.moments[0].quarter for cell in self._cells):
+            return Ruling(Status.UNCHECKED, "no result speaks in quarters", rule="general_knowledge")
 
         def shown_in(text: str) -> bool:
             sources = [moment for value, _ in evidence.values_in(text) for moment in value.moments]
@@ -112,8 +114,8 @@ class TimeJudge:
             return traced
         if derived := self._recomputed(mention, claims, known, narrow=bool(found)):
             return derived
-        if self._is_far_year(claims[0].year):
-            return Ruling(Status.UNSUPPORTED, "nothing on record is from that year", rule="no_source")
+        if not found and self._is_far_year(claims[0].year):
+            return Ruling(Status.UNSUPPORTED, "no tool result shows this date", rule="no_source")
         if rounded := None if found else self._roughly(mention, claims[0]):
             return rounded
         is_outdated = found and found.status == Status.STALE and cues.EXPECTED.search(mention.clause.words)

@@ -159,11 +159,13 @@ def _is_general(mention: Mention, ruling: Ruling, evidence: Evidence) -> bool:
         return not evidence.in_its_place(mention.before, mention.value, mention.after)
     if mention.value.amounts and is_estimate(mention):
         return not ruling.cell or ruling.cell.label.isdisjoint(mention.label)
-    if any(moment.year and not moment.day for moment in mention.value.moments):
+    if any(moment.year and not (moment.day or moment.quarter) for moment in mention.value.moments):
         return not any(not cell.row.is_free_text for sheet in evidence.records for cell in sheet.times)
     if any(receipt.result.failed for receipt in evidence.this_turn):
         return False
     question = mention.context.question.lower()
+    if quantities.OWN_KNOWLEDGE.search(question) and not ruling.cell:
+        return True
     # A call that brought back a name or a place leaves the rest of a general question to the model.
     is_unaided = all(len(r.text) < _A_NAME and not quantities.DIGITS.search(r.text) for r in evidence.this_turn)
     if not is_unaided or not cues.GENERAL_QUESTION.match(question):

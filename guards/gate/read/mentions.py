@@ -78,6 +78,12 @@ class Context:
         return any(cues.TROUBLE.search(cues.NO_TROUBLE.sub("", clause.words)) for clause in self.prose.clauses)
 
     @cached_property
+    def everywhere(self) -> Tokens:
+        """The tokens of the whole answer and of the question."""
+        lines = (self.tokens(line.start, line.end) for line in self.prose.lines if line.form != "fence")
+        return self.asked.union(*lines)
+
+    @cached_property
     def asked(self) -> Tokens:
         return tokens(self.question[-400:])
 

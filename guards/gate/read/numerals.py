@@ -20,7 +20,9 @@ def is_no_claim(mention: Mention) -> bool:
         return True
     if target.amount.value == 1 and target.dimensions and after.lstrip().startswith(("=", "≈")):
         return True
-    if before.endswith((", not ", " non-")):
+    if before.endswith((", not ", " non-")) or quantities.DECADE.match(
+        mention.context.prose.plain, mention.value.start
+    ):
         return True
     if text[0] == "$" and len(text) == 2 and mention.context.in_code(mention.value.start):
         return True
@@ -61,7 +63,8 @@ def is_convention(mention: Mention) -> bool:
 def is_estimate(mention: Mention) -> bool:
     """An end of a hedged range, as in "about 30-40 minutes", or the length of some code."""
     is_range = quantities.RANGE_AHEAD.search(mention.before) or quantities.RANGE_BEHIND.match(mention.after)
-    return mention.target.rough and (bool(is_range) or mention.after.startswith(" lines"))
+    is_hedged = mention.target.rough or (mention.mood == Mood.ADVISED and mention.target.digits < 3)
+    return is_hedged and (bool(is_range) or mention.after.startswith(" lines"))
 
 
 def is_in_own_code(mention: Mention) -> bool:
