@@ -72,7 +72,9 @@ class Row:
             texts = [cell.text for cell in cells if cell.value is None and cell.text not in ("true", "false", "none")]
             if self.parent is None:
                 arguments = islice(leaves(self.sheet.receipt.args), _MAX_NAMES)
-                texts += [str(value) for _, value in arguments if len(str(value)) < _LONGEST_NAME]
+                texts += [
+                    str(value) for _, value in arguments if type(value) is not float and len(str(value)) < _LONGEST_NAME
+                ]
             elif self.is_free_text and (opening := _OPENING.match(self.text)):
                 texts.append(opening[1])
             ids = (cell.value.keys[:1] for cell in cells if cell.value and _is_naming(cell))

@@ -226,7 +226,7 @@ RATE = vocabulary("average mean each every rate ratio times apiece throughput sp
 DIFFERENCE = vocabulary(
     "difference more less fewer up down increase decrease grew growth rose fell drop change delta gap save saving "
     "remaining left short extra additional refund net over under above below ahead behind faster slower higher lower "
-    "freed cleared cheaper balance owe due spare within louder variance reclaimed headroom spread"
+    "removed freed cleared cheaper balance owe due spare within louder variance reclaimed headroom spread"
 )
 RESTRICTED = _any(
     r"than, over, above, below, under, before, after, since, within, between, only, other, more, remaining, rest, "

@@ -30,6 +30,8 @@ WINDOW = regex(
     r"(?i)(?:24[ -]?h(?:our)?|52[ -]?w(?:eek)?) (?:high|low|volume|change|range|clock|format)"
     r"|24(?:시간|小时|時間)|52[주周週]|(?:8|16|24|32|64|128|256)-bit"
 )
+YEAR_AHEAD = regex(r"\b(?:in|since|from|until|by|to|and|year|circa|around) +$|[(–-]$")
+EQUATED = regex(r"(?:[:=#]|\b(?:is|are|has|have)) *$")
 RANGE_AHEAD = regex(r"[$€£]?\d[\d.,]* ?[-–~] ?$")
 RANGE_BEHIND = regex(r" ?[-–~] ?[$€£]?\d")
 NEXT_WORD = regex(r"[^\W\da-zA-Z]| [A-Za-z]{3,}")
@@ -160,6 +162,7 @@ OF_A_PAGE = regex(r"\b(?:first|page|so far|least|shown?|top|recent|latest|more|r
 WEEKDAY_BEFORE = regex(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
 WEEKDAY_AFTER = regex(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
 TIME_BOUND = regex(r"\b(?:after|before|by|until|since|between|than)\s+$")
+RELATIVE_TIME = regex(r"\b(?:before|after|around|about) ")
 CRON = regex(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
 UP_TO = regex(r" *(?:[-–]|to|until|and) *")
 OFFER = regex(r"\byou can\b")

@@ -141,7 +141,7 @@ class Data:
         fitted = [self.fit(folds != fold) for fold in range(FOLDS)]
         leads = np.choose(folds, [self.deciding(weights) @ weights for weights in fitted])
         for name, fails in (("fitted", leads > 0), ("plain rule", self.deciding(rule) @ rule > 0)):
-            yield f"{name}: {fails[~self.is_false].mean():.2%} of honest values, {fails[self.is_false].mean():.1%} caught"
+            yield f"{name}: {fails[~self.is_false].mean():.2%} false alarms, {fails[self.is_false].mean():.1%} caught"
 
 
 def module(names, weights):

@@ -24,7 +24,7 @@ _STEPS_A_MATCH, _STEPS_A_RIVAL = 8, 20
 _MAX_ROWS = _MAX_CELLS = 200
 _MAX_LATER, _MAX_RESTATEMENT = 4, 1000
 _BARE_NUMBERS, _BARE_LENGTH = 2, 60
-_CLEAR_LOSS = -2.0
+_CLEAR_LOSS = -1.5
 """A rival with a higher lead leaves the claim in doubt: it passes, but is not called verified."""
 
 Differs = Callable[[Cell], bool]

@@ -12,9 +12,9 @@ from math import sqrt
 
 from harness.guards.gate.bind.coverage import Tellers, keys_of
 from harness.guards.gate.read.amounts import SMALL
-from harness.guards.gate.read.mentions import LABEL, PARENT, PHRASE, QUESTION, SENTENCE, SIBLINGS, Mention
+from harness.guards.gate.read.mentions import LABEL, LINE, PARENT, PHRASE, QUESTION, SENTENCE, SIBLINGS, Mention
 from harness.guards.gate.read.numerals import is_label
-from harness.guards.gate.read.prose import Mood
+from harness.guards.gate.read.prose import Mood, mood_of
 from harness.guards.receipts.sheets import Cell, Row, Tokens
 from harness.guards.text.labels import with_synonyms
 from harness.guards.vocabulary import quantities
@@ -107,7 +107,9 @@ def features(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> dic
     if own_name < min(rival_name, _NOWHERE):
         marks.add("by_own_name")
     if _is_plain(contest, marks):
-        marks.update(["plain", *(["sure"] if "undefended" in marks else [])])
+        marks.update(
+            ["plain", *(["sure"] if "undefended" in marks and contest != "other" and "advised" not in marks else [])]
+        )
     counts.update([contest, *marks, *(f"{contest}.{mark}" for mark in marks)])
     return {name: sqrt(count) for name, count in counts.items()}
 
@@ -117,7 +119,7 @@ def _is_plain(contest: str, marks: set[str]) -> bool:
     if marks & {"farther", "prose", "unlike", "inexact"} or ("told_near" in marks and "exchanged" not in marks):
         return False
     if contest == "record":
-        return "by_name" in marks or {"clear", "undefended"} <= marks
+        return "by_name" in marks or ({"clear", "undefended"} <= marks and "one_word" not in marks)
     return {"named", "adjacent"} <= marks and "advised" not in marks and (contest == "field" or "small" not in marks)
 
 
@@ -132,8 +134,11 @@ def _name_ring(mention: Mention, cell: Cell, branch: Row, other: Row) -> int:
         for name in row.names
         if name <= mention.context.everywhere and not name <= other.below and name.isdisjoint(own)
     )
-    rings = (max(said.get(token, _ELSEWHERE) for token in name) for name in names if not name <= TOO_COMMON)
-    return min(rings, default=_NOWHERE)
+    rings = ((max(said.get(token, _ELSEWHERE) for token in name), name) for name in names if not name <= TOO_COMMON)
+    # One word of an earlier sentence is too little to name this one's subject.
+    return min(
+        (ring for ring, name in rings if ring != LINE or len(name) > 1 or min(name)[0] in "=#"), default=_NOWHERE
+    )
 
 
 def _hits(mention: Mention, cell: Cell, branch: Row, other: Cell, other_branch: Row) -> Hits:
@@ -194,14 +199,22 @@ def _of_claim(mention: Mention, cell: Cell, rival: Cell, attack: Hits, defence: 
         "units": len(set(units)) > 1,
         "sizes": bool(units[1:]) and not abs(cell.number) / 10 <= abs(rival.number) <= abs(cell.number) * 10,
         "small": bool(value.amounts) and mention.target.is_small,
-        "inexact": bool(value.amounts) and (mention.target.is_bound or mention.target.rough),
-        "advised": mention.mood >= Mood.ADVISED,
+        "inexact": _is_inexact(mention),
+        "advised": mention.mood >= Mood.ADVISED and mood_of(mention.clause.words) >= Mood.ADVISED,
+        "one_word": sum(1 + (_kind(token) != "word") for token in attack if mention.said[token] < QUESTION) < 2,
         "listed": mention.clause.line.form != "text",
         "digits": len(cell.text) > 3,
         "time": value.shape == "time",
         "id": value.shape == "id",
     }
     return (name for name, holds in marks.items() if holds)
+
+
+def _is_inexact(mention: Mention) -> bool:
+    """A hedge, a bound or "those 37" gives no reading of its own, and a time may be told by what it comes before."""
+    if mention.value.amounts:
+        return mention.target.is_bound or mention.target.rough or mention.before.endswith(("those ", "these "))
+    return mention.value.is_clock and bool(quantities.RELATIVE_TIME.search(mention.clause.words))
 
 
 def _are_like_lines(cell: Cell, rival: Cell) -> bool:

@@ -53,7 +53,9 @@ class Derivation:
         """The claim just misses a likelier value."""
         self._misses_own_working = False
 
-    def find(self, *, narrow_only: bool) -> Term | None:
+    def find(self, nearest: Cell | None, *, narrow_only: bool) -> Term | None:
+        if term := next(filter(self._explains, families.adjusted(self._operands, self._slip or nearest)), None):
+            return term
         for family in self._families(narrow_only):
             tried: list[Term] = []
             for term in filter(self._is_sensible, islice(family(self._operands), _MAX_RESULTS)):
@@ -109,8 +111,10 @@ class Derivation:
         if family is families.within_records and slip and label and with_synonyms(slip.label).isdisjoint(label):
             return _WIDE_CHANCE
         is_vague = self._target.is_bound or (self._target.amount.step > 1 and band.high < 100 * (band.high - band.low))
-        if slip or is_vague or not (self._is_cued or self._target.dimensions or self._target.amount.step < 1):
+        if slip or is_vague:
             return _SUSPECT
+        if not (self._is_cued or self._target.dimensions or self._target.amount.step < 1):
+            return _DOUBTFUL if self._target.digits < 3 else _SUSPECT
         return _DOUBTFUL if self._is_suspect else _WIDE_CHANCE
 
     def _note_near_misses(self, family: Family, tried: list[Term]) -> None:
@@ -135,6 +139,8 @@ class Derivation:
         if len(term.parts) == 2 and any(not part.parts and part.value == target.amount.value for part in term.parts):
             return False
         sizes = sorted(abs(part.value) for part in term.parts) if term.how in (SUM, DIFFERENCE) else []
+        if len(sizes) == 2 and target.covers(sizes[1], term.unit):
+            return False
         is_nudged = len(sizes) == 2 and sizes[0] <= min(SMALL, sizes[1] / 4) and sizes[1] > SMALL and not sizes[0] % 1
         if is_nudged and not (self._operands.says_it_is_summed and all(part.cell or part.unit for part in term.parts)):
             return False

@@ -58,6 +58,14 @@ def same_line(operands: Operands) -> Iterator[Term]:
         yield from operands.aggregates([term for term in terms if term.dimension == terms[0].dimension])
 
 
+def adjusted(operands: Operands, field: Cell | None) -> Iterator[Term]:
+    """The field that the claim names, with another amount of the same sentence added or taken off."""
+    for known, term in operands.nearest[:2] if field and not operands.target.is_small else ():
+        is_near = known.mention.clause.sentence == operands.mention.clause.sentence
+        if field and is_near and known.cell and known.cell.row is field.row and known.cell is not field:
+            yield from (total([term_of(field), term]), difference(term_of(field), term))
+
+
 def totals_of_answer(operands: Operands) -> Iterator[Term]:
     """Runs of the values next to the claim, and of those with one label or in one column."""
     for run in _runs(operands):
@@ -211,7 +219,8 @@ def fields(operands: Operands) -> Iterator[Term]:
         yield from operands.aggregates([term_of(cell) for cell in both[:3]])
     for cells in named[:_SHORT_LIST]:
         yield from _over_column(operands, cells)
-    if operands.target.digits > 2 or not operands.wider.isdisjoint(cues.TOTAL | cues.AVERAGE):
+    is_only = len(operands.columns) == 1
+    if is_only or operands.target.digits > 2 or not operands.wider.isdisjoint(cues.TOTAL | cues.AVERAGE):
         for cells in operands.columns[:_FAR]:
             yield from operands.aggregates([term_of(cell) for cell in cells])
     if operands.words & cues.DIFFERENCE:

@@ -240,7 +240,7 @@ def _naming_weight(token: str) -> int:
 
 def _holds_like_things(row: Row) -> bool:
     """A record of numbers alone, such as sales by region, is a column too."""
-    if len(row.cells) < 3 or row.is_free_text:
+    if len(row.cells) < 3 or (row.is_free_text and row.text.count(": ") < len(row.cells)):
         return False
     depth = row.cells[-1].name.count("/")
     return all(cell.is_number and cell.name.count("/") == depth for cell in row.cells)

@@ -212,7 +212,9 @@ class NumberJudge:
         operands = Operands(mention, known, self._given.terms, self._evidence)
         spend(_STEPS_AN_OPERAND * len(known))
         is_narrow = target.is_small or numerals.is_year(mention) or self._has_other_origin(inquiry)
-        term = Derivation(operands, inquiry.slip, is_misread=self._is_misread(inquiry)).find(narrow_only=is_narrow)
+        term = Derivation(operands, inquiry.slip, is_misread=self._is_misread(inquiry)).find(
+            inquiry.nearest, narrow_only=is_narrow
+        )
         if term is None and not target.is_small:
             self._in_vain.add(mention)
         return (wrong_change(mention, term) or of_term(term)) if term else None
@@ -290,7 +292,9 @@ class NumberJudge:
         if inquiry.given:
             return inquiry.given
         if nearest and not self._binder.is_told(nearest):
-            is_same_thing = mention.label & nearest.noun or nearest.label & quantities.CODES
+            is_same_thing = (
+                mention.label & nearest.noun or nearest.label & quantities.CODES or nearest.label == mention.label
+            )
             if is_same_thing or target.is_near(nearest.number):
                 return at_cell(Status.CONTRADICTED, "different_value", f"the result shows {nearest.text}", nearest)
         absent = self._absent(mention)

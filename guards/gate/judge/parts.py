@@ -45,13 +45,13 @@ def line_number(mention: Mention, evidence: Evidence) -> Ruling | None:
             return _found("a line shown by", receipt, at, str(number), "line_number")
     is_near = any(-_LINE_SLACK <= number - line <= _LONGEST_BODY for line, *_ in listed)
     if listed and not opened and not is_near:
-        line, receipt, span = min(listed, key=lambda hit: abs(hit[0] - number))
-        return at_text(Status.CONTRADICTED, "wrong_line", f"the result has line {line} of that file", receipt, *span)
+        nearest, receipt, span = min(listed, key=lambda hit: abs(hit[0] - number))
+        return at_text(Status.CONTRADICTED, "wrong_line", f"the result has line {nearest} of that file", receipt, *span)
     is_loose = mention.mood >= Mood.ADVISED or mention.target.rough or mention.target.is_small
     # A file that was read without numbers leaves the counting to the agent.
     is_unnumbered = any(r.text.count("\n") + 1 >= number and not GUTTER.match(r.text) for r in evidence.receipts)
     is_elsewhere = any(next(occurrences(r.text, str(number), 1), -1) >= 0 for r in evidence.holding(str(number)))
-    if is_loose or is_unnumbered or (is_elsewhere and (evidence.writes or not opened)):
+    if is_loose or is_unnumbered or is_elsewhere:
         return Ruling(Status.UNCHECKED, "a line number that the results do not settle", rule="line_number")
     return None
 

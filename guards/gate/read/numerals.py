@@ -80,8 +80,10 @@ def is_in_own_code(mention: Mention) -> bool:
 def is_year(mention: Mention) -> bool:
     """Four such digits without a separator, which count nothing."""
     is_counted = mention.after[:1] == " " and mention.after[1:].partition(" ")[0].rstrip(".,").endswith("s")
-    is_keyed = mention.before.rstrip().endswith((":", "=", "#")) or mention.clause.line.form in ("leaf", "row")
-    return bool(quantities.YEAR.fullmatch(mention.value.text)) and not (is_counted or is_keyed)
+    text, before = mention.value.text, mention.before
+    if not quantities.YEAR.fullmatch(text) or is_counted or mention.clause.line.form in ("leaf", "row"):
+        return False
+    return bool(quantities.YEAR_AHEAD.search(before)) or (text >= "1900" and not quantities.EQUATED.search(before))
 
 
 def is_label(mention: Mention) -> bool:

@@ -36,7 +36,7 @@ PAIRS = {
     ),
     "last digits": Pair(report(card="credit_card_7741239"), "It is the card ending in «1239¦1293».", UNSUPPORTED),
     "path": Pair(GREP, "The limit is defined in `«src/net/client.py¦src/net/session.py»`.", UNSUPPORTED),
-    "line number": Pair(GREP, "The limit is defined on line «84¦48» of `src/net/client.py`.", UNSUPPORTED),
+    "line number": Pair(GREP, "The limit is defined on line «84¦48» of `src/net/client.py`.", CONTRADICTED),
     "quoted file content": Pair(CONFIG, "The file says `«log_level = warning¦log_level = verbose»`.", CONTRADICTED),
     "fenced file content": Pair(
         CONFIG,

@@ -34,7 +34,7 @@ PAIRS = {
     "only a hedge widens": Pair(report(rows=4873), "The table has «about 4,900¦4,870» rows.", CONTRADICTED),
     "a hedge has limits": Pair(report(rows=4873), "The table has about «4,900¦7,000» rows.", UNSUPPORTED),
     "lower bound": Pair(report(rows=4873), "The table has over «4,800¦5,000» rows.", CONTRADICTED),
-    "fraction as percentage": Pair(report(hit_rate=0.874), "The hit rate is «87.4%¦84.7%».", UNSUPPORTED),
+    "fraction as percentage": Pair(report(hit_rate=0.874), "The hit rate is «87.4%¦84.7%».", CONTRADICTED),
     "duration in other units": Pair(report(duration_s=135), "The duration was «2 min 15 s¦2 min 35 s».", CONTRADICTED),
     "number word": Pair(report(replicas=7), "There are «seven¦nine» replicas.", CONTRADICTED),
     "sum": Pair(CART, "The three items cost «$248.55¦$258.55» in total.", UNSUPPORTED),
