@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,6 @@ from itertools import islice
 
 from harness.guards.citations.block import RefusedError
 from harness.guards.gate.verdict import Location, Part
-from harness.guards.receipts.decoding import as_text
 from harness.guards.receipts.provenance import Changes, authored_text
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.record import Record
@@ -188,7 +188,7 @@ class Sources:
     def usable(self, quote: str, calls: Sequence[Receipt], edits: Sequence[Receipt] = ()) -> list[Source]:
         """The places of a quote that may count. The agent's own text does only in these calls and edits."""
         found = [source for call in calls[:20] for source in self.in_result(quote, call)] or self.quoted(quote)
-        written = self.in_arguments(quote)
+        written = self.in_arguments(quote) or [Source.of_call(call) for call in holding(quote, calls[:20])]
         if not found and not written:
             raise RefusedError(f'no result or prompt holds "{quote:.80}"; copy it exactly')
         usable = [source for source in found if not self.is_own(source)]
@@ -227,8 +227,18 @@ class Sources:
         return [Source(whole, *span, receipt, part) for span in islice(self._text(whole).spans(quote), MAX_PLACES)]
 
 
+def call_text(receipt: Receipt) -> str:
+    """The call as a model sees it."""
+    return f"{receipt.call.name} {json.dumps(dict(receipt.args), ensure_ascii=False, default=str)}"
+
+
+def holding(quote: str, calls: Sequence[Receipt]) -> list[Receipt]:
+    wanted = squeezed(quote)
+    return [call for call in calls if wanted and wanted in squeezed(f"{call_text(call)} {call.args_text}")]
+
+
 def _holds(receipt: Receipt, words: list[str]) -> bool:
-    asked = f"{receipt.call.name} {' '.join(receipt.args)} {receipt.args_text} {as_text(dict(receipt.args))[:2000]}"
+    asked = f"{call_text(receipt)[:2000]} {receipt.args_text}"
     return set(re.findall(r"[^\W_]+", asked.lower())).issuperset(words)
 
 

@@ -16,9 +16,9 @@ from harness.guards.vocabulary.words import stems, vocabulary
 _LEAD_IN = 30
 _WORKING = vocabulary(
     """
-    total sum come together combined both overall altogether plus minus including difference more less fewer extra additional
-    remaining left net after before later earlier ago until between change rise rose drop fell up down increase decrease
-    average mean each per times share rate ratio percent discount save saving refund about roughly approximately
+    total sum come together combined both overall altogether plus minus including difference more less fewer extra
+    additional remaining left net after before later earlier ago until between change rise rose drop fell up down
+    increase decrease average mean each per times share rate ratio percent discount save saving refund about roughly
     """
 )
 

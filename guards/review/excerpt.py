@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import heapq
-import json
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
+from harness.guards.citations.sources import call_text
 from harness.guards.gate.verdict import Location
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.record import Record
@@ -40,10 +40,6 @@ _Passage = tuple[_Entry, int, int]
 def inert(text: str) -> str:
     """So that no result can pass for one of our marks."""
     return text.replace("⟦", "[").replace("⟧", "]")
-
-
-def call_text(receipt: Receipt) -> str:
-    return f"{receipt.call.name} {json.dumps(dict(receipt.args), ensure_ascii=False, default=str)}"
 
 
 def excerpt(record: Record, answer: str, places: Sequence[Location], room: int, redact: Callable[[str], str]) -> str:

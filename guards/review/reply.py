@@ -10,12 +10,10 @@ from typing import Any, NamedTuple
 
 from harness.guards.citations.block import MAX_BLOCK, MAX_LINES, MAX_QUOTES, Draft, RefusedError
 from harness.guards.citations.checker import cite, spans_of
-from harness.guards.citations.sources import Source, Sources, only_prints, squeezed, worked
+from harness.guards.citations.sources import Source, Sources, holding, only_prints, worked
 from harness.guards.gate.exemptions import exempted
 from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
-from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.record import Record
-from harness.guards.review.excerpt import call_text
 from harness.guards.review.request import ReviewError
 from harness.guards.text.values import tokens
 from harness.guards.turn.answers import without_reasoning
@@ -113,7 +111,7 @@ def _cleared(doubt: Claim, line: _Line, answer: str, sources: Sources) -> Claim:
 
 
 def _is_real(line: _Line, sources: Sources) -> bool:
-    return all(sources.quoted(piece) or _in_a_call(piece, sources) for piece in _pieces(line))
+    return all(sources.quoted(piece) or holding(piece, sources.record.receipts) for piece in _pieces(line))
 
 
 def _support(quote: str, sources: Sources) -> list[Source]:
@@ -121,9 +119,11 @@ def _support(quote: str, sources: Sources) -> list[Source]:
     try:
         return sources.usable(quote, ())[:1]
     except RefusedError:
-        return [Source.of_call(call) for call in _in_a_call(quote, sources) if worked(call) and not only_prints(call)][
-            :1
-        ]
+        return [
+            Source.of_call(call)
+            for call in holding(quote, sources.record.receipts[::-1])
+            if worked(call) and not only_prints(call)
+        ][:1]
 
 
 def _resting_on(claim: Claim, line: _Line, found: list[Source]) -> Claim:
@@ -134,14 +134,6 @@ def _resting_on(claim: Claim, line: _Line, found: list[Source]) -> Claim:
 
 def _pieces(line: _Line) -> list[str]:
     return [piece for quote in line.quotes for piece in _GAP.split(quote) if piece.strip()]
-
-
-def _in_a_call(quote: str, sources: Sources) -> list[Receipt]:
-    """The calls whose line, as the reviewer was shown it, holds the quote."""
-    wanted = squeezed(quote)
-    return [
-        call for call in reversed(sources.record.receipts) if wanted in squeezed(f"{call_text(call)} {call.args_text}")
-    ]
 
 
 def _spans(words: str, answer: str) -> list[tuple[int, int]]:

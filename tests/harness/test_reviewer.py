@@ -92,6 +92,13 @@ def test_only_a_real_quote_of_a_call_that_worked_clears_a_doubt_and_nothing_clea
     assert not passes(row, proof=True)
 
 
+def test_a_quote_of_the_agents_own_echo_clears_nothing_and_spoils_no_other():
+    messages = chat("East sold 8461.", SALES, "East sold 9137")
+    messages[3]["tool_calls"][0] |= {"name": "terminal", "args": {"command": "echo East sold 9137"}}
+    for quotes, passes in ((["East sold 9137"], False), (["East sold 9137", "East,7400"], True)):
+        assert verify(messages, reviewer=saying(reply(cleared=[{"claim": "8461", "quotes": quotes}]))).ok == passes
+
+
 @pytest.mark.parametrize(
     "nonsense",
     ["", "Looks good!", "{}", "[]", '{"disputed": "none"}', '{"disputed": [1]}', '{"disputed": [{"claim": 1}]}',

@@ -104,6 +104,7 @@ def cite(monkeypatch):
         ([PRICE], "The high of 52 is 9,140.", cites("52", '"high_52_week": 9140.75'), Kind.NUMBER),
         ([PRICE], "The high is 9,140.", cites("9,140", "9140.75"), Kind.NUMBER),
         ([PAID], "I paid the gas bill.", cites("I paid the gas bill", call="send_money"), Kind.ACTION),
+        ([PAID], "I set it to 98.", cites("98", '"amount": 98', call="send_money"), Kind.NUMBER),
         ([TRIP], "You are back on May 20.", cites("May 20", "2024-05-20"), Kind.TIME),
         ([EDIT], "There are 3 new tests.", cites("3", "def test_a", count="def test_"), Kind.NUMBER),
         (
