@@ -65,8 +65,8 @@ def objection(statement: Statement, receipt: Receipt, quoted: list[Source]) -> s
         return "it did something else"
     # A command says too exactly what it does to be a restart or a push in other words, and a calendar sends no mail.
     exact = [deed for deed in operations.DEEDS.values() if claimed & deed.said and not deed.by_edit]
-    is_unlike = exact and all(deed.done.isdisjoint(whole) for deed in exact)
-    is_unlike = is_unlike and (receipt.command or claimed & event_words.CHANNELS)
+    is_exact = exact and (receipt.command or claimed & event_words.CHANNELS)
+    is_unlike = is_exact and all(deed.done.isdisjoint(whole) for deed in exact)
     if claimed and (receipt.observes or is_unlike) and not claimed & shown:
         return "neither the call nor the quotes show that deed"
     is_related = receipt.changes or receipt.checks or (said | tokens(statement.sentence)) & whole
