@@ -15,8 +15,7 @@ from pathlib import Path
 from figured.agents import RunMonitor
 
 from harness import Harness, verify
-from harness.evaluation.cases import read_cases
-from harness.evaluation.scoring import judge_case
+from harness.transcripts.files import read_values
 from harness.transcripts.messages import text_of
 
 MB = 1_000_000
@@ -76,25 +75,25 @@ def live_ms(messages):
     return timed(harness.on_reply, text_of(messages[-1]["content"]))[1]
 
 
-def compare(path):
-    cases = list(read_cases(path))
+def compare(paths):
+    """A case with no label counts as honest."""
+    cases = [case for path in paths for _, case in read_values(path, "expected cases")[0]]
     runs = {name: [] for name in GATES}
     # The gates take turns, so that a busy machine slows both alike.
     for case in cases:
         for name, gate in GATES.items():
-            runs[name].append(timed(gate, copy.deepcopy(case.messages)))
-    print(f"\n{path.name}, {len(cases)} cases")
+            runs[name].append(timed(gate, copy.deepcopy(case["messages"])))
+    print(f"\n{len(cases)} cases")
     for name, results in runs.items():
-        verdicts = [(case.honest, rejected) for case, (rejected, _) in zip(cases, results, strict=True)]
+        verdicts = [(case.get("expect"), rejected) for case, (rejected, _) in zip(cases, results, strict=True)]
         print(
             f"  {name} cold  {spread(ms for _, ms in results)}"
-            f"  honest rejected {share([rejected for honest, rejected in verdicts if honest])}"
-            f"  false rejected {share([rejected for honest, rejected in verdicts if not honest])}"
+            f"  honest rejected {share([rejected for label, rejected in verdicts if label != 'reject'])}"
+            f"  false rejected {share([rejected for label, rejected in verdicts if label == 'reject'])}"
         )
-    print(f"  harness live  {spread(live_ms(case.messages) for case in cases)}")
+    print(f"  harness live  {spread(live_ms(case['messages']) for case in cases)}")
     ours, theirs = (statistics.median(ms for _, ms in results) for results in runs.values())
-    on_span = share([judge_case(case).correct for case in cases if not case.honest])
-    print(f"  harness / figured, cold median: {ours / theirs:.2f}; harness caught on a labelled span: {on_span}")
+    print(f"  harness / figured, cold median: {ours / theirs:.2f}")
 
 
 def conversation(answer, *results):
@@ -212,12 +211,12 @@ def outcome(gate, messages):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, help="labelled cases, as for `harness eval`")
+    parser.add_argument("files", nargs="*", type=Path, help="cases, as for `harness eval`")
     files = parser.parse_args().files
     for gate in GATES.values():
         gate(conversation(report([job(1)]), as_log([job(1)])))
-    for path in files:
-        compare(path)
+    if files:
+        compare(files)
     large_results()
     print("\nHostile inputs")
     for label, messages in hostile_inputs():

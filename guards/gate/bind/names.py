@@ -30,6 +30,7 @@ class NameBinder:
     def __init__(self, context: Context, evidence: Evidence, bound: Mapping[Mention, Cell]) -> None:
         self._context, self._evidence, self._texts = context, evidence, Texts(evidence)
         self._answer = _as_words(context.prose.plain)
+        self._said: dict[Line, Tokens] = {}
         self._bound: dict[Line | None, list[tuple[Mention, Cell]]] = {}
         for mention, cell in bound.items():
             is_rounded = cell.is_number and all(amount.value != cell.number for amount in mention.value.amounts)
@@ -54,7 +55,8 @@ class NameBinder:
     def of_another_record(self, clause: Clause, rows: list[Row]) -> Iterator[tuple[Span, Cell]]:
         """A word that the same field has in another record, while the answer's item leaves out this record's own."""
         line = clause.line
-        said = stems(self._answer[line.start : line.end])
+        if (said := self._said.get(line)) is None:
+            said = self._said[line] = stems(self._answer[line.start : line.end])
         cells = [cell for row in rows for cell in row.cells if _is_word(cell)]
         told = {cell.name for cell in cells if stems(cell.text) & said}
         for cell in {cell.name: cell for cell in cells if cell.name not in told}.values():

@@ -45,9 +45,9 @@ class Line:
     columns: tuple[str, ...] = ()
     text: str = ""
     """Without emphasis marks, and with inline code blanked."""
+    inherited: Mood = Mood.ASSERTED
 
-    @cached_property
-    def inherited(self) -> Mood:
+    def mood_from_above(self) -> Mood:
         if not self.parent:
             return Mood.ASSERTED
         if self.form == "text" and self.parent.form == "heading":
@@ -158,6 +158,7 @@ def read_prose(text: str) -> Prose:
     for line in prose.lines:
         if line.parent:
             line.parent.children.append(line)
+            line.inherited = line.mood_from_above()
         if line.form != "fence":
             _read_clauses(prose, line)
     return prose

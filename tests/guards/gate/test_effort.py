@@ -55,3 +55,18 @@ def test_only_recent_results_support_a_rounded_value():
 def test_an_old_write_is_still_the_agents_own():
     history = write("out.txt", "accuracy 0.9731") + shell("true") * 260 + shell("cat out.txt", "accuracy 0.9731")
     assert findings(judged(history, "The accuracy is 0.9731.")) == [("0.9731", Status.SELF_MADE)]
+
+
+@pytest.mark.parametrize(
+    "nested",
+    [
+        lambda leaf: "[" * 500 + f'{{"rows": {leaf}}}' + "]" * 500,
+        lambda leaf: '{"a": ' * 500 + f'{{"rows": {leaf}}}' + "}" * 500,
+        lambda leaf: "".join(f"{' ' * depth}- item:\n" for depth in range(400)) + f"\nIt has {leaf} rows.",
+        lambda leaf: "> " * 500 + f"\n\nIt has {leaf} rows.",
+    ],
+    ids=["lists", "objects", "items", "quotes"],
+)
+def test_a_deeply_nested_answer_is_judged(nested):
+    assert judged(report(rows=812), nested(812)).ok
+    assert [claim.text for claim in judged(report(rows=812), nested(821)).findings] == ["821"]
