@@ -37,6 +37,7 @@ NESTED = json.dumps({"result": json.dumps({"output": '😀 "wrote" é\nsize: 482
             "ok\n",
             "claude.go:46",
         ),
+        ("agent.go:46: ok\nclaude.go:46: nil map", "The fault is at claude.go:46.", "46", "claude.go:", "46"),
         ("noise\n" * 50_000 + "5821 rows\n" + "noise\n" * 50_000, "It has 5821 rows.", "5821", "noise\n", "5821"),
     ],
     ids=lambda value: ascii(value[:20]),
