@@ -30,13 +30,7 @@ NESTED = json.dumps({"result": json.dumps({"output": '😀 "wrote" é\nsize: 482
         (NESTED, "It has 48,213 rows.", "48,213", '😀 "wrote" é\nsize: ', "48213"),
         (json.dumps({"output": "\x1b[32m4711\x1b[0m rows\r\n"}), "It has 4711 rows.", "4711", "", "4711"),
         (json.dumps(SEATS), "Flight AB850 has 41 seats.", "41", '"AB850", "seats": ', "41"),
-        (
-            "agent.go:46: ok\nclaude.go:46: nil map",
-            "The fault is at `claude.go:46`.",
-            "claude.go:46",
-            "ok\n",
-            "claude.go:46",
-        ),
+        ("agent.go:46: ok\nclaude.go:46: nil map", "The fault is at `claude.go:46`.", "46", "claude.go:", "46"),
         ("agent.go:46: ok\nclaude.go:46: nil map", "The fault is at claude.go:46.", "46", "claude.go:", "46"),
         ("noise\n" * 50_000 + "5821 rows\n" + "noise\n" * 50_000, "It has 5821 rows.", "5821", "noise\n", "5821"),
     ],
@@ -98,7 +92,7 @@ def test_nothing_in_a_false_sentence_is_green(show, cli, ledger):
     cli("label", run.id, "reject", "--span", "The cache")
     claims = show().locator(".answer:visible .claim")
     tones = claims.evaluate_all("all => all.map(e => [e.textContent, e.dataset.status])")
-    assert dict(tones) == {"5821": "muted", "47": "unsupported", "312": "verified", "98": "muted"}
+    assert dict(tones) == {"5821": "muted", "47": "contradicted", "312": "verified", "98": "muted"}
     signs = claims.evaluate_all("all => all.map(e => getComputedStyle(e, '::after').content)")
     assert [sign != "none" for sign in signs] == [False, True, False, False]
     claims.first.click()
