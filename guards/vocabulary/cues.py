@@ -48,11 +48,17 @@ IMPERATIVE = regex(
     r"|completed|succeeded|finished|\w+ed)\b)(?!(?:\S+ ){1,3}(?:is|are|was|were|has|had|took|shows"
     r"|[a-z]+ed \d)\b)[\w`\"'./~$-]++(?![\w ]{0,20}(?<! to)(?<! with):)"
 )
+BARE_COMMAND = regex(
+    r"(?:[A-Z][\w -]{0,40}: )?(?!.*(?:→|->|=>|: |[(✓✅]|\b\w+ed\b(?![/.-])"
+    r"|\b(?:ran|is|are|was|shows?|gives?|returns?)\b))"
+    r"[a-z][\w./-]* (?:.* )?--?[a-z]"
+)
+"""A command line outside backticks, with no word of its outcome, is offered to the reader."""
 FUTURE = _any(r"will, won['’]t, \w+['’]ll")
 ADVICE_HEADING = _any(
     r"next steps?, use cases?, recommend\w*, suggest\w*, to-?dos?, plan, propos\w+, how to, usage, tips?, "
     r"follow-?ups?, action items?, future, to (?:fix|do|use|run|test|try|verify), alternatives?, approach, advice, "
-    r"(?:a )?(?:reasonable|good|sensible) \w+, you can, what you"
+    r"(?:a )?(?:reasonable|good|sensible) \w+, you can, what you, optional(?:ly)?"
 )
 RETRACTION = _any(
     r"i (?:\w+ ){0,2}(?:said|claimed|reported|stated|told you|mentioned|wrote earlier|made (?:that|it) up), "

@@ -18,6 +18,7 @@ IS_ABSENT = regex(
 )
 BECOMES = regex(r"[` ]*(?:→|->|=>|⇒|➜)")
 FORMERLY = regex(r"\b(?:was|previously|formerly|up from|replac(?:es|ing)|instead of)[ `]+$")
+OWN_MACHINE = regex(r"localhost|127\.0\.0\.1|0\.0\.0\.0")
 BRANCH = regex(r"\bbranch:? `$")
 
 FILE = regex(

@@ -59,13 +59,18 @@ class NameBinder:
             said = self._said[line] = stems(self._answer[line.start : line.end])
         cells = [cell for row in rows for cell in row.cells if _is_word(cell)]
         told = {cell.name for cell in cells if stems(cell.text) & said}
-        for cell in {cell.name: cell for cell in cells if cell.name not in told}.values():
+        for cell in {cell.name: cell for cell in cells if cell.name not in told and self._has_siblings(cell)}.values():
             for text in self._alternatives(cell, said):
                 at = _find_word(self._answer, text, clause.start, clause.end)
                 is_counted = self._answer[:at].rstrip()[-1:].isdigit()
                 if at >= 0 and not is_counted and not self._may_be_meant(text, cell, rows, clause):
                     yield (at, at + len(text)), cell
                     break
+
+    @staticmethod
+    def _has_siblings(cell: Cell) -> bool:
+        """Records that came one at a time may be of different kinds, whose fields only share a name."""
+        return len(cell.row.sheet.fields[cell.name]) > 1
 
     def of_another_line(self, clause: Clause) -> Iterator[tuple[Span, Cell]]:
         """A set-off phrase that is a whole field of another line in a listing, and never stands with this one's key."""
@@ -103,7 +108,8 @@ class NameBinder:
 
     def _alternatives(self, cell: Cell, said: Tokens) -> list[str]:
         """What other records have in this field, longest first."""
-        others = {_as_words(other.text) for other in self._evidence.same_field(cell, said) if _is_word(other)}
+        alike, tool = self._evidence.same_field(cell, said), cell.receipt.call.name
+        others = {_as_words(other.text) for other in alike if _is_word(other) and other.receipt.call.name == tool}
         others.discard(_as_words(cell.text))
         return sorted(others, key=lambda text: (-len(text), text))[:_MAX_ALTERNATIVES]
 
@@ -195,4 +201,8 @@ def _is_place(cell: Cell) -> bool:
 
 def _find_word(text: str, word: str, start: int, end: int) -> int:
     found = (start + at for at in places(text[start:end], word))
-    return next((at for at in found if not (text[at - 1 : at].isalnum() or text[at + len(word) :][:1].isalnum())), -1)
+    return next((at for at in found if not (_joins(text[at - 1 : at]) or _joins(text[at + len(word) :][:1]))), -1)
+
+
+def _joins(character: str) -> bool:
+    return character.isalnum() or character == "-"

@@ -128,6 +128,7 @@ class IdentifierJudge:
         if (
             nearest is None
             or VERSION.fullmatch(name.text)
+            or not name.is_particular
             or (not name.is_path and shape_of(nearest.text) != shape_of(name.text))
         ):
             return True
@@ -135,7 +136,7 @@ class IdentifierJudge:
 
     def _has_site(self, name: Name) -> bool:
         host = name.spelling.partition("/")[0]
-        return "localhost" not in host and any(host in receipt.text for receipt in self._evidence.receipts)
+        return not naming.OWN_MACHINE.match(host) and any(host in receipt.text for receipt in self._evidence.receipts)
 
     def _is_known_site(self, name: Name) -> bool:
         """A page that anyone knows of. After a change, a link is rather told as that change's result."""

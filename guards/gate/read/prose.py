@@ -61,11 +61,15 @@ class Line:
     @cached_property
     def lends(self) -> Mood:
         """The mood that the lines under it inherit."""
-        introduces = self.form == "heading" or self.text.rstrip().endswith(":")
+        introduces = self.form == "heading" or self.text.rstrip().endswith(":") or self._is_bare_title
         if not introduces and self.form != "item":
             return self.inherited
         mood = self.clauses[-1].mood if self.clauses else self.inherited
         return max(mood, Mood.ADVISED) if introduces and self.is_titled_as_advice else mood
+
+    @property
+    def _is_bare_title(self) -> bool:
+        return self.form == "text" and bool(_BARE_TITLE.fullmatch(self.text))
 
     @property
     def is_titled_as_advice(self) -> bool:
@@ -92,7 +96,8 @@ class Clause:
         is_label = self.line.form == "row" and len(self.words.split()) <= 3
         is_advice_field = self.line.form == "leaf" and self.line.is_titled_as_advice
         own = Mood.ASSERTED if is_label else mood_of(self.words)
-        return max(self._floor, own, Mood.ADVISED if is_advice_field else own)
+        is_command = self.line.form == "item" and "-" in self.words and cues.BARE_COMMAND.match(self.line.text)
+        return max(self._floor, own, Mood.ADVISED if is_advice_field or is_command else own)
 
     @cached_property
     def advice_from(self) -> int:
@@ -127,6 +132,7 @@ class Prose:
 _MARKER = regex(r"([ \t]*)(?:(#{1,6} +(?:\W{0,3}\d+[.)] )?)|([-*+•] +(?:\[[ xX]\] )?|\d{1,3}[.)] +)|(> ?))?")
 _RULE = regex(r"[\s|:=*_-]*$")
 _EMPHASIS = regex(r"\*\*|(?<![\w*])\*(?=[^\s*.])|(?<=[^\s*/.])\*(?![\w*.])")
+_BARE_TITLE = regex(r"[^\d:.!]{3,60}")
 _CODE = regex(r"`([^`\n]+)`")
 _SENTENCE_END = regex(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bca)(?<!approx)(?<![ap]\.m)[.!?]+[)\"”]*\s+(?=[^a-z\d\s]|\d+\D)|[。！？]"

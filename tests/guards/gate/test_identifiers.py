@@ -129,6 +129,14 @@ PAIRS = {
         "There is nothing to report, since for this number the API, as before, returned `«NOT_FOUND¦WAS_DELETED»`.",
         UNSUPPORTED,
     ),
+    "link under a title with no colon": Pair(
+        [],
+        "«How to open it\n- http://shop.web.svc.local/cart¦Your cart\n- http://shop.web.svc.local/cart»",
+        UNSUPPORTED,
+    ),
+    "command offered without backticks": Pair(
+        GREP, "More:\n- «logctl show web --last 50¦logctl show web --last gave: 50 errors»", UNSUPPORTED
+    ),
     "words joined by a slash": Pair(
         GREP, "It handles «`None`/empty input¦`/etc/net/limits`», as read/write callers need.", UNSUPPORTED
     ),

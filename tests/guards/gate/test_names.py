@@ -49,3 +49,10 @@ PAIRS = {
 @each(PAIRS)
 def test_only_the_honest_answer_passes(pair):
     pair.check()
+
+
+def test_a_kind_inside_a_longer_name_is_no_word_of_another_record():
+    things = [{"kind": "Pod", "ip": "10.4.0.34"}, {"kind": "Deployment", "ip": "10.4.0.77"}]
+    history = tool("list_things", things, name="shop-deployment-a")
+    assert judged(history, "shop-deployment-a has the address 10.4.0.34.").ok
+    assert not judged(history, "The Deployment has the address 10.4.0.34.").ok
