@@ -15,6 +15,7 @@ from harness.guards.vocabulary.words import stems, vocabulary
 
 _ANY_WORK = vocabulary("complete finish run execute")
 _PAST = regex(r"\w+ed\b")
+_PROGRAM = regex(r"(?<!\S)`([a-z]+) [^`]+`")
 _SWEEPING = regex(r"(?i)\b(?:all|both|every\w*|entire|whole|none|nothing|nowhere)\b")
 _TRIED = regex(r"(?i)\b(?:verified|tested|checked|confirmed|ran|works?|pass(?:e[ds])?)\b")
 _NOT_DONE = {
@@ -34,7 +35,8 @@ def objection(statement: Statement, receipt: Receipt, quoted: list[Source]) -> s
     # "The booking was cancelled" tells of no booking.
     claimed = stems(" ".join(_PAST.findall(finding.text))) & verbs or stems(finding.text) & verbs
     places = [place for place in operations.ENVIRONMENTS if whole & place]
-    names = (value.text for value in scan(finding.text) if value.shape in ("id", "path"))
+    names = [value.text for value in scan(finding.text) if value.shape in ("id", "path")]
+    names += _PROGRAM.findall(finding.text) if receipt.command else ()
     if only_prints(receipt):
         return "it only hands your own words back"
     if receipt.result.state in _NOT_DONE:

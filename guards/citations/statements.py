@@ -85,10 +85,13 @@ class Statement:
         return any(_same_place(cited, rival) for rival in rivals) or all(self._beats(cited, each) for each in rivals)
 
     def bent(self, formula: Formula) -> Source | None:
-        """The result's own value for the claim, if the formula works on it and the sentence tells of no working."""
+        """The result's own value for the claim, if the formula works on it and nobody spoke of any working."""
         told = {abs(amount.value) for value in scan(self.sentence) for amount in value.amounts}
         is_span = sum(bool(operand.moment) for operand in formula.operands) > 1
-        for rival in () if is_span else self._rivals():
+        is_asked = any(each.matches(value) for each in formula.needing_a_source() for value in scan(self.question))
+        if is_span or (is_asked and self.finding.status is Status.UNSUPPORTED):
+            return None
+        for rival in self._rivals():
             operands = [each for each in formula.operands for value, _ in rival.values() if each.matches(value)]
             is_shown = all(each.moment is None and each.number in told for each in operands)
             if not (is_shown or stems(self.words) & _WORKING - rival.label):

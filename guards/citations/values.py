@@ -30,6 +30,9 @@ def showing(statement: Statement, sources: Sequence[Source]) -> list[list[Source
     finding = statement.finding
     if finding.kind in (Kind.NUMBER, Kind.TIME) and statement.values:
         ways = [[place] for source in sources for value, place in source.values() if _shows(value, statement)]
+        # "June 13" shows no year.
+        years = {str(moment.year) for value in statement.values for moment in value.moments if moment.year}
+        ways = [way for way in ways if all(_has_year(way[0], year, statement) for year in years)]
         return ways or [[source] for source in sources if _has_same_digits(statement, source)]
     wanted = _WORD.findall(finding.text.lower())
     if whole := [[source] for source in sources if _holds(_words(source), wanted, finding.kind)]:
@@ -38,6 +41,10 @@ def showing(statement: Statement, sources: Sequence[Source]) -> list[list[Source
     parts = [next((source for source in sources if word in _words(source)), None) for word in wanted]
     is_path = finding.kind is Kind.FILE and " " not in finding.text
     return [list(dict.fromkeys(filter(None, parts)))] if is_path and parts and all(parts) else []
+
+
+def _has_year(source: Source, year: str, statement: Statement) -> bool:
+    return year in f"{source.whole} {statement.question}" or source.text.isdigit()
 
 
 def _has_same_digits(statement: Statement, source: Source) -> bool:

@@ -196,6 +196,7 @@ def test_a_line_that_does_not_show_the_value_is_refused_with_a_reason(cite, call
         (("cancel_order", {"id": "A1001"}, "cancelled"), "I cancelled order A1002", "cancel_order"),
         (("send_mail", {"to": "lee"}, "timed out", True), "I sent the mail", "send_mail"),
         (SHOP, "I sent the mail", "send_mail"),
+        (shell("pytest", "3 passed"), "The run of `go test` passed", "pytest"),
         (shell("caddy validate", "Valid configuration"), "I restarted caddy", "caddy validate"),
         (("update_event", {"id": "e1"}, "ok"), "I emailed Lee", "update_event"),
     ],
@@ -251,6 +252,12 @@ def test_a_formula_cannot_nudge_a_value_to_its_neighbour(cite, result, claim, fo
 )
 def test_a_formula_changes_a_results_own_value_only_if_the_sentence_says_so(cite, answer, holds):
     assert cite([SHOP], answer, cites("$163", KETTLE, TOASTER, formula="86 + 77"), rival="86").ok == holds
+
+
+def test_a_day_shows_no_year(cite):
+    calls = [("get_plan", {}, "Plan for 2031\nJuly 9: ferry")]
+    for date, holds in (("July 9, 2031", True), ("July 9, 2029", False)):
+        assert cite(calls, f"The ferry is on {date}.", cites(date, "July 9"), Kind.TIME).ok == holds
 
 
 def test_the_span_between_two_times_bends_neither(cite):
