@@ -84,12 +84,14 @@ def history(calls):
 
 def measure(callers, calls):
     """The callers take turns, so that all meet the same load."""
-    costs = {name: {"unseen history": [], "call": [], "answer": []} for name in callers}
+    costs = {name: {"unseen history": [], "first answer": [], "call": [], "answer": []} for name in callers}
     for repeat in range(REPEATS):
         if calls < 100 or repeat % 10 == 0:
             histories = {name: history(calls) for name in callers}
             for name, caller in callers.items():
                 costs[name]["unseen history"].append(caller.step(histories[name]))
+                # The gate reads the results for this one, and keeps what it has read.
+                costs[name]["first answer"].append(caller.answer(histories[name]))
         for name, caller in callers.items():
             costs[name]["call"].append(caller.step(histories[name]))
             costs[name]["answer"].append(caller.answer(histories[name]))
