@@ -64,6 +64,7 @@ def _reply(config: str | None, profile: str | None, ledger: str | None) -> Reply
     try:
         # Claude Code hides what a hook that succeeds writes to standard error.
         with warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("default", RuntimeWarning)
             event = read_event(sys.stdin.buffer.read(MAX_EVENT_BYTES + 1))
             # No process outlasts a hook, so none can show that the run is alive.
             reply = claude_code.respond(load_policy(config, profile), event, ledger=named_ledger(ledger, pid=0))
