@@ -229,11 +229,11 @@ def test_a_history_that_cannot_be_read_is_refused_by_its_place(post, model):
 
 @pytest.mark.parametrize("name", ["same", "shop-bot"])
 def test_one_of_the_proxys_own_models_reviews(proxy, post, model, name):
-    dispute = {"claim": "Nothing worries me", "quotes": ["1 skipped"], "reason": "one test did not run"}
+    dispute = {"claim": "All is well", "quotes": ["1 skipped"], "reason": "one test did not run"}
     key = proxy.key_for({"verify": {"reviewer": {"model": name}}})
     reviews = [json.dumps({"disputed": disputed, "cleared": []}) for disputed in ([dispute], [])]
     history = [TESTED[0], *ran("12 passed, 1 skipped")]
-    assert text(post(key, history, "Nothing worries me.", reviews[0], TRUE, reviews[1])) == TRUE
+    assert text(post(key, history, "All is well.", reviews[0], TRUE, reviews[1])) == TRUE
     assert "one test did not run" in model.requests[2]["messages"][-1]["content"]
 
 

@@ -63,13 +63,12 @@ def test_a_turn_that_edited_a_file_may_cite_and_the_block_is_not_delivered(herme
 
 
 def test_hermess_own_model_reviews_an_answer(hermes, model):
-    dispute = {"disputed": [{"claim": "Nothing worries me", "quotes": ["1 skipped"], "reason": "one test did not run"}]}
+    dispute = {"disputed": [{"claim": "All is well", "quotes": ["1 skipped"], "reason": "one test did not run"}]}
     config = {"verify": {"reviewer": {"model": "same"}}}
     review = json.dumps({**dispute, "cleared": []})
-    [turn] = hermes(
-        RUN_TESTS, "Nothing worries me.", review, result="12 passed, 1 skipped", config=config, platform="cli"
-    )
-    assert turn["outcome"] == "rejected" and "one test did not run" in turn["text"]
+    [turn] = hermes(RUN_TESTS, "All is well.", review, result="12 passed, 1 skipped", config=config, platform="cli")
+    assert turn["outcome"] == "rejected" and "See run_tests -> 1 skipped" in turn["text"]
+    assert "All is well." in model.requests[2]["messages"][-1]["content"]
 
 
 def test_a_withheld_answer_is_no_evidence_in_the_next_turn(hermes):
