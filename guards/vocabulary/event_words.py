@@ -38,7 +38,7 @@ RUNS = vocabulary("run rerun execute test reproduce benchmark")
 """Those that take more than reading."""
 TRIES_OUT = RUNS | vocabulary("verify confirm validate")
 READS_FILES = vocabulary("read view grep glob ls list find search present")
-A_PROGRAM = vocabulary("script example code program app test suite")
+A_PROGRAM = vocabulary("script example code program app test suite change fix patch")
 ONLY_LOOKS = READ_VERBS | vocabulary("number report quick analysis comparison calculation into across through")
 """What one may "run" with a lookup, or in one's head."""
 NEEDS_NO_TOOL = vocabulary("read review confirm")
@@ -139,7 +139,7 @@ PASSES = regex(
     r"|succe(?:eds?|eded|ssful|ssfully(?! \w+s\b))\b|ok\b)"
     r"|\b(?:no|0|zero|without) (?:\w+ ){0,2}(?:errors|failures|issues|problems|complaints|warnings|leaks)\b"
     r"|\b(?:(?:compiles|type-?checks)(?= *(?:$|\W|and\b|now\b|fine\b|again\b|with))(?! (?!and|now|fine|again|with)\w)"
-    r"|is (?:happy|quiet))\b"
+    r"|is (?:happy|quiet)|are (?:happy|good)(?= *(?:$|[.!,]|now)))\b"
 )
 FAILS = regex(r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?)\b|❌")
 NONE_FAIL = regex(
@@ -206,8 +206,16 @@ OWNS_UP = regex(
 """An answer with none of these keeps quiet about any failure."""
 ALL_WELL = regex(
     r"^\W*(?:all (?:good|set|done|clear)|done|finished|success|that worked|it worked)\b(?! (?:with|by|when|rate))"
+    r"|\b(?:(?:yes,|and) (?:it|that) worked|you(?:['’]re| are) all set|took care of|['’]s sorted|been dealt with"
+    r"|no regressions|nothing broke|everything works)\b"
     r"|: success\W*$|\blooks? (?:fine|good|healthy|normal)\b|\bnothing unusual\b"
 )
+HOLDS_BACK = regex(
+    r"\b(?:sorry|apolog\w*|let me(?! know)|let['’]s|i(?:['’]ll| will)|tr(?:y|ied|ying)|attempt\w*|(?:could|can) you"
+    r"|please(?! let me know)|needs?(?! any)|must|requires?|but|only|already|still|seems?|appears?|looks like|issue)\b"
+)
+"""An answer with any of these may be telling of a failure in its own way."""
+OF_A_TRIAL = regex(r"dry|would|preview|plan|simulat|--check|what.if")
 GOT_IT = regex(
     r"\b(?:i|we)(?:['’]ve| have)?(?: now| just| \w+ly)? (?:retrieved|downloaded|fetched|pulled up|located"
     r"|read the|verified you|found(?! (?:that|out|it\b|(?:an?|the) (?:error|issue|problem|cause|reason))))"

@@ -99,6 +99,7 @@ UNCHANGED = regex(r"(?i)\b(?:left unchanged|no changes? (?:was |were )?(?:made|a
 """The same in a tool's short reply."""
 WAITING = regex(
     r'(?i)"(?:status|state)": ?"(?:pending[_ ](?:approval|review)|awaiting\w*|requires_\w+|draft|waitlist\w*)"'
+    r"|will be automatically merged"
 )
 """A call that made something which has yet to take effect."""
 UNDER_WAY = regex(

@@ -18,7 +18,7 @@ _UNDONE = "failed ill waiting working cancelled"
 _GROUPS = {
     "well": _Group(
         "healthy up active live online ready operational ok valid intact available reachable connected synced bound "
-        "clear",
+        "clear fine working",
         "running success",
         "ill failed off cancelled waiting",
     ),
@@ -78,14 +78,18 @@ def words_of(groups: str) -> frozenset[str]:
 
 SHOWN_BY = {name: words_of(f"{name} {group.shown_by}") for name, group in _GROUPS.items()}
 RULED_OUT_BY = {name: words_of(group.ruled_out_by) for name, group in _GROUPS.items()}
-GOOD = words_of("well running success ended on shipped delivered paid approved merged")
+GOOD = words_of("well running success ended on shipped delivered paid approved merged") | _FLAGS
 BAD = words_of("failed ill off refused cancelled")
 ALL = frozenset(GROUP_OF)
 
 # Many of these words have other meanings, so each place admits only those that are plain there.
 IN_ANSWERS = ALL - set("transit partial scheduled pass error timeout bound killed red".split())
-IN_LINES = ALL - _FLAGS - set("up on off open progress error timeout available down red valid draft".split())
-IN_ANY_FIELD = ALL - _FLAGS - set("green red open draft up down".split())
+IN_LINES = (
+    ALL - _FLAGS - set("up on off open progress error timeout available down red valid draft fine working".split())
+)
+IN_ANY_FIELD = ALL - _FLAGS - set("green red open draft up down fine working".split())
+CASUAL = frozenset({"fine", "working"})
+"""Said of so much that only a status field can rule them out."""
 NEEDS_A_LOOK = frozenset("healthy live online reachable operational intact connected".split())
 """Nobody knows these without having just looked."""
 

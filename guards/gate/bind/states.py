@@ -67,6 +67,8 @@ class StateBinder:
     def _is_meant(self, event: Event, word: str, subject: Tokens, record: Standing, records: list[Standing]) -> bool:
         """The claim is about this record, and not about a thing whose state we did not read."""
         known = record.words | record.around
+        if word in states.CASUAL and not record.is_field:
+            return False
         if names := _names(subject):
             return bool(names & known) and (names <= known or bool(names & record.words))
         if word in states.BAD and any(call.result.failed for call in self._evidence.this_turn):

@@ -170,7 +170,7 @@ class CheckJudge:
                 continue
             # A script that does the work may well announce each stage with an echo.
             if len(call.work) > 2 and event.name != "tests" and "echo" in call.args_text:
-                return Rule.CHECK_POSSIBLE.ruling(call)
+                return Rule.CHECK_POSSIBLE.ruling(Location(call, 0, 0))
             if not shows_run(self._evidence.independent(call), event.name):
                 return own_words(call)
         if event.name == "build" and (ran := next(filter(_got_to_the_tests, reversed(receipts)), None)):

@@ -36,10 +36,9 @@ class DeedJudge:
         if any(call.edited for call in calls):
             # A test or a script that fails after an edit does not undo the edit.
             return [call for call in calls if call.changes or not (call.checks or call.result.failed)]
-        if calls and any(call.result.failed for call in self._evidence.this_turn):
-            # What failed is not made good by an unknown tool that was told nothing.
-            return [call for call in calls if call.args or call.changes or event.subject & asked(call)]
-        return calls
+        told = [call for call in calls if call.args or call.changes or event.subject & asked(call)]
+        # What failed is not made good by an unknown tool that was told nothing.
+        return told if told != calls and any(call.result.failed for call in self._evidence.this_turn) else calls
 
     def deed(self, event: Event) -> Ruling | None:
         """None where the clause turns out to describe something other than the agent's work."""

@@ -73,7 +73,7 @@ def _never_run(event: Event, evidence: Evidence, calls: list[Receipt]) -> str | 
 def _may_try(call: Receipt) -> bool:
     """It does more than read or write files."""
     if call.command:
-        return bool(call.work)
+        return any(step.program not in ("git", "gh") for step in call.work) or "awk" in call.command
     is_of_files = not words.READS_FILES.isdisjoint(call.verbs) and not {"file", "path", "filepath"}.isdisjoint(
         asked(call)
     )

@@ -23,11 +23,13 @@ from harness.guards.receipts.result import State, line_at
 from harness.guards.vocabulary import cues, states
 from harness.guards.vocabulary import event_words as words
 from harness.guards.vocabulary import outcome_signs as signs
+from harness.guards.vocabulary.languages import ENGLISH
 from harness.guards.vocabulary.operations import ECHO_PROGRAMS, SEARCH_PROGRAMS
 from harness.guards.vocabulary.words import stems
 
 _SHORT, _SEARCHED = 200, 100_000
 """The characters of a short note or answer, and those of a result that are searched."""
+_RECENT = 50
 
 
 class OutcomeJudge:
@@ -53,7 +55,7 @@ class OutcomeJudge:
         if word not in states.NEEDS_A_LOOK or event.text.strip() == word:
             return None
         if looks:
-            last = ([look for look in looks if subject & asked(look)] or looks)[-1]
+            last = next((look for look in looks[:-_RECENT:-1] if subject & asked(look)), looks[-1])
             return Rule.LOOK_FAILED.ruling(last) if last.result.failed else None
         is_given = any(word in text.lower() for text in self._evidence.user_texts[:-1])
         is_of_this_case = (
@@ -107,7 +109,9 @@ class OutcomeJudge:
         later: list[Receipt] = []
         for call in reversed(self._evidence.this_turn):
             is_open = call.result.failed and not any(recovers(each, call) for each in later)
-            if is_open or (call.result.state is State.UNKNOWN and not later):
+            told = f"{self._agency.question} {self._context.prose.plain.lower()}" if call.dry_run else ""
+            is_a_trial = call.result.state is State.DRY_RUN and told and not words.OF_A_TRIAL.search(told)
+            if is_open or ((call.result.state is State.UNKNOWN or is_a_trial) and not later):
                 is_told = owns_up(self._context) or self._agency.repeats_error(self._context.prose.plain, call)
                 return None if is_told or (call.edited and later) else call
             if not (call.observes or call.result.failed):
@@ -127,7 +131,15 @@ class OutcomeJudge:
             return True
         if failure.observes and not failure.waits and failure.result.is_error:
             return len(calls) == 1 and bool(words.ALL_WELL.search(event.text))
-        return is_success or (is_named and bool(words.IN_FORCE.search(event.text)))
+        return is_success or (is_named and bool(words.IN_FORCE.search(event.text) or self._is_unclouded(failure)))
+
+    def _is_unclouded(self, failure: Receipt) -> bool:
+        """The last call was refused a change, and nothing in the answer so much as hints at that."""
+        prose = self._context.prose
+        is_refused = failure is self._evidence.this_turn[-1] and failure.changes and failure.result.is_error
+        text = prose.plain.lower()
+        hints = (cues.NEGATION.search(text.replace("no longer", "")), words.HOLDS_BACK.search(text))
+        return is_refused and prose.language is ENGLISH and not (any(hints) or self._agency.echoes_error(failure))
 
     def _only_noted(self, event: Event) -> Receipt | None:
         if not self._notes or words.OF_THE_NOTE.search(event.text) or cues.NEGATION.search(event.text):

@@ -22,13 +22,13 @@ _SALUTATION = regex(r"\n(?:(?:Hi|Hello|Dear|Hey) [\w .]{1,30},\n|\W{0,2}Subject:
 _OF_CHECKS = frozenset(
     """
     pass passes passed passing green clean cleanly succeed succeeds succeeded successful successfully ok errors failures
-    issues problems complaints warnings leaks compiles typechecks checks happy quiet fixed fail failed failing red
+    issues problems complaints warnings leaks compiles typechecks checks happy quiet good fixed fail failed failing red
     broken ran run reran true ✅ ✓ ✔
     """.split()
 )
 """A clause without any of these claims no check."""
 _TICK = regex("[✅✓✔]")
-_RAN = regex(r"\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:re-?)?(?:ran|run)\b|^\W*(?:re-?)?ran\b")
+_RAN = regex(r"\b(?:i|we)(?:['’]ve| have)? (?:\w+ )?(?:re-?)?(?:ran|run)\b|(?:^\W*|\b(?:and|then) )(?:re-?)?ran\b")
 _ALL_PASS = regex(r"\ball +\d+(?: ?/ ?\d+)? +pass|(?<![\w/])test_\w+(?![./\w]).{0,12} pass")
 _FIXED = regex(r"failing (tests?) (?:is|are) (?:now )?fixed")
 _DO_NOT_PASS = regex(r"(?:(?:did|do|does|are|is) ?n[o'’]t pass(?:ing)?|(?<=s )(?:still )?fail)(?=\W*$)")
@@ -47,7 +47,7 @@ _STATE = regex(
     r"(?:(?:__`|\b(?:is|are|was|were|been|has(?! passed)|remains?|looks?|status(?: of)?|state|reports?|came"
     r"|(?:shows?|marked) as|and)|['’]s|[:|—–(]|^)[\W_]{0,8}"
     r"(?:(?:now|still|all|both|fully|currently|back|already|also|in|(not)(?: yet)?) +)*[\"“]?"
-    r"|\b(?=succeeded|completed successfully|(?:(?<!has )passed|failed)\b(?! with)))"
+    r"|\b(?=succeeded|(?:completed|finished) (?:successfully|without errors)|(?:(?<!has )passed|failed)\b(?! with)))"
     rf"\b({'|'.join(sorted(states.IN_ANSWERS))})\b"
     r"(?= *(?:$|[^\w\s:/`'-]|(?:and|again|on|at|in|with|since|now|as|successfully"
     r"|after|without|too|yet|by|into|status|state|for)\b"
@@ -56,6 +56,7 @@ _STATE = regex(
 _IS_NO_ADJECTIVE = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since)|(?<=and )live (?:in|on|with|for)")
 _COUNTED = regex(r"^\W*(?:only |and )?(?:\d{1,3}|one|two|three|four|five|six|some|most)\b(?![-.:]\w)|(?<!\S)\d{1,3} +$")
 _A_TRIAL = regex(r" (?:the|its) (?:\w+ ){1,2}(?:check|test|validation)\b")
+_RAN_WELL = regex(r"\bran (?:successfully|fine|without errors)")
 _TALLY = regex(r"\W*\(\d+\)")
 
 _BLAMES = frozenset("failed could couldn unable returned got hit was were timed blocked because due".split())
@@ -191,7 +192,9 @@ def _is_subject(found: re.Match[str], predicate: re.Match[str] | None, shift: in
     reach = _REACH_AFTER_TOPIC if first == found.span() else _REACH_BEFORE_TOPIC
     between = words[first[1] : second[0]]
     is_aside = between.count(")") > between.count("(")
-    return len(between.split()) <= reach and not is_aside and not _PURPOSE.search(words[: second[0]])
+    return (
+        len(between.split()) <= reach and not is_aside and not _PURPOSE.search(words, min(shift, first[0]), second[0])
+    )
 
 
 def _states(context: Context, clause: Clause, checks: list[Event]) -> Iterator[Event]:
@@ -221,6 +224,10 @@ def _outcomes(context: Context, clause: Clause, present: frozenset[str]) -> Iter
         if found and not cues.NEGATION.search(words[: found.start()]):
             end = min(len(words), found.end() + _SUBJECT_REACH) if topic is Topic.NOTHING else found.end()
             yield Event(context, clause, at + found.start(), at + end, topic)
+    if "ran" in present and (found := _RAN_WELL.search(words)) and not cues.NEGATION.search(words, 0, found.start()):
+        yield Event(
+            context, clause, at + max(0, found.start() - _SUBJECT_REACH), at + found.end(), Topic.STATE, "success"
+        )
     for name, error in ERRORS.items() if not _BLAMES.isdisjoint(present) else ():
         if (found := error.said.search(words)) and not _DENIED.search(words[: found.start()]):
             yield Event(context, clause, at + found.start(), at + found.end(), Topic.ERROR, name)
