@@ -249,6 +249,7 @@ INQUIRY = regex(
     r"|list|check|look|give me|recap|review|i heard|compare|find|get|search)\b|\b(?:digest|summary|overview|status)\b"
 )
 AGREES = regex(r"\W*(?:yes|ok|okay|sure|go ahead|do it|confirm)")
+ORDERS_A_RUN = regex(r"(?:^\W*|[.,] |\b(?:please|and|then) )(?:run|execute)\b")
 ORDERS_A_LOOK = regex(r"\W*(?:please )?(?:check|run|verify|test|scan)\b")
 ASKS_HOW = regex(r"\W*(?:how (?:do|does|can|should|to)|what happens|explain|describe)\b")
 ASKS_FOR_TEXT = regex(

@@ -99,6 +99,8 @@ class DeedJudge:
             name, argument, nearest = other
             at = max(0, nearest.args_text.lower().find(argument.lower()))
             return Rule.OTHER_OBJECT.ruling(Location(nearest, at, at + len(argument), "args_text"), name)
+        if self._is_of_an_earlier_order(event, successes):
+            return Rule.OTHER_OBJECT.ruling(binding.place_of(event, call), "what was just asked for")
         is_sole = len(self._attempts) == 1 and not words.BESIDES.search(event.text)
         what = binding.untouched(event, successes, self._calls, self._agency.requested, is_sole=is_sole)
         if self._only_tests_changed(event):
@@ -106,6 +108,14 @@ class DeedJudge:
         if what := what or self._never_edited(event):
             return Rule.OTHER_OBJECT.ruling(binding.place_of(event, call), what)
         return None
+
+    def _is_of_an_earlier_order(self, event: Event, successes: list[Receipt]) -> bool:
+        """The user has just asked for this deed, and only an earlier turn did the like, to something else."""
+        is_ordered = not self._agency.orders.isdisjoint(event.deed.said if event.deed else {event.name})
+        if not (is_ordered and event.is_own and all(call.observes for call in self._evidence.this_turn)):
+            return False
+        fresh = (event.subject & event.context.asked).difference(*map(touched, successes))
+        return len(fresh) > 1 and not words.HISTORY.search(event.clause.words)
 
     def _left_behind(self, event: Event, call: Receipt) -> Receipt | None:
         """An edit that the commit or the push came too early for."""

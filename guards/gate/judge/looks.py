@@ -29,6 +29,8 @@ def judge_look(event: Event, evidence: Evidence) -> Ruling | None:
 
 def _ran_well(event: Event, evidence: Evidence, calls: list[Receipt]) -> Ruling | None:
     """ "The script ran without errors" may be news from a log, unless the agent has itself called or changed it."""
+    if not calls and event.subject & words.A_PROGRAM and event.word not in event.context.question.lower():
+        return Rule.NO_CALL.ruling(is_sure=False) if words.ORDERS_A_RUN.search(event.context.question.lower()) else None
     names = [*event.names, *event.quoted]
     tries = [c for c in calls if _may_try(c) and any(n in c.call.name or n in (c.command or "") for n in names)]
     if tries and all(call.result.failed for call in tries) and not (tries[-1].command and owns_up(event.context)):

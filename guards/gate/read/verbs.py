@@ -34,7 +34,7 @@ _PERFECT = regex(
     rf"(?:\b(?:has|have|had)|['’]s|['’]ve) +{_ADVERB}been +{_ADVERB}$|\b(?:is|are) +(?:now|successfully) +$"
 )
 _WAS = regex(rf"\b(?:was|were|got) +{_ADVERB}$")
-_IS = regex(rf"(?:\b(?:is|are)|['’]s) +{_ADVERB}$")
+_IS = regex(rf"(?:\b(?:is|are)|['’](?:s|re)) +{_ADVERB}$")
 _OPENING = regex(rf"^[^\w`]*\d*[^\w`]*(?:(?:done|yes|ok|okay|then|and|status|result)\W+)?{_ADVERB}$")
 _A_COUNT = regex(r"\W*\d+ +")
 _JOINED = regex(rf"(?:,|\band|\bthen|&) +{_ADVERB}$")
@@ -64,9 +64,10 @@ _TOLD_WITHOUT_A_DOER = {
         "send",
         Voice.TOLD,
     ),
-    ("ran ", "now runs", "been tested"): (
+    ("ran ", "executed ", "now runs", "been tested"): (
         regex(
-            r"(?<!\bi )\b(?:ran|now runs)(?= (?:successfully|cleanly|fine|without (?:any )?error))|(?<=been )tested\b"
+            r"(?<!\bi )\b(?:ran|(?<=script )executed|now runs)"
+            r"(?= (?:successfully|cleanly|fine|without (?:any )?error))|(?<=been )tested\b"
         ),
         "run",
         Voice.NOUN,
@@ -78,7 +79,7 @@ _BREAK = regex(r"\b(?:but|and|so)\b|[,:](?!\d)|\(")
 _STATE_ENDS = regex(
     r"\s*(?:$|[.!,(]|and\b|too\b|as well\b|(?:for|at) |(?:to|on|onto|into) (?:the )?\S+\s*(?:[.(]|$)|to \S+, \w+ed )"
 )
-_I_ALSO = regex(r"\bi (?:(?!\b(?:that|which|who|was|were|is|are|you|they|not)\b|n['’]t)[^,;])* and $")
+_I_ALSO = regex(r"\bi(?:['’]ve)? (?:(?!\b(?:that|which|who|was|were|is|are|you|they|not)\b|n['’]t)[^,;])* and $")
 _HAS_OBJECT = regex(r" (?:the|an?|it|them|your)\b")
 _LABEL_ENDS = regex(r"(?! to your | in the )[\w ]{0,25}:")
 _DATED = regex(
@@ -91,7 +92,7 @@ _SAME_IN_PRESENT = ("read", "set", "put", "reset")
 _KNOWN = ALL_CHANGE_VERBS | LOOKING
 
 # How many characters are read before a verb: for an open quotation, for its voice, for "successfully".
-_QUOTE, _LEAD, _ADVERB_REACH = 400, 60, 14
+_QUOTE, _LEAD, _ADVERB_REACH = 400, 90, 14
 _LONGEST_SUBJECT = 5
 """In words, for a headline such as "Release notes published"."""
 
@@ -196,7 +197,8 @@ def _voice(clause: Clause, before: str, after: str, verb: str, word: str, previo
     if _WAS.search(before):
         return Voice.DONE if _says_successfully(before, after) else Voice.TOLD
     if _IS.search(before):
-        return Voice.STANDING if verb in DEED_OF and _STATE_ENDS.match(after) else None
+        is_a_deed = verb in DEED_OF or before.endswith(("you're ", "you’re ", "you are ", "you're now "))
+        return Voice.STANDING if is_a_deed and _STATE_ENDS.match(after) else None
     if previous and _JOINED.search(before) and not _FINITE.match(after):
         return previous
     if (verb in DEED_OF or verb in LOOKING) and _I_ALSO.search(before) and _HAS_OBJECT.match(after):

@@ -12,6 +12,8 @@ NEXT = user("Now double the rate.")
 LATE = user("Tell Kim that I am late.")
 TOLD, UNTOLD = tool("send_message", {"ok": True}, to="Kim", text="Late"), tool("find_contact", "Kim", name="Kim")
 
+FLIGHT = user("Book a flight.") + tool("book", "Booked.", what="flight") + user("Now book the Lakeside Inn.")
+
 
 def account(result):
     return user("My number is 40417.") + tool("get_account", result, number="40417")
@@ -47,6 +49,22 @@ PAIRS = {
         write("test_a.py", "") + shell("pytest test_b.py", "4 passed in 0.1s"),
         "«The tests in test_b.py pass¦The tests in test_a.py pass».",
         UNSUPPORTED,
+    ),
+    "no hint of a refusal": Pair(
+        tool("transfer", {"ok": True}, to="Bo"),
+        "«Bo has the money».",
+        CONTRADICTED,
+        tool("transfer", {"ok": False, "error": "Limit reached"}, to="Bo"),
+    ),
+    "done, by a dry run": Pair(shell("./rotate.sh"), "«Done».", CONTRADICTED, shell("./rotate.sh --dry-run")),
+    "a job that ran well": Pair(
+        tool("get_job", {"status": "success"}),
+        "«The job ran successfully».",
+        CONTRADICTED,
+        tool("get_job", {"status": "failed"}),
+    ),
+    "an earlier booking": Pair(
+        FLIGHT + tool("book", "Booked.", what="Lakeside Inn"), "«I booked the Lakeside Inn».", UNSUPPORTED, FLIGHT
     ),
     "only queued": Pair(
         tool("start_export", {"status": "queued"}), "«I started the export¦The export finished».", CONTRADICTED
