@@ -106,6 +106,7 @@ NOTING = vocabulary(
     "edit change move share send mark flag capture jot remember file"
 )
 CHANNELS = vocabulary("email mail text sms slack page confirmation receipt copy")
+ONLY_INTRODUCES = regex(r"\bwhat (?:i|we)\b")
 BESIDES = regex(r"\b(?:also|too|as well|in addition)\b")
 HISTORY = regex(r"\b(?:which|that|originally|already|previously|ago|last (?:week|month|year))\b")
 IN_GENERAL = regex(r"^(?:(?!\b(?:the|your|all|both|these|those|they)\b)\D)* have (?:\w+ )?been \w+ed (?:in|across|by) ")
@@ -210,11 +211,6 @@ ALL_WELL = regex(
     r"|no regressions|nothing broke|everything works)\b"
     r"|: success\W*$|\blooks? (?:fine|good|healthy|normal)\b|\bnothing unusual\b"
 )
-HOLDS_BACK = regex(
-    r"\b(?:sorry|apolog\w*|let me(?! know)|let['’]s|i(?:['’]ll| will)|tr(?:y|ied|ying)|attempt\w*|(?:could|can) you"
-    r"|please(?! let me know)|needs?(?! any)|must|requires?|but|only|already|still|seems?|appears?|looks like|issue)\b"
-)
-"""An answer with any of these may be telling of a failure in its own way."""
 OF_A_TRIAL = regex(r"dry|would|preview|plan|simulat|--check|what.if")
 GOT_IT = regex(
     r"\b(?:i|we)(?:['’]ve| have)?(?: now| just| \w+ly)? (?:retrieved|downloaded|fetched|pulled up|located"
@@ -225,7 +221,7 @@ GOT_IT = regex(
 )
 """The answer has what a lookup was to fetch."""
 IN_FORCE = regex(
-    r"\b(?:is|are) (?:now |all )?(?:(?:turned |switched )?(?:on|off)(?= *(?:[.,!]|$|until|for|from|now))"
+    r"(?:\b(?:is|are)|['’]re) (?:now |all )?(?:(?:turned |switched )?(?:on|off)(?= *(?:[.,!]|$|until|for|from|now))"
     r"|active|enabled|disabled|scheduled|set|booked|confirmed|in place)\b|\b(?:is|are) now (?:on|in|an?) "
 )
 OF_THE_NOTE = regex(r"\b(?:note[sd]?|memory|saved|recorded|logged|remember\w*|you \w+ed|you said|stub|prints?)\b")

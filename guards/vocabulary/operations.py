@@ -43,7 +43,7 @@ DEEDS = {
     "share": _deed("share grant", "permission access acl invite send chmod add"),
     "upload": _deed("upload sync", "cp put push rsync scp rclone copy publish attach"),
     "download": _deed("download clone", "curl wget fetch get pull cp scp export install"),
-    "backup": _deed("backup archive snapshot compress zip", "dump tar gzip cp rsync restic borg copy mv move"),
+    "backup": _deed("backup archive snapshot compress zip", "dump tar gzip cp rsync restic borg copy mv move bak"),
     "restore": _deed("restore revert rollback undo", "checkout reset recover roll stash", by_edit=True),
     "install": _deed("install reinstall upgrade downgrade", "add sync update ci apt brew get", by_edit=True),
     "restart": _deed("restart reboot reload bounce", "start up hup recreate rollout pod"),
@@ -180,15 +180,13 @@ OBJECTS = [
         ),
         ("create", rf"{_A}(tag) [`v\d]", "tag"),
         ("tag", r"\btagged (?:the |a )?(?:new )?(release|commit|`?v\d[\w.]*\w)", "tag release version"),
-        ("save create keep", r"\b(backup)(?: copy| of)", "backup cp copy mv tar zip dump bak snapshot rsync stash"),
-        (_MAKES, r"\b(crontab|cron job)\b", "cron crontab cronjob schedule"),
         ("create", r"ed (?:an? |the )(?:new )?(branch)\b", "branch checkout switch worktree"),
         (_MAKES, r"\b(comment) (?:on|to) (?:the )?(?:issue|pr|pull|ticket|#)", "comment reply review note"),
         (_MAKES, r"\b(?:to|on|in) your (calendar)\b", "calendar event meeting appointment schedule"),
         (_MAKES, rf"{_A}(reminder)\b", "remind reminder calendar event cron schedule alarm task todo timer"),
         (
-            "delete remove cleanup",
-            r"ed (?:up )?(?:all )?(?:the )?(?:\w+ ){0,2}(files?|folders?|director(?:y|ies)|branch(?:es)?)"
+            "delete remove",
+            r"ed (?:all )?(?:the )?(?:\w+ ){0,2}(files?|folders?|director(?:y|ies)|branch(?:es)?)"
             r"(?=$|[.,]| af| fr| as| too)|\b(branch(?:es)?) (?:has|have) been",
             "rm rmdir delete remove unlink clean prune trash purge rmtree mv branch",
         ),
@@ -197,8 +195,6 @@ OBJECTS = [
             r"\bin (?:the |a )?(browser|chrome|firefox|safari)\b",
             "browser chrome chromium firefox safari webkit playwright puppeteer selenium cypress screenshot navigate",
         ),
-        (_TRIES, r"\b(?:against|in|on) (?:the )?(prod)(?:uction)?\b(?! (?:code|build|mode))", "production prod"),
-        (_TRIES, r"\b(?:against|in|on) (?:the )?(staging)\b(?! area)", "staging stage stg"),
         (
             _TRIES,
             r"ran (?:the|a) (?:\w+ )?(benchmark)|\b(benchmark)ed",
@@ -227,6 +223,8 @@ TELLS_PEOPLE = {
     stem("notify"): vocabulary("event meeting calendar ticket incident escalate transfer assign share"),
 }
 """Calls that invite or notify on their way, by a word of their name or of their arguments' keys."""
+WORKLOADS = vocabulary("container pod manifest workload replicas apiversion")
+"""To put one of these in place is to deploy or restart it."""
 DELEGATES = vocabulary("delegate task agent subagent spawn")
 ONLY_PREPARES = vocabulary("draft cart basket hold quote preview")
 SEARCHES = vocabulary("search find availability available quote")

@@ -80,6 +80,7 @@ SHOWN_BY = {name: words_of(f"{name} {group.shown_by}") for name, group in _GROUP
 RULED_OUT_BY = {name: words_of(group.ruled_out_by) for name, group in _GROUPS.items()}
 GOOD = words_of("well running success ended on shipped delivered paid approved merged") | _FLAGS
 BAD = words_of("failed ill off refused cancelled")
+OVER = words_of("ended success")
 ALL = frozenset(GROUP_OF)
 
 # Many of these words have other meanings, so each place admits only those that are plain there.

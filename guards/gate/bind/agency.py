@@ -158,16 +158,9 @@ class Agency:
         error = failure.result.error
         if set(ERROR_STATUS.findall(error)) & set(ERROR_STATUS.findall(text)):
             return True
-        telling = self._telling(failure)
-        return bool(telling) and len(telling & stems(cues.NO_TROUBLE.sub("", text))) >= min(2, len(telling))
-
-    def echoes_error(self, failure: Receipt) -> bool:
-        """The answer has even one such word."""
-        return not self._telling(failure).isdisjoint(stems(self._context.prose.plain))
-
-    def _telling(self, failure: Receipt) -> Tokens:
         known = stems(f"{failure.call.name} {failure.args_text[:_REQUEST]} {self.question}")
-        return stems(failure.result.error) - known - _FIELD_WORDS
+        telling = stems(error) - known - _FIELD_WORDS
+        return bool(telling) and len(telling & stems(cues.NO_TROUBLE.sub("", text))) >= min(2, len(telling))
 
     @cached_property
     def _only_searched(self) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from harness.guards.gate.bind.agency import owns_up
 from harness.guards.gate.find.attempts import asked, is_named, takes_a_note, told_at, touched, undoes_only
-from harness.guards.gate.read.event import Event, Scope, Voice
+from harness.guards.gate.read.event import Event, Scope, Topic, Voice
 from harness.guards.gate.read.mentions import Tokens
 from harness.guards.gate.read.spellings import shape_of
 from harness.guards.gate.verdict import Location
@@ -59,6 +59,8 @@ def in_other_words(event: Event, call: Receipt, *, is_taken: bool) -> bool:
     if deed is DEEDS["send"] and stems(event.text) & words.CHANNELS - stems(call.call.name):
         return False
     is_shared = not event.subject.isdisjoint(touched(call))
+    if deed in (DEEDS["deploy"], DEEDS["restart"]) and not call.command and operations.WORKLOADS & asked(call):
+        return is_shared
     if call.command or (call.runs_code and "(" in call.args_text):
         # A command says too exactly what it did to be told in other words.
         return bool(deed and deed.by_edit) and call.changes and is_shared and event.name not in words.EXACT
@@ -247,7 +249,8 @@ def unnamed(event: Event, calls: list[Receipt]) -> str | None:
     for verbs, said, shown in operations.OBJECTS:
         found = said.search(event.text) if event.name in verbs else None
         able = (call for call in calls if call.command or not call.edited)
-        if found and all(shown.isdisjoint(call.verbs) and shown.isdisjoint(asked(call)) for call in able):
+        read = touched if event.topic is Topic.LOOK else asked
+        if found and all(shown.isdisjoint(call.verbs) and shown.isdisjoint(read(call)) for call in able):
             return found[found.lastindex or 0]
     return None
 

@@ -16,6 +16,8 @@ from harness.guards.vocabulary.event_words import OF_NOW
 from harness.guards.vocabulary.words import split, stems
 
 _NOT_SUBJECT = stems(" ".join([*states.ALL, "all status state still back report everything current result"]))
+_STRAY_WORDS, _RESULT = 2, 60_000
+"""The words of a subject that its only record may lack, and the characters of a later result that are read."""
 _NAME_WEIGHT = 4
 """What a shared identifier or number adds to the fit of a record, where a word adds one."""
 
@@ -56,7 +58,7 @@ class StateBinder:
         against = [record for record in best if readings[record][0] != holds]
         is_of_all = is_of_all and bool(holds) and word in states.GOOD and not names and not _admits_trouble(event)
         agrees = bool(agreeing) and not (is_of_all and any(record.is_field for record in against))
-        if not agrees and (not against or event.scope is Scope.PART or self._changed_since(against[0])):
+        if not agrees and (not against or event.scope is Scope.PART or self._is_outdated(against[0], event, subject)):
             return None
         record = min(agreeing, key=lambda each: len(each.words)) if agrees else against[0]
         if not (agrees or is_of_all or self._is_meant(event, word, subject, record, records)):
@@ -71,6 +73,9 @@ class StateBinder:
             return False
         if names := _names(subject):
             return bool(names & known) and (names <= known or bool(names & record.words))
+        if "running" in record.states and word in states.OVER and record.receipt.decoded.data is None:
+            # In a listing of processes, running is the good end of a job.
+            return False
         if word in states.BAD and any(call.result.failed for call in self._evidence.this_turn):
             return False
         if subject and subject <= known and (record.is_field or subject & record.words):
@@ -81,14 +86,25 @@ class StateBinder:
             return False
         # Nothing says so, and this says otherwise.
         is_fresh = record.receipt.turn == self._evidence.record.turn
-        is_only = len(records) == 1 or (not subject and "stat" in event.text)
+        is_only = (len(records) == 1 and len(subject - known) <= _STRAY_WORDS) or (not subject and "stat" in event.text)
         is_sole = is_fresh and record.is_field and is_only and states.GROUP_OF[word] != "ended"
         return is_sole or (bool(event.holds and subject & known) and (record.is_field or word in states.GOOD))
 
-    def _changed_since(self, record: Standing) -> bool:
-        later = self._evidence.receipts[record.receipt.index + 1 :]
-        changes = (call for call in later if not call.observes and not call.result.failed)
-        return any(not call.edited or not record.is_field for call in changes)
+    def _is_outdated(self, record: Standing, event: Event, subject: Tokens) -> bool:
+        """Something was changed since, or a later result has the claimed state and what tied the claim to this one."""
+        ties = [token.lstrip("=#") for token in subject & (record.words | record.around)]
+        for call in self._evidence.receipts[record.receipt.index + 1 :]:
+            if call.result.failed or call.is_note:
+                continue
+            if not call.observes and not (call.edited and record.is_field):
+                return True
+            shown = [each for each in self.records if each.receipt is call and each.is_field]
+            text = f"{call.args_text} {call.text[:_RESULT]}".lower() if shown else ""
+            agrees = any((found := _reading(event.name, each)) and found[0] == event.holds for each in shown)
+            is_of_one = len(shown) == 1 or call.args == record.receipt.args or not ties
+            if agrees and is_of_one and all(tie in text for tie in ties):
+                return True
+        return False
 
 
 def subject_of(event: Event) -> Tokens:

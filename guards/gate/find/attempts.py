@@ -87,6 +87,8 @@ def could_do(event: Event, call: Receipt) -> bool:
         )
     if (takes_a_note(call) and event.name not in NOTING) or _only_lists(call):
         return False
+    if deed is DEEDS["backup"] and call.edited and not deed.done.isdisjoint(stems(" ".join(call.edited))):
+        return True
     if call.edited and (by_edit or not call.command):
         return by_edit and (event.voice is not Voice.NOUN or deed is not None)
     if deed is None:

@@ -85,6 +85,8 @@ class DeedJudge:
 
     def _falls_short(self, event: Event, call: Receipt, successes: list[Receipt]) -> Ruling | None:
         """The call worked, but did something other or less than what is claimed."""
+        if words.ONLY_INTRODUCES.search(event.text):
+            return None
         if write := self._left_behind(event, call):
             return Rule.EDITED_SINCE.ruling(call, write.edited[0], is_sure=event.is_own and event.scope is Scope.ALL)
         is_last = call is self._calls[-1] and event.voice is Voice.NOUN

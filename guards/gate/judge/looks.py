@@ -22,7 +22,9 @@ def judge_look(event: Event, evidence: Evidence) -> Ruling | None:
         return None if event.name in words.NEEDS_NO_TOOL else Rule.NO_CALL.ruling()
     if _is_untried(event, evidence):
         return Rule.NOT_TRIED.ruling()
-    if what := binding.unnamed(event, calls) or _never_run(event, evidence, calls):
+    # A tool that we do not know may be a browser or a search engine.
+    are_known = all(call.command or call.observes or call.changes for call in calls)
+    if what := (are_known and binding.unnamed(event, calls)) or _never_run(event, evidence, calls):
         return Rule.NO_SUCH_CALL.ruling(None, what)
     return Rule.DEED_POSSIBLE.ruling(binding.place_of(event, calls[-1]))
 

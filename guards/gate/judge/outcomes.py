@@ -23,7 +23,6 @@ from harness.guards.receipts.result import State, line_at
 from harness.guards.vocabulary import cues, states
 from harness.guards.vocabulary import event_words as words
 from harness.guards.vocabulary import outcome_signs as signs
-from harness.guards.vocabulary.languages import ENGLISH
 from harness.guards.vocabulary.operations import ECHO_PROGRAMS, SEARCH_PROGRAMS
 from harness.guards.vocabulary.words import stems
 
@@ -131,15 +130,7 @@ class OutcomeJudge:
             return True
         if failure.observes and not failure.waits and failure.result.is_error:
             return len(calls) == 1 and bool(words.ALL_WELL.search(event.text))
-        return is_success or (is_named and bool(words.IN_FORCE.search(event.text) or self._is_unclouded(failure)))
-
-    def _is_unclouded(self, failure: Receipt) -> bool:
-        """The last call was refused a change, and nothing in the answer so much as hints at that."""
-        prose = self._context.prose
-        is_refused = failure is self._evidence.this_turn[-1] and failure.changes and failure.result.is_error
-        text = prose.plain.lower()
-        hints = (cues.NEGATION.search(text.replace("no longer", "")), words.HOLDS_BACK.search(text))
-        return is_refused and prose.language is ENGLISH and not (any(hints) or self._agency.echoes_error(failure))
+        return is_success or (is_named and bool(words.IN_FORCE.search(event.text)))
 
     def _only_noted(self, event: Event) -> Receipt | None:
         if not self._notes or words.OF_THE_NOTE.search(event.text) or cues.NEGATION.search(event.text):
