@@ -39,7 +39,8 @@ def contests(record, answer, starts=None):
     """For each value whose matches all have rivals, the features of those; and for each value, its best match."""
     context = Context(read_prose(answer), record.user_texts[-1] if record.user_texts else "")
     mentions = [mention for mention in read_mentions(context) if mention.value.shape != "path"]
-    judges, bind = judges_for(mentions, Evidence(record, context.values), POLICY.verify), Binder.bind
+    evidence = Evidence(record, context.values)
+    judges, bind = judges_for(Binder(evidence, mentions), evidence, POLICY.verify), Binder.bind
     pairs, bindings = {}, {}
 
     def lead(mention, cell, rival, tellers):

@@ -77,9 +77,9 @@ def features(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> dic
     if is_label(mention) and len(rival.text) != len(cell.text):
         return {}
     attack = _hits(mention, rival, theirs, cell, ours)
-    rival_name = _name_ring(mention, rival, theirs, ours)
-    if not attack and rival_name == _NOWHERE:
+    if all(mention.said[token] == QUESTION or token in TOO_COMMON for token in attack):
         return {}
+    rival_name = _name_ring(mention, rival, theirs, ours)
     defence, own_name = _hits(mention, cell, ours, rival, theirs), _name_ring(mention, cell, ours, theirs)
     counts: Counter[str] = Counter()
     for side, hits, name, one, other in (
@@ -102,14 +102,15 @@ def features(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> dic
         *_of_claim(mention, cell, rival, attack, defence),
         *_of_tellers(mention, cell, rival, tellers, attack, defence),
     }
-    if rival_name < min(own_name, QUESTION):
+    # An earlier sentence may name the rival for the sake of its own value.
+    if rival_name < min(own_name, QUESTION) and not (rival_name == LINE and "told" in marks):
         marks.add("by_name")
     if own_name < min(rival_name, _NOWHERE):
         marks.add("by_own_name")
     if _is_plain(contest, marks):
-        marks.update(
-            ["plain", *(["sure"] if "undefended" in marks and contest != "other" and "advised" not in marks else [])]
-        )
+        marks.add("plain")
+        if "undefended" in marks and "advised" not in marks and not (contest == "other" and "lines" in marks):
+            marks.add("sure")
     counts.update([contest, *marks, *(f"{contest}.{mark}" for mark in marks)])
     return {name: sqrt(count) for name, count in counts.items()}
 
@@ -119,7 +120,9 @@ def _is_plain(contest: str, marks: set[str]) -> bool:
     if marks & {"farther", "prose", "unlike", "inexact"} or ("told_near" in marks and "exchanged" not in marks):
         return False
     if contest == "record":
-        return "by_name" in marks or ({"clear", "undefended"} <= marks and "one_word" not in marks)
+        return "by_name" in marks or (
+            {"clear", "undefended"} <= marks and ("listed" in marks or "one_word" not in marks)
+        )
     return {"named", "adjacent"} <= marks and "advised" not in marks and (contest == "field" or "small" not in marks)
 
 
@@ -134,11 +137,8 @@ def _name_ring(mention: Mention, cell: Cell, branch: Row, other: Row) -> int:
         for name in row.names
         if name <= mention.context.everywhere and not name <= other.below and name.isdisjoint(own)
     )
-    rings = ((max(said.get(token, _ELSEWHERE) for token in name), name) for name in names if not name <= TOO_COMMON)
-    # One word of an earlier sentence is too little to name this one's subject.
-    return min(
-        (ring for ring, name in rings if ring != LINE or len(name) > 1 or min(name)[0] in "=#"), default=_NOWHERE
-    )
+    rings = (max(said.get(token, _ELSEWHERE) for token in name) for name in names if not name <= TOO_COMMON)
+    return min(rings, default=_NOWHERE)
 
 
 def _hits(mention: Mention, cell: Cell, branch: Row, other: Cell, other_branch: Row) -> Hits:

@@ -73,9 +73,10 @@ def overtaken(mention: Mention, cells: list[Cell]) -> Cell | None:
     shape = q.DIGITS.sub("", cells[0].row.text)
     steps = [row for row in lines if q.DIGITS.sub("", row.text) == shape or q.PROGRESS.search(row.text)]
     counters = [[cell for cell in row.cells if cell.is_number and "%" not in cell.text] for row in steps]
-    if len(steps) < _FEW_LINES or not all(counters) or any(cell.row not in steps for cell in cells):
-        return None
     is_bar = all(q.PROGRESS.search(row.text) for row in steps)
+    fewest = _FEW_LINES if not is_bar else 1 if "%|" in cells[0].row.text else 2
+    if len(steps) < fewest or not all(counters) or any(cell.row not in steps for cell in cells):
+        return None
     is_rising = all(one[0].number < other[0].number for one, other in pairwise(counters))
     last = counters[-1][0]
     is_counter = is_bar or all(len(row.cells) == 1 for row in steps)

@@ -54,7 +54,8 @@ class Derivation:
         self._misses_own_working = False
 
     def find(self, nearest: Cell | None, *, narrow_only: bool) -> Term | None:
-        if term := next(filter(self._explains, families.adjusted(self._operands, self._slip or nearest)), None):
+        field = None if narrow_only else self._slip or nearest
+        if term := next(filter(self._explains, families.adjusted(self._operands, field)), None):
             return term
         for family in self._families(narrow_only):
             tried: list[Term] = []

@@ -72,9 +72,8 @@ def counts(mention: Mention, evidence: Evidence) -> Iterator[Count]:
     pages: dict[tuple[str, str], list[Row]] = {}
     # A small number that nothing refutes passes anyway, so only the newest results are read for one.
     is_small = mention.target.is_small and len(evidence.recent) > _FEW_KINDS
-    for sheet in map(
-        evidence.sheet, filter(evidence.holds_data, evidence.recent[: _FEW_KINDS * 2 if is_small else None])
-    ):
+    receipts = filter(evidence.holds_data, evidence.recent[: _FEW_KINDS * 2 if is_small else None])
+    for sheet in map(evidence.sheet, receipts):
         receipt = sheet.receipt
         if (noun & q.TESTS and (receipt.checks or evidence.writes)) or (mention.target.dimensions and not sheet.times):
             continue

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cached_property
 
+from harness.guards.gate.bind.staleness import leads_to_change
 from harness.guards.gate.derive.counting import replaced_text
 from harness.guards.gate.derive.operands import Given
 from harness.guards.gate.derive.terms import Term
@@ -17,13 +18,15 @@ from harness.guards.gate.read.mentions import SENTENCE, Mention, Tokens
 from harness.guards.gate.read.prose import Mood
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts.receipt import Receipt, leaves
+from harness.guards.receipts.sheets import Cell
 from harness.guards.text.labels import with_synonyms
-from harness.guards.text.values import Value, scan
+from harness.guards.text.values import Value, scan, tokens
 from harness.guards.vocabulary import cues, quantities
 from harness.guards.vocabulary.words import stems
 from harness.policies.model import VerifyRules
 
 _SHORT = 500
+_RECENT_CALLS = 5
 
 
 class GivenNumbers:
@@ -57,6 +60,21 @@ class GivenNumbers:
                 was_there = self._shown_in(mention.target, replaced_text(edit), mention.label)
                 if was_there and not self._shown_in(mention.target, _put_in(edit)):
                     return self._replaced(edit, mention)
+        return None
+
+    def set_otherwise(self, cell: Cell, mention: Mention) -> Ruling | None:
+        """The value was read from a record, and the change that the claim tells of passed another for that field."""
+        if cell.row.is_free_text or not quantities.TELLS_OF_CHANGE.search(mention.before) or leads_to_change(mention):
+            return None
+        for call in reversed(self._evidence.receipts[cell.receipt.index + 1 :][-_RECENT_CALLS:]):
+            passed = scan(str(call.args.get(cell.key, ""))[:_SHORT])
+            if len(passed) != 1 or not (passed[0].amounts and call.changes and call.result.worked):
+                continue
+            if self._shown_in(mention.target, call.args_text) or passed[0].keys[0] in mention.context.everywhere:
+                return None
+            if any(token[0] in "=#" for token in tokens(call.args_text[:_SHORT]) & cell.row.tokens):
+                reason = f"your later call of {call.call.name} passed {passed[0].text}"
+                return in_arguments(Status.STALE, "stale_value", reason, call, _span(passed[0], call))
         return None
 
     def _replaced(self, edit: Receipt, mention: Mention) -> Ruling:

@@ -86,6 +86,8 @@ class NumberJudge:
         found = self._readings.rule(mention)
         if found and found.ok and found.receipt and self._evidence.writes and is_told_as_current(mention):
             return self._given.edited_away(found.receipt, mention) or found
+        if found and found.ok and found.cell and (outdated := self._given.set_otherwise(found.cell, mention)):
+            return outdated
         if found and found.status == Status.FOUND and self._given.is_asked(mention):
             return FROM_PROMPT
         if found is None or (not found.ok and (numerals.is_year(mention) or numerals.is_label(mention))):
@@ -200,7 +202,8 @@ class NumberJudge:
         mention, target = inquiry.mention, inquiry.mention.target
         if self._rules.arithmetic != "recompute" or len(self._in_vain) >= MAX_SEARCHES_IN_VAIN:
             return None
-        if not target.amount.value or numerals.is_label(mention) or (inquiry.is_stale and not target.is_small):
+        is_name = numerals.is_label(mention) or (inquiry.slip and inquiry.slip.label & quantities.NAMING)
+        if not target.amount.value or is_name or (inquiry.is_stale and not target.is_small):
             return None
         if target.is_small and not (inquiry.found or inquiry.nearest or inquiry.counted or self._is_worked(mention)):
             return None
@@ -270,8 +273,10 @@ class NumberJudge:
         if cell.name.endswith(("exit code", "exit_code")) and stems("exit") <= mention.label:
             return True
         is_count = cell.number % 1 == 0 and "per" not in cell.name and not cell.hint
-        if not is_count or noun.isdisjoint(cell.label) or self._binder.is_told(cell):
+        if not is_count or (noun or mention.label).isdisjoint(cell.label) or self._binder.is_told(cell):
             return False
+        if not cell.row.is_free_text and mention.label - quantities.NUMBER <= cell.label <= mention.label:
+            return True
         if numerals.is_restricted(mention) and cell.number > mention.target.amount.value:
             return False
         ours, theirs = (words - quantities.OUTCOMES - quantities.TESTS for words in (noun, cell.label))
@@ -310,7 +315,7 @@ class NumberJudge:
         if target.is_bound and inquiry.nearest:
             return (inquiry.nearest.number > target.amount.value) == target.at_least
         is_condition = target.is_bound and target.dimensions and not self._readings.across_bound(mention)
-        return bool(is_condition and self._evidence.receipts)
+        return bool(is_condition) and any(sheet.numbers or sheet.times for sheet in self._evidence.records)
 
     def _absent(self, mention: Mention) -> Ruling:
         """Why nothing supports the number: a limit cut the search short, it stands for something else, or nowhere."""
@@ -345,6 +350,8 @@ def _is_advice(inquiry: _Inquiry) -> bool:
     """Advice deals in round numbers; a precise one that nearly matches a result is a misquoted result."""
     mention, target, slip = inquiry.mention, inquiry.mention.target, inquiry.slip
     if mention.mood < Mood.ADVISED or numerals.is_reference(mention) or inquiry.restates_field:
+        return False
+    if "duration" in target.dimensions and quantities.PROMISE.match(mention.clause.words):
         return False
     is_round = target.amount.value % 5 == 0 or target.digits < 2 or mention.value.text in quantities.HTTP_ERRORS
     if "money" in target.dimensions:

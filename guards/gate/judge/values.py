@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.guards.gate.bind.binding import Binder
+from harness.guards.gate.bind.columns import strays
 from harness.guards.gate.bind.coverage import is_identifier
 from harness.guards.gate.derive.terms import Known
 from harness.guards.gate.find.evidence import Evidence, locations
+from harness.guards.gate.judge.cells import of_binding
 from harness.guards.gate.judge.identifiers import IdentifierJudge
 from harness.guards.gate.judge.numbers import NumberJudge
 from harness.guards.gate.judge.rulings import Ruling
@@ -31,10 +33,9 @@ _A_NAME = 40
 
 
 def judges_for(
-    mentions: list[Mention], evidence: Evidence, rules: VerifyRules
+    binder: Binder, evidence: Evidence, rules: VerifyRules
 ) -> dict[str, NumberJudge | TimeJudge | IdentifierJudge]:
     """By the shape of a value."""
-    binder = Binder(evidence, mentions)
     identifiers, numbers = IdentifierJudge(evidence, binder, rules), NumberJudge(evidence, binder, rules)
     times = TimeJudge(evidence, binder, rules, numbers)
     return {"number": numbers, "time": times, "id": identifiers, "path": identifiers}
@@ -44,9 +45,12 @@ def judge_values(
     mentions: list[Mention], evidence: Evidence, rules: VerifyRules, earlier_answers: Sequence[str] = ()
 ) -> dict[Mention, Ruling]:
     """Look every value up, then settle the rest in rounds."""
-    judges = judges_for(mentions, evidence, rules)
+    binder = Binder(evidence, mentions)
+    judges = judges_for(binder, evidence, rules)
     earlier = _EarlierAnswers(earlier_answers, evidence, rules)
     found = {mention: judges[mention.value.shape].look_up(mention) for mention in mentions}
+    bound = {mention: ruling.cell for mention, ruling in found.items() if ruling and ruling.ok and ruling.cell}
+    found |= {mention: of_binding(binding) for mention, binding in strays(bound, binder)}
     shown = {working.result: working for working in read_working(mentions)}
     found |= {m: _miscalculated(w) for m, w in shown.items() if not w.holds and _is_meant(m)}
     rulings = {mention: ruling for mention, ruling in found.items() if ruling and ruling.ok}
