@@ -15,7 +15,7 @@ from harness.guards.gate.bind.coverage import Tellers
 from harness.guards.gate.bind.rivalry import TOO_COMMON, echoed, fit, is_same_field
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.read.mentions import HEADINGS, PARENT, PHRASE, SENTENCE, Mention
+from harness.guards.gate.read.mentions import HEADINGS, PARENT, PHRASE, QUESTION, SENTENCE, Mention
 from harness.guards.receipts.sheets import Cell, Sheet
 from harness.guards.vocabulary.quantities import TEST_WORDS
 
@@ -141,9 +141,7 @@ class Binder:
         if self.is_told(later):
             return None
         is_alike = is_same_field(cell, later)
-        is_tally = (
-            later.receipt.checks and later.row.is_free_text and (cell.label & later.label & mention.label) - TEST_WORDS
-        )
+        is_tally = later.receipt.checks and (cell.label & later.label & mention.label) - TEST_WORDS
         if is_tally and staleness.is_told_as_current(mention) and later.receipt.checks == cell.receipt.checks:
             return Loss.RERUN if staleness.repeats(cell.receipt, later.receipt) else Loss.LATER
         is_rerun = is_tally and staleness.repeats(cell.receipt, later.receipt)
@@ -173,14 +171,16 @@ def _is_tied(mention: Mention, cell: Cell) -> bool:
         return False
     said = frozenset(token for token, ring in mention.said.items() if ring <= HEADINGS) - TOO_COMMON
     others = [other for other in cell.row.sheet.fields[cell.name][:_MAX_CELLS] if other.text != cell.text]
-    telling = said & _words_of(cell)
     if others:
-        return not any(telling <= _words_of(other) for other in others)
-    return is_labelled or any(token[0] != "#" for token in telling)
+        return all(said & (_words_of(cell, other) - _words_of(other, cell)) for other in others)
+    named = (said | mention.ring(QUESTION)) & cell.label.union(*(row.tokens for row in cell.row.lineage))
+    return is_labelled or any(token[0] != "#" for token in named - TOO_COMMON)
 
 
-def _words_of(cell: Cell) -> frozenset[str]:
-    return cell.label.union(*(row.tokens for row in cell.row.lineage))
+def _words_of(cell: Cell, other: Cell) -> frozenset[str]:
+    """Its label, and the words of the records that hold it and not the other."""
+    shared = other.row.lineage
+    return cell.label.union(*(row.tokens for row in cell.row.lineage if row not in shared))
 
 
 def stands_alone(cell: Cell) -> bool:

@@ -120,9 +120,8 @@ def _is_plain(contest: str, marks: set[str]) -> bool:
     if marks & {"farther", "prose", "unlike", "inexact"} or ("told_near" in marks and "exchanged" not in marks):
         return False
     if contest == "record":
-        return "by_name" in marks or (
-            {"clear", "undefended"} <= marks and ("listed" in marks or "one_word" not in marks)
-        )
+        is_telling = "listed" in marks or "one_word" not in marks or ("adjacent" in marks and "time" not in marks)
+        return "by_name" in marks or ({"clear", "undefended"} <= marks and is_telling)
     return {"named", "adjacent"} <= marks and "advised" not in marks and (contest == "field" or "small" not in marks)
 
 

@@ -111,7 +111,7 @@ def _is_restated(mention: Mention, cell: Cell, later: Cell) -> bool:
     names_old_tool = mention.ring(SENTENCE) & (stems(old.call.name) - stems(new.call.name) - later.label)
     if not is_present and (new.changes or (names_old_tool and not old.changes)):
         return False
-    subject = next((tokens(value) for value in new.args.values() if isinstance(value, str)), None)
+    subject = next((tokens(str(value)) for value in new.args.values() if type(value) in (str, int)), None)
     return bool(subject and subject <= set().union(*(row.tokens for row in cell.row.lineage)))
 
 
@@ -205,7 +205,7 @@ def _is_told_as_present(mention: Mention, is_summary: bool) -> bool:
     lead = mention.context.prose.plain[mention.clause.sentence[0] : mention.value.start].lower()
     if q.COMPARED_AHEAD.search(lead):
         return False
-    return bool(cues.PRESENT.search(lead)) or (is_summary and not is_told_as_earlier(mention))
+    return bool(cues.PRESENT.search(lead) or "the latest " in lead) or (is_summary and not is_told_as_earlier(mention))
 
 
 def _are_of_one_thing(cell: Cell, rival: Cell, is_summary: bool) -> bool:
