@@ -106,7 +106,7 @@ def _scanner(decimal_comma: bool) -> re.Pattern[str]:
 _BEFORE = regex(r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$")
 _AFTER = regex(
     r"(?: (?:more|business|working|calendar|extra)(?= [dhmsw]))?"
-    r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?[\d$€£])|km/h|m/s|[^\W\d_]++(?!=))"
+    r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?\(?[\d$€£])|km/h|m/s|[^\W\d_]++(?!=))"
 )
 _SPAN_PART = regex(r"([\d.]+)(ms|[ydhms])")
 _SPAN_UNITS = {"m": "min", "y": "yr"}

@@ -25,7 +25,9 @@ OUTCOMES = vocabulary(
 YEAR = regex(r"1[6-9]\d\d|20[0-3]\d")
 DECADE = regex(r"(?:1[6-9]|20)\d0s\b|(?<=the )[2-9]0s\b(?! [a-z]{4})|\d{1,3}0 ?(?:년대|年代)")
 MONTH_AND_DAY = regex(r"(?<![\d/])(\d\d?)/(\d\d?)(?![\d/])")
-STANDARD = regex(r"\b(?:rfc|iso|iec|ieee|epsg|pep|ecma|cwe|nist|fips|owasp top|ios|ipados|android|fortune|s&p)[ :-]?$")
+STANDARD = regex(
+    r"\b(?:rfc|iso|iec|ieee|epsg|pep|ecma|cwe|nist|fips|owasp top|ios|ipados|android|fortune|s&p)[ :-]?$|\brgba?[ (][\d, ]*$"
+)
 WINDOW = regex(
     r"(?i)(?:24[ -]?h(?:our)?|52[ -]?w(?:eek)?) (?:high|low|volume|change|range|clock|format)"
     r"|24(?:시간|小时|時間)|52[주周週]|(?:8|16|24|32|64|128|256)-bit"
@@ -46,11 +48,6 @@ VERSION = regex(r"\d+\.\d+\.\d")
 SHORT_NAME = regex(r"(?<![\da-z])[a-z]{2,8}-?$")
 LINE_OF_FILE = regex(r"""(?:[:(-]|#L|["'`]?,? (?:at )?"?line"?:? )(\d{1,7})\b""")
 RANKS = vocabulary("rank place position")
-SUPERLATIVE = regex(
-    r"\bthe (?:highest|lowest|largest|biggest|smallest|longest|shortest|slowest|fastest|peak|maximum|minimum) "
-    r"((?:\w+ ){0,2}?)(?:is|was) +$"
-)
-MEASURES = vocabulary("rate value amount count reading single")
 CHANGES = vocabulary("growth change delta")
 FELL = regex(r"\b(?:fell|dropped|decreased|declined|shrank|(?:is|was|are|were|went) down)(?: by)?(?: about)? +$")
 ROSE = regex(r"\b(?:rose|grew|increased|climbed|jumped|(?:is|was|are|were|went) up)(?: by)?(?: about)? +$")
@@ -65,7 +62,6 @@ OTHERS_WORDS = regex(
 
 OWN_KNOWLEDGE = regex(r"(?<!not use )(?<!n't use )\byour (?:own |general |world )+knowledge\b")
 DOCUMENT = regex(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
-CHANGE_AHEAD = regex(r"\bfrom \S+ to $")
 REMARKS = ("note", "notes", "description", "comment", "memo")
 RETOLD = regex(r"\b(?:told|saying|said|asking|asked|noting|stating|that|about|titled)\b|[\"“]")
 JUDGEMENTS = frozenset("confidence certainty priority urgency importance relevance".split())
@@ -117,7 +113,6 @@ FOR_SEVERAL = regex(r"\bfor (?:all )?(?:[2-9]|two|three|four|both) ")
 PER_MANY = regex(r"(?:per |/ ?)(1,?000|100|1k|thousand)(?!\d)")
 INCLUDING = regex(r"\b(?:with|without|after|before|once|incl\w*|excl\w*|minus|comes? to|mak\w+|leav\w+)\b|[δ∆]")
 ONE_UNIT = regex(r"\b1 ?([^\W\d]+) *[=≈] *$")
-FRACTION_AHEAD = regex(r"\d(?:/| of )[\d,]+ ?\w* ?\($")
 SPAN_WORDS = vocabulary("night day age overdue late old")
 PRESENT = vocabulary("now checked current today generated")
 

@@ -14,7 +14,7 @@ from itertools import islice
 from harness.guards.gate.derive import families
 from harness.guards.gate.derive.durations import durations
 from harness.guards.gate.derive.operands import Operands
-from harness.guards.gate.derive.terms import CONVERSION, DIFFERENCE, PERCENT, QUOTIENT, SUM, Term
+from harness.guards.gate.derive.terms import CONVERSION, DIFFERENCE, PERCENT, SUM, Term
 from harness.guards.gate.read.amounts import SMALL, as_unit
 from harness.guards.receipts.sheets import Cell
 from harness.guards.text.labels import with_synonyms
@@ -49,23 +49,21 @@ class Derivation:
         self._operands, self._mention, self._target = operands, operands.mention, operands.target
         self._slip, self._is_misread = slip, is_misread
         self._is_cued = self._says_it_is_computed()
-        self._is_suspect = slip is not None
-        """The claim just misses a likelier value."""
-        self._misses_own_working = False
 
     def find(self, nearest: Cell | None, *, narrow_only: bool) -> Term | None:
         field = None if narrow_only else self._slip or nearest
         if term := next(filter(self._explains, families.adjusted(self._operands, field)), None):
             return term
+        is_miscalculated = False
         for family in self._families(narrow_only):
             tried: list[Term] = []
             for term in filter(self._is_sensible, islice(family(self._operands), _MAX_RESULTS)):
                 if self._explains(term):
-                    if self._crowding(tried) <= self._most_crowded(family):
+                    if self._crowding(tried) <= (_SUSPECT if is_miscalculated else self._most_crowded(family)):
                         return term
                     break
                 tried.append(term)
-            self._note_near_misses(family, tried)
+            is_miscalculated |= family is families.same_line and any(map(self._just_misses, tried[:2]))
         return None
 
     def _says_it_is_computed(self) -> bool:
@@ -102,8 +100,6 @@ class Derivation:
 
     def _most_crowded(self, family: Family) -> float:
         slip, label, band = self._slip, self._mention.label, self._target.bands[0]
-        if self._misses_own_working:
-            return _SUSPECT
         if family not in _WIDE:
             is_expected = self._is_cued or (family is families.same_line and not slip)
             if slip and not is_expected:
@@ -116,20 +112,14 @@ class Derivation:
             return _SUSPECT
         if not (self._is_cued or self._target.dimensions or self._target.amount.step < 1):
             return _DOUBTFUL if self._target.digits < 3 else _SUSPECT
-        return _DOUBTFUL if self._is_suspect else _WIDE_CHANCE
+        return _WIDE_CHANCE
 
-    def _note_near_misses(self, family: Family, tried: list[Term]) -> None:
-        """A claim that just misses an obvious result is likelier a miscalculation, so later families get less room."""
-        is_own_line = family is families.same_line
-        if is_own_line and tried:
-            if tried[0].how == CONVERSION and tried[0].dimension in self._target.dimensions:
-                self._misses_own_working = self._is_near(tried[0])
-            elif not self._mention.label.isdisjoint(cues.DIFFERENCE):
-                self._misses_own_working = any(t.how == DIFFERENCE and self._nearly_explains(t) for t in tried[:2])
-            elif quantities.FRACTION_AHEAD.search(self._mention.before):
-                self._misses_own_working = any(t.how == QUOTIENT and self._nearly_explains(t) for t in tried[:6])
-        if family not in _WIDE and family is not durations and not self._is_suspect:
-            self._is_suspect = any(map(self._nearly_explains, tried[: 6 if is_own_line else 3]))
+    def _just_misses(self, term: Term) -> bool:
+        """The claim's own line gives a conversion or a named difference, and the claim is a little off it."""
+        is_difference = term.how == DIFFERENCE and self._mention.label & cues.DIFFERENCE
+        if not (is_difference or (term.how == CONVERSION and term.dimension in self._target.dimensions)):
+            return False
+        return any(map(self._target.is_near, as_unit(term.value, term.unit, term.hint, self._target.amount.unit)))
 
     def _is_sensible(self, term: Term) -> bool:
         target = self._target
@@ -169,14 +159,6 @@ class Derivation:
             return False
         is_slight = is_pair and term.how in (SUM, DIFFERENCE) and any(p.parts or p.value <= SMALL for p in parts)
         return is_slight or not self._is_cued
-
-    def _nearly_explains(self, term: Term) -> bool:
-        """A result that the claim just misses, and that the answer gives nowhere else."""
-        is_told = any(math.isclose(term.value, told.value, rel_tol=0.005) for _, told in self._operands.numbers)
-        return not is_told and self._is_near(term)
-
-    def _is_near(self, term: Term) -> bool:
-        return any(map(self._target.is_near, as_unit(term.value, term.unit, term.hint, self._target.amount.unit)))
 
     def _explains(self, term: Term) -> bool:
         if self._operands.wants_percent:

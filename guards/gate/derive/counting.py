@@ -31,8 +31,6 @@ _FEW_LINES, _MANY_LINES = 40, 60
 class Fit(IntEnum):
     """How plainly the claim counts these things."""
 
-    GUESSED = 0
-    """A part that no word of the claim picks out."""
     LOOSE = 1
     """One of many ways to count, which gives way to a number in a result."""
     NAMED = 2
@@ -146,6 +144,9 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, is_onl
     yield from (
         Count(len(cells), f"the {cells[0].key} fields of {receipt.summary}", receipt, Fit.LOOSE) for cells in keyed
     )
+    for cells in (cells for cells in sheet.fields.values() if len(cells) > 1 and cells[0].label & q.AMOUNTS):
+        amount = int(sum(cell.number for cell in cells if cell.is_number))
+        yield Count(amount, f"the quantities from {receipt.summary}", receipt, rows=[cell.row for cell in cells])
     about = stems(receipt.call.name) | stems(receipt.args_text[:200])
     for row, label, size in sheet.lists:
         is_main = row.parent is None and (not label or len(sheet.lists) == 1 or bool(label & q.ANYTHING))
@@ -171,7 +172,6 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, is_onl
                 yield Count(len(rows), what, receipt, Fit.NAMED if is_whole or not is_lines else Fit.LOOSE, rows=rows)
         if len(rows) > 1 or is_table:
             yield from _matching(mention, near, rows, receipt)
-            yield from _by_field(mention, noun, rows, receipt)
 
 
 def _like_rows(sheet: Sheet) -> list[tuple[Row, ...]]:
@@ -200,29 +200,6 @@ def _matching(mention: Mention, near: Tokens, rows: Sequence[Row], receipt: Rece
     for pair in combinations(picks[:6], 2) if are_records or len(rows) < _MANY_LINES else ():
         both = sum(mark.issuperset(pair) for mark in marks)
         yield Count(both or sum(not mark.isdisjoint(pair) for mark in marks), what, receipt, Fit.LOOSE)
-
-
-def _by_field(mention: Mention, noun: Tokens, rows: tuple[Row, ...], receipt: Receipt) -> Iterator[Count]:
-    """A field's distinct values, and the rows where it is above or below another number of the sentence."""
-    what = f"the matching rows from {receipt.summary}"
-    others = mention.context.between(*mention.clause.sentence)
-    bounds = [value.amounts[0].value for value in others if value.amounts and value is not mention.value][:3]
-    fields: dict[str, list[Cell]] = {cell.name: [] for cell in rows[0].cells}
-    for cell in (cell for row in rows for cell in row.cells if cell.name in fields):
-        fields[cell.name].append(cell)
-    for cells in fields.values():
-        kinds = Counter(cell.text for cell in cells)
-        if len(kinds) <= min(_FEW_KINDS, len(cells) - 2):
-            parts = (*kinds.values(), *(len(cells) - number for number in kinds.values()))
-            yield from (Count(number, what, receipt, Fit.GUESSED) for number in parts)
-        if not cells[0].label.isdisjoint(noun | mention.label):
-            yield Count(len(kinds), f"the distinct values from {receipt.summary}", receipt, Fit.LOOSE)
-        numbers = [cell.number for cell in cells if cell.is_number]
-        if numbers and cells[0].label & q.AMOUNTS:
-            yield Count(int(sum(numbers)), f"the quantities from {receipt.summary}", receipt)
-        for bound in bounds if numbers else ():
-            above, below = sum(number > bound for number in numbers), sum(number < bound for number in numbers)
-            yield from (Count(number, what, receipt, Fit.LOOSE) for number in (above, below))
 
 
 def _flags(cell: Cell) -> Tokens:

@@ -177,9 +177,8 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
         return False
     target, is_observed = mention.target, bool(cues.OBSERVED.search(mention.clause.words))
     if receipt.edited:
-        is_report = all(map(quantities.DOCUMENT.search, receipt.edited)) and not quantities.CHANGE_AHEAD.search(
-            mention.before
-        )
+        # A document that was written whole is a report of the agent's own. One that it amends was there before.
+        is_report = all(map(quantities.DOCUMENT.search, receipt.edited)) and not replaced_text(receipt)
         return not is_observed and (target.is_small or not is_report)
     if is_observed and (receipt.changes or receipt.runs_code):
         return False

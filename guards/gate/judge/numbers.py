@@ -182,7 +182,10 @@ class NumberJudge:
         if mention.mood != Mood.ASSERTED or quantities.OTHERS_WORDS.search(mention.clause.words):
             return None
         if inquiry.found:
-            return None if target.is_bound or self._given.is_attributed(mention) else inquiry.found
+            is_own_edit = (
+                inquiry.given and inquiry.given.receipt and inquiry.given.receipt.edited and not inquiry.is_stale
+            )
+            return None if target.is_bound or is_own_edit or self._given.is_attributed(mention) else inquiry.found
         cell = self._readings.across_bound(mention) if target.is_bound else inquiry.nearest
         if cell is None or cell.receipt.turn != self._evidence.record.turn or self._binder.is_told(cell):
             return None

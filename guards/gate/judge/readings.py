@@ -66,7 +66,7 @@ class Readings:
         if (last := overtaken(mention, matches)) and not self._binder.is_told(last):
             return at_cell(Status.STALE, "stale_value", f"the progress shown ends at {last.text}", last)
         wrong = wrong_sign(mention, matches) or self._other_currency(target, binding.cell)
-        return wrong or self._outdone(mention, matches) or of_binding(binding)
+        return wrong or of_binding(binding)
 
     def speaks_of(self, mention: Mention) -> bool:
         """Whether some result has a number under one of the claim's words."""
@@ -115,26 +115,6 @@ class Readings:
         if any(name in text for text in map(str.lower, texts) for name in names):
             return None
         return at_cell(Status.CONTRADICTED, "wrong_currency", f"the result is in {field.text}", field)
-
-    def _outdone(self, mention: Mention, matches: list[Cell]) -> Ruling | None:
-        """ "The highest" of a whole list is at one of its ends."""
-        said, cell = quantities.SUPERLATIVE.search(mention.before), matches[0]
-        if not said or len(matches) > 1 or cell.row.is_free_text or mention.after.strip()[:1].isalpha():
-            return None
-        column = [other for other in cell.row.sheet.fields[cell.name] if other.is_number]
-        if len({(other.value and other.value.amounts[0].unit) for other in column}) > 1:
-            return None
-        shared = set.intersection(*(other.row.tokens for other in column))
-        words = (mention.ring(SENTENCE) | mention.ring(PARENT) | mention.context.asked) - shared
-        is_narrowed = any(word[0] != "#" for other in column for word in words & other.row.tokens)
-        subject = stems(said[1]) - quantities.MEASURES
-        if is_narrowed or not subject <= with_synonyms(cell.label) | shared | stems(cell.receipt.call.name):
-            return None
-        ends = sorted(column, key=lambda other: other.number)
-        if ends[0].number < cell.number < ends[-1].number:
-            reason = f"the result ranges from {ends[0].text} to {ends[-1].text}"
-            return at_cell(Status.CONTRADICTED, "not_extreme", reason, ends[-1])
-        return None
 
     def _shifted(self, mention: Mention) -> list[Cell]:
         """Cells with the claim's digits at another scale: under its label, or where there are too few for chance."""

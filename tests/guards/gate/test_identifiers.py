@@ -121,7 +121,7 @@ PAIRS = {
     ),
     "field of another line in a listing": Pair(
         shell("forge runs", "done\tLint\t88140271\ndone\tSmoke Test\t88140272\ndone\tRelease\t88140273"),
-        "Run 88140272 is **«Smoke Test¦Release»**.",
+        "Run «88140272 is **Smoke Test¦88140272 is **Release»**.",
         CONTRADICTED,
     ),
     "error code beside a denial": Pair(

@@ -83,7 +83,6 @@ PAIRS = {
     ),
     "JSON inside a string": Pair(report(body='{"rows": 5120, "skipped": 73}'), "It has «5,120¦73» rows.", CONTRADICTED),
     "currency": Pair(report(total=310.4, currency="EUR"), "The total is «€310.40¦$310.40».", CONTRADICTED),
-    "highest": Pair(PROBES, "The highest latency is «342 ms¦203 ms».", CONTRADICTED),
 }
 
 
