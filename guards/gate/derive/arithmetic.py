@@ -146,7 +146,9 @@ class Derivation:
         cells = [part.cell for part in term.parts if part.cell] if term.how == DIFFERENCE else []
         if len(cells) != 2 or cells[0].row is not cells[1].row or not cells[0].row.is_free_text or term.unit:
             return False
-        return bool(cells[1].label and self._mention.label - cells[0].label - cells[1].label) and not self._is_misread
+        label, (whole, part) = self._mention.label, cells
+        is_other = label - whole.label - part.label and not label & whole.label & quantities.OUTCOMES
+        return bool(part.label and is_other) and not self._is_misread
 
     def _nudges(self, term: Term, slip: Cell) -> bool:
         """The value that was meant, nudged by something else, explains any slip."""
