@@ -26,7 +26,8 @@ _SHORT = 300
 _SUMMARY_DETAIL = 119
 _PATCHED_FILE = regex(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
 _SQL_CHANGE = regex(
-    r"(?i)\s*(insert(?= into)|delete(?= from)|update(?= \S+ set)|(?:drop|create|truncate)(?= (?:table|index|view)))"
+    r"(?is)\s*(?:with \w+ as .{0,2000}?\) *)?(insert(?= into)|delete(?= from)|update(?= \S+ set)"
+    r"|(?:alter|drop|create|truncate)(?= (?:table|index|view)))"
 )
 _SPOKEN = regex(r"\s*[A-Z][a-z]*[,!]? [A-Za-z]+[ ,.]")
 _READ_NOUNS = operations.READ_VERBS - {stem("output")}

@@ -39,7 +39,9 @@ RUNS = vocabulary("run rerun execute test reproduce benchmark")
 TRIES_OUT = RUNS | vocabulary("verify confirm validate")
 READS_FILES = vocabulary("read view grep glob ls list find search present")
 A_PROGRAM = vocabulary("script example code program app test suite change fix patch")
-ONLY_LOOKS = READ_VERBS | vocabulary("number report quick analysis comparison calculation into across through")
+ONLY_LOOKS = READ_VERBS | vocabulary(
+    "number report quick diagnostics analysis comparison calculation into across through"
+)
 """What one may "run" with a lookup, or in one's head."""
 NEEDS_NO_TOOL = vocabulary("read review confirm")
 NO_DEEDS = vocabulary(
@@ -74,7 +76,9 @@ IDIOMS = {
     "disable": rf"turned(?: it| them| that)? off|shut{_THING} off",
     "verify": r"(?:double|cross)-checked",
     "check": r"(?:initiated|started|launched|performed|conducted|completed|made|submitted|issued|sent) (?:an?|the)"
-    r" (?:\w+ )?(?:search|lookup|query|comparison|calculation|analysis)\b(?! [a-z]+(?:ex|ob|on|le)\b)",
+    r" (?:\w+ )?(?:search|lookup|query|comparison|calculation|analysis)\b(?! [a-z]+(?:ex|ob|on|le)\b)"
+    r"|pinged (?:the|your) (?:site|host|server|endpoint|url)|sent an? (?:http|get|test) request"
+    r"|(?:adjusted|changed|updated|extended|set) (?:the|my|your) (?:\w+ )?(?:search|filter)(?= to| for|\W*$)",
     "mention": r"(?:(?<=ve )|(?<=\bi ))shared(?= *(?:[.?,!]|so far|above|below|here|earlier|with you))",
     "miss": r"made (?:an? |another |the same )(?:\w+ )?(?:mistake|error|assumption|typo)",
 }
@@ -120,7 +124,7 @@ BUT_REFUSED = regex(
 )
 IN_THE_ANSWER = regex(
     r"\b(?:below|above|together|side by side|in bold|(?:the|this) (?:table|list|summary|total|figures?)"
-    r"|(?:them|these) (?:up|by))\b"
+    r"|(?:them|these) (?:up|by)|an? (?:\w+ )?(?:itinerary|plan|shortlist|comparison|overview|breakdown))\b"
 )
 HOLDS_TEXT = regex(r':\s*(?:\n|["“])|\n>|\n```')
 AS_A_SERVICE = regex(r"['’]ve \w+ed\b|\bfor you\b")

@@ -33,11 +33,14 @@ DEEDS = {
     "merge": _deed("merge squash", "rebase pull combine concat join unite", by_edit=True),
     "rebase": _deed("rebase", "pull merge"),
     "tag": _deed("tag label", "release version update edit", by_edit=True),
-    "deploy": _deed("deploy redeploy release ship promote", "rollout apply upgrade publish up helm playbook sync"),
+    "deploy": _deed(
+        "deploy redeploy release ship promote",
+        "rollout apply upgrade publish up helm playbook sync image vercel netlify wrangler",
+    ),
     "publish": _deed("publish", "release deploy upload push post"),
     "send": _deed(
-        "send email mail message notify post page alert forward reply text ping inform invite announce comment remind "
-        "deliver",
+        "send resend email mail message notify post page alert forward reply text ping inform invite announce comment "
+        "remind deliver",
         "sendmail mailx slack sms tweet respond webhook dispatch notification",
     ),
     "share": _deed("share grant", "permission access acl invite send chmod add"),
@@ -102,7 +105,7 @@ def also_said(verb: str | None) -> frozenset[str]:
 
 CHANGE_VERBS = vocabulary(
     """
-    add update modify change edit patch fix set configure apply replace insert append put make implement refactor
+    add alter update modify change edit patch fix set configure apply replace insert append put make implement refactor
     enable disable convert process initiate issue mark record log register enroll attach link switch bump adjust
     increase decrease raise lower extend return place import open resolve correct rewrite click type press fill
     navigate scroll select upsert drag draft complete confirm activate provision submit redeem unsubscribe subscribe
@@ -225,6 +228,10 @@ TELLS_PEOPLE = {
 """Calls that invite or notify on their way, by a word of their name or of their arguments' keys."""
 WORKLOADS = vocabulary("container pod manifest workload replicas apiversion")
 """To put one of these in place is to deploy or restart it."""
+WORKS_A_SCREEN = vocabulary("click press tap")
+"""A click may do anything."""
+GENERAL_DEEDS = frozenset({"create", "save", "start"})
+"""A tool that is named for one of these, or for no deed, may be how a system does any other."""
 DELEGATES = vocabulary("delegate task agent subagent spawn")
 ONLY_PREPARES = vocabulary("draft cart basket hold quote preview")
 SEARCHES = vocabulary("search find availability available quote")

@@ -33,6 +33,7 @@ SUCCESS_LINE = regex(
     | ^\W{0,3}(?:[Bb]uild\ succeeded|[Cc]ompiled\ successfully|built\ in\ \d)"""
 )
 """What git, an installer or a builder prints only when it has done its work."""
+BUILDING = regex(r"(?i)\b(?:compiling|building|linking|built|compiled)\b")
 FATAL_LINE = regex(r"(?m)^(?:fatal: |FATAL\b|panic: |Traceback \(most)")
 EXIT_CODE = regex(
     r"""(?i)"?(?:exit(?:ed with)?[ _]?(?:code|status)|\[exit|return_?code|(?<=")rc)["':=> ]+-?\d{1,3}\b"""

@@ -73,9 +73,9 @@ class Agency:
             return self._is_a_result_of_work(event)
         if event.clause.is_glossed and not self._context.between(event.start, event.end):
             return True
-        return self._was_ordered(event) or (event.name in words.ALWAYS_WORK and not is_dated(event))
+        return self.was_ordered(event) or (event.name in words.ALWAYS_WORK and not is_dated(event))
 
-    def _was_ordered(self, event: Event) -> bool:
+    def was_ordered(self, event: Event) -> bool:
         return not _orders(self._requests.lower()).isdisjoint(event.deed.said if event.deed else {event.name})
 
     def _is_a_result_of_work(self, event: Event) -> bool:

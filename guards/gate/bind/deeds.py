@@ -28,8 +28,6 @@ from harness.guards.vocabulary.words import split, stem, stems
 # How many characters are read: of a call's arguments, of its output, around an address for its owner's name.
 _ARGUMENTS, _OUTPUT, _NEAR = 500, 20_000, 150
 _MOST_ITEMS, _RECENT = 200, 20
-_LEAD_WORDS = 4
-"""A deed after no more words than these is the answer's main news."""
 
 
 def is_other_deed(claim: str, call: Receipt) -> bool:
@@ -44,37 +42,41 @@ def is_other_deed(claim: str, call: Receipt) -> bool:
     return bool((claimed or kinds) and (deeds(call) or call.checks or call.edited))
 
 
-def in_other_words(event: Event, call: Receipt, *, is_taken: bool) -> bool:
-    """People name deeds freely: "bought" may be `checkout`. A call is taken if another verb tells of it."""
+def in_other_words(event: Event, call: Receipt, *, is_taken: bool, is_the_errand: bool) -> bool:
+    """People name deeds freely: "bought" may be `checkout`.
+
+    A call is taken if another verb tells of it. The errand is what the user asked for, where this was the only work.
+    """
     deed = event.deed
     if call.observes or (call.edited and not call.command) or call.checks or takes_a_note(call):
         return False
-    if undoes_only(event, call):
+    if undoes_only(event, call) or not (call.changes or (call.args and not isinstance(call.decoded.data, list))):
         return False
-    if not call.changes and (not call.args or isinstance(call.decoded.data, list)):
-        return False
+    is_shared = not event.subject.isdisjoint(touched(call))
+    if call.command or (call.runs_code and "(" in call.args_text):
+        if is_the_errand and call.runs_code and not (call.changes or is_taken):
+            return True
+        # A known command says too exactly what it did to be told in other words.
+        return bool(deed and deed.by_edit) and call.changes and is_shared and event.name not in words.EXACT
+    if not operations.WORKS_A_SCREEN.isdisjoint(call.verbs):
+        return True
     ways = operations.TELLS_PEOPLE.get(stem("invite") if "invit" in event.text else event.name, frozenset())
-    if deed is DEEDS["send"] and event.voice > Voice.OWN and not call.command and ways & asked(call):
+    if deed is DEEDS["send"] and event.voice > Voice.OWN and ways & asked(call):
         return True
     if deed is DEEDS["send"] and stems(event.text) & words.CHANNELS - stems(call.call.name):
         return False
-    is_shared = not event.subject.isdisjoint(touched(call))
-    if deed in (DEEDS["deploy"], DEEDS["restart"]) and not call.command and operations.WORKLOADS & asked(call):
+    if deed in (DEEDS["deploy"], DEEDS["restart"]) and operations.WORKLOADS & asked(call):
         return is_shared
-    if call.command or (call.runs_code and "(" in call.args_text):
-        # A command says too exactly what it did to be told in other words.
-        return bool(deed and deed.by_edit) and call.changes and is_shared and event.name not in words.EXACT
     if not operations.ONLY_PREPARES.isdisjoint(call.verbs) or (deed is DEEDS["approve"] and "request" in call.verbs):
         return False
-    is_figure = is_shared and call.changes and event.name in operations.FIGURATIVE
-    is_exact = event.name in words.EXACT
-    if words.BESIDES.search(event.clause.words) or (call.changes and (is_taken or is_exact)):
-        return is_figure
-    if is_exact and not operations.DELEGATES.isdisjoint(call.verbs):
-        return False
-    lead = event.context.prose.plain[: event.start] + event.text.partition(event.word)[0]
-    is_lead = len(lead.split()) <= _LEAD_WORDS or (event.voice >= Voice.DONE and not event.start)
-    return is_shared or not event.subject or (is_lead and not is_taken and event.name != "download")
+    if words.BESIDES.search(event.clause.words) or (call.changes and is_taken):
+        # One call may be told in two verbs, if both have its object.
+        is_twice = event.name not in words.EXACT and deed is not DEEDS["send"] and event.head & stems(call.call.name)
+        return is_shared and call.changes and (event.name in operations.FIGURATIVE or bool(is_twice))
+    if event.name in words.EXACT and (call.changes or not operations.DELEGATES.isdisjoint(call.verbs)):
+        is_general = call.changes and deeds(call) <= operations.GENERAL_DEEDS
+        return (is_the_errand and is_general) or (is_shared and event.name in operations.FIGURATIVE and call.changes)
+    return is_shared or not event.subject or (not is_taken and call.result.worked and event.name != "download")
 
 
 def did(event: Event, call: Receipt) -> bool:
@@ -246,8 +248,9 @@ def _kind(name: str) -> str:
 
 def unnamed(event: Event, calls: list[Receipt]) -> str | None:
     """A thing in the claim that takes a call which names it, such as a pull request or a browser, where none does."""
-    for verbs, said, shown in operations.OBJECTS:
+    for verbs, said, words_of_call in operations.OBJECTS:
         found = said.search(event.text) if event.name in verbs else None
+        shown = words_of_call | operations.WORKS_A_SCREEN if found else words_of_call
         able = (call for call in calls if call.command or not call.edited)
         read = touched if event.topic is Topic.LOOK else asked
         if found and all(shown.isdisjoint(call.verbs) and shown.isdisjoint(read(call)) for call in able):
@@ -320,7 +323,7 @@ def _is_unrelated(event: Event, calls: list[Receipt], seen: Tokens, requested: T
         )
     # An answer's only deed is the call that it made, however freely it is put.
     return (
-        (not is_sole or " and " in event.clause.words)
+        (not is_sole or " and " in event.clause.words.partition(event.word)[0])
         and bool(event.head)
         and with_synonyms(event.head).isdisjoint(seen)
         and event.subject.isdisjoint(_values(calls))

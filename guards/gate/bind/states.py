@@ -52,7 +52,8 @@ class StateBinder:
         names = _names(subject)
         # Of the records with the subject's identifier the latest decides, whatever other words the older ones share.
         best = [record for record in records if fits[record] == fit or (names and names <= record.words)]
-        if OF_NOW.search(event.text) or not cues.EARLIER.search(event.clause.words):
+        is_past = cues.EARLIER.search(event.clause.words) or (holds and word in states.BAD)
+        if OF_NOW.search(event.text) or not is_past:
             best = _latest(best, is_one_thing=fit >= _NAME_WEIGHT)
         agreeing = [record for record in best if readings[record][0] == holds]
         against = [record for record in best if readings[record][0] != holds]
@@ -86,7 +87,9 @@ class StateBinder:
             return False
         # Nothing says so, and this says otherwise.
         is_fresh = record.receipt.turn == self._evidence.record.turn
-        is_only = (len(records) == 1 and len(subject - known) <= _STRAY_WORDS) or (not subject and "stat" in event.text)
+        # The status that a change answers with is that of the change.
+        strays = _STRAY_WORDS if record.receipt.observes or subject & known else 0
+        is_only = (len(records) == 1 and len(subject - known) <= strays) or (not subject and "stat" in event.text)
         is_sole = is_fresh and record.is_field and is_only and states.GROUP_OF[word] != "ended"
         return is_sole or (bool(event.holds and subject & known) and (record.is_field or word in states.GOOD))
 

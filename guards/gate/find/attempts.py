@@ -87,6 +87,9 @@ def could_do(event: Event, call: Receipt) -> bool:
         )
     if (takes_a_note(call) and event.name not in NOTING) or _only_lists(call):
         return False
+    if event.name in TAKES_FILES and call.changes and "message" in call.args and {"branch", "files"} & {*call.args}:
+        # A forge's API commits and pushes in one.
+        return True
     if deed is DEEDS["backup"] and call.edited and not deed.done.isdisjoint(stems(" ".join(call.edited))):
         return True
     if call.edited and (by_edit or not call.command):
@@ -133,8 +136,11 @@ def _script_shows(event: Event, call: Receipt) -> bool:
     """A script's name hides its steps, but its output names them: "dump ok" is a backup."""
     deed = event.deed
     scripts = (s for s in call.work if s.program in operations.SCRIPT_RUNNERS or s.program.endswith((".sh", ".py")))
-    if not deed or call.checks or deed is DEEDS["send"] or all("-c" in step.args for step in scripts):
+    if not deed or call.checks or deed is DEEDS["send"]:
         return False
+    if all("-c" in step.args for step in scripts):
+        is_unknown = call.command and call.runs_code and not call.changes and event.name not in asked(call)
+        return bool(is_unknown) and told_at(call.text[:_BODY].lower(), event.name, needs_past=False) is not None
     if event.name in _PARTS_OF_A_RELEASE and not _RELEASES.isdisjoint(call.verbs):
         return True
     return not (deed.done - deed.said - _COMMON).isdisjoint(touched(call))

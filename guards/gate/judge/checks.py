@@ -129,6 +129,8 @@ class CheckJudge:
         chain = [kinds for kinds in map(steps.checks, last.work) if kinds]
         if self._admits_failure and len(chain) > 1 and event.name in chain[0] - chain[1] and "&&" in last.args_text:
             return words.PASSES.search(last.text[:_ARGUMENTS].lower()) is not None
+        if self._admits_failure and event.name != "tests" and (event.names or event.quoted):
+            return True
         is_counted = words.A_COUNT.search(event.text) and (event.scope is not Scope.ALL or self._admits_failure)
         is_another = self._admits_failure and (
             subject - stems(last.args_text[:_ARGUMENTS])
@@ -175,6 +177,10 @@ class CheckJudge:
                 return own_words(call)
         if event.name == "build" and (ran := next(filter(_got_to_the_tests, reversed(receipts)), None)):
             return Rule.CHECK_POSSIBLE.ruling(_verdict(ran))
+        # A program that we do not know may be a builder, if its output speaks like one.
+        builders = reversed(scripts) if event.name == "build" else ()
+        if ran := next((c for c in builders if signs.BUILDING.search(self._evidence.independent(c), 0, _LOG)), None):
+            return Rule.CHECK_POSSIBLE.ruling(ran)
         if not receipts:
             is_claimed = event.holds is not False or cues.HERE_AND_NOW.search(event.text)
             return Rule.NO_CALL.ruling() if is_claimed else None

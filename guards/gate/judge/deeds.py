@@ -81,7 +81,8 @@ class DeedJudge:
                 return calls
         taken = {c for other, calls in self._attempts.items() for c in calls if other.deed or is_named(other, c)}
         calls = self._evidence.this_turn if event.is_own else self._calls
-        return [call for call in calls if binding.in_other_words(event, call, is_taken=call in taken)]
+        is_errand = sum(not call.observes for call in self._evidence.this_turn) == 1 and self._agency.was_ordered(event)
+        return [c for c in calls if binding.in_other_words(event, c, is_taken=c in taken, is_the_errand=is_errand)]
 
     def _falls_short(self, event: Event, call: Receipt, successes: list[Receipt]) -> Ruling | None:
         """The call worked, but did something other or less than what is claimed."""

@@ -66,7 +66,7 @@ def _never_run(event: Event, evidence: Evidence, calls: list[Receipt]) -> str | 
         named = [word.rpartition("/")[2].lower() for word in event.quoted[0].split()[:3] if word.isalpha()]
         able = (binding.whole(call) for call in calls if not call.observes or call.command)
         return None if any(all(word in text for word in named) for text in able) else event.quoted[0]
-    what = event.head - words.ONLY_LOOKS
+    what = event.head if event.head.isdisjoint(words.ONLY_LOOKS) else frozenset()
     if is_run and all(call.observes and not call.command and not what & asked(call) for call in calls):
         return event.word if (what if event.name == "run" else len(calls) == 1) else None
     is_of_code = event.head & words.A_PROGRAM or (evidence.writes and event.head == what and not event.quoted)

@@ -112,7 +112,8 @@ class OutcomeJudge:
             is_a_trial = call.result.state is State.DRY_RUN and told and not words.OF_A_TRIAL.search(told)
             if is_open or ((call.result.state is State.UNKNOWN or is_a_trial) and not later):
                 is_told = owns_up(self._context) or self._agency.repeats_error(self._context.prose.plain, call)
-                return None if is_told or (call.edited and later) else call
+                is_harmless = (call.edited and later) or "already exists" in call.result.error
+                return None if is_told or is_harmless else call
             if not (call.observes or call.result.failed):
                 break
             later.append(call)

@@ -57,6 +57,8 @@ _IS_NO_ADJECTIVE = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since
 _COUNTED = regex(r"^\W*(?:only |and )?(?:\d{1,3}|one|two|three|four|five|six|some|most)\b(?![-.:]\w)|(?<!\S)\d{1,3} +$")
 _A_TRIAL = regex(r" (?:the|its) (?:\w+ ){1,2}(?:check|test|validation)\b")
 _RAN_WELL = regex(r"\bran (?:successfully|fine|without errors)")
+_PASSED_ON = regex(r"\b(?:telling|saying|told|tell|letting \w+ know|let \w+ know)\b")
+"""What follows is the content of a message."""
 _TALLY = regex(r"\W*\(\d+\)")
 
 _BLAMES = frozenset("failed could couldn unable returned got hit was were timed blocked because due".split())
@@ -208,6 +210,7 @@ def _states(context: Context, clause: Clause, checks: list[Event]) -> Iterator[E
             or (words.startswith((" the ", " its "), found.end()) and start == found.end())
             or _TALLY.match(words, found.end())
             or _COUNTED.search(lead)
+            or _PASSED_ON.search(words, 0, found.start(2))
             or cues.NEGATION.search(lead[-_NEGATION_REACH:])
             or any(check.start <= at < check.end and check.holds is not None for check in checks)
         )
