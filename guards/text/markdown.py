@@ -1,8 +1,7 @@
-"""The code blocks, tables and formulas of a Markdown text."""
+"""The code blocks and tables of a Markdown text."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -15,11 +14,6 @@ if TYPE_CHECKING:
 
 _MAY_HAVE_BLOCKS = regex(r"```|~~~|-\s*:?\||(?:^|\n\s*?\n)(?: {4}|\t)")
 _BULLET = regex(r"\s*(?:[-*•]|\d+[.)]) ")
-_FORMULA = regex(r"\\\(.{1,400}?\\\)|\\\[.{1,2000}?\\\]|\$\$.{1,2000}?\$\$", re.DOTALL)
-_WORDS_IN_FORMULA = regex(r"\\(?:text|math)[a-z]*\{[^{}]*\}|\\[a-zA-Z]+")
-_ALGEBRA = regex(r"[a-zA-Z_^!]")
-_COMMAND = regex(r"\\[a-zA-Z]+|\\[][()\\,;!]|\\(?=[$%])|\$\$|[{}&]")
-_SIGNS = {r"\times": "×", r"\cdot": "×", r"\div": "÷", r"\approx": "≈"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,14 +49,3 @@ def _parser() -> MarkdownIt:
     # HTML, reference and underline rules would swallow lines that a reader sees as text.
     unused = ["inline", "text_join", "html_block", "reference", "lheading"]
     return MarkdownIt("commonmark").enable("table").disable(unused)
-
-
-def without_latex(text: str) -> str:
-    """The text at the same offsets. Algebra is blanked, and plain arithmetic loses only its markup."""
-    return _FORMULA.sub(_plain_formula, text) if "\\" in text or "$$" in text else text
-
-
-def _plain_formula(formula: re.Match[str]) -> str:
-    if r"\frac" in formula[0] or _ALGEBRA.search(_WORDS_IN_FORMULA.sub("", formula[0])):
-        return re.sub(r"[^\n]", " ", formula[0])
-    return _COMMAND.sub(lambda command: _SIGNS.get(command[0], "").ljust(len(command[0])), formula[0])

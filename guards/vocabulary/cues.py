@@ -50,7 +50,7 @@ IMPERATIVE = regex(
 )
 BARE_COMMAND = regex(
     r"(?:[A-Z][\w -]{0,40}: )?(?!.*(?:→|->|=>|: |[(✓✅]|\b\w+ed\b(?![/.-])"
-    r"|\b(?:ran|is|are|was|shows?|gives?|returns?)\b))"
+    r"|\b(?:ran|is|are|was|shows|gives|returns)\b))"
     r"[a-z][\w./-]* (?:.* )?--?[a-z]"
 )
 """A command line outside backticks, with no word of its outcome, is offered to the reader."""

@@ -1,4 +1,4 @@
-"""A path or link that no result shows whole: a listing gives a file's name, and the command its folder."""
+"""A path, link or name that no result shows whole: a listing gives a file's name, and the command its folder."""
 
 from __future__ import annotations
 
@@ -19,13 +19,20 @@ def assembled(name: Name, texts: Texts, nearest: Location | None) -> list[Origin
             return None
         return _all_found([Wording(part).copied_from for part in dict.fromkeys([*name.serials, parts[-1]])], texts)
     if not name.is_path:
-        return None
+        return _joined(name, texts)
     if len(parts) == 2 and all(map(naming.FILE.search, parts)):
         return _all_found(list(map(holding, parts)), texts)
     cuts = range(1, min(len(parts), _MAX_DEPTH))
     halves = ([holding("/".join(parts[:cut])), holding("/".join(parts[cut:]))] for cut in cuts)
     found = next(filter(None, (_all_found(pair, texts) for pair in halves)), None)
     return None if found and _lies_elsewhere(parts, texts) else found
+
+
+def _joined(name: Name, texts: Texts) -> list[Original] | None:
+    """Two fields of one record written as one word, as a carrier and its number or a package and its version."""
+    halves = naming.TWO_FIELDS.fullmatch(name.spelling)
+    found = halves and texts.trace(Wording(" ".join(filter(None, halves.groups()))).rearranged_from)
+    return [found] if found else None
 
 
 def _all_found(searches: list[Search], texts: Texts) -> list[Original] | None:

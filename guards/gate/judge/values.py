@@ -22,6 +22,7 @@ from harness.guards.gate.read.prose import Mood, read_prose
 from harness.guards.gate.read.working import Working, read_working
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts.decoding import is_unreadable
+from harness.guards.text import latex
 from harness.guards.vocabulary import cues, quantities
 from harness.policies.model import VerifyRules
 
@@ -143,10 +144,19 @@ def _excused(mention: Mention, ruling: Ruling, evidence: Evidence, rules: Verify
     """Pass general knowledge, and tell when the receipt may lie in a result that cannot be read."""
     if rules.general_knowledge == "allow" and ruling.rule != "from_memory" and _is_general(mention, ruling, evidence):
         return Ruling(Status.UNCHECKED, "general knowledge", rule="general_knowledge")
+    if rules.arithmetic == "recompute" and evidence.this_turn and _is_worked_out(mention):
+        return Ruling(Status.UNCHECKED, "the result of a formula that the gate cannot read", rule="formula_result")
     if unreadable := next((receipt for receipt in evidence.this_turn if is_unreadable(receipt.raw)), None):
         cause = f"the result of {unreadable.call.name} is an image or other data that cannot be read"
         return replace(ruling, reason=f"{ruling.reason} ({cause})")
     return ruling
+
+
+def _is_worked_out(mention: Mention) -> bool:
+    """A formula of the answer comes to this, perhaps as a percentage or in the next unit."""
+    found = latex.results(mention.context.prose.text) if mention.value.amounts else ()
+    sizes = (abs(result) * scale for result in found for scale in (1, 100, 1e3, 1e-3))
+    return any(band.low <= size <= band.high for size in sizes for band in mention.target.bands)
 
 
 def _is_general(mention: Mention, ruling: Ruling, evidence: Evidence) -> bool:

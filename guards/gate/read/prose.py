@@ -11,7 +11,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal
 
-from harness.guards.text.markdown import blocks, without_latex
+from harness.guards.text.latex import without_latex
+from harness.guards.text.markdown import blocks
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary.languages import ENGLISH, Language, gloss, language_of
 from harness.guards.vocabulary.patterns import regex

@@ -137,6 +137,13 @@ PAIRS = {
     "command offered without backticks": Pair(
         GREP, "More:\n- «logctl show web --last 50¦logctl show web --last gave: 50 errors»", UNSUPPORTED
     ),
+    "two fields as one name": Pair(
+        report(
+            flights=[{"carrier": "TP", "day": "Mon", "number": 1325}, {"carrier": "EI", "day": "Mon", "number": 482}]
+        ),
+        "The flight is «TP1325¦TP4820».",
+        UNSUPPORTED,
+    ),
     "words joined by a slash": Pair(
         GREP, "It handles «`None`/empty input¦`/etc/net/limits`», as read/write callers need.", UNSUPPORTED
     ),
