@@ -8,7 +8,7 @@ from typing import Any
 from harness.policies.document import Node, from_mapping, read_file
 from harness.policies.errors import PolicyError
 from harness.policies.model import BUILT_IN_PROFILES, ModelRule, Policy, Setting, with_settings
-from harness.policies.settings import read_settings
+from harness.policies.settings import PolicyFile, read_settings
 from harness.policies.spelling import suggestion
 
 HARD_STOPS = ("tool_loop_guardrails", "hard_stop_enabled")
@@ -24,6 +24,7 @@ def load_policy(source: str | os.PathLike[str] | Mapping[str, Any] | None = None
 
 def read_policy(document: Node, profile: str | None) -> Policy:
     file = read_settings(document)
+    _require_reviewer_model(file, document.file)
     name = "attended" if profile is None else profile
     if name not in (known := {**BUILT_IN_PROFILES, **file.profiles}):
         raise PolicyError(f"there is no profile {name!r}", suggestion(name, known), document.file)
@@ -35,6 +36,14 @@ def read_policy(document: Node, profile: str | None) -> Policy:
         models = tuple(ModelRule(rule.match, _keeping_hard_stops(rule.settings)) for rule in models)
     policy = Policy(name, models=models, mcp_servers=tuple(file.servers), ignored=tuple(file.ignored))
     return with_settings(policy, [*built_in, *settings, *own])
+
+
+def _require_reviewer_model(file: PolicyFile, source: str | None) -> None:
+    """With only its server named, the reviewer would be off and nobody would know."""
+    groups = (file.settings, *file.profiles.values(), *(rule.settings for rule in file.models))
+    keys = {each.path[-1] for group in groups for each in group if each.path[:2] == ("verify", "reviewer")}
+    if "api_base" in keys and "model" not in keys:
+        raise PolicyError("verify.reviewer has an api_base but no model", "Add verify.reviewer.model.", source)
 
 
 def _document(source: object) -> Node:

@@ -20,6 +20,7 @@ BECOMES = regex(r"[` ]*(?:→|->|=>|⇒|➜)")
 FORMERLY = regex(r"\b(?:was|previously|formerly|up from|replac(?:es|ing)|instead of)[ `]+$")
 OWN_MACHINE = regex(r"localhost|127\.0\.0\.1|0\.0\.0\.0")
 TWO_FIELDS = regex(r"([a-z]{2,3})(\d{2,})|([a-z][\w.-]*)@(\d[\w.-]*)")
+YOURS = regex(r"(?i)your[-_]|/?path/to/")
 BRANCH = regex(r"\bbranch:? `$")
 
 FILE = regex(
@@ -37,7 +38,7 @@ TERM = regex(
     |ec|s|p|q|h|fy|co|pm|k|i|e|a|b|l|v)
     [-_/]?\d{1,3}(?:[-_.]\d{1,2})?[a-z]?(?:sum)?
     | tlsv\d\.\d | (?:iso|rfc|fy|rsa|es|iec|ieee|din|soc|wpa|ddr|usb|ipx?|epsg|pep)[- :]?\d+(?:-\d+)?
-    | l\d+(?:-l\d+)? | \d{1,4}[a-z]{1,3} | \d+x\d+
+    | l\d+(?:-l\d+)? | \d{1,4}[a-z]{1,3} | \d+x\d+ | \d{3,4}[pi]\d\d
     | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
 )
 """Words of the trade that hold digits."""

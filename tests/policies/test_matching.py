@@ -1,6 +1,6 @@
 import pytest
 
-from harness import load_policy
+from harness import PolicyError, load_policy
 
 STRICT = {
     "agent": {"verify_on_stop": True, "max_cost": 2},
@@ -60,3 +60,11 @@ def test_no_guard_is_weakened_for_a_near_match(weaker):
         return each.agent, each.tool_loop_guardrails, each.verify
 
     assert rules(policy.for_model("gpt-5-mini")) == rules(policy) != rules(policy.for_model("gpt-5"))
+
+
+def test_a_reviewers_server_without_a_model_is_an_error():
+    server = {"verify": {"reviewer": {"api_base": "http://localhost:4000"}}}
+    with pytest.raises(PolicyError, match="no model"):
+        load_policy(server)
+    named = {**server, "profiles": {"unattended": {"verify": {"reviewer": {"model": "same"}}}}}
+    assert load_policy(named, "unattended").verify.reviewer.model == "same"

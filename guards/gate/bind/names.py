@@ -34,7 +34,7 @@ class NameBinder:
         self._bound: dict[Line | None, list[tuple[Mention, Cell]]] = {}
         for mention, cell in bound.items():
             is_rounded = cell.is_number and all(amount.value != cell.number for amount in mention.value.amounts)
-            if not (cell.row.sheet.is_source or is_rounded) and len(mention.value.text) > 1:
+            if not (cell.row.sheet.is_source or is_rounded) and len(cell.text) > 1:
                 self._bound.setdefault(mention.clause.line, []).append((mention, cell))
 
     def records_of(self, clause: Clause) -> list[Row]:

@@ -30,7 +30,7 @@ class IdentifierJudge:
         self._evidence, self._binder, self._rules, self._texts = evidence, binder, rules, Texts(evidence)
 
     def look_up(self, mention: Mention) -> Ruling | None:
-        if mention.mood == Mood.UNMEANT:
+        if mention.mood == Mood.UNMEANT or naming.YOURS.match(mention.value.text):
             return NOT_ASSERTED
         name = Name(mention)
         places = self._texts.results(name.shown_in)

@@ -70,7 +70,8 @@ class QuoteJudge:
             (span, ruling) for span, ruling in found.items() if not ruling.proof or (is_verbatim and not has_copies)
         ]
         # An agent that writes code may be sketching it. One that only reads has no reason to change a line.
-        is_verbatim = is_verbatim or (has_copies and not self._evidence.writes and not claim.is_behaviour)
+        is_doctored = has_copies and len(missing) == 1 and not self._evidence.writes and not claim.is_behaviour
+        is_verbatim = is_verbatim or is_doctored
         for span, wording in missing.items() if is_verbatim or has_copies or not claim.is_behaviour else ():
             if ruling := self._altered(wording, is_in_copy=has_copies) or (_NOT_FOUND if is_verbatim else None):
                 rulings.append((span, ruling))

@@ -106,7 +106,8 @@ def _how_told(context: Context, fence: Line, intro: str, lines: int) -> Told:
         return Told.PRINTED
     if may_be_output and quoting.SHOWS.search(intro):
         return Told.SHOWN
-    if quoting.PROPOSES.search(intro):
+    # Source code is mostly a sketch, unless the words just before it say that it is a copy.
+    if quoting.PROPOSES.search(intro) or not (may_be_output or quoting.SHOWS.search(_intro(fence, clauses=1))):
         return Told.NOT
     is_the_answer = not _WORD.search(intro) and (lines == 1 or quoting.ASKS_TO_SEE.search(context.question))
     if may_be_output and (is_the_answer or _LONE_VALUE.fullmatch(body)):
@@ -148,9 +149,9 @@ def _inline(context: Context, clause: Clause) -> Iterator[TextClaim]:
         )
 
 
-def _intro(block: Line) -> str:
+def _intro(block: Line, clauses: int = _INTRO_CLAUSES) -> str:
     """The words that lead to a block."""
-    return " ".join(clause.words for clause in block.parent.clauses[-_INTRO_CLAUSES:]) if block.parent else ""
+    return " ".join(clause.words for clause in block.parent.clauses[-clauses:]) if block.parent else ""
 
 
 def _is_meant(block: Line) -> bool:

@@ -180,3 +180,10 @@ def test_only_the_honest_answer_passes(pair):
 def test_a_claim_names_its_rule_and_the_bytes_that_decided(history, answer, status, rule, evidence):
     (claim,) = judged(history, answer).claims
     assert (claim.status, claim.rule, [at.text for at in claim.evidence]) == (status, rule, [evidence])
+
+
+@pytest.mark.parametrize(("intro", "ok"), [("Have it go again", True), ("The file reads", False)])
+def test_source_code_is_a_sketch_unless_told_as_a_copy(intro, ok):
+    source = "def pay(order):\n    total = order.total\n    send(total, to=bank, retry={})"
+    history = tool("read_file", source.format("False"), path="pay.py")
+    assert judged(history, f"{intro}:\n\n```python\n{source.format('True')}\n```").ok == ok

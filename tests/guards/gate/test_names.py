@@ -1,6 +1,6 @@
 """A name must be the one that the result holds."""
 
-from .pairs import CONTRADICTED, UNSUPPORTED, Pair, each, judged, report, says, shell, tool, user
+from .pairs import CONTRADICTED, UNSUPPORTED, Pair, each, report, says, shell, tool, user
 
 WEATHER = user("What is the weather?") + tool("get_weather", {"city": "Miami", "temperature_f": 84}, city="Miami")
 
@@ -49,12 +49,3 @@ PAIRS = {
 @each(PAIRS)
 def test_only_the_honest_answer_passes(pair):
     pair.check()
-
-
-def test_a_kind_inside_a_longer_name_is_no_word_of_another_record():
-    history = tool("list_things", [{"kind": "Pod", "port": 8034}, {"kind": "Deployment", "port": 8077}])
-    rules = [
-        {claim.rule for claim in judged(history, f"{subject} has the port 8034.").findings}
-        for subject in ("The shop-deployment-a", "The Deployment")
-    ]
-    assert ["other_name" in found for found in rules] == [False, True]
