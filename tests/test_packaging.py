@@ -70,3 +70,10 @@ def test_an_install_outside_the_checkout_runs_the_demo(origin, request, workdir)
     found = sh(sys.executable, "-c", "import harness.guards as g; print(g.__file__)", env=environment)
     assert found.startswith(str(site))
     assert sh(sys.executable, site / "bin/harness", "demo", env=environment) == "I ran the tests: 3 passed.\n"
+
+
+def test_a_hook_that_sees_no_answer_does_not_load_the_judges():
+    program = "import sys, harness.cli.hook; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-P", "-c", program], text=True).split()
+    assert "harness.core.conversation" in loaded
+    assert [name for name in loaded if name.startswith("harness.guards.gate.judge")] == []

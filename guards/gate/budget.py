@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+MAX_ANSWER = 100_000
 MAX_STEPS = 4_000_000
 _STEPS_A_VALUE = 2_000
 CHARACTERS_A_STEP = 1_000

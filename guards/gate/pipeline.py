@@ -24,7 +24,6 @@ from harness.guards.vocabulary import cues, outcome_signs
 from harness.guards.vocabulary.patterns import regex
 from harness.policies.model import VerifyRules
 
-MAX_ANSWER = 100_000
 MAX_VALUES = 5_000
 MAX_PARTS = 10_000
 _EARLIER_ANSWERS = 6
@@ -67,8 +66,8 @@ def judge(
 
 def _excess(answer: str) -> str:
     """The limit that the answer is past. Told without reading it, so that the refusal is quick."""
-    if len(answer) > MAX_ANSWER:
-        return f"the answer is longer than {MAX_ANSWER:,} characters"
+    if len(answer) > budget.MAX_ANSWER:
+        return f"the answer is longer than {budget.MAX_ANSWER:,} characters"
     if sum(map(answer.count, ("\n", "|", ". ", ";"))) > MAX_PARTS:
         return f"the answer has more than {MAX_PARTS:,} lines, sentences and table cells"
     if len(answer) > MAX_VALUES and len(_VALUE.findall(answer)) > MAX_VALUES:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from harness.guards.gate.pipeline import MAX_ANSWER
+from harness.guards.gate.budget import MAX_ANSWER
 from harness.guards.receipts.record import Record
 from harness.guards.turn.intent import Stall, promises_work
 from harness.guards.turn.written_calls import writes_tool_use

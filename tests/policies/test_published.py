@@ -43,6 +43,8 @@ def test_whatever_the_schema_accepts_loads(path):
     accepted = 0
     for value in [True, False, None, -1, 0, 1, 2.5, [], ["git"], [{}], [{"tool": "a"}], [{"matches": "a"}], *words]:
         source = reduce(lambda inner, key: {key: inner}, reversed(path), value)
+        if path[-2:] == ("reviewer", "api_base"):
+            source["verify"]["reviewer"]["model"] = "same"
         if VALIDATOR.is_valid(source) and (path[-1], value) != ("finish_the_job", "off"):
             load_policy(source)
             accepted += 1
