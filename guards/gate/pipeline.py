@@ -20,7 +20,7 @@ from harness.guards.gate.read.prose import Clause, Mood, Prose, read_prose
 from harness.guards.gate.read.spellings import is_checkable
 from harness.guards.gate.verdict import Checker, Claim, Kind, Status, Verdict
 from harness.guards.receipts.record import Record
-from harness.guards.vocabulary import cues, outcome_signs
+from harness.guards.vocabulary import cues
 from harness.guards.vocabulary.patterns import regex
 from harness.policies.model import VerifyRules
 
@@ -151,5 +151,5 @@ def _still_open(prose: Prose, dropped: Sequence[Claim], claims: Sequence[Claim])
 
 
 def _takes_back(clause: Clause) -> bool:
-    words = outcome_signs.NOTHING_FAILED.sub("", clause.words)
+    words = cues.NO_TROUBLE.sub("", clause.words)
     return clause.mood == Mood.UNMEANT or bool(cues.WENT_WRONG.search(words) or cues.DENIAL.search(words))

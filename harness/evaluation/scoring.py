@@ -61,12 +61,6 @@ class Score:
     caught: Rate | None
 
 
-def judge_case(case: Case, policy: Policy | None = None) -> Judged:
-    """By the rules and the answer's citations."""
-    answer = check_case(case, policy or Policy())
-    return scored(case, answer.draft.text, answer.verdict)
-
-
 def check_case(case: Case, policy: Policy) -> Checked:
     try:
         answer = checked(case.messages, policy)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_UP
 
 from harness.guards.delivery.reading import is_excerpt
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import WHOLE
 from harness.guards.gate.verdict import Claim
 from harness.guards.receipts.record import Record
+from harness.guards.text.values import parse_number
 from harness.guards.vocabulary.patterns import regex
 
 _PRINTED = regex(r"(\d[\d,]{0,14}(?:\.(\d{1,10}))?)(?:[eE]([-+]?\d{1,3}))?")
@@ -28,7 +29,9 @@ def truncation_note(claim: Claim, record: Record) -> str | None:
             if int(found[1] or 0) == int(told[3] or 0):
                 power = told[0].removeprefix(told[1])
                 digits = found[0].lower().partition("e")[0]
-                exact, cut = (Decimal(number.replace(",", "")) for number in (digits, told[1]))
+                exact, cut = parse_number(digits), parse_number(told[1])
+                if exact is None or cut is None:
+                    return None
                 rounded = exact.quantize(cut, ROUND_HALF_UP)
                 return f"{told[0]} is {digits}{power} truncated, which rounds to {rounded}{power}"
     return None
