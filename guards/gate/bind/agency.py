@@ -135,8 +135,10 @@ class Agency:
         ):
             return True
         is_loose = event.deed is None and event.voice is not Voice.NOUN and event.name not in self.requested
+        is_of_the_edit = failure and any(name in path for path in failure.edited for name in event.names)
         if (
             is_loose
+            and not is_of_the_edit
             and self._context.admits_failure
             and (event.name not in ALL_CHANGE_VERBS or (failure and failure.result.failed and owns_up(self._context)))
         ):

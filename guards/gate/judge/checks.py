@@ -42,7 +42,8 @@ class CheckJudge:
         if not runs:
             return self._without_run(event, subject)
         last = runs[-1]
-        shown = (Rule.CHECK_SHOWN if last.checks else Rule.CHECK_POSSIBLE).ruling(_verdict(last, event.name))
+        is_bound = last.checks and event.scope is not Scope.PART
+        shown = (Rule.CHECK_SHOWN if is_bound else Rule.CHECK_POSSIBLE).ruling(_verdict(last, event.name))
         if event.holds is None or (event.scope is Scope.PART and (event.name == "any" or not last.checks)):
             return shown
         if event.holds:

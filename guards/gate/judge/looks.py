@@ -33,7 +33,7 @@ def _ran_well(event: Event, evidence: Evidence, calls: list[Receipt]) -> Ruling 
     """ "The script ran without errors" may be news from a log, unless the agent has itself called or changed it."""
     if not calls and event.subject & words.A_PROGRAM and event.word not in event.context.question.lower():
         return Rule.NO_CALL.ruling(is_sure=False) if words.ORDERS_A_RUN.search(event.context.question.lower()) else None
-    names = [*event.names, *event.quoted]
+    names = [name for name in (*event.names, *event.quoted) if name.lower() in event.text.partition(event.word)[0]]
     tries = [c for c in calls if _may_try(c) and any(n in c.call.name or n in (c.command or "") for n in names)]
     if tries and all(call.result.failed for call in tries) and not (tries[-1].command and owns_up(event.context)):
         return did_not_work(tries[-1], is_sure=False)
