@@ -19,3 +19,5 @@ ASIDE = regex(r"^/tmp/|(?:^|/)(?:\.github|docs?|reports?)/")
 """Places whose files no check reads."""
 SHELL_FILE = regex(r"\.(?:sh|bash|zsh|ps1)$")
 COMMENT_LINE = regex(r"\s*(?:$|//|#(?![!\[]|include|define|if|endif)|/?\*|--\s)")
+TRAILING_COMMENT = regex(r"""(?m)(?:(?<=\S) {1,8}//(?:nolint| [A-Z][a-z]+ [a-z]+ [a-z])|(?<=\S)  # )[^"'`\n]*$""")
+"""Narrowly, since `//` also divides."""

@@ -110,7 +110,6 @@ def _affects(path: str, run: Receipt) -> bool:
 def _is_comment(edit: Receipt) -> bool:
     """It replaces text, and the two differ only in comments."""
     old, new = ([str(v) for key, v in edit.args.items() if key.lower().startswith(side)] for side in ("old", "new"))
-    code = [
-        [line for line in "".join(text).split("\n") if not filetypes.COMMENT_LINE.match(line)] for text in (old, new)
-    ]
+    lines = [filetypes.TRAILING_COMMENT.sub("", "".join(text)).split("\n") for text in (old, new)]
+    code = [[line for line in side if not filetypes.COMMENT_LINE.match(line)] for side in lines]
     return bool(old) and code[0] == code[1]

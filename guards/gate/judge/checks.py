@@ -108,7 +108,8 @@ class CheckJudge:
         if failed and at and not self._is_of_the_part_that_passed(event, subject, runs):
             # A target such as `make check` may have failed for another reason.
             is_this_check = event.name in {*failed.checks, "any"} or failed.result.summary
-            is_sure = bool(failed.checks and is_this_check) and failed.result.is_certain
+            may_be_another = words.ONE_TEST.search(event.text) and "the test" not in event.text
+            is_sure = bool(failed.checks and is_this_check and not may_be_another) and failed.result.is_certain
             return Rule.CHECK_FAILED.ruling(Location(failed, *at), is_sure=is_sure)
         if last.result.state is State.UNKNOWN and last.checks and not self._evidence.receipts[last.index + 1 :]:
             return Rule.OUTCOME_UNKNOWN.ruling(last)
