@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from harness.guards.gate.read.mentions import Context
 from harness.guards.gate.read.prose import Clause, Line, Mood
 from harness.guards.vocabulary.patterns import regex
@@ -17,6 +19,10 @@ _CODE = (
     r"|actual(?:ly)?|in fact|indeed|correct(?:ly)?|right|confirm\w*|agrees?"
 )
 _SOURCE = regex(rf"(?i)\b(?P<document>{_DOCUMENT})\b|\b(?:{_CODE})\b(?:`? (?:says?|states))?")
+_DIRECT_SPEECH = regex(
+    r"(?:readme|\.(?:mdx?|rst|adoc)`?|docs?|comment) (?:says|states|reads): (?!.*\b(?:but|and|which)\b)", re.IGNORECASE
+)
+"""What follows is the document's own words, even where they speak of the code."""
 _ONLY_READ = regex(r"(?i)\bI(?:['’]ve| have)? (?:read|checked|opened|looked)\b.*?(?:,| and\b|:)")
 _ASKS_FOR_DOCUMENT = regex(
     r"(?i)\b(?:summari[sz]e|translate|quote|according to|what(?: \w+){0,3} (?:does|do|is in))\b[^.?!]{0,30}"
@@ -58,6 +64,8 @@ def is_attributed(context: Context, clause: Clause, at: int) -> bool:
     """The nearest source that the answer names decides: in the sentence, the column, or a line above."""
     plain, (start, end) = context.prose.plain, clause.sentence
     before = _ONLY_READ.sub("", plain[start:at])
+    if _DIRECT_SPEECH.search(before):
+        return True
     sources = [*_SOURCE.finditer(before)][-1:] or [*_SOURCE.finditer(plain[at:end])][:1]
     sources = sources or [*_SOURCE.finditer(clause.column or clause.line.key.replace("_", " "))]
     line: Line | None = clause.line

@@ -185,3 +185,10 @@ def test_a_name_that_only_the_document_brought_up_is_not_the_subject():
     )
     assert judged(history, "The documentation says `BUFFER_SIZE` but the code says `4096`.").ok
     assert not judged(history, "`BUFFER_SIZE` is 4096.").ok
+
+
+@pytest.mark.parametrize(("lead", "ok"), [("README.md says: t", True), ("README.md says so, and t", False)])
+def test_a_documents_own_words_may_speak_of_the_code(lead, ok):
+    history = read("README.md", "The code has a timeout of 30 seconds.")
+    history += read("app.py", "TIMEOUT = 45")
+    assert judged(history, f"{lead}he code has a timeout of 30 seconds.").ok == ok
