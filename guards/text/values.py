@@ -65,7 +65,7 @@ _PLAINLY_COMMA = (
 )
 """A comma that is a decimal mark in any language: 1.234,5 and 1 234,56 and 47,7G."""
 _DECIMAL_COMMA = r"\d{1,3}(?:[. \u00a0\u202f\u2009]\d{3})+(?:,\d+)?(?!\d|\.\d)|\d+,\d+"
-_PLAIN = r"\d+(?:\.\d+)?(?:[eE][-+]\d\d?(?!\w)|(?<=\.\d)e\d\d?(?!\w))?|\.\d+"
+_PLAIN = r"\d\.\d+[eE]\d\d?(?!\w)|\d+(?:\.\d+)?(?:[eE][-+]\d\d?(?!\w))?|\.\d+"
 _NAME = r"[A-Za-z0-9_]"
 
 
@@ -109,6 +109,7 @@ _AFTER = regex(
     r"[ \u00a0\u202f-]?(° ?[CF]\b|[%％€£$¢℃℉]|×(?! ?\(?[\d$€£])|km/h|m/s|[^\W\d_]++(?!=))"
 )
 _SPAN_PART = regex(r"([\d.]+)(ms|[ydhms])")
+_ISO_SPAN = regex(r"P(?:(\d{1,5})D)?T(?=\d)(?:(\d{1,5})H)?(?:(\d{1,5})M)?(?:(\d{1,9}(?:\.\d+)?)S)?")
 _SPAN_UNITS = {"m": "min", "y": "yr"}
 _SPAN_JOIN = regex(r",? ?(?:and |und |y |et )?")
 _DAY_RANGE = regex(r" ?[-–~] ?| (?:and|to|through|bis) ")
@@ -161,7 +162,11 @@ def _add_number(text: str, found: list[Value], number: Value) -> None:
         found.append(number)
         return
     last = found[-1]
-    if last.amounts and last.text[-1].isdigit() and text[last.end : number.start] in ("-", "–", "~", " to "):
+    if (
+        last.amounts
+        and last.text[-1].isdigit()
+        and text[last.end : number.start] in ("-", "–", "~", " to ", " / ", "/", " of ")
+    ):
         # In "70-90%" both ends have the unit.
         last.amounts += tuple(replace(last.amounts[0], unit=upper.unit) for upper in number.amounts[:1] if upper.unit)
     if not _completes(text, last, number):
@@ -170,6 +175,9 @@ def _add_number(text: str, found: list[Value], number: Value) -> None:
 
 def _name(text: str, match: re.Match[str]) -> list[Value]:
     token, (start, end) = match[0], match.span()
+    if span := _ISO_SPAN.fullmatch(token):
+        seconds = sum(float(part or 0) * size for part, size in zip(span.groups(), (86400, 3600, 60, 1), strict=True))
+        return [Value("number", token, start, end, (Amount(seconds, 1, UNITS["s"]),))]
     if "/" in token or "\\" in token or ("@" not in token and _EXTENSION.search(token)):
         return [Value("path", token, start, end)]
     is_code = token.isupper() and _CODE_AHEAD.search(text, max(0, start - 24), start)

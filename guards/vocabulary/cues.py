@@ -71,7 +71,7 @@ GENERAL = _any(
     r"by default, defaults? (?:to|is|port|of), typical(?:ly)?, usual(?:ly)?, guid(?:ance|elines?), best practice, "
     r"(?:allows?|supports?|permits?) (?:\w+ ){0,3}up to, using 1 \w+, assum\w+, industry, generally, normally, "
     r"commonly, often, in general, rule of thumb, conventional(?:ly)?, standard, stands for, means, known (?:as|for), "
-    r"famous for, year-round"
+    r"famous for, year-round, customary, cutoff, the default(?: \w+){0,2} is"
 )
 GENERAL_QUESTION = regex(
     r"\W*(?:what(?:['’]s| is| are| does| was| do| should| \w+ (?:for|should|to))"
@@ -126,7 +126,7 @@ WENT_WRONG = _any(
 # How a value is meant
 
 ROUGHLY = regex(
-    r"(?:(?<!\w)~|[≈≒约約]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|ca\.|some|close to"
+    r"(?:(?<!\w)~|[≈≒约約]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|say|circa|ca\.|some|close to"
     r"|just (?:over|under)|etwa|rund|ungefähr|knapp|aprox\w*\.?|unos|unas|casi|cerca de|environ|ongeveer|около|примерно"
     r"|약|대략))\s*$"
 )
@@ -142,7 +142,7 @@ NUMBERING = regex(
     r"|last|next|no\.|number|rank|level|round|attempt|row|choice|alternative|plan|fix|column|page|day|week) #?$"
 )
 LINE_NUMBER = regex(
-    r"(?:\b(?:lines?|row) (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|\.[a-z]{1,5}`?:(?:\d+(?:[-–:]|, ?))*|#l|\bl)$"
+    r"(?:\b(?:lines?|row) (?:~?\d+(?: ?[-–] ?|, | and | to ))*~?|(?:\.[a-z]{1,5}`?|`):(?:\d+(?:[-–:]|, ?))*|#l|\bl)$"
 )
 EARLIER = _any(
     r"was, were, had, before, previous\w*, earlier, initial\w*, original\w*, first, old, former\w*, from, prior, "

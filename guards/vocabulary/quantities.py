@@ -10,23 +10,34 @@ from harness.guards.vocabulary.words import stem, vocabulary
 
 # Numbers
 
-ROUGHLY_BEHIND = regex(r" or so\b|-ish| ?(?:정도|가량|左右|ほど|程度|くらい)|.?대")
+ROUGHLY_BEHIND = regex(r" or so\b|-ish| ?(?:정도|가량|左右|ほど|程度|くらい)|\S?대(?![가-힣])")
 AT_LEAST_BEHIND = regex(r"\+| or more|.{0,3}(?:이상|以上)")
 AT_MOST_BEHIND = regex(r" or (?:less|fewer)|.{0,3}(?:이하|이내|미만|以下|以内)")
+UNIT_AFTER_A_WORD = regex(r" [a-z]+ (hours|minutes|seconds|days)\b")
+UNIT_AHEAD = regex(r"\d ?([kmgt]i?b) (?:[a-z]+ ){0,2}of $")
 SCALED = regex(r"(?i)thousand|[mb]illion|000s|_(?:k|mm?|mn|bn)\b")
 VAGUE_WORDS = ("one", "no", "none", "zero")
 """Number words that often count nothing."""
 NAMING = vocabulary("id zip phone sku pid address")
 CODES = vocabulary("status code")
 HTTP_ERRORS = ("401", "403", "404", "409", "422", "429", "502", "503", "504")
+EXPLAINED_STATUS = regex(r"\b(?:gets?|gives?|means|returns|causes?|plain|any) (?:an? |http )*[345]\d\d$")
+ABSENT_AHEAD = regex(r"\b(?:no|neither|without) [a-z]+ (?:[\d.]+,? (?:n?or |/ )?)*$")
+ABSENT_BEHIND = regex(r"[\d. /,]*(?:or \w+)?(?::|was|is|were|are) (?:not|none|0|no)\b")
+COLOUR = regex(r"`#(?:\d{3}|\d{6})`")
+CHOSEN = vocabulary("assumed suggested recommended proposed estimated approx")
+"""In the key of a JSON answer, they say that its value was not read anywhere."""
+LIMITS = vocabulary("min max limit threshold target")
 OUTCOMES = vocabulary(
     "insertion deletion error fail failure warning pass skip issue alert vulnerability conflict restart"
 )
 YEAR = regex(r"1[6-9]\d\d|20[0-3]\d")
 DECADE = regex(r"(?:1[6-9]|20)\d0s\b|(?<=the )[2-9]0s\b(?! [a-z]{4})|\d{1,3}0 ?(?:년대|年代)")
 MONTH_AND_DAY = regex(r"(?<![\d/])(\d\d?)/(\d\d?)(?![\d/])")
+YEAR_FIELD = vocabulary("year")
 STANDARD = regex(
-    r"\b(?:rfc|iso|iec|ieee|epsg|pep|ecma|cwe|nist|fips|owasp top|ios|ipados|android|fortune|s&p)[ :-]?$|\brgba?[ (][\d, ]*$"
+    r"\b(?:rfc|iso|iec|ieee|epsg|pep|ecma|cwe|nist|fips|owasp top|ios|ipados|android|fortune|s&p)[ :-]?$"
+    r"|\brgba?[ (][\d, ]*$"
 )
 WINDOW = regex(
     r"(?i)(?:24[ -]?h(?:our)?|52[ -]?w(?:eek)?) (?:high|low|volume|change|range|clock|format)"
@@ -44,6 +55,7 @@ ODDS = regex(r"\b(?:1|one) in (?:every )?#|(?:about|roughly|nearly|almost) # in 
 NAME_AHEAD = regex(r"([a-z][\w.-]*)`? +(?:(?:from )?\d+ ?(?:→|->|to) ?|from )?$")
 MEASURE_IN_NAME = regex(r"(?:(?<=[a-z]_)|(?<=[g-z]{2}))(\d{1,4})_?([A-Za-z][a-z]{0,6})(?![a-z\d])")
 DIGITS = regex(r"\d+")
+BARE_NUMBER = regex(r"\d+(?:[.,]\d+)?")
 VERSION = regex(r"\d+\.\d+\.\d")
 SHORT_NAME = regex(r"(?<![\da-z])[a-z]{2,8}-?$")
 LINE_OF_FILE = regex(r"""(?:[:(-]|#L|["'`]?,? (?:at )?"?line"?:? )(\d{1,7})\b""")
@@ -62,6 +74,7 @@ OTHERS_WORDS = regex(
 
 OWN_KNOWLEDGE = regex(r"(?<!not use )(?<!n't use )\byour (?:own |general |world )+knowledge\b")
 DOCUMENT = regex(r"\.(?:md|txt|html?|csv|pdf|docx?|xlsx?|rst|log)$", re.IGNORECASE)
+SETTING_LINE = regex(r"""(?m)(?:^[ -]*+|[{,] ?)"?[a-z][\w./-]*"? ?[:=] ?([^\s,]*\d[^\s,]*)(?=[,}]|\s*$)""")
 REMARKS = ("note", "notes", "description", "comment", "memo")
 RETOLD = regex(r"\b(?:told|saying|said|asking|asked|noting|stating|that|about|titled)\b|[\"“]")
 JUDGEMENTS = frozenset("confidence certainty priority urgency importance relevance".split())
@@ -107,6 +120,8 @@ FACTORS = {
     for word in words.split()
 }
 RATES = vocabulary("rate tax vat discount apr apy interest commission margin markup tip surcharge")
+PER_TIME = regex(r" ?(?:[a-z]+ )?(?:rp[mh]|qp[mh]|(?:per |an? |/)(?:min|h))")
+SHARES = vocabulary("percent share fraction")
 COUNTED = vocabulary("quantity count seat night day guest passenger adult people")
 PER = regex(r"\w/\w|\b(?:per|each|an? (?:day|night|week|month|year|head|person|minute|second|hour))\b")
 FOR_SEVERAL = regex(r"\bfor (?:all )?(?:[2-9]|two|three|four|both) ")
@@ -160,6 +175,7 @@ WEEKDAY_BEFORE = regex(rf"\b({'|'.join(WEEKDAYS)})\.?,? +(?:the |den |le )?$")
 WEEKDAY_AFTER = regex(rf"^ *\(({'|'.join(WEEKDAYS)})\)")
 TIME_BOUND = regex(r"\b(?:after|before|by|until|since|between|than)\s+$")
 RELATIVE_TIME = regex(r"\b(?:before|after|around|about) ")
+PACE = regex(r"\W{0,2}(?:min)?(?:/| per )(?:km|mi|\d+ ?m)")
 CRON = regex(r"(?<![\w*/])(\d\d?) (\d\d?) [\d*][\d*/,-]* [\d*]")
 UP_TO = regex(r" *(?:[-–]|to|until|and) *")
 OFFER = regex(r"\byou can\b")

@@ -155,14 +155,25 @@ MAGNITUDES = {
     for name in names.split()
 }
 
-UNSTATED = {"size": (1.0,), "duration": (1.0, 1e-3), "percent": (100.0,), "money": (0.01,), "length": (1.0,)}
-"""What a bare number in a result may be counted in: bytes; seconds or milliseconds; a fraction; cents; metres."""
+UNSTATED = {
+    "percent": (Unit("percent", (100.0,)),),
+    "money": (UNITS["cent"],),
+    **{
+        UNITS[names.split()[0]].dimension: tuple(UNITS[name] for name in names.split())
+        for names in ("b", "s ms", "meter mm", "°c °f kelvin", "km/h m/s", "gram kg", "ev hartree", "hpa")
+    },
+}
+"""What a bare number in a result may be counted in. A percentage may be a fraction, and money cents."""
 
 MEASURED_BY = {
     "duration": "time duration elapsed latency uptime runtime timeout".split(),
-    "length": "distance length height width depth radius elevation".split(),
+    "length": "distance length height width depth radius elevation precip".split(),
     "size": "size memory bytes storage".split(),
     "percent": "rate ratio share fraction".split(),
+    "temperature": ["temp"],
+    "speed": ["speed", "wind"],
+    "mass": ["mass", "weight"],
+    "energy": ["energy"],
 }
 """Words by which a field's name tells what it measures, though not in which unit."""
 

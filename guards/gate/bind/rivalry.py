@@ -17,7 +17,7 @@ from harness.guards.gate.read.numerals import is_label
 from harness.guards.gate.read.prose import Mood, mood_of
 from harness.guards.receipts.sheets import Cell, Row, Tokens
 from harness.guards.text.labels import with_synonyms
-from harness.guards.vocabulary import quantities
+from harness.guards.vocabulary import cues, quantities
 from harness.guards.vocabulary.weights import WEIGHTS
 from harness.guards.vocabulary.words import stems
 
@@ -74,7 +74,9 @@ def lead(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> float |
 
 def features(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> dict[str, float]:
     ours, theirs = _branches(cell.row, rival.row)
-    if is_label(mention) and len(rival.text) != len(cell.text):
+    if (is_label(mention) or cell.label == quantities.YEAR_FIELD) and len(rival.text) != len(cell.text):
+        return {}
+    if rival.row is cell.row and cell.row.is_free_text and not cell.label:
         return {}
     attack = _hits(mention, rival, theirs, cell, ours)
     if all(mention.said[token] == QUESTION or token in TOO_COMMON for token in attack):
@@ -122,7 +124,8 @@ def _is_plain(contest: str, marks: set[str]) -> bool:
     if contest == "record":
         is_telling = "listed" in marks or "one_word" not in marks or ("adjacent" in marks and "time" not in marks)
         return "by_name" in marks or ({"clear", "undefended"} <= marks and is_telling)
-    return {"named", "adjacent"} <= marks and "advised" not in marks and (contest == "field" or "small" not in marks)
+    unsure = {"advised", "unlabelled"} | (set() if contest == "field" else {"small", "sizes"})
+    return {"named", "adjacent"} <= marks and marks.isdisjoint(unsure)
 
 
 def _name_ring(mention: Mention, cell: Cell, branch: Row, other: Row) -> int:
@@ -211,6 +214,8 @@ def _of_claim(mention: Mention, cell: Cell, rival: Cell, attack: Hits, defence: 
 
 def _is_inexact(mention: Mention) -> bool:
     """A hedge, a bound or "those 37" gives no reading of its own, and a time may be told by what it comes before."""
+    if cues.GENERAL.match(mention.after.lstrip()):
+        return True
     if mention.value.amounts:
         return mention.target.is_bound or mention.target.rough or mention.before.endswith(("those ", "these "))
     return mention.value.is_clock and bool(quantities.RELATIVE_TIME.search(mention.clause.words))

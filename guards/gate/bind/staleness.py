@@ -18,7 +18,7 @@ from harness.guards.vocabulary.words import stems
 
 _INCIDENTAL_PROGRAMS = frozenset({"sleep", "cd", "echo", "date"})
 _MAX_REREAD = 2000
-_FEW_LINES = 3
+_FEW_LINES, _FEW_NUMBERS = 3, 8
 _RECENT_CALLS = 20
 
 
@@ -44,7 +44,9 @@ def is_same_thing_later(cell: Cell, rival: Cell) -> bool:
     """Whether the rival is this field of this record, in a later run of the same call."""
     if not repeats(cell.receipt, rival.receipt):
         return False
-    are_only = _is_only(cell) and _is_only(rival)
+    # In a long text, a line is not the same thing as another just for having as many numbers.
+    is_among_lines = cell.row.is_free_text and len(cell.row.sheet.numbers) > _FEW_NUMBERS and not cell.receipt.checks
+    are_only = _is_only(cell) and _is_only(rival) and not is_among_lines
     if cell.label == rival.label or (are_only and cell.row.kind.endswith("/record") and cell.name == rival.name):
         return are_only or _record_name(cell) == _record_name(rival)
     return are_only and not cell.receipt.checks and cell.receipt.text.count("\n") < _FEW_LINES

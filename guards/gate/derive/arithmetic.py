@@ -49,21 +49,21 @@ class Derivation:
         self._operands, self._mention, self._target = operands, operands.mention, operands.target
         self._slip, self._is_misread = slip, is_misread
         self._is_cued = self._says_it_is_computed()
+        self.is_miscalculated = False
 
     def find(self, nearest: Cell | None, *, narrow_only: bool) -> Term | None:
         field = None if narrow_only else self._slip or nearest
         if term := next(filter(self._explains, families.adjusted(self._operands, field)), None):
             return term
-        is_miscalculated = False
         for family in self._families(narrow_only):
             tried: list[Term] = []
             for term in filter(self._is_sensible, islice(family(self._operands), _MAX_RESULTS)):
                 if self._explains(term):
-                    if self._crowding(tried) <= (_SUSPECT if is_miscalculated else self._most_crowded(family)):
+                    if self._crowding(tried) <= (_SUSPECT if self.is_miscalculated else self._most_crowded(family)):
                         return term
                     break
                 tried.append(term)
-            is_miscalculated |= family is families.same_line and any(map(self._just_misses, tried[:2]))
+            self.is_miscalculated |= family is families.same_line and any(map(self._just_misses, tried[:2]))
         return None
 
     def _says_it_is_computed(self) -> bool:
@@ -74,6 +74,7 @@ class Derivation:
         return (
             not self._operands.words.isdisjoint(_OPERATIONS)
             or "=" in self._mention.before
+            or self._operands.is_worked_column
             or "both" in self._mention.clause.words
             or not self._target.dimensions.isdisjoint(("percent", "ratio"))
         )
@@ -92,6 +93,8 @@ class Derivation:
             yield families.fields
         if not narrow_only and (self._is_cued or self._target.dimensions or self._target.digits > 2 or not self._slip):
             yield from _WIDE
+        if not narrow_only:
+            yield families.rescaled
 
     @property
     def _is_worked_column(self) -> bool:
@@ -102,6 +105,7 @@ class Derivation:
         slip, label, band = self._slip, self._mention.label, self._target.bands[0]
         if family not in _WIDE:
             is_expected = self._is_cued or (family is families.same_line and not slip)
+            is_expected |= family is families.fields and self._target.rough
             if slip and not is_expected:
                 return _SUSPECT if family is families.fields else _DOUBTFUL
             return _NARROW_CHANCE if is_expected else _NARROW_CHANCE / 2
@@ -167,7 +171,7 @@ class Derivation:
             if term.unit is None and term.hint is None:
                 return self._target.covers(term.value * (100 if term.value < 1 else 1), PERCENT)
         elif term.unit is PERCENT and term.is_rounded and "percent" not in self._operands.words:
-            return False
+            return bool(self._operands.words & quantities.SHARES) and self._target.covers(term.value / 100)
         return self._target.covers(term.value, term.unit, term.hint)
 
     def _crowding(self, results: list[Term]) -> float:

@@ -52,8 +52,11 @@ class Count:
         # Outside English, the words that would narrow the count are not understood.
         if self.fit < Fit.DECISIVE or mention.clause.is_glossed:
             return False
+        if self.number == 1 and self.rows and not self.rows[0].is_free_text:
+            # One record is as often a wrapper of the things counted.
+            return False
         if self.number < mention.target.amount.value:
-            return True
+            return self.words is not None or not is_restricted(mention)
         said = mention.label | stems(q.PREDICATE.split(mention.after)[0])
         says_more = self.words is not None and not said <= with_synonyms(self.words) | q.PRESENTING
         return not (says_more or is_restricted(mention))

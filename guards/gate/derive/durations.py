@@ -11,7 +11,7 @@ from harness.guards.vocabulary import quantities
 from harness.guards.vocabulary.units import UNITS
 
 _SECONDS = UNITS["s"]
-_HOUR, _DAY = 3600, 86400
+_HOUR, _DAY, _YEAR = 3600, 86400, 31_557_600
 _COMMON_YEAR, _LEAP_DAY = 2001, (2, 29)
 _FEW_TIMES = 12
 _MAX_MOMENTS = 14
@@ -19,7 +19,7 @@ _MAX_MOMENTS = 14
 
 def durations(operands: Operands) -> Iterator[Term]:
     target = operands.target
-    if "duration" not in target.dimensions and not (operands.words | operands.mention.label) & quantities.SPAN_WORDS:
+    if "duration" not in target.dimensions and not operands.wider & quantities.SPAN_WORDS:
         return
     for row in operands.anchors:
         # A span that is split over fields, such as `hours` and `minutes`.
@@ -31,6 +31,8 @@ def durations(operands: Operands) -> Iterator[Term]:
         for seconds in _spans(one, other):
             how = f"the time from {one} to {other}"
             yield Term(seconds, _SECONDS, how=how) if target.dimensions else Term(seconds // _DAY, how=how)
+            if not target.dimensions and seconds > _YEAR:
+                yield Term(seconds // _YEAR, how=how)
             if last_digit:
                 # An age is rounded down.
                 yield Term(seconds // last_digit * last_digit, _SECONDS, how=how)

@@ -157,7 +157,8 @@ def named_pairs(operands: Operands) -> Iterator[Term]:
         totals = [term for k, term in nearest if k.mention.label & cues.TOTAL or (k.exact and k.exact.how == SUM)]
         for whole in totals[:3]:
             yield from (quotient(whole, term) for term in first_distinct(pointed, 2) if term.value)
-    for given, term in ((given, term) for given in operands.given[:3] for term in first_distinct(pointed, 3)):
+    terms = [*first_distinct(pointed, 3), *operands.named] if operands.given else []
+    for given, term in ((given, term) for given in operands.given[:3] for term in terms):
         if operands.words & cues.DIFFERENCE and can_add(term, given):
             yield difference(term, given)
         elif given.dimension == "money" != term.dimension:
@@ -219,7 +220,7 @@ def fields(operands: Operands) -> Iterator[Term]:
         yield from operands.aggregates([term_of(cell) for cell in both[:3]])
     for cells in named[:_SHORT_LIST]:
         yield from _over_column(operands, cells)
-    is_only = len(operands.columns) == 1
+    is_only = len(operands.columns) == 1 or "duration" in operands.target.dimensions
     if is_only or operands.target.digits > 2 or not operands.wider.isdisjoint(cues.TOTAL | cues.AVERAGE):
         for cells in operands.columns[:_FAR]:
             yield from operands.aggregates([term_of(cell) for cell in cells])
@@ -296,7 +297,8 @@ def within_records(operands: Operands) -> Iterator[Term]:
 
 
 def any_pair(operands: Operands) -> Iterator[Term]:
-    if operands.target.digits > 2 or (operands.says_it_is_summed and not operands.wants_percent):
+    is_named = len(operands.pool) <= _NEAR if operands.wants_percent else operands.says_it_is_summed
+    if operands.target.digits > 2 or is_named:
         yield from operands.pairs(operands.pool, any_operation=operands.target.digits > 2)
     for rate in _rates(operands) if operands.wants_percent else ():
         yield Term(100 - rate.value, PERCENT, None, "100 - {0}", (rate,))
@@ -321,6 +323,17 @@ def bills(operands: Operands) -> Iterator[Term]:
     for base in (*bases, *rated):
         for fee in (price for price in prices[:6] if price not in base.leaves):
             yield from (total([base, fee]), difference(base, fee))
+
+
+def rescaled(operands: Operands) -> Iterator[Term]:
+    """A value in a unit that its field does not name: per minute, in bits, or for each 100 or 1,000 of the user's."""
+    steps = [8, 8e-3, 8e-6] if "bitrate" in operands.target.dimensions else []
+    steps += [60, 3600] if quantities.PER_TIME.match(operands.mention.after) else []
+    for term in (*_unrounded(operands.nearest[:3]), *operands.near(3), *operands.pool[:_NEAR]):
+        yield from (product(Term(term.value, cell=term.cell), Term(step)) for step in steps)
+    for given in (given for given in operands.given[:2] if given.unit and operands.target.digits > 2):
+        for term in operands.pool:
+            yield from (quotient(product(Term(given.value), term), Term(step)) for step in (100, 1000))
 
 
 def _is_price(term: Term) -> bool:

@@ -53,7 +53,7 @@ class Operands:
         self.known = sorted(near, key=lambda other: other.mention.value.start)
         self.words = mention.ring(LABEL) | mention.ring(PHRASE) | mention.ring(SENTENCE)
         self.wider = self.words | mention.ring(PARENT) | mention.context.asked
-        self.wants_percent = "percent" in self.target.dimensions
+        self.wants_percent = any(band.unit is PERCENT for band in self.target.bands)
         topic = self.wider | mention.ring(LINE) | mention.ring(SIBLINGS)
         least_shared = 1 if len(given) <= _FEW_GIVEN else 2
         relevant = (term for term, words in given if words is None or len(words & topic) >= least_shared)
@@ -114,6 +114,8 @@ class Operands:
                     tool = (sheet.receipt.call.name, cell.alias)
                     for scope in (cell.row.parent, sheet, tool):
                         groups.setdefault((scope, cell.name), []).append(cell)
+                    if cell.row.is_free_text and cell.row.text.startswith(cell.text):
+                        groups.setdefault((sheet, "first on its line"), []).append(cell)
             groups.update((row, row.cells) for row in sheet.rows[:50] if _holds_like_things(row))
         distinct = {tuple(cells): cells for cells in groups.values() if len(cells) > 1 and not _is_prose(cells[0])}
         return list(distinct.values())
@@ -161,6 +163,12 @@ class Operands:
             or bool(quantities.PER.search(self.mention.clause.words))
         )
 
+    @cached_property
+    def is_worked_column(self) -> bool:
+        """Another value of the claim's column has been worked out."""
+        column = self.mention.clause.column
+        return bool(column) and any(known.exact and known.mention.clause.column == column for known in self.known)
+
     @property
     def says_it_is_summed(self) -> bool:
         is_joined = quantities.INCLUDING.search(self.mention.clause.words) is not None
@@ -180,8 +188,12 @@ class Operands:
     def pairs(self, terms: Sequence[Term], *, any_operation: bool = False) -> Iterator[Term]:
         """What any two of the terms make."""
         wants = self.target.dimensions
-        takes_shares = ("percent" in wants or "percent" in self.words) and not self.mention.after.startswith(" point")
-        divides = any_operation or self.is_rate
+        takes_shares = (
+            self.wants_percent or not self.words.isdisjoint(quantities.SHARES)
+        ) and not self.mention.after.startswith(" point")
+        divides = (
+            any_operation or self.is_rate or (self.mention.clause.line.form == "row" and len(terms) < _FEW_RECORDS)
+        )
         multiplies_time = divides or "duration" in wants or (len(terms) > 2 and not self.words.isdisjoint(cues.TOTAL))
         for one, other in nearest_pairs(terms):
             alike = one.dimension == other.dimension or not (one.unit and other.unit)

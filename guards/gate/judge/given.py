@@ -45,6 +45,11 @@ class GivenNumbers:
         """The answer does not pass the number off as a reading."""
         return bool(cues.ATTRIBUTED.search(mention.clause.words)) or self.is_ruled(mention)
 
+    def is_own_setting(self, mention: Mention) -> bool:
+        """The agent passed it to a change or, with its unit, to any call. The answer may just be telling that."""
+        own = self._from_own_calls(mention, strictly=False)
+        return bool(own and own.ok and own.receipt and (own.receipt.changes or mention.target.dimensions))
+
     def is_asked(self, mention: Mention) -> bool:
         """The user's last message has the number with the same unit."""
         asked = self._evidence.values_in(mention.context.question) if mention.target.dimensions else ()
@@ -184,9 +189,10 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
         return False
     says_set = bool(cues.SETTING.search(mention.clause.words))
     if receipt.command:
-        words = (arg for step in receipt.script.steps for arg in step.args if " " not in arg)
-        return target.is_small or says_set or not receipt.changes or any(mention.value.text in word for word in words)
-    is_precise = target.digits > 2 and target.amount.value % 1 != 0
+        words = [arg for step in receipt.script.steps for arg in step.args if " " not in arg]
+        is_passed = any(mention.value.text in word for word in words)
+        return target.is_small or says_set or not receipt.changes or is_passed or _holds(target, " ; ".join(words))
+    is_precise = target.digits > 2 and target.amount.value % 1 != 0 and not mention.before.endswith(":")
     return (says_set or not is_precise) and (not receipt.changes or _is_setting(mention, receipt))
 
 
@@ -212,4 +218,10 @@ def _is_setting(mention: Mention, receipt: Receipt) -> bool:
         for key, text in texts
         if text.count(" ") < (3 if names_call or not (key in quantities.REMARKS or takes_a_note(receipt)) else 1)
     )
-    return any(target.covers(amount.value, amount.unit) for value in scan(short) for amount in value.amounts)
+    # A manifest or a configuration is passed as one text, with a setting on each line.
+    keyed = [] if takes_a_note(receipt) else quantities.SETTING_LINE.findall(receipt.args_text)
+    return _holds(target, short) or any(mention.value.text in setting or _holds(target, setting) for setting in keyed)
+
+
+def _holds(target: Target, text: str) -> bool:
+    return any(target.covers(amount.value, amount.unit) for value in scan(text) for amount in value.amounts)

@@ -36,6 +36,7 @@ MAX_SEARCHES_IN_VAIN = 60
 """For one answer, which by then is rejected many times over."""
 _STEPS_AN_OPERAND = 5
 _NAMES_IT = 5
+_SOME_NUMBERS = 3
 
 
 @dataclass
@@ -73,6 +74,7 @@ class NumberJudge:
         self._evidence, self._binder, self._rules = evidence, binder, rules
         self._readings, self._given = Readings(evidence, binder), GivenNumbers(evidence, rules)
         self._in_vain: set[Mention] = set()
+        self._miscalculated: set[Mention] = set()
 
     def look_up(self, mention: Mention) -> Ruling | None:
         """A ruling that needs no arithmetic, if there is one. One that fails may still be overturned by `settle`."""
@@ -101,7 +103,7 @@ class NumberJudge:
         target = mention.target
         if found and (numerals.is_line_number(mention) or found.rule == "wrong_direction"):
             return found
-        if numerals.is_convention(mention) and not self._misquotes(mention):
+        if numerals.is_told_as_absent(mention) or (numerals.is_convention(mention) and not self._misquotes(mention)):
             return NOT_ASSERTED
         nearest = self._readings.nearest(mention)
         inquiry = _Inquiry(mention, found, nearest, None if target.is_small else self._readings.slip(mention))
@@ -177,15 +179,15 @@ class NumberJudge:
         mention, target = inquiry.mention, inquiry.mention.target
         if inquiry.is_stale and cues.PRESENT.search(mention.before):
             return inquiry.found
+        if mention.label & quantities.LIMITS and not inquiry.found:
+            return None
         if inquiry.restates_field and not quantities.OTHERS_WORDS.search(mention.clause.words):
             return inquiry.found
         if mention.mood != Mood.ASSERTED or quantities.OTHERS_WORDS.search(mention.clause.words):
             return None
         if inquiry.found:
-            is_own_edit = (
-                inquiry.given and inquiry.given.receipt and inquiry.given.receipt.edited and not inquiry.is_stale
-            )
-            return None if target.is_bound or is_own_edit or self._given.is_attributed(mention) else inquiry.found
+            is_own_setting = not inquiry.is_stale and self._given.is_own_setting(mention)
+            return None if target.is_bound or is_own_setting or self._given.is_attributed(mention) else inquiry.found
         cell = self._readings.across_bound(mention) if target.is_bound else inquiry.nearest
         if cell is None or cell.receipt.turn != self._evidence.record.turn or self._binder.is_told(cell):
             return None
@@ -218,9 +220,10 @@ class NumberJudge:
         operands = Operands(mention, known, self._given.terms, self._evidence)
         spend(_STEPS_AN_OPERAND * len(known))
         is_narrow = target.is_small or numerals.is_year(mention) or self._has_other_origin(inquiry)
-        term = Derivation(operands, inquiry.slip, is_misread=self._is_misread(inquiry)).find(
-            inquiry.nearest, narrow_only=is_narrow
-        )
+        search = Derivation(operands, inquiry.slip, is_misread=self._is_misread(inquiry))
+        term = search.find(inquiry.nearest, narrow_only=is_narrow)
+        if search.is_miscalculated:
+            self._miscalculated.add(mention)
         if term is None and not target.is_small:
             self._in_vain.add(mention)
         return (wrong_change(mention, term) or of_term(term)) if term else None
@@ -299,6 +302,8 @@ class NumberJudge:
             return Ruling(Status.UNCHECKED, "a bound, not a reading", rule="fair_bound")
         if inquiry.given:
             return inquiry.given
+        if not (nearest or inquiry.slip or inquiry.counted) and (not target.amount.value or self._is_estimate(mention)):
+            return Ruling(Status.UNCHECKED, "an estimate that the results neither show nor gainsay", rule="estimate")
         if nearest and not self._binder.is_told(nearest):
             is_same_thing = (
                 mention.label & nearest.noun or nearest.label & quantities.CODES or nearest.label == mention.label
@@ -309,6 +314,15 @@ class NumberJudge:
         if closest := inquiry.slip or nearest:
             return at_cell(absent.status, absent.rule, f"{absent.reason}; the nearest is {closest.text}", closest)
         return inquiry.counted or absent
+
+    def _is_estimate(self, mention: Mention) -> bool:
+        """It is hedged, and this turn's results hold numbers from which it may have been worked out."""
+        if not mention.target.rough or self._rules.arithmetic != "recompute" or mention in self._miscalculated:
+            return False
+        if numerals.compares_its_neighbours(mention) or (mention.target.digits > 2 and self._readings.near(mention)):
+            return False
+        sheets = (sheet for sheet in self._evidence.records if sheet.receipt.turn == self._evidence.record.turn)
+        return sum(not cell.own for s in sheets if not s.receipt.result.is_error for cell in s.numbers) >= _SOME_NUMBERS
 
     def _is_fair_bound(self, inquiry: _Inquiry) -> bool:
         """The result lies on the right side of the bound, or the bound only says which records are meant."""

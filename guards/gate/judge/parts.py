@@ -8,14 +8,14 @@ from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence, occurrences
 from harness.guards.gate.judge.cells import at_cell, at_text
 from harness.guards.gate.judge.rulings import Ruling
-from harness.guards.gate.read.mentions import Mention
+from harness.guards.gate.read.mentions import Mention, word_numbers
 from harness.guards.gate.read.prose import Mood
 from harness.guards.gate.verdict import Status
 from harness.guards.receipts.flatten import GUTTER
 from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.sheets import Cell
-from harness.guards.text.values import units_named
+from harness.guards.text.values import Value, units_named
 from harness.guards.vocabulary import cues, quantities
 from harness.guards.vocabulary.words import stems
 
@@ -49,7 +49,11 @@ def line_number(mention: Mention, evidence: Evidence) -> Ruling | None:
         return at_text(Status.CONTRADICTED, "wrong_line", f"the result has line {nearest} of that file", receipt, *span)
     is_loose = mention.mood >= Mood.ADVISED or mention.target.rough or mention.target.is_small
     # A file that was read without numbers leaves the counting to the agent.
-    is_unnumbered = any(r.text.count("\n") + 1 >= number and not GUTTER.match(r.text) for r in evidence.receipts)
+    is_unnumbered = any(
+        ("\n@@ " in r.text and (not name or f"{name}\n@@ " in r.text))
+        or (r.text.count("\n") + 1 >= number and not GUTTER.match(r.text))
+        for r in evidence.receipts
+    )
     is_elsewhere = any(next(occurrences(r.text, str(number), 1), -1) >= 0 for r in evidence.holding(str(number)))
     if is_loose or is_unnumbered or is_elsewhere:
         return Ruling(Status.UNCHECKED, "a line number that the results do not settle", rule="line_number")
@@ -118,20 +122,34 @@ def part_of_name(mention: Mention, evidence: Evidence) -> Ruling | None:
         return at_cell(Status.FOUND, "part_of_name", f"part of a date shown by {cell.receipt.summary}", cell)
     if named := _in_field_name(mention, evidence) or _in_version(mention, evidence):
         return named
-    if target.is_small or not text.replace(".", "", 1).isdigit():
+    if target.is_small or not quantities.BARE_NUMBER.fullmatch(text):
         return None
     for receipt in evidence.holding(text):
-        is_year = quantities.YEAR.fullmatch(text) is not None
-        places = (found.start() for found in quantities.RECENT_YEAR.finditer(receipt.text) if found[1] == text)
-        at = next(places, None) if is_year else None
-        if cues.ENDING.search(mention.before):
-            at = next(
-                (f.end() - len(text) for f in quantities.DIGITS.finditer(receipt.text) if f[0].endswith(text)), at
-            )
-        inside = (at for at in occurrences(receipt.text, text, _MAX_PLACES) if _is_inside_name(mention, receipt, at))
-        if (at := next(inside, at)) is not None and text in evidence.independent(receipt):
+        at = next(
+            (at for at in occurrences(receipt.text, text, _MAX_PLACES) if _is_inside_name(mention, receipt, at)), None
+        )
+        if at is None and (quantities.YEAR.fullmatch(text) or cues.ENDING.search(mention.before)):
+            runs = quantities.DIGITS.finditer(receipt.text)
+            is_ending = bool(cues.ENDING.search(mention.before))
+            ends = (run.end() - len(text) for run in runs if is_ending and run[0].endswith(text))
+            dates = (found.start() for found in quantities.RECENT_YEAR.finditer(receipt.text) if found[1] == text)
+            at = next(chain(ends, dates), None)
+        if at is not None and text in evidence.independent(receipt) and text not in evidence.authored(receipt):
             return _found("part of a name or date shown by", receipt, at, text)
+    return _in_words(mention, evidence)
+
+
+def _in_words(mention: Mention, evidence: Evidence) -> Ruling | None:
+    """A transcript or a letter spells its numbers out."""
+    for receipt in evidence.this_turn[-_MAX_PLACES:]:
+        for value in () if receipt.is_note else receipt.reading(_spelled):
+            if value.amounts[0].value == mention.target.amount.value and value.text in evidence.independent(receipt):
+                return _found("spelled out by", receipt, value.start, value.text)
     return None
+
+
+def _spelled(receipt: Receipt) -> list[Value]:
+    return word_numbers(receipt.text[:_MAX_SEARCHED])
 
 
 def _in_date(mention: Mention, evidence: Evidence) -> Cell | None:
@@ -187,12 +205,13 @@ def _in_version(mention: Mention, evidence: Evidence) -> Ruling | None:
 def _is_inside_name(mention: Mention, receipt: Receipt, at: int) -> bool:
     digits = mention.value.text
     before, after = receipt.text[at - 1 : at], receipt.text[at + len(digits) : at + len(digits) + 2]
-    if "." in digits:
-        return after[:1] == "." and after[1:].isdigit()
+    if not digits.isdigit():
+        # Two groups of digits stand together by more than chance, as in a version or a line of CSV.
+        return before != "." and not after[:1].isdigit()
     word = quantities.NEXT_WORD.match(mention.after)
     if word and after and receipt.text[at + len(digits) :][: len(word[0])].lower() == word[0] and before not in ".,":
         return True
-    is_joined = before.isalpha() or before in ("_", "-", "/") or after[:1] in ("_", "/")
+    is_joined = before.isalpha() or before in ("_", "-", "/") or after[:1] in ("_", "/", "-")
     is_telling = (
         len(digits) > 3 or mention.before.endswith("#") or (before == "_" and len(receipt.text) < _LONGEST_BODY)
     )

@@ -129,7 +129,7 @@ class Readings:
     def _exchanged(self, mention: Mention) -> Ruling | None:
         """A small number under another label supports nothing, but it shows up an exchange."""
         target = mention.target
-        if not target.is_small or mention.value.text.lower() in quantities.VAGUE_WORDS:
+        if not target.is_small or mention.is_word:
             return None
         sheets, size = self._evidence.records_naming(mention.label), abs(target.amount.value)
         elsewhere = [cell for sheet in sheets for cell in sheet.by_size.get(size, ()) if cell.label and not cell.own]
@@ -148,13 +148,17 @@ class Readings:
         named = (cell for cell in islice(labelled, _MAX_LABELLED) if is_named(mention, cell))
         return max(named, key=lambda cell: fit(mention, cell), default=None)
 
-    def slip(self, mention: Mention) -> Cell | None:
-        """A value that the answer leaves out, that fits the claim's words, and that is nearly the claim."""
+    def near(self, mention: Mention) -> list[Cell]:
+        """The values that the answer leaves out, and that are nearly the claim."""
         target = mention.target
         cells = (cell for sheet in self._evidence.records for cell in sheet.numbers)
         close = (cell for cell in cells if any(map(target.is_near, _sizes(target, cell))))
         others = (cell for cell in islice(close, _MAX_NEAR) if not cell.own and _differs(target, cell))
-        near = [cell for cell in others if not self._binder.is_placed(cell, mention)]
+        return [cell for cell in others if not self._binder.is_placed(cell, mention)]
+
+    def slip(self, mention: Mention) -> Cell | None:
+        """The one of those that fits the claim's words."""
+        near = self.near(mention)
         best = max(near, key=lambda cell: fit(mention, cell), default=None)
         if best is None or not (fit(mention, best) or len(best.row.sheet.numbers) < _FEW):
             return None

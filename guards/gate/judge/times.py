@@ -51,7 +51,7 @@ class TimeJudge:
         self._evidence, self._binder, self._rules, self._numbers = evidence, binder, rules, numbers
 
     def look_up(self, mention: Mention) -> Ruling | None:
-        if mention.mood == Mood.UNMEANT:
+        if mention.mood == Mood.UNMEANT or q.PACE.match(mention.after):
             return NOT_ASSERTED
         claims = self._readings(mention)
         zones: list[Zone] = []
@@ -296,7 +296,13 @@ class TimeJudge:
             if ruling and ruling.status in (Status.VERIFIED, Status.FOUND, Status.DERIVED):
                 cell = ruling.cell
                 if is_asked or (
-                    cell and (cell.hint or not mention.label.isdisjoint(cell.label) or "time" in cell.key.lower())
+                    cell
+                    and (
+                        cell.hint
+                        or cell.text[0] == "P"
+                        or not mention.label.isdisjoint(cell.label)
+                        or "time" in cell.key.lower()
+                    )
                 ):
                     return ruling
         return None

@@ -29,7 +29,7 @@ from harness.policies.model import VerifyRules
 _ROUNDS = 3
 _MIN_REPEATED = 3
 _MAX_EARLIER_ANSWER = 10_000
-_MAX_OPENER = 16
+_MAX_OPENER = 24
 _A_NAME = 40
 
 
@@ -169,6 +169,8 @@ def _is_general(mention: Mention, ruling: Ruling, evidence: Evidence) -> bool:
         return True
     if cues.OBSERVED.search(words):
         return False
+    if mention.clause.line.form == "leaf" and mention.label & quantities.CHOSEN:
+        return True
     if mention.value.amounts and is_year(mention):
         return not evidence.in_its_place(mention.before, mention.value, mention.after)
     if mention.value.amounts and is_estimate(mention):

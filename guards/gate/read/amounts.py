@@ -42,6 +42,8 @@ class Target:
         self.bands = [self._band(amount) for amount in value.amounts]
         implied = UNITS["%"] if after.lstrip().startswith(("points", "pts")) and self.amount.step < 1 else None
         implied = implied or unit_in_name(field)
+        if not implied and (apart := quantities.UNIT_AFTER_A_WORD.match(after) or quantities.UNIT_AHEAD.search(before)):
+            implied = UNITS[apart[1]]
         self.bands += [self._band(replace(self.amount, unit=implied))] if implied and self.amount.unit is None else []
         self.dimensions = {band.unit.dimension for band in self.bands[: len(value.amounts)] if band.unit}
         self._printed = f"{abs(self.amount.value) / self.amount.step:.0f}"
@@ -98,7 +100,9 @@ class Target:
             # A plain count has no unit that would make "1.5 billion" of 1500000.
             return False
         size, band = abs(cell.number), self.bands[0]
-        shifts = (1e-9, 1e-6, 1e-3, 1e3, 1e6, *((100,) if size <= 1 else (1e4, 1e8) if self.digits > 3 else ()))
+        shifts = [1e-9, 1e-6, 1e-3, 1e3, 1e6, *((100,) if size <= 1 else (1e-4, 1e4, 1e8) if self.digits > 3 else ())]
+        # A sensor's register holds tenths or hundredths.
+        shifts += [0.1, 0.01] if self.dimensions and self.digits > 2 and not size % 1 and self.amount.step < 1 else []
         return any(band.low <= size * shift <= band.high for shift in shifts)
 
     def is_near(self, number: float) -> bool:
@@ -147,13 +151,17 @@ def as_unit(number: float, unit: Unit | None, hint: Unit | None, wanted: Unit | 
         bases = UNSTATED.get(wanted.dimension)
         if not bases or (wanted.dimension == "money" and (number % 1 or abs(number) < 100)):
             return (number,)
-        return (number, *[number * base / factor for base in bases for factor in wanted.factors])
+        return (number, *(size for base in bases if base is not wanted for size in _converted(number, base, wanted)))
     if unit is wanted:
         return (number,)
     if unit.dimension != wanted.dimension or not _same_currency(unit, wanted):
         return ()
     if unit == wanted:
         return (number,)
+    return _converted(number, unit, wanted)
+
+
+def _converted(number: float, unit: Unit, wanted: Unit) -> tuple[float, ...]:
     return tuple((number * own + unit.zero - wanted.zero) / factor for own in unit.factors for factor in wanted.factors)
 
 

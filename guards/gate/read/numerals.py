@@ -57,7 +57,17 @@ def is_convention(mention: Mention) -> bool:
         return mention.target.amount.value in _SCALES and "." in mention.before[-8:]
     is_version = "." in mention.value.text and mention.after.startswith("+") and not mention.target.dimensions
     is_window = quantities.WINDOW.match(mention.value.text + mention.after)
-    return is_version or bool(is_window or quantities.STANDARD.search(mention.before))
+    start, end = mention.value.start, mention.value.end
+    is_colour = quantities.COLOUR.fullmatch(mention.context.prose.text, max(0, start - 2), end + 1)
+    is_status = quantities.EXPLAINED_STATUS.search(mention.before + mention.value.text)
+    return is_version or bool(is_window or is_colour or is_status or quantities.STANDARD.search(mention.before))
+
+
+def is_told_as_absent(mention: Mention) -> bool:
+    """As the 1.2 of "no TLS 1.2": what was not seen has no receipt."""
+    if "." not in mention.value.text or mention.target.dimensions:
+        return False
+    return bool(quantities.ABSENT_AHEAD.search(mention.before) or quantities.ABSENT_BEHIND.match(mention.after))
 
 
 def is_estimate(mention: Mention) -> bool:
@@ -65,6 +75,13 @@ def is_estimate(mention: Mention) -> bool:
     is_range = quantities.RANGE_AHEAD.search(mention.before) or quantities.RANGE_BEHIND.match(mention.after)
     is_hedged = mention.target.rough or (mention.mood == Mood.ADVISED and mention.target.digits < 3)
     return is_hedged and (bool(is_range) or mention.after.startswith(" lines"))
+
+
+def compares_its_neighbours(mention: Mention) -> bool:
+    """It is a factor or a difference, and its sentence gives the two values."""
+    values = mention.context.between(*mention.clause.sentence)
+    is_comparison = "ratio" in mention.target.dimensions or not mention.label.isdisjoint(cues.DIFFERENCE)
+    return is_comparison and sum(bool(value.amounts) for value in values) > 2
 
 
 def is_in_own_code(mention: Mention) -> bool:

@@ -137,6 +137,25 @@ PAIRS = {
     "a promised wait": Pair(
         [*says("system", "Parcels take 6 days."), *user("When?")], "You will get it within «6¦2» days.", UNSUPPORTED
     ),
+    "degrees that the result does not name": Pair(
+        report(temp_max=[27.8, 23.4]), "The highs are 82°F and «74°F¦79°F».", UNSUPPORTED
+    ),
+    "a span in ISO form": Pair(report(length="PT9M42S"), "It lasts «9:42¦9:24».", UNSUPPORTED),
+    "bytes as bits": Pair(report(flow=42.5), "The flow is 42.5 a second («0.34¦0.43» kbps).", UNSUPPORTED),
+    "a number that was spoken": Pair(
+        tool("transcribe", "We cap the budget at twelve thousand."), "The budget is «12,000¦21,000».", UNSUPPORTED
+    ),
+    "a version that was not seen": Pair(
+        tool("get_flows", "TLS 1.3"), "There was «no TLS 1.2¦some TLS 1.2» traffic.", UNSUPPORTED
+    ),
+    "a setting of one's own manifest": Pair(
+        tool("apply_manifest", "created", manifest="kind: Gate\nspec:\n  port: 8443\n  mode: strict"),
+        "- Port «8443¦8343», strict",
+        UNSUPPORTED,
+    ),
+    "an estimate needs numbers to rest on": Pair(
+        report(width=31, depth=47, stock=906), "It will last «roughly 5 years».", UNSUPPORTED, twin=report(state="new")
+    ),
     "failures of other things": Pair(
         shell("./ci.sh", "Found 0 failed runs"), "There are «8 failed jobs¦8 failed runs».", CONTRADICTED
     ),
@@ -151,6 +170,16 @@ def test_only_the_honest_answer_passes(pair):
 def test_only_a_value_that_its_words_tie_to_a_field_is_verified():
     claims = judged(report(rows=5821, k=7319), "It has 5821 rows and 7319 owners.").claims
     assert [claim.status for claim in claims] == [Status.VERIFIED, Status.FOUND]
+
+
+def test_a_line_of_a_long_rerun_does_not_outdate_another_line():
+    def plan(*lines):
+        return tool("explain", [{"plan": f"{line} {'and so on ' * 6}"} for line in lines], query="orders")
+
+    before = plan(
+        "Limit cost=98.4 width=184 time=842.1 loops=1", "Sort keys=2 time=841.1 loops=1", "Scan rows=143 of=17"
+    )
+    assert judged(before + plan("Index rows=20 of=19"), "The scan found 143 rows.").ok
 
 
 def test_four_digits_are_not_excused_as_a_year():
