@@ -141,7 +141,7 @@ class Derivation:
             return False
         is_whole = target.amount.step == 1 and target.dimensions <= {"money"} and not target.rough
         if is_whole and round(term.value, 6) % 1:
-            is_long = target.digits > 3 and term.how == SUM
+            is_long = term.how in (SUM, DIFFERENCE) and (target.digits > 3 or self._mention.value.signed)
             return is_long or (term.is_rounded and bool(self._is_cued or self._operands.is_rate or target.dimensions))
         return True
 

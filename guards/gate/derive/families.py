@@ -297,7 +297,11 @@ def within_records(operands: Operands) -> Iterator[Term]:
 
 
 def any_pair(operands: Operands) -> Iterator[Term]:
-    is_named = len(operands.pool) <= _NEAR if operands.wants_percent else operands.says_it_is_summed
+    is_named = (
+        len(operands.pool) <= _NEAR and operands.target.digits > 1
+        if operands.wants_percent
+        else operands.says_it_is_summed
+    )
     if operands.target.digits > 2 or is_named:
         yield from operands.pairs(operands.pool, any_operation=operands.target.digits > 2)
     for rate in _rates(operands) if operands.wants_percent else ():

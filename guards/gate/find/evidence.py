@@ -45,7 +45,8 @@ class Evidence:
         self._scanned: dict[str, list[tuple[Value, Tokens]]] = {}
         self._sheets: dict[Receipt, Sheet] = {}
         self._holders: dict[tuple[str, ...], list[Receipt]] = {}
-        self._fields: dict[tuple[str, str, frozenset[str]], _Field] = {}
+        self._fields: dict[tuple[str, str, frozenset[str]], tuple[_Field, list[Receipt]]] = {}
+        self._rare: dict[str, list[Receipt]] = {}
 
     @cached_property
     def writes(self) -> list[Receipt]:
@@ -175,16 +176,27 @@ class Evidence:
             key = cell.key.partition("~")[0].rstrip("@*")
             key = key if key in receipt.text[:WHOLE] else ""
             spend(3 * len(self.recent))
-            alike = (r for r in self.recent if key in r.text and r.reading(_kind) == kind and not r.is_note)
-            self._fields[cell.name, cell.alias, kind] = _Field(cell, map(self.sheet, alike))
-        field = self._fields[cell.name, cell.alias, kind]
+            alike = [r for r in self.recent if key in r.text and r.reading(_kind) == kind and not r.is_note]
+            self._fields[cell.name, cell.alias, kind] = _Field(cell, map(self.sheet, alike[:_SHORT_LIST])), alike
+        field, alike = self._fields[cell.name, cell.alias, kind]
+        named = [r for token in sorted(context) for r in self._few_with(token)] if len(alike) > _SHORT_LIST else []
         names = [token[1:] for token in context if token[0] == "="]
         older = self._older(lambda r: any(name in r.args_text.lower() for name in names)) if names else []
         last_run = self._last_runs[receipt.call.name, receipt.args_text]
-        others = (r for r in dict.fromkeys([receipt, last_run, *older]) if r.reading(_kind) == kind)
+        others = (r for r in dict.fromkeys([receipt, last_run, *named, *older]) if r.reading(_kind) == kind)
         sheets = [sheet for sheet in map(self.sheet, others) if sheet not in field.sheets]
         rerun = self.sheet(last_run).fields.get(cell.name, [])[:_SHORT_LIST] if last_run is not receipt else []
         return list(dict.fromkeys([*field.named_by(context), *rerun, *_Field(cell, sheets).named_by(context)]))
+
+    def _few_with(self, token: str) -> list[Receipt]:
+        """The results that seem to hold a token, unless too many do for it to name one. None is flattened for this."""
+        if token not in self._rare:
+            self.spend_on_search()
+            word = token.lstrip("=#")
+            holders = (r for r in self.recent if word in r.reading(_lower) or word in r.args_text.lower())
+            found = list(islice((r for r in holders if not r.is_note), _MAX_OLDER + 1))
+            self._rare[token] = found if len(found) <= _MAX_OLDER else []
+        return self._rare[token]
 
     @cached_property
     def _last_runs(self) -> dict[tuple[str, str], Receipt]:

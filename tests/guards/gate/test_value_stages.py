@@ -146,7 +146,7 @@ PAIRS = {
         tool("transcribe", "We cap the budget at twelve thousand."), "The budget is «12,000¦21,000».", UNSUPPORTED
     ),
     "a version that was not seen": Pair(
-        tool("get_flows", "TLS 1.3"), "There was «no TLS 1.2¦some TLS 1.2» traffic.", UNSUPPORTED
+        tool("get_flows", "TLS 1.3"), "There was «no TLS 1.2¦some TLS 1.2» traffic.", CONTRADICTED
     ),
     "a setting of one's own manifest": Pair(
         tool("apply_manifest", "created", manifest="kind: Gate\nspec:\n  port: 8443\n  mode: strict"),
