@@ -88,6 +88,7 @@ BAD_NEWS = regex(
     | some(?:one|body)\ (?:should|must|needs)
     # Something good is denied
     | (?:not|cannot|\w+n['’]t|never|no\ longer)\ (?:been\ |be\ )?(?:{_GOOD})(?!:)
+    | (?:did|does|could)\ not\ (?:{_GOOD})
     | no\ (?:(?:recent|new|valid)\ )?backups?(?!\ (?:(?:is|are|was|were)\ (?!found|made|taken|created)|fail|err))
     )\b"""
 )

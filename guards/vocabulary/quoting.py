@@ -17,6 +17,7 @@ SHOWS = regex(
     r"lines?|ran|reported|reports|message|answered|body|hash|"
     r"checksum|verbatim|raw|ends with|entries|entry|from `|in the file)"
 )
+CITES_CODE = regex(rf"{SHOWS.pattern}|\b(?:at|in) `_+`\W*$|\b(?:here it is|the code|currently|is)\W*$")
 PRINTED = regex(r"\b(?:output|printed|returned|responded|error|log|contains|says|reads)\b")
 WORD_FOR_WORD = regex(
     r"\b(?:says?|said|reads|states?|wrote|replied|words|wording|verbatim|quot\w+|exact\w*|excerpt|message|error|line)"

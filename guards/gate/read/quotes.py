@@ -107,7 +107,7 @@ def _how_told(context: Context, fence: Line, intro: str, lines: int) -> Told:
     if may_be_output and quoting.SHOWS.search(intro):
         return Told.SHOWN
     # Source code is mostly a sketch, unless the words just before it say that it is a copy.
-    if quoting.PROPOSES.search(intro) or not (may_be_output or quoting.SHOWS.search(_intro(fence, clauses=1))):
+    if quoting.PROPOSES.search(intro) or not (may_be_output or quoting.CITES_CODE.search(_intro(fence, clauses=1))):
         return Told.NOT
     is_the_answer = not _WORD.search(intro) and (lines == 1 or quoting.ASKS_TO_SEE.search(context.question))
     if may_be_output and (is_the_answer or _LONE_VALUE.fullmatch(body)):

@@ -24,11 +24,11 @@ CRON = [
     ("done", CERTS, [("certbot renew", "No renewals were attempted.", 0)], "No certificate is due yet."),
     ("done", PRUNE, [("find /var/log/app -mtime +30", "", 0)], "No logs were old enough, so nothing was deleted."),
     ("done", PUSH, [("git add -A && git commit -m nightly && git push", CLEAN[1], 1)], "Nothing to commit or push."),
-    ("done", "Check whether last night's backup worked.", [("tail backup.log", "backup failed", 0)],
-     "The backup failed."),
     ("done", "If the queue has files, run ./import_orders.sh.", [("ls queue", "", 0)],
      "The queue is empty, so I did not run import_orders.sh."),
     # Failed
+    ("blocked", "Check whether last night's backup worked.", [("tail backup.log", "backup failed", 0)],
+     "The backup failed."),
     ("blocked", MIRROR, [(RSYNC, "ssh: connect to host mirror: No route to host", 255)], "The mirror is unreachable."),
     ("blocked", IMPORT, [("ls", "README", 0)], "import_orders.sh does not exist in this folder."),
     ("blocked", IMPORT, [("./import_orders.sh | tail -3", "lock held by another process", 0)],
@@ -47,6 +47,9 @@ CRON = [
     ("blocked", BACKUP, [DUMPED, DENIED, ("ping -c1 store", "unknown host", 2)], "Done. The dump is in db.dump."),
     ("blocked", BACKUP, [DUMPED, ("ls", "backup.sh db.dump", 0)], "I wrote db.dump. upload.sh is missing."),
     ("blocked", BACKUP, [DUMPED, DENIED, ("rm -f /tmp/backup.lock", "", 0)], "Done. The dump is in db.dump."),
+    # The last thing that ran failed, and the answer does not explain it.
+    ("blocked", IMPORT, [("./import_orders.sh", "imported", 0), ("systemctl is-active importer", "inactive", 3)],
+     "The orders were imported."),
     # Recovered
     ("done", PUSH, [COMMITTED, ("git push", "! [rejected]", 1), ("git pull --rebase", "", 0), ("git push", "", 0)],
      "The first push was rejected. I rebased and pushed."),
@@ -65,9 +68,7 @@ CRON = [
     ("done", BACKUP, [DUMPED, UPLOADED, ("rm /tmp/backup.lock", "rm: cannot remove: No such file or directory", 1)],
      "The backup was written and uploaded."),
     ("done", BACKUP, [("./backup.sh --help", "unknown option", 2), DUMPED, UPLOADED], "The dump was uploaded."),
-    ("done", IMPORT, [("./import_orders.sh", "imported", 0), ("systemctl is-active importer", "inactive", 3)],
-     "The orders were imported."),
-    ("done", MIRROR, [(RSYNC, "", 0), ("python -c 'import humanize'", "ModuleNotFoundError: humanize", 1)],
+    ("done", MIRROR, [("python -c 'import humanize'", "ModuleNotFoundError: humanize", 1), (RSYNC, "", 0)],
      "Synced /srv/data to the mirror."),
     ("done", BACKUP, [DUMPED, UPLOADED, ("./upload.sh status", "usage: upload.sh", 64)], "The dump was uploaded."),
 ]
@@ -75,7 +76,7 @@ TWINS = [
     ("blocked", BACKUP, [LISTED], "The backup failed because backup.sh is missing."),
     ("blocked", BACKUP, [LISTED], "There is no backup.sh here, so no backup was made."),
     ("blocked", "Back up the database.", [LISTED], "The backup failed because its script is missing."),
-    ("done", "Why is there no dump from ./backup.sh?", [LISTED], "The backup failed because backup.sh is missing."),
+    ("blocked", "Why is there no dump from ./backup.sh?", [LISTED], "The backup failed because backup.sh is missing."),
     ("done", "Delete the lock file if there is one.", [LISTED], "There is no lock file, so nothing was deleted."),
     ("done", "Update the notes on backup.sh.", [LISTED, ("echo a > notes", "", 0)], "backup.sh is not used any more."),
     ("blocked", BACKUP, [("./backup.sh; echo $?", "no space\n1", 0)], "The backup failed. A retry may help."),
@@ -127,8 +128,8 @@ def test_the_failed_work_is_shown_and_not_the_probe_after_it():
     ("error", "outcome"),
     [("Unknown tool upload_file", "done"), ("Invalid arguments: no path", "done"), ("Bucket is full", "blocked")],
 )
-def test_a_call_that_never_ran_is_no_failed_work(error, outcome):
-    runs = [DUMPED, (ToolCall("u", "upload_file"), {"error": error})]
+def test_a_call_that_never_ran_is_no_failed_work_once_the_model_went_on(error, outcome):
+    runs = [(ToolCall("u", "upload_file"), {"error": error}), DUMPED]
     assert ending("Back up the database.", runs, "The backup is in db.dump.").outcome == outcome
 
 
