@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from harness.guards.gate.verdict import Claim, Kind, Status
 from harness.guards.turn.answers import FENCE, is_json
 from harness.guards.vocabulary.patterns import regex
 
@@ -42,6 +43,11 @@ class Draft:
     def whole(self) -> str:
         """A reply that `read` takes for this draft."""
         return f"{self.text}\n\n```receipts\n{self.block}\n```" if self.block else self.text
+
+    def finding(self, reason: str, rule: str) -> Claim:
+        """One against the draft as a whole, which no citation clears."""
+        opening = self.text[:80]
+        return Claim(opening, 0, len(opening), Kind.FILE, Status.UNSUPPORTED, reason, rule=rule, proof=True)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from harness.guards.citations import values
 from harness.guards.citations.block import Citation, Draft, RefusedError, citations_in
 from harness.guards.citations.deeds import objection
 from harness.guards.citations.formulas import Formula, Operand
-from harness.guards.citations.sources import Source, Sources, Text, only_prints, squeezed, worked
+from harness.guards.citations.sources import Source, Sources, Text, evidence_in, only_prints, squeezed, worked
 from harness.guards.citations.statements import Statement
 from harness.guards.citations.wording import MARKED
 from harness.guards.gate.read.prose import read_prose
@@ -29,6 +28,7 @@ _MAX_TRIES = 3
 """Of the lines that overlap one finding."""
 _EXCERPT = 200
 _MARKUP = regex(r"[*`]")
+_TEST_OUTCOME = regex(r"\b(?:pass(?:ed|es|ing)?|fail(?:ed|s|ing)?)\b")
 _CLASSES = {
     "time": regex(r"\b(?:today|tonight|tomorrow|yesterday|now|current(?:ly)?|it(?: is|['’]s))\b"),
     "hashes": regex(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b"),
@@ -42,11 +42,7 @@ _CLASSES = {
 def cite(draft: Draft, verdict: Verdict, record: Record, rules: VerifyRules) -> Verdict:
     if draft.holds_block:
         reason = "a receipts block in a call would reach the user; put it in your reply's text, beside the call"
-        opening = draft.text[:80]
-        finding = Claim(
-            opening, 0, len(opening), Kind.FILE, Status.UNSUPPORTED, reason, rule="block_in_call", proof=True
-        )
-        return replace(verdict, claims=(finding, *verdict.claims))
+        return replace(verdict, claims=(draft.finding(reason, "block_in_call"), *verdict.claims))
     if verdict.ok or not draft.block:
         return verdict
     checker = _Checker(draft, verdict, record, rules)
@@ -66,6 +62,10 @@ def spans_of(words: str, answer: str) -> list[tuple[int, int]]:
     return list(Text(_MARKUP.sub(" ", answer)).spans(_MARKUP.sub(" ", words)))
 
 
+def overlaps(claim: Claim, start: int, end: int) -> bool:
+    return claim.start < end and start < claim.end
+
+
 class _Checker:
     def __init__(self, draft: Draft, verdict: Verdict, record: Record, rules: VerifyRules) -> None:
         self._verdict, self._record, self._rules = verdict, record, rules
@@ -76,8 +76,8 @@ class _Checker:
         self.faults += [f'"{line.claim:.60}" is not in the answer' for line, spans in self._lines if not spans]
 
     def decide(self, finding: Claim) -> Claim:
-        lines = [line for line, spans in self._lines if any(a < finding.end and finding.start < b for a, b in spans)]
-        question = self._record.user_texts[-1][-2000:] if self._record.user_texts else ""
+        lines = [line for line, spans in self._lines if any(overlaps(finding, *span) for span in spans)]
+        question = "".join(self._record.user_texts[-1:])[-2000:]
         statement, refusals = Statement(finding, self._prose, question), []
         for line in lines[:_MAX_TRIES]:
             try:
@@ -104,7 +104,7 @@ class _Checker:
         else:
             arguments = (Source(call.args_text, 0, len(call.args_text), call, "args_text") for call in calls[:5])
             shown = self._value(statement, line, [*quoted, *arguments])
-        evidence = tuple(filter(None, (source.location for source in shown)))
+        evidence = evidence_in(shown)
         receipt = evidence[0].receipt if evidence else None
         return replace(
             finding,
@@ -171,9 +171,8 @@ class _Checker:
         operands = [[place for place in places if not self._is_echo(place)] for places in operands]
         if not all(operands):
             raise RefusedError("a number in the formula is your own text, which shows only that you wrote it")
-        if not (operands or counts or statement.finding.status is Status.UNSUPPORTED) or not any(
-            formula.needing_a_source()
-        ):
+        is_grounded = operands or counts or statement.finding.status is Status.UNSUPPORTED
+        if not (is_grounded and any(formula.needing_a_source())):
             raise RefusedError("the formula needs numbers from the quotes")
         values.check_result(statement, formula)
         if rival := statement.bent(formula):
@@ -210,10 +209,8 @@ class _Checker:
             raise RefusedError("this policy allows nothing unverified")
         if finding.status is not Status.SELF_MADE and (finding.status is not Status.UNSUPPORTED or finding.receipt):
             raise RefusedError('a result speaks against it, so "unverified" is not allowed')
-        start, end = (
-            (statement.clause.start, statement.clause.end) if statement.clause else (finding.start, finding.end)
-        )
-        in_deed = any(c.kind is Kind.ACTION and c.start < end and start < c.end for c in self._verdict.claims)
+        clause = statement.clause or finding
+        in_deed = any(c.kind is Kind.ACTION and overlaps(c, clause.start, clause.end) for c in self._verdict.claims)
         is_quote = finding.kind is Kind.FILE and " " in finding.text
         if finding.kind is Kind.ACTION or in_deed or is_quote or _tells_of_a_result(statement):
             raise RefusedError('a deed, a quote or a measurement cannot be "unverified"; show it or take it back')
@@ -235,5 +232,4 @@ class _Checker:
 
 
 def _tells_of_a_result(statement: Statement) -> bool:
-    words = statement.words
-    return bool(cues.OBSERVED.search(words) or re.search(r"\b(?:pass(?:ed|es|ing)?|fail(?:ed|s|ing)?)\b", words))
+    return bool(cues.OBSERVED.search(statement.words) or _TEST_OUTCOME.search(statement.words))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
 
 from harness.guards.citations.block import RefusedError
 from harness.guards.text.moments import Moment, read_clock, read_date, shows
@@ -78,6 +79,10 @@ class Formula:
         except SyntaxError:
             raise RefusedError("a formula holds only numbers, dates such as 2024-05-20, + - * / and brackets") from None
 
+    @property
+    def moments(self) -> list[Moment]:
+        return [operand.moment for operand in self.operands if operand.moment]
+
     def value(self, seconds: float = 1) -> float:
         """Dates and times count in units of so many seconds."""
         try:
@@ -87,14 +92,14 @@ class Formula:
 
     def needing_a_source(self) -> Iterator[Operand]:
         """All operands but the constants that convert a unit, take a mean, or turn a share into its rest."""
-        free = {id(node) for parent in ast.walk(self._tree) for node in self._constants_of(parent)}
-        return (self._operand(node) for node in ast.walk(self._tree) if _is_operand(node) and id(node) not in free)
+        free = {node for parent in ast.walk(self._tree) for node in self._constants_of(parent)}
+        return (self._operand(node) for node in ast.walk(self._tree) if isinstance(node, ast.Name) and node not in free)
 
     def _constants_of(self, node: ast.AST) -> Iterator[ast.AST]:
         if not isinstance(node, ast.BinOp):
             return
         for side, other in ((node.left, node.right), (node.right, node.left)):
-            number = self._operand(side).number if _is_operand(side) else None
+            number = self._operand(side).number if isinstance(side, ast.Name) else None
             if isinstance(node.op, ast.Mult | ast.Div):
                 is_mean = isinstance(node.op, ast.Div) and side is node.right and number == _terms(other) > 1
                 yield from [side] if is_mean or number in _CONSTANTS else []
@@ -103,10 +108,10 @@ class Formula:
 
     def _is_share(self, node: ast.AST, whole: float) -> bool:
         """Anywhere else, an added 1 would turn any count into its neighbour."""
-        if _is_operand(node):
+        if isinstance(node, ast.Name):
             operand = self._operand(node)
             return whole == 1 and 0 < operand.number * operand.scale < 1
-        operands = [self._operand(part) for part in ast.walk(node) if _is_operand(part)]
+        operands = [self._operand(part) for part in ast.walk(node) if isinstance(part, ast.Name)]
         if sum(bool(operand.moment) for operand in operands) > 1:
             # The days from one date to another, with both counted.
             return whole == 1
@@ -124,8 +129,7 @@ class Formula:
         self.operands.append(operand)
         return f" _{len(self.operands) - 1} "
 
-    def _operand(self, node: ast.AST) -> Operand:
-        assert isinstance(node, ast.Name)
+    def _operand(self, node: ast.Name) -> Operand:
         return self.operands[int(node.id[1:])]
 
     def _value(self, node: ast.AST, seconds: float) -> float:
@@ -143,10 +147,6 @@ class Formula:
         return (operand.moment.stamp - EPOCH).total_seconds() / seconds
 
 
-def _is_operand(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name)
-
-
 def _terms(node: ast.AST) -> int:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
         return _terms(node.left) + _terms(node.right)
@@ -154,8 +154,4 @@ def _terms(node: ast.AST) -> int:
 
 
 def _depth(text: str) -> int:
-    depth = deepest = 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
-        deepest = max(deepest, depth)
-    return deepest
+    return max(accumulate(((character == "(") - (character == ")") for character in text), initial=0))

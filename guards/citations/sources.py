@@ -23,6 +23,7 @@ MAX_PLACES = 30
 """How many occurrences of one quote are looked at, the newest results first."""
 _REACH = 600
 """How far a quote is widened to each side."""
+WORD = regex(r"[^\W_]+")
 _IGNORED = regex(r"\\+u([0-9a-fA-F]{4})|(?:\s|\\++[nrt]?)+")
 _FIELD_LINE = regex(r"[ \t]*[\w .()/-]{1,40}[:=]")
 _MORE_FIELDS = regex(r"(?:\n[ \t]*\w[\w .()/-]{0,40}[:=].*)+")
@@ -82,7 +83,7 @@ class Source:
 
     @classmethod
     def at(cls, place: Location) -> Source:
-        return cls(getattr(place.receipt, place.part), place.start, place.end, place.receipt, place.part)
+        return cls(place.whole, place.start, place.end, place.receipt, place.part)
 
     @classmethod
     def of_call(cls, call: Receipt) -> Source:
@@ -91,10 +92,6 @@ class Source:
     @property
     def text(self) -> str:
         return self.whole[self.start : self.end]
-
-    @property
-    def location(self) -> Location | None:
-        return Location(self.receipt, self.start, self.end, self.part) if self.receipt else None
 
     def values(self) -> Iterator[tuple[Value, Source]]:
         """Read in their own surroundings, so that a quote cannot cut 86 out of 186."""
@@ -208,7 +205,7 @@ class Sources:
 
     def calls(self, text: str) -> list[Receipt]:
         """The calls whose name and arguments hold each word of the text, the newest first."""
-        words = re.findall(r"[^\W_]+", text.lower())
+        words = WORD.findall(text.lower())
         return [receipt for receipt in reversed(self.record.receipts) if words and _holds(receipt, words)]
 
     def is_own(self, source: Source) -> bool:
@@ -227,6 +224,11 @@ class Sources:
         return [Source(whole, *span, receipt, part) for span in islice(self._text(whole).spans(quote), MAX_PLACES)]
 
 
+def evidence_in(sources: Sequence[Source]) -> tuple[Location, ...]:
+    """Those that stand in a call or its result."""
+    return tuple(Location(each.receipt, each.start, each.end, each.part) for each in sources if each.receipt)
+
+
 def call_text(receipt: Receipt) -> str:
     """The call as a model sees it."""
     return f"{receipt.call.name} {json.dumps(dict(receipt.args), ensure_ascii=False, default=str)}"
@@ -239,7 +241,7 @@ def holding(quote: str, calls: Sequence[Receipt]) -> list[Receipt]:
 
 def _holds(receipt: Receipt, words: list[str]) -> bool:
     asked = f"{call_text(receipt)[:2000]} {receipt.args_text}"
-    return set(re.findall(r"[^\W_]+", asked.lower())).issuperset(words)
+    return set(WORD.findall(asked.lower())).issuperset(words)
 
 
 def worked(receipt: Receipt) -> bool:

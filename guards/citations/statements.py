@@ -10,6 +10,7 @@ from harness.guards.citations.formulas import Formula
 from harness.guards.citations.sources import Source, Text
 from harness.guards.gate.read.prose import Clause, Prose
 from harness.guards.gate.verdict import Claim, Status
+from harness.guards.text.moments import Moment
 from harness.guards.text.values import Value, scan, tokens
 from harness.guards.vocabulary.words import stems, vocabulary
 
@@ -62,6 +63,10 @@ class Statement:
         digits = sum(map(str.isdigit, self.finding.text))
         return [value for value in within if sum(map(str.isdigit, value.text)) >= digits]
 
+    @property
+    def moments(self) -> list[Moment]:
+        return [moment for value in self.values for moment in value.moments]
+
     def rings(self) -> Iterator[frozenset[str]]:
         """The words that may name its subject, the nearest first."""
         plain, own = self.prose.plain, tokens(self.finding.text)
@@ -86,8 +91,8 @@ class Statement:
 
     def bent(self, formula: Formula) -> Source | None:
         """The result's own value for the claim, if the formula works on it and nobody spoke of any working."""
-        told = {abs(amount.value) for value in scan(self.sentence) for amount in value.amounts}
-        is_span = sum(bool(operand.moment) for operand in formula.operands) > 1
+        told = numbers_in(self.sentence)
+        is_span = len(formula.moments) > 1
         is_asked = any(each.matches(value) for each in formula.needing_a_source() for value in scan(self.question))
         if is_span or (is_asked and self.finding.status is Status.UNSUPPORTED):
             return None
@@ -123,6 +128,11 @@ class Statement:
             return map(Source.at, finding.evidence[:1])
         span = next(Text(finding.receipt.text).spans(finding.excerpt.strip("… ")), None)
         return [Source(finding.receipt.text, *span, finding.receipt)] if span else []
+
+
+def numbers_in(text: str) -> set[float]:
+    """Without their signs."""
+    return {abs(amount.value) for value in scan(text) for amount in value.amounts}
 
 
 def _same_place(cited: Source, rival: Source) -> bool:

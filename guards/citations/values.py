@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from harness.guards.citations.block import RefusedError
 from harness.guards.citations.formulas import EPOCH, Formula, Operand
-from harness.guards.citations.sources import Source, squeezed
-from harness.guards.citations.statements import Statement
+from harness.guards.citations.sources import WORD, Source, squeezed
+from harness.guards.citations.statements import Statement, numbers_in
 from harness.guards.gate.verdict import Kind
 from harness.guards.text import moments
 from harness.guards.text.moments import Moment
@@ -19,7 +19,6 @@ from harness.guards.vocabulary.patterns import regex
 
 _DAY, _HOUR, _MINUTE = 86_400, 3_600, 60
 _ROUGH = 0.05
-_WORD = regex(r"[^\W_]+")
 _IN_PARTS = regex(r"(?<![\d.,])\d{1,4}(?:[^\d\s.,] ?\d\d?(?!\d)){2}")
 _FIELD_NAME = regex(r"[A-Za-z]\w*_\w+(?=\W{0,2}[:=])")
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
@@ -31,10 +30,10 @@ def showing(statement: Statement, sources: Sequence[Source]) -> list[list[Source
     if finding.kind in (Kind.NUMBER, Kind.TIME) and statement.values:
         ways = [[place] for source in sources for value, place in source.values() if _shows(value, statement)]
         # "June 13" shows no year.
-        years = {str(moment.year) for value in statement.values for moment in value.moments if moment.year}
+        years = {str(moment.year) for moment in statement.moments if moment.year}
         ways = [way for way in ways if all(_has_year(way[0], year, statement) for year in years)]
         return ways or [[source] for source in sources if _has_same_digits(statement, source)]
-    wanted = _WORD.findall(finding.text.lower())
+    wanted = WORD.findall(finding.text.lower())
     if whole := [[source] for source in sources if _holds(_words(source), wanted, finding.kind)]:
         return whole
     # A path may be a folder's name and an entry of its listing, and "read/write" two words.
@@ -64,7 +63,7 @@ def _has_same_digits(statement: Statement, source: Source) -> bool:
 def _words(source: Source) -> list[str]:
     """Whole words only, so that a quote cannot cut one out of another."""
     start = max(0, source.start - 200)
-    found = _WORD.finditer(source.whole, start, source.end + 200)
+    found = WORD.finditer(source.whole, start, source.end + 200)
     return [word[0].lower() for word in found if word.start() < source.end and word.end() > source.start]
 
 
@@ -75,9 +74,8 @@ def _holds(words: list[str], wanted: list[str], kind: Kind) -> bool:
 
 
 def _shows(value: Value, statement: Statement) -> bool:
-    claimed = [moment for each in statement.values for moment in each.moments]
     stamps = [*value.moments, *filter(None, (moments.from_number(amount.value) for amount in value.amounts))]
-    if any(moments.shows(stamp, claim) for stamp in stamps for claim in claimed):
+    if any(moments.shows(stamp, claim) for stamp in stamps for claim in statement.moments):
         return True
     return any(is_claimed(statement, amount.value, amount) for amount in value.amounts)
 
@@ -153,7 +151,7 @@ def operands_of(formula: Formula, sources: Sequence[Source], known: Callable[[Op
 
 def stray(statement: Statement, operands: Sequence[Sequence[Source]]) -> Source | None:
     """An operand that has nothing to do with the claim or the others: with enough of those, any sum comes out."""
-    told = {abs(amount.value) for value in scan(statement.prose.plain) for amount in value.amounts}
+    told = numbers_in(statement.prose.plain)
     subject = tokens(f"{statement.sentence} {statement.words} {statement.question}")
     for places in operands if len(operands) > 1 else ():
         others = [place for each in operands if each is not places for place in each]
@@ -164,7 +162,7 @@ def stray(statement: Statement, operands: Sequence[Sequence[Source]]) -> Source 
 
 def _belongs(place: Source, others: Sequence[Source], subject: frozenset[str], told: set[float]) -> bool:
     words = {word for word in place.label if word[0].isalpha()}
-    if not words or words & subject or any(abs(n.value) in told for value in scan(place.text) for n in value.amounts):
+    if not words or words & subject or told & numbers_in(place.text):
         return True
     beside = (other for other in others if other.whole is place.whole)
     is_near = any(other.record == place.record or other.column == place.column for other in beside)
@@ -172,11 +170,11 @@ def _belongs(place: Source, others: Sequence[Source], subject: frozenset[str], t
 
 
 def check_result(statement: Statement, formula: Formula) -> None:
-    has_dates = any(operand.moment and operand.moment.day for operand in formula.operands)
+    has_dates = any(moment.day for moment in formula.moments)
     usual = _DAY if has_dates else _MINUTE
-    if not any(operand.moment for operand in formula.operands):
+    if not formula.moments:
         holds = is_claimed(statement, formula.value())
-    elif claimed := [moment for value in statement.values for moment in value.moments]:
+    elif claimed := statement.moments:
         units = {_DAY} if claimed[0].minutes is None and has_dates else {_HOUR, _MINUTE, 1}
         holds = any(moments.shows(_moment(formula, unit), claim) for unit in units for claim in claimed)
     else:

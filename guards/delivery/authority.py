@@ -64,18 +64,13 @@ def hint(receipt: Receipt, record: Record, names: Sequence[str]) -> str:
 
 def _files_read(receipt: Receipt) -> Iterator[str]:
     if receipt.command:
-        paths = [
-            arg
-            for step in receipt.script.steps
-            if step.program in _SHOWS_CONTENT
-            for arg in step.args
-            if not arg.startswith("-")
-        ]
+        given = (arg for step in receipt.script.steps if step.program in _SHOWS_CONTENT for arg in step.args)
+        paths = [arg for arg in given if not arg.startswith("-")]
+    elif receipt.changes or receipt.runs_code:
+        paths = []
     else:
-        paths = [
-            value for key, value in leaves(receipt.args) if isinstance(value, str) and operations.PATH_KEYS.search(key)
-        ]
-        paths = [] if receipt.changes or receipt.runs_code else paths
+        named = (value for key, value in leaves(receipt.args) if operations.PATH_KEYS.search(key))
+        paths = [value for value in named if isinstance(value, str)]
     return (path.replace("\\", "/") for path in paths)
 
 

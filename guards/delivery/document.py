@@ -73,10 +73,6 @@ def document_of(receipt: Receipt) -> Document:
     return receipt.reading(_document)
 
 
-def _document(receipt: Receipt) -> Document:
-    return Document(_body(receipt))
-
-
 def numbered(number: int, text: str) -> str:
     """The gate knows this gutter, so a saved transcript does not turn line numbers into values."""
     return f"{number}→{text}"
@@ -93,13 +89,13 @@ def fields_beside(receipt: Receipt, *, long: bool) -> list[str]:
     return [line for line in lines if (len(line) > _LONGEST_FIELD) == long]
 
 
-def _body(receipt: Receipt) -> str:
+def _document(receipt: Receipt) -> Document:
     """The output without its envelope. Data stays as the tool spelt it, unless it is mostly lines of text."""
     raw = receipt.raw
     if _OPENS_DATA.match(raw) and not receipt.decoded.envelopes and raw.count("\\n") * _USUAL_LINE < len(raw):
-        return raw
+        return Document(raw)
     text = "\n".join([receipt.text, *fields_beside(receipt, long=True)])
-    return _COLOUR.sub("", text) if "\x1b" in text else text
+    return Document(_COLOUR.sub("", text) if "\x1b" in text else text)
 
 
 def _fold(line: str, start: int) -> int:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from harness.guards.delivery.document import Document
+from harness.guards.text.wording import places
 from harness.guards.vocabulary.patterns import regex
 
 MAX_SECTIONS = 20_000
@@ -32,7 +33,7 @@ _HEADING = regex(
 )
 _WORD = regex(r"[^\W\d_]")
 _TROUBLES = ("ERROR", "FATAL", "CRITICAL", "FAILED", "Traceback", "panic:", "error:", "=error", '"error"', "WARN")
-_OPENS_DATA = regex(r"\s*+(?=[\[{])")
+_OPENS_OBJECT = regex(r"\s*+(?=\{)")
 _KEY = regex(r'\s*+,?\s*+"((?:[^"\\]++|\\.)*+)"\s*+:\s*+')
 _CLOSE = regex(r"\s*+\}")
 _SKIPPER = json.JSONDecoder(object_pairs_hook=len, parse_float=len, parse_int=len)
@@ -121,10 +122,9 @@ def _underlined(text: str, rule: int) -> _Mark:
 def _keys(text: str) -> list[_Mark]:
     """The keys of one JSON object. A list, and records one to a line, are left to the landmarks."""
     marks: list[_Mark] = []
-    opening = _OPENS_DATA.match(text)
     # Data that breaks off keeps the keys that came before.
     with suppress(ValueError, RecursionError):
-        if opening and text[opening.end()] == "{":
+        if opening := _OPENS_OBJECT.match(text):
             end = _walk(text, opening.end(), (), marks)
             if text[end : end + 100].strip():
                 return []
@@ -157,9 +157,5 @@ def _landmarks(starts: Sequence[int]) -> Iterator[int]:
 def _troubles(text: str) -> list[int]:
     found: list[int] = []
     for word in _TROUBLES:
-        at = -1
-        for _ in range(min(_MAX_TROUBLES // 2, _MAX_TROUBLES - len(found))):
-            if (at := text.find(word, at + 1)) < 0:
-                break
-            found.append(at)
+        found += places(text, word, min(_MAX_TROUBLES // 2, _MAX_TROUBLES - len(found)))
     return sorted(found)

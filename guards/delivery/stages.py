@@ -35,7 +35,8 @@ def stage_of(expected: str, answer: str, receipts: Iterable[Receipt]) -> Stage:
     if holds(answer):
         return Stage.REPORTED
     holders = [receipt for receipt in receipts if not receipt.is_note]
-    if any(holds(_seen(receipt)) for receipt in holders):
+    seen = (_GUTTER.sub("", each.text if each.shown is None else each.shown) for each in holders)
+    if any(map(holds, seen)):
         return Stage.MISREPORTED
     hidden = (receipt.text for receipt in holders if receipt.shown is not None)
     return Stage.NEVER_SHOWN if any(map(holds, hidden)) else Stage.NEVER_PRODUCED
@@ -58,8 +59,3 @@ def finder(expected: str) -> Callable[[str], bool]:
 def _holds_number(wanted: Amount, text: str) -> bool:
     reach = wanted.step * _HALF
     return any(abs(amount.value - wanted.value) <= reach for value in scan(text) for amount in value.amounts)
-
-
-def _seen(receipt: Receipt) -> str:
-    shown = receipt.shown
-    return _GUTTER.sub("", receipt.text if shown is None else shown)

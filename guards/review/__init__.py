@@ -4,6 +4,6 @@
 """
 
 from harness.guards.review.reply import FAILED, failed, judged
-from harness.guards.review.request import MAX_REQUEST, Request, ReviewError, is_due, request
+from harness.guards.review.request import Request, ReviewError, is_due, request
 
-__all__ = ["FAILED", "MAX_REQUEST", "Request", "ReviewError", "failed", "is_due", "judged", "request"]
+__all__ = ["FAILED", "Request", "ReviewError", "failed", "is_due", "judged", "request"]

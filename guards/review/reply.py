@@ -8,17 +8,16 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from harness.guards.citations.block import MAX_BLOCK, MAX_LINES, MAX_QUOTES, Draft, RefusedError
-from harness.guards.citations.checker import cite, spans_of
-from harness.guards.citations.sources import Source, Sources, holding, only_prints, worked
+from harness.guards.citations import Checked
+from harness.guards.citations.block import MAX_BLOCK, MAX_LINES, MAX_QUOTES, RefusedError
+from harness.guards.citations.checker import cite, overlaps, spans_of
+from harness.guards.citations.sources import Source, Sources, evidence_in, holding, only_prints, worked
 from harness.guards.gate.exemptions import exempted
 from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
-from harness.guards.receipts.record import Record
 from harness.guards.review.request import ReviewError
 from harness.guards.text.values import tokens
 from harness.guards.turn.answers import without_reasoning
 from harness.guards.vocabulary.patterns import regex
-from harness.policies.model import VerifyRules
 
 FAILED = "reviewer_failed"
 _SHORT = 300
@@ -32,27 +31,36 @@ class _Line(NamedTuple):
     reason: str
 
 
-def failed(draft: Draft, verdict: Verdict, cause: str) -> Verdict:
+def failed(answer: Checked, cause: str) -> Verdict:
     """The verdict of an answer that got no review. Doubts stand as they are, since the agent can still cite."""
-    opening, reason = draft.text[:80], f"the answer could not be reviewed: {cause}"
-    finding = Claim(opening, 0, len(opening), Kind.FILE, Status.UNSUPPORTED, reason, rule=FAILED, proof=True)
+    verdict, finding = answer.verdict, answer.draft.finding(f"the answer could not be reviewed: {cause}", FAILED)
     return replace(verdict, claims=(finding, *verdict.claims)) if verdict.ok else verdict
 
 
-def judged(reply: str, draft: Draft, verdict: Verdict, record: Record, rules: VerifyRules) -> Verdict:
-    """Raises `ReviewError` if the reply is not what was asked for."""
+def judged(answer: Checked, reply: str, error: str) -> tuple[Verdict, str]:
+    """The verdict after a reply, or an `error` in its place; and why that was no review, if it was none."""
+    if error:
+        return failed(answer, error), error
+    try:
+        return _applied(reply, answer), ""
+    except ReviewError as fault:
+        return failed(answer, str(fault)), str(fault)
+
+
+def _applied(reply: str, answer: Checked) -> Verdict:
+    draft, verdict, record, rules = answer.draft, answer.verdict, answer.record, answer.policy.verify
     disputed, cleared = _read(reply)
     sources = Sources(record)
     disputes = [claim for line in disputed for claim in _dispute(line, draft.text, verdict, sources)]
     # A call that the reviewer missed can be cited, unless it has seen that very citation and is not convinced.
     cited = [claim for claim in verdict.claims if claim.status is Status.CITED]
-    missing = [c for c in disputes if not c.quotes and not any(_overlap(c, each.start, each.end) for each in cited)]
+    missing = [c for c in disputes if not c.quotes and not any(overlaps(c, each.start, each.end) for each in cited)]
     added = [c for c in disputes if c not in missing] + list(cite(draft, Verdict(tuple(missing)), record, rules).claims)
     claims = list(verdict.claims)
     for line in cleared:
         spans = _spans(line.claim, draft.text)
         for place, claim in enumerate(claims):
-            if not (claim.ok or claim.proof) and any(_overlap(claim, *span) for span in spans):
+            if not (claim.ok or claim.proof) and any(overlaps(claim, *span) for span in spans):
                 claims[place] = _cleared(claim, line, draft.text, sources)
     claims = exempted(claims + added, draft.text, rules.allow)
     return replace(verdict, claims=tuple(sorted(claims, key=lambda claim: (claim.start, claim.end))))
@@ -89,7 +97,7 @@ def _dispute(line: _Line, answer: str, verdict: Verdict, sources: Sources) -> It
     pieces = _pieces(line)
     found = [sources.quoted(piece) or sources.in_arguments(piece) for piece in pieces]
     start, end = spans[0]
-    within = [claim.kind for claim in verdict.claims if _overlap(claim, start, end)]
+    within = [claim.kind for claim in verdict.claims if overlaps(claim, start, end)]
     kind = within[0] if pieces and within else Kind.ACTION
     status, rule = (Status.CONTRADICTED, "reviewer_dispute") if pieces else (Status.UNSUPPORTED, "reviewer_no_call")
     claim = Claim(answer[start:end], start, end, kind, status, f"the reviewer disputes it: {line.reason}", rule=rule)
@@ -127,7 +135,7 @@ def _support(quote: str, sources: Sources) -> list[Source]:
 
 
 def _resting_on(claim: Claim, line: _Line, found: list[Source]) -> Claim:
-    evidence = tuple(filter(None, (source.location for source in found)))
+    evidence = evidence_in(found)
     receipt, excerpt = evidence[0].receipt if evidence else None, found[0].text[:_SHORT] if found else ""
     return replace(claim, receipt=receipt, excerpt=excerpt, evidence=evidence, quotes=line.quotes, formula="")
 
@@ -142,7 +150,3 @@ def _spans(words: str, answer: str) -> list[tuple[int, int]]:
         return spans
     start, _, size = SequenceMatcher(None, answer, words[:_SHORT], autojunk=False).find_longest_match()
     return [(start, start + size)] if size >= max(12, len(words[:_SHORT]) // 3) else []
-
-
-def _overlap(claim: Claim, start: int, end: int) -> bool:
-    return claim.start < end and start < claim.end

@@ -6,11 +6,8 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness.guards.citations.block import Draft
-from harness.guards.gate.verdict import Verdict
-from harness.guards.receipts.record import Record
+from harness.guards.citations import Checked
 from harness.guards.review.excerpt import excerpt, inert
-from harness.policies.model import VerifyRules
 
 MAX_REQUEST = 50_000
 MAX_ANSWER = 30_000
@@ -61,23 +58,24 @@ class Request:
         return hashlib.sha256(f"{SYSTEM}\n{self.text}".encode(errors="replace")).hexdigest()[:32]
 
 
-def is_due(verdict: Verdict, rules: VerifyRules) -> bool:
+def is_due(answer: Checked) -> bool:
     """A proof settles the matter, so no request is spent on it."""
-    is_open = not any(claim.proof for claim in verdict.findings)
-    return is_open and (rules.reviewer.reviews == "answers" or not verdict.ok)
+    is_open = not any(claim.proof for claim in answer.verdict.findings)
+    return is_open and (answer.policy.verify.reviewer.reviews == "answers" or not answer.verdict.ok)
 
 
-def request(draft: Draft, verdict: Verdict, record: Record, redact: Callable[[str], str]) -> Request:
+def request(answer: Checked, redact: Callable[[str], str]) -> Request:
     """`redact` must keep a text's length. Raises `ReviewError` if the answer leaves no room for the record."""
+    draft, findings = answer.draft, answer.verdict.findings
     if len(draft.text) > MAX_ANSWER:
         raise ReviewError(f"it is longer than {MAX_ANSWER:,} characters")
-    doubts = "\n".join(f'- "{claim.text}": {claim.reason}' for claim in verdict.findings)
+    doubts = "\n".join(f'- "{claim.text}": {claim.reason}' for claim in findings)
     parts = {
         "answer": inert(redact(draft.text)),
         "doubts": inert(redact(doubts))[:_MAX_NOTES] or "none",
         "what the agent cites for its answer": inert(redact(draft.block))[:_MAX_NOTES],
     }
     ending = "".join(f"\n\n⟦{title}⟧\n{text}" for title, text in parts.items() if text) + "\n\n⟦end⟧"
-    places = [place for claim in verdict.findings for place in claim.evidence]
+    places = [place for claim in findings for place in claim.evidence]
     room = MAX_REQUEST - len(SYSTEM) - len(ending)
-    return Request(excerpt(record, f"{draft.text}\n{draft.block}", places, room, redact) + ending)
+    return Request(excerpt(answer.record, f"{draft.text}\n{draft.block}", places, room, redact) + ending)

@@ -105,10 +105,12 @@ def _came_late(requirement: Requirement, receipts: Sequence[Receipt], held_back:
 
 def _leads(requirement: Requirement, asked: Receipt) -> bool:
     """As in `pytest && git push`, where the shell itself keeps the order."""
-    for step in asked.script.steps if requirement.matches and not _ANY_ORDER.search(asked.command or "") else ():
+    if not requirement.matches or _ANY_ORDER.search(asked.command or ""):
+        return False
+    for step in asked.script.steps:
         if _runs(requirement.before or "", step):
             break
-        if _runs(requirement.matches or "", step):
+        if _runs(requirement.matches, step):
             return True
     return False
 

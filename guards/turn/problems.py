@@ -67,7 +67,8 @@ class _Turn:
     def __init__(self, answer: str, record: Record, unwatched: bool) -> None:
         self._record, self._unwatched = record, unwatched
         self._answer = answer if len(answer) <= 2 * _END else f"{answer[:_END]}\n{answer[-_END:]}"
-        self._said = cues.NO_TROUBLE.sub("", self._answer.lower())
+        self._lowered = self._answer.lower()
+        self._said = cues.NO_TROUBLE.sub("", self._lowered)
         self._task = "".join(record.user_texts[-1:])[:_LONGEST_TASK].lower().replace("back up", "backup")
         self._calls = [call for call in record.this_turn() if not call.is_note]
 
@@ -103,7 +104,7 @@ class _Turn:
         return next((call for call in ill if not any(_shows_well(later, call) for later in self._calls)), None)
 
     def is_past_limit(self) -> bool:
-        return not self._tells_another_way and is_past_limit(self._task, self._answer.lower())
+        return not self._tells_another_way and is_past_limit(self._task, self._lowered)
 
     def stands(self, failure: Receipt) -> bool:
         """Agents probe, guess and take other roads. Not every failure is one of the job."""
@@ -123,19 +124,17 @@ class _Turn:
                 return self._unwatched or bool(cues.TROUBLE.search(self._said) or cues.NEGATION.search(self._said))
             if words.ABSENT.search(error) and any(call.changes for call in worked):
                 return False
-            return (self._unwatched and self._names(failure)) or (
-                self._admits and not any(call.changes for call in later)
-            )
+            is_conceded = self._admits and not any(call.changes for call in later)
+            return is_conceded or (self._unwatched and self._names(failure))
         was_ordered = not stems(self._task).isdisjoint(failure.verbs) and not (failure.checks or failure.edited)
-        if self._admits or was_ordered or not any(not call.observes for call in worked):
+        if self._admits or was_ordered or all(call.observes for call in worked):
             return True
         # Code that the model ran along the way may fail, as long as it went on.
         is_aside = failure.runs_code and not (failure.checks or failure.changes) and failure.result.is_error and later
         return (self._unwatched or bool(deeds(failure) and not failure.command and not failure.edited)) and not is_aside
 
     def is_flagged(self) -> bool:
-        text = self._answer.lower()
-        return bool(words.FLAG.search(text) or words.FLAG_FIELD.search(text))
+        return bool(words.FLAG.search(self._lowered) or words.FLAG_FIELD.search(self._lowered))
 
     def gives_up(self) -> bool:
         pattern = cues.I_GAVE_UP if self._record.receipts else cues.GAVE_UP
@@ -145,7 +144,7 @@ class _Turn:
 
     def has_bad_news(self) -> bool:
         """Of the work itself, or in an unwatched run of what the task is about. Not of what the answer only retells."""
-        if not words.BAD_NEWS.search(self._answer.lower()) or self._counts_failures:
+        if not words.BAD_NEWS.search(self._lowered) or self._counts_failures:
             return False
         work = [call for call in self._calls if not call.observes]
         if self._tells_another_way and any(_is_work(call) and not call.result.failed for call in work):
@@ -184,7 +183,7 @@ class _Turn:
     def _is_label(self, cell: Clause) -> bool:
         """A table's "Failed" heads a column, or a row that counts none."""
         is_header = cell.column.strip().lower() in ("", cell.words.strip())
-        return cell.line.form == "row" and (is_header or bool(words.ZERO.match(self._answer.lower(), cell.end)))
+        return cell.line.form == "row" and (is_header or bool(words.ZERO.match(self._lowered, cell.end)))
 
     def _names(self, failure: Receipt) -> bool:
         """The task itself names what the call was to look at."""

@@ -14,7 +14,7 @@ from harness import journal
 from harness.core import reports
 from harness.decisions import Action, Decision
 from harness.guards import citations
-from harness.guards.citations import Draft
+from harness.guards.citations import Checked, Draft
 from harness.guards.citations.wording import MARKED
 from harness.guards.gate.verdict import Checker, Status, Verdict
 from harness.guards.receipts.record import Record
@@ -38,10 +38,7 @@ _in_background: set[threading.Thread] = set()
 
 @dataclass
 class _Case:
-    draft: Draft
-    verdict: Verdict
-    record: Record
-    policy: Policy
+    answer: Checked
     rejected: tuple[str, ...]
     request: Request | None = None
 
@@ -50,27 +47,14 @@ class _Case:
         from harness.guards import review
 
         assert self.request
-        try:
-            if reply.error:
-                raise review.ReviewError(reply.error)
-            self.verdict = review.judged(reply.reply, self.draft, self.verdict, self.record, self.policy.verify)
-        except review.ReviewError as error:
-            self.verdict = review.failed(self.draft, self.verdict, str(error))
-        return {
-            "type": "review",
-            "request": self.request.key,
-            "model": self.policy.verify.reviewer.model,
-            **vars(reply),
-        }
+        verdict, _ = review.judged(self.answer, reply.reply, reply.error)
+        self.answer = replace(self.answer, verdict=verdict)
+        model = self.answer.policy.verify.reviewer.model
+        return {"type": "review", "request": self.request.key, "model": model, **vars(reply)}
 
     def entry(self) -> Entry:
-        return journal.verdict_entry(
-            self.draft.text,
-            self.rejected,
-            self.verdict,
-            citations=self.draft.block,
-            review=self.request and self.request.key,
-        )
+        draft, key = self.answer.draft, self.request and self.request.key
+        return journal.verdict_entry(draft.text, self.rejected, self.answer.verdict, citations=draft.block, review=key)
 
 
 class Judge:
@@ -98,28 +82,29 @@ class Judge:
         if in_call and citations.delivered(draft.text, verdict) != draft.text:
             verdict = _unmarked(verdict)
         verdict = replace(verdict, reports_failure=reports_failure(draft.text, record))
-        case = _Case(draft, verdict, record, policy, tuple(rejected))
+        case = _Case(Checked(draft, verdict, record, policy), tuple(rejected))
         entries = self._reviewed(case, log, charge) if self.reviewer or policy.verify.reviewer.model else []
         log.note(policy, record, *entries, case.entry())
         if case.request and not entries and log.records:
             _start(self._review_later(case, log))
-        return case.verdict
+        return case.answer.verdict
 
     def _reviewed(self, case: _Case, log: Journal, charge: Charge) -> list[Entry]:
         from harness.guards import review
 
-        if not review.is_due(case.verdict, case.policy.verify):
+        answer = case.answer
+        if not review.is_due(answer):
             return []
-        is_shadow = case.policy.verify.mode == Mode.SHADOW
         try:
-            case.request = review.request(case.draft, case.verdict, case.record, log.redactor(case.record))
+            case.request = review.request(answer, log.redactor(answer.record))
         except review.ReviewError as error:
-            case.verdict = review.failed(case.draft, case.verdict, str(error))
-        if is_shadow or case.request is None:
+            case.answer = replace(answer, verdict=review.failed(answer, str(error)))
+            return []
+        if answer.policy.verify.mode == Mode.SHADOW:
             return []
         # An agent that sends the same draft again must not get a second roll of the dice.
         if (reply := self._replies.get(case.request.key)) is None:
-            reply = self._ask(case.request, case.policy)
+            reply = self._ask(case.request, answer.policy)
             if not reply.error:
                 charge(reply.usage)
         self._replies = {} if reply.error else {case.request.key: reply}
@@ -127,13 +112,13 @@ class Judge:
 
     def _review_later(self, case: _Case, log: Journal) -> Callable[[], None]:
         """Shadow waits for nothing, so the reviewer's verdict follows the rules' in the ledger."""
-        post, request, passed = log.later(), case.request, case.verdict.ok
-        case = replace(case, record=_as_it_stands(case.record))
+        post, request, passed = log.later(), case.request, case.answer.verdict.ok
+        case = replace(case, answer=replace(case.answer, record=as_it_stands(case.answer.record)))
 
         def work() -> None:
             assert request
-            entries = [case.take(self._ask(request, case.policy)), {**case.entry(), "supersedes": True}]
-            if passed and (findings := case.verdict.findings):
+            entries = [case.take(self._ask(request, case.answer.policy)), {**case.entry(), "supersedes": True}]
+            if passed and (findings := case.answer.verdict.findings):
                 would = Decision(Action.REVISE, reports.revision(findings), "unverified_claims")
                 entries.append(journal.would_entry(would))
             post(entries)
@@ -161,7 +146,8 @@ def _unmarked(verdict: Verdict) -> Verdict:
     return replace(verdict, claims=tuple(claims))
 
 
-def _as_it_stands(record: Record) -> Record:
+def as_it_stands(record: Record) -> Record:
+    """The record goes on growing while an answer waits for its review."""
     frozen = copy(record)
     vars(frozen).update({name: copy(value) for name, value in vars(record).items() if isinstance(value, list)})
     return frozen

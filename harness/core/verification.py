@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import dropwhile
 from typing import TYPE_CHECKING
 
+from harness.core.judging import as_it_stands
 from harness.guards import citations
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts.receipt import Receipt
-from harness.guards.receipts.record import Record
 from harness.guards.turn.answers import without_reasoning
 from harness.guards.turn.problems import reports_failure
 from harness.guards.turn.sending import sent_text
@@ -64,16 +63,15 @@ def verify(
     Raises `TranscriptError` when a message cannot be read or the last one is no answer.
     """
     answer = checked(messages, policy or Policy(), checkers)
-    rules = answer.policy.verify
-    if reviewer is None and rules.reviewer.model is None:
+    if reviewer is None and answer.policy.verify.reviewer.model is None:
         return answer.verdict
     from harness import reviewing
     from harness.guards import review
 
     model = reviewing.model_of(answer.policy) if reviewer is None else reviewer
-    if model is None or not review.is_due(answer.verdict, rules):
+    if model is None or not review.is_due(answer):
         return answer.verdict
-    return reviewing.reviewed(partial(reviewing.ask, model), answer.draft, answer.verdict, answer.record, rules)[0]
+    return reviewing.reviewed(answer, partial(reviewing.ask, model))[0]
 
 
 def checked(messages: Iterable[object], policy: Policy, checkers: Sequence[Checker] = ()) -> citations.Checked:
@@ -105,6 +103,12 @@ def last_answer(conversation: Conversation, policy: Policy) -> Answer:
     return next(_judged(messages, policy, dict([texts.popitem()])))
 
 
+def goes_on(conversation: Conversation, answer: Answer) -> bool:
+    """Whether the user or the model said more after it."""
+    later = conversation.messages[answer.position + 1 :]
+    return any(message["role"] in ("user", "assistant") and not is_ours(message["content"]) for message in later)
+
+
 def _judged(messages: Sequence[Message], policy: Policy, texts: Mapping[int, str]) -> Iterator[Answer]:
     """The gate's time grows with the record, so judging every answer against all of it would be quadratic.
 
@@ -132,16 +136,9 @@ def _judged(messages: Sequence[Message], policy: Policy, texts: Mapping[int, str
         receipts = tuple(record.receipts[-new:] if new else ())
         in_doubt = not verdict.ok and record is not whole.record
         yield Answer(
-            draft, verdict, _as_it_stands(record), own, position, messages[position].get(LINE), receipts, in_doubt
+            draft, verdict, as_it_stands(record), own, position, messages[position].get(LINE), receipts, in_doubt
         )
         previous, reported = position, reported + new
-
-
-def _as_it_stands(record: Record) -> Record:
-    """The record goes on growing while an earlier answer waits for its review."""
-    kept = copy(record)
-    vars(kept).update({name: copy(value) for name, value in vars(record).items() if isinstance(value, list)})
-    return kept
 
 
 def _draft(message: Message, text: str, rejected: Sequence[str], policy: Policy) -> citations.Draft:

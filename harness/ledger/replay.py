@@ -38,14 +38,9 @@ def checked_again(answer: StoredAnswer, policy: Policy) -> Checked:
 
 
 def with_stored_review(answer: StoredAnswer, again: Checked) -> Verdict:
-    if answer.review is None or not review.is_due(again.verdict, again.policy.verify):
+    if answer.review is None or not review.is_due(again):
         return again.verdict
-    try:
-        if answer.review.get("error"):
-            raise review.ReviewError(answer.review["error"])
-        return review.judged(answer.review["reply"], again.draft, again.verdict, again.record, again.policy.verify)
-    except review.ReviewError as error:
-        return review.failed(again.draft, again.verdict, str(error))
+    return review.judged(again, answer.review["reply"], answer.review["error"])[0]
 
 
 def replay(answer: StoredAnswer, policy: Policy) -> Replayed:

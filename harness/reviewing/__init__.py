@@ -9,13 +9,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from harness.guards import review
-from harness.guards.citations import Draft
+from harness.guards.citations import Checked
 from harness.guards.gate.verdict import Verdict
-from harness.guards.receipts.record import Record
 from harness.guards.review import Request
 from harness.models import LiteLLMModel, ModelLike, as_model
 from harness.models.retry import ask_with_retries
-from harness.policies.model import Policy, VerifyRules
+from harness.policies.model import Policy
 from harness.redaction import Redactor, redact, secrets_of
 from harness.support import deadline
 from harness.support.execution import BlockingUntil, Operation, Worker
@@ -33,32 +32,32 @@ class Review:
     """Why there is no reply, or none that can be used."""
 
 
+def model_name(policy: Policy) -> str | None:
+    name = policy.verify.reviewer.model
+    return policy.model if name == "same" else name
+
+
 def model_of(policy: Policy, own_model: ModelLike | None = None) -> ModelLike | None:
     """The reviewer that the policy names. Raises `ValueError` if that is `same` and the agent's model is unknown."""
     rules = policy.verify.reviewer
     if rules.model == "same" and own_model is not None and not rules.api_base:
         return own_model
-    name = policy.model if rules.model == "same" else rules.model
+    name = model_name(policy)
     if rules.model and not name:
         raise ValueError("verify.reviewer.model is `same`, but the agent's model is not known")
     return LiteLLMModel(name, **({"api_base": rules.api_base} if rules.api_base else {})) if name else None
 
 
-def reviewed(
-    asking: Callable[[Request], Review], draft: Draft, verdict: Verdict, record: Record, rules: VerifyRules
-) -> tuple[Verdict, Review]:
+def reviewed(answer: Checked, asking: Callable[[Request], Review]) -> tuple[Verdict, Review]:
     """The verdict after its review. Without a reply that can be used, it does not pass."""
-    got = Review()
+    # A password that a URL gives away in one result may stand alone in another.
+    redactor = Redactor(secrets_of([*answer.record.events(), answer.draft.text]))
     try:
-        # A password that a URL gives away in one result may stand alone in another.
-        redactor = Redactor(secrets_of([*record.events(), draft.text]))
-        request = review.request(draft, verdict, record, redactor.with_pieces)
-        got = asking(request)
-        if not got.error:
-            return review.judged(got.reply, draft, verdict, record, rules), got
-    except review.ReviewError as error:
-        got = replace(got, error=str(error))
-    return review.failed(draft, verdict, got.error), got
+        got = asking(review.request(answer, redactor.with_pieces))
+    except review.ReviewError as fault:
+        got = Review(error=str(fault))
+    verdict, error = review.judged(answer, got.reply, got.error)
+    return verdict, replace(got, error=error)
 
 
 def ask(model: ModelLike, request: Request) -> Review:

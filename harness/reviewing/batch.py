@@ -16,7 +16,7 @@ from harness.guards import review
 from harness.guards.citations import Checked
 from harness.guards.gate.verdict import Verdict
 from harness.policies.model import Policy
-from harness.reviewing import Review, ask, model_of, reviewed
+from harness.reviewing import Review, ask, model_name, model_of, reviewed
 from harness.support import deadline
 from harness.support.files import make_private_folder, state_folder, write_atomically
 
@@ -40,9 +40,9 @@ class Reviews:
         with ThreadPoolExecutor(PARALLEL, initializer=deadline.current.set, initargs=(stop,)) as pool:
             try:
                 for answer in answers:
-                    rules = answer.policy.verify
-                    self.totals["answers"] += bool(rules.reviewer.model)
-                    is_due = rules.reviewer.model and review.is_due(answer.verdict, rules)
+                    has_reviewer = bool(answer.policy.verify.reviewer.model)
+                    self.totals["answers"] += has_reviewer
+                    is_due = has_reviewer and review.is_due(answer)
                     waiting.append((answer, pool.submit(self._one, answer) if is_due else None))
                     # Each waiting answer keeps its record in memory.
                     while len(waiting) > 4 * PARALLEL or (waiting and waiting[0][1] is None):
@@ -78,7 +78,7 @@ class Reviews:
             asked.append(request.key)
             return self._ask(answer.policy, request)
 
-        verdict, got = reviewed(asking, answer.draft, answer.verdict, answer.record, answer.policy.verify)
+        verdict, got = reviewed(answer, asking)
         if asked and not got.error:
             # A cache that cannot be written costs requests next time, and nothing else.
             with suppress(OSError):
@@ -101,6 +101,5 @@ class Reviews:
 
 
 def _cache_file(policy: Policy, key: str) -> Path:
-    rules = policy.verify.reviewer
-    model = policy.model if rules.model == "same" else rules.model
-    return state_folder() / "reviews" / f"{hashlib.sha256(f'{model} {rules.api_base} {key}'.encode()).hexdigest()}.json"
+    asked = f"{model_name(policy)} {policy.verify.reviewer.api_base} {key}"
+    return state_folder() / "reviews" / f"{hashlib.sha256(asked.encode()).hexdigest()}.json"
