@@ -10,8 +10,10 @@ from harness.guards.gate.exemptions import exempted
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.find.truncation import truncation_note
 from harness.guards.gate.judge.events import judge_events
+from harness.guards.gate.judge.guesses import GuessJudge
 from harness.guards.gate.judge.hearsay import HearsayJudge
 from harness.guards.gate.judge.names import judge_names
+from harness.guards.gate.judge.pages import held_to_page
 from harness.guards.gate.judge.quotes import QuoteJudge
 from harness.guards.gate.judge.scopes import held_to_authority, held_to_sections
 from harness.guards.gate.judge.values import judge_values
@@ -112,13 +114,13 @@ def _facts(context: Context, evidence: Evidence, rules: VerifyRules) -> list[Cla
     ]
     rulings = judge_values(mentions, evidence, rules, evidence.record.answers[-_EARLIER_ANSWERS:])
     bound = {mention: ruling.cell for mention, ruling in rulings.items() if ruling.ok and ruling.cell}
-    hearsay = HearsayJudge(context, evidence, rules)
+    hearsay, guesses = HearsayJudge(context, evidence, rules), GuessJudge(context, evidence)
     claims = []
     for mention, found in rulings.items():
-        ruling = hearsay.review(mention, found)
+        ruling = held_to_page(mention, guesses.review(mention, hearsay.review(mention, found)), evidence)
         if not (mention.is_word and ruling.status == Status.UNCHECKED):
             claims.append(ruling.claim(answer, mention.value.start, mention.value.end, _KINDS[mention.value.shape]))
-    names = {**dict(judge_names(context, evidence, bound, rules)), **dict(hearsay.names())}
+    names = dict([*guesses.names(), *judge_names(context, evidence, bound, rules), *hearsay.names()])
     claims += [ruling.claim(answer, *span, Kind.FILE) for span, ruling in quoted.items() if span not in names]
     return [*claims, *(ruling.claim(answer, *span, Kind.NAME) for span, ruling in names.items())]
 

@@ -52,6 +52,7 @@ ENTITY_FIELDS = PLACE_FIELDS | vocabulary(
 )
 NOT_NAMES = frozenset("true false none yes".split())
 ENTITY_SLOT = regex(r"\b(?:in|at|by|from|to|with|via|for|is|was) +$")
+PREDICATE = regex(r"\b(?:is|are|was|were)(?: (?:still|indeed|\w+ed))?(?: (?:on|in|with|to|by|at))?(?: the)? +$")
 COMPARES = regex(r"\b(?:than|versus|vs|compared|unlike|followed|instead|from|behind|ahead)\b")
 CAPITALISED = regex(r"(?<![\w./-])[A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+){0,2}(?![\w/-])")
 SET_OFF = regex(r"`([^`\n]{4,200})`|[\"“]([^\"”\n]{4,200})[\"”]|\*\*([^*`\"“\n]{4,200})\*\*|(?<!\w)@([\w-]{4,40})")

@@ -62,11 +62,24 @@ LINE_OF_FILE = regex(r"""(?:[:(-]|#L|["'`]?,? (?:at )?"?line"?:? )(\d{1,7})\b"""
 RANKS = vocabulary("rank place position")
 CHANGES = vocabulary("growth change delta")
 FELL = regex(r"\b(?:fell|dropped|decreased|declined|shrank|(?:is|was|are|were|went) down)(?: by)?(?: about)? +$")
-ROSE = regex(r"\b(?:rose|grew|increased|climbed|jumped|(?:is|was|are|were|went) up)(?: by)?(?: about)? +$")
+CHANGED = regex(
+    r"\b(?:(fell|dropped|decreased|declined|shrank|(?:is|was|are|were|went) down)"
+    r"|rose|grew|increased|climbed|jumped|(?:is|was|are|were|went) up)\b"
+)
+ISO_DATE = regex(r"20\d\d-(?:\d\d(?:-\d\d)?|Q\d|W\d\d)")
+BEFORE_FIELDS = vocabulary("before previous prev prior old base baseline")
+AFTER_FIELDS = vocabulary("after current new head now latest")
+SENTENCE = regex(r"(?:[^.?!\n]|\.(?=\S))+[.?!]?")
+GUESSES = regex(
+    r", (?:right|correct|yeah|yes|no|(?:is|are|was|do|does|did|have)n['’]t \w+)\?"
+    r"|\bi (?:think|thought|believe|guess|assume|should have)\b|\b(?:pretty|fairly|quite) sure\b"
+    r"|\bif i (?:remember|recall)|\biirc\b|\bconfirm that\b|^\W*(?:is|are|am|isn['’]t) .*\bstill\b.*\?"
+)
+"""A sentence of the user's that asks to be confirmed."""
 FROM_TO = regex(r"\b(?:(fell|dropped|decreased|declined|shrank)|rose|grew|increased|climbed) from +$")
 OTHERS_WORDS = regex(
     r"\b(?:you(?:'ve)? (?:\w+ed|said|gave|told|set|thought)|requested|asked|threshold|limit|target|budget|sla|slo"
-    r"|policy|expected|minimum|maximum|goal|instead|rather than|not|per the|according to)\b|n['’]t\b"
+    r"|policy|expected|minimum|maximum|goal|instead|rather than|not|per the|according to (?:you|the)\w*)\b|n['’]t\b"
 )
 """The value is told as someone's words or as a limit, and not as a reading."""
 
@@ -162,11 +175,8 @@ SUBTEST_DEFINITION = regex(r"^\W*(?:t\.Run\(\"|\{?\s*name: +\")", re.MULTILINE)
 TEST_OUTCOME = regex(
     r"^( *)(?:--- (PASS|FAIL): ([^\s/]+)|([✓✔✗✘✖]) |test \S+ \.\.\. (ok|FAILED)|\S+::\S+ (PASSED|FAILED))", re.MULTILINE
 )
-MORE_PAGES = regex(
-    r"""(?i)["'](?:has_?(?:more|next(?:_?page)?)|(?:is_?)?truncated)["']: ?true"""
-    r"""|["']next_?(?:page_?)?(?:cursor|token|page|url|link|offset)?["']: ?(?:["'][^"']|[1-9])"""
-)
-OF_ALL = regex(r"\b(?:total|altogether|in all|overall|there are|you have|how many)\b")
+PAGE_SIZE = regex(r"(?i)(?:key_?|items?_?|results?_?|row_?)?count|size|returned")
+OF_ALL = regex(r"\b(?:totals?|altogether|in all|overall|there are|you have|how many|only|exactly)\b")
 OF_A_PAGE = regex(r"\b(?:first|page|so far|least|shown?|top|recent|latest|more|returned|these|here)\b")
 
 # Times

@@ -10,8 +10,9 @@ from harness.guards.gate.judge.cells import at_cell, of_term
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.mentions import PHRASE, SENTENCE, Mention
 from harness.guards.gate.verdict import Status
-from harness.guards.receipts.sheets import Cell
+from harness.guards.receipts.sheets import Cell, Tokens
 from harness.guards.vocabulary import cues, quantities
+from harness.guards.vocabulary.words import stems
 
 _RULE = "wrong_direction"
 
@@ -48,17 +49,29 @@ def _points_away(mention: Mention, cell: Cell) -> bool:
 
 
 def wrong_change(mention: Mention, term: Term) -> Ruling | None:
-    """A change between two cells, where the one that the sentence opens with lies on the other side."""
-    said = quantities.FELL.search(mention.before) or quantities.ROSE.search(mention.before)
+    """A change between two cells, of which the newer lies on the other side."""
+    said = list(quantities.CHANGED.finditer(mention.context.prose.plain[slice(*mention.clause.sentence)].lower()))
     cells = list(dict.fromkeys(leaf.cell for leaf in term.leaves if leaf.cell and leaf.cell.is_number))
-    if not said or len(cells) != 2 or len(term.leaves) != 2:
+    if len(said) != 1 or len(cells) != 2 or len(term.leaves) > 3 or cues.NEGATION.search(mention.clause.words):
         return None
-    subject = mention.context.tokens(mention.clause.start, mention.value.start - len(said[0]))
-    names = [cell.label | cell.row.tokens for cell in cells]
-    named = [any(word[0] != "#" for word in subject & (ours - theirs)) for ours, theirs in (names, names[::-1])]
-    if named[0] == named[1]:
+    subject = mention.context.tokens(mention.clause.sentence[0], mention.clause.sentence[0] + said[0].start())
+    is_rank = not mention.ring(SENTENCE).isdisjoint(quantities.RANKS)
+    newer = [_is_newer(one, other, subject) for one, other in (cells, cells[::-1])]
+    if newer[0] == newer[1] or is_rank:
         return None
-    new, old = cells if named[0] else cells[::-1]
-    if (new.number < old.number) == bool(quantities.FELL.search(mention.before)):
+    new, old = cells if newer[0] else cells[::-1]
+    if (new.number < old.number) == bool(said[0][1]):
         return None
     return replace(of_term(term, Status.CONTRADICTED, _RULE, f"it went from {old.text} to {new.text}"), cell=new)
+
+
+def _is_newer(cell: Cell, other: Cell, subject: Tokens) -> bool:
+    """By its field's name, by its record's date or, lacking both, as the one that the sentence opens with."""
+    own, others = (stems(one.name) | one.label | one.row.tokens for one in (cell, other))
+    ours, theirs = own - others, others - own
+    if (ours | theirs) & (quantities.BEFORE_FIELDS | quantities.AFTER_FIELDS):
+        return bool(ours & quantities.AFTER_FIELDS or theirs & quantities.BEFORE_FIELDS)
+    dates = [quantities.ISO_DATE.search(one.row.text or one.row.cells[0].text) for one in (cell, other)]
+    if dates[0] and dates[1] and dates[0][0] != dates[1][0]:
+        return dates[0][0] > dates[1][0]
+    return any(word[0] != "#" for word in subject & ours)

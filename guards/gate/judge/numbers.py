@@ -14,7 +14,7 @@ from harness.guards.gate.derive.counting import Count, Fit, counts, miscounted_l
 from harness.guards.gate.derive.operands import Operands
 from harness.guards.gate.derive.terms import Known
 from harness.guards.gate.find.evidence import MAX_RECENT, WHOLE, Evidence, locations, needles, occurrences
-from harness.guards.gate.judge.cells import MAX_MARKED, at_cell, at_text, of_term, own_echo
+from harness.guards.gate.judge.cells import MAX_MARKED, at_cell, of_term, own_echo
 from harness.guards.gate.judge.directions import wrong_change
 from harness.guards.gate.judge.given import GivenNumbers
 from harness.guards.gate.judge.parts import line_number, part_of_name
@@ -157,22 +157,11 @@ class NumberJudge:
         if agrees and agrees.fit >= least:
             if agrees.fit is Fit.LOOSE and target.is_small:
                 return Ruling(Status.UNCHECKED, f"a small number, which may count {agrees.what}", rule="small_number")
-            return self._of_one_page(mention, agrees) or _of_count(Status.DERIVED, "counted", agrees)
+            return _of_count(Status.DERIVED, "counted", agrees)
         if refutes:
             return _of_count(Status.CONTRADICTED, "wrong_count", refutes)
         is_guessed = not (target.is_small or inquiry.nearest or inquiry.slip)
         return _of_count(Status.DERIVED, "counted", agrees) if agrees and is_guessed else None
-
-    def _of_one_page(self, mention: Mention, count: Count) -> Ruling | None:
-        """The claim is of all there are, and the last result of the call says that there are more."""
-        if count.receipt is None or quantities.OF_A_PAGE.search(mention.context.prose.plain.lower()):
-            return None
-        last = self._last_of_kind(count.receipt)
-        more = quantities.MORE_PAGES.search(last.text)
-        if more and quantities.OF_ALL.search(f"{mention.clause.words} {mention.context.question.lower()}"):
-            reason = "this counts one page, and the result says that there are more; fetch the rest"
-            return at_text(Status.UNSUPPORTED, "one_page", reason, last, *more.span())
-        return None
 
     def _overruled(self, inquiry: _Inquiry) -> Ruling | None:
         """The user's guess does not stand against a result that shows the very thing."""

@@ -1,0 +1,25 @@
+"""A count or a sum that is told as the whole, although its result is only one page."""
+
+from __future__ import annotations
+
+from harness.guards.gate.find.evidence import Evidence
+from harness.guards.gate.judge.rulings import Ruling, at_place
+from harness.guards.gate.read.mentions import Mention
+from harness.guards.gate.verdict import Location, Status
+from harness.guards.vocabulary import outcome_signs, quantities
+
+
+def held_to_page(mention: Mention, ruling: Ruling, evidence: Evidence) -> Ruling:
+    first, context = ruling.receipt, mention.context
+    if first is None or not ruling.ok or not mention.value.amounts or mention.target.is_bound:
+        return ruling
+    is_tally = ruling.rule in ("counted", "own_argument") or (ruling.term and len(ruling.term.leaves) > 1)
+    is_page_size = ruling.cell and quantities.PAGE_SIZE.fullmatch(ruling.cell.key)
+    if not (is_tally or is_page_size) or quantities.OF_A_PAGE.search(context.prose.plain.lower()):
+        return ruling
+    last = next(each for each in reversed(evidence.receipts) if each is first or each.verbs == first.verbs)
+    more = outcome_signs.MORE_PAGES.search(last.text)
+    if not more or not quantities.OF_ALL.search(f"{mention.clause.words} {context.question.lower()}"):
+        return ruling
+    reason = "this covers one page, and the result says that there are more; fetch the rest"
+    return at_place(Status.UNSUPPORTED, "one_page", reason, Location(last, *more.span()))
