@@ -10,7 +10,7 @@ from harness.guards.gate.judge.cells import at_cell, of_term
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.mentions import PHRASE, SENTENCE, Mention
 from harness.guards.gate.verdict import Status
-from harness.guards.receipts.sheets import Cell, Tokens
+from harness.guards.receipts.sheets import Cell, Row, Tokens
 from harness.guards.vocabulary import cues, quantities
 from harness.guards.vocabulary.words import stems
 
@@ -71,7 +71,12 @@ def _is_newer(cell: Cell, other: Cell, subject: Tokens) -> bool:
     ours, theirs = own - others, others - own
     if (ours | theirs) & (quantities.BEFORE_FIELDS | quantities.AFTER_FIELDS):
         return bool(ours & quantities.AFTER_FIELDS or theirs & quantities.BEFORE_FIELDS)
-    dates = [quantities.ISO_DATE.search(one.row.text or one.row.cells[0].text) for one in (cell, other)]
+    dates = [quantities.ISO_DATE.search(one.row.text or _opening(one.row)) for one in (cell, other)]
     if dates[0] and dates[1] and dates[0][0] != dates[1][0]:
         return dates[0][0] > dates[1][0]
     return any(word[0] != "#" for word in subject & ours)
+
+
+def _opening(row: Row) -> str:
+    """A year and its month are two cells."""
+    return "-".join(cell.text for cell in row.cells[:2])

@@ -201,7 +201,7 @@ def _supporting(mention: Mention, cells: Iterable[Cell]) -> list[Cell]:
         cell
         for cell in filter(target.fits, cells)
         if not cell.own and _is_telling(mention, cell) and not (target.digits > 2 and _echoes_argument(cell))
-        if not (target.is_small or target.is_bound) or _is_about(mention, cell)
+        if not (target.is_small or (target.is_bound and cell.number != target.amount.value)) or _is_about(mention, cell)
     ]
 
 
