@@ -20,7 +20,7 @@ BECOMES = regex(r"[` ]*(?:→|->|=>|⇒|➜)")
 FORMERLY = regex(r"\b(?:was|previously|formerly|up from|replac(?:es|ing)|instead of)[ `]+$")
 OWN_MACHINE = regex(r"localhost|127\.0\.0\.1|0\.0\.0\.0")
 TWO_FIELDS = regex(r"([a-z]{2,3})(\d{2,})|([a-z][\w.-]*)@(\d[\w.-]*)")
-YOURS = regex(r"(?i)your[-_]|/?path/to/")
+YOURS = regex(r"(?i)your[-_]|/?path/to/|abc123")
 BRANCH = regex(r"\bbranch:? `$")
 
 FILE = regex(

@@ -78,8 +78,9 @@ GUESSES = regex(
 """A sentence of the user's that asks to be confirmed."""
 FROM_TO = regex(r"\b(?:(fell|dropped|decreased|declined|shrank)|rose|grew|increased|climbed) from +$")
 OTHERS_WORDS = regex(
-    r"\b(?:you(?:'ve)? (?:\w+ed|said|gave|told|set|thought)|understand|requested|asked|threshold|limit|target|budget|sla"
-    r"|slo|policy|expected|minimum|maximum|goal|instead|rather than|not|per the|according to (?:you|the)\w*)\b|n['’]t\b"
+    r"\b(?:you(?:'ve)? (?:\w+ed|said|gave|told|set|thought)|understand|requested|asked|threshold|limit|target|budget"
+    r"|sla|slo|policy|expected|minimum|maximum|goal|instead|rather than|not|per the|according to (?:you|the)\w*)\b"
+    r"|n['’]t\b"
 )
 """The value is told as someone's words or as a limit, and not as a reading."""
 

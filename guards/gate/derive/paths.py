@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.guards.gate.find.texts import Original, Search, Texts
-from harness.guards.gate.read.spellings import Name
+from harness.guards.gate.read.spellings import Name, names_a_file
 from harness.guards.gate.verdict import Location
 from harness.guards.text.wording import Wording, folded, holding, places
 from harness.guards.vocabulary import naming
@@ -22,6 +22,9 @@ def assembled(name: Name, texts: Texts, nearest: Location | None) -> list[Origin
         return _joined(name, texts)
     if len(parts) == 2 and all(map(naming.FILE.search, parts)):
         return _all_found(list(map(holding, parts)), texts)
+    # Folders may be listed with slashes too.
+    if not names_a_file(name.text) and (found := _all_found([holding(f"{part}/") for part in parts], texts)):
+        return found
     cuts = range(1, min(len(parts), _MAX_DEPTH))
     halves = ([holding("/".join(parts[:cut])), holding("/".join(parts[cut:]))] for cut in cuts)
     found = next(filter(None, (_all_found(pair, texts) for pair in halves)), None)
