@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Literal
@@ -42,10 +42,16 @@ class Value:
     moments: tuple[Moment, ...] = ()
     signed: bool = False
     is_clock: bool = False
+    _keys: list[str] | None = field(default=None, init=False, compare=False, repr=False)
 
     @property
     def keys(self) -> list[str]:
         """Tokens by which this value names a record."""
+        if self._keys is None:
+            self._keys = self._read_keys()
+        return self._keys
+
+    def _read_keys(self) -> list[str]:
         if self.shape == "number":
             return [f"#{abs(self.amounts[0].value):.12g}"]
         if self.shape == "time":

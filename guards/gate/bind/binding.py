@@ -24,7 +24,7 @@ _STEPS_A_MATCH, _STEPS_A_RIVAL = 8, 20
 _MAX_ROWS = _MAX_CELLS = 200
 _MAX_LATER, _MAX_RESTATEMENT = 4, 1000
 _BARE_NUMBERS, _BARE_LENGTH = 2, 60
-_CLEAR_LOSS = -1.5
+_CLEAR_LOSS = -2.0
 """A rival with a higher lead leaves the claim in doubt: it passes, but is not called verified."""
 
 Differs = Callable[[Cell], bool]
@@ -169,12 +169,14 @@ def _is_tied(mention: Mention, cell: Cell) -> bool:
     is_labelled = bool(echoed(mention.label | mention.ring(PHRASE), cell.label))
     if not is_labelled and (cell.row.sheet.is_source or (cell.row.is_free_text and len(cell.text) == 1)):
         return False
-    said = frozenset(token for token, ring in mention.said.items() if ring <= HEADINGS) - TOO_COMMON
     others = [other for other in cell.row.sheet.fields[cell.name][:_MAX_CELLS] if other.text != cell.text]
+    if is_labelled and not others:
+        return True
+    said = frozenset(token for token, ring in mention.said.items() if ring <= HEADINGS) - TOO_COMMON
     if others:
         return all(said & (_words_of(cell, other) - _words_of(other, cell)) for other in others)
     named = (said | mention.ring(QUESTION)) & cell.label.union(*(row.tokens for row in cell.row.lineage))
-    return is_labelled or any(token[0] != "#" for token in named - TOO_COMMON)
+    return any(token[0] != "#" for token in named - TOO_COMMON)
 
 
 def _words_of(cell: Cell, other: Cell) -> frozenset[str]:

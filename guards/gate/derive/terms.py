@@ -134,8 +134,7 @@ def shares(part: Term, whole: Term) -> Iterator[Term]:
     if base and size:
         yield Term(100 * size / base, PERCENT, None, QUOTIENT, (part, whole))
         yield Term(100 * (size - base) / base, PERCENT, None, "({0} - {1}) / {1}", (part, whole))
-        one, other = part.cell, whole.cell
-        if size + base and (one is other or (one and other and (one.row is other.row or one.name == other.name))):
+        if size + base:
             yield Term(100 * size / (size + base), PERCENT, None, "{0} / ({0} + {1})", (part, whole))
 
 

@@ -77,7 +77,8 @@ class GivenNumbers:
                 continue
             if self._shown_in(mention.target, call.args_text) or passed[0].keys[0] in mention.context.everywhere:
                 return None
-            if any(token[0] in "=#" for token in tokens(call.args_text[:_SHORT]) & cell.row.tokens):
+            is_same_record = any(token[0] in "=#" for token in tokens(call.args_text[:_SHORT]) & cell.row.tokens)
+            if quantities.OWN_DEED.match(mention.clause.words) or (is_same_record and mention.before[-4:] != " of "):
                 reason = f"your later call of {call.call.name} passed {passed[0].text}"
                 return in_arguments(Status.STALE, "stale_value", reason, call, _span(passed[0], call))
         return None
