@@ -187,7 +187,7 @@ def _of_claim(mention: Mention, cell: Cell, rival: Cell, attack: Hits, defence: 
         "adjacent": theirs == LABEL < ours,
         "quoted": sum(mention.said[token] <= SENTENCE for token in attack) >= _ENOUGH,
         "own_quoted": sum(mention.said[token] <= SENTENCE for token in defence) >= _ENOUGH,
-        "undefended": ours == _NOWHERE,
+        "undefended": ours >= QUESTION,
         "distant": theirs > PARENT,
         "named": bool(mention.label & rival.label) and is_named(mention, rival),
         "own_named": bool(mention.label & cell.label) and is_named(mention, cell),
