@@ -11,9 +11,9 @@ from harness.decisions import Action, Decision, Outcome
 from harness.guards.delivery.stages import Stage, stage_of
 from harness.guards.gate.verdict import Claim, Kind, Status, Verdict
 from harness.guards.receipts.receipt import Receipt, ToolCall
-from harness.journal import LedgerError
+from harness.outbox import LedgerError
 from harness.policies import Policy, PolicyError, load_policy
-from harness.transcripts import TranscriptError
+from harness.transcripts.messages import TranscriptError
 
 if TYPE_CHECKING:
     from harness.core.driver import NoAnswer

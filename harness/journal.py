@@ -22,9 +22,7 @@ from harness.decisions import Action, Decision
 from harness.guards.gate.verdict import Verdict
 from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
-from harness.outbox import Entry as Entry
-from harness.outbox import LedgerError as LedgerError
-from harness.outbox import Recorder as Recorder
+from harness.outbox import Entry, Recorder
 from harness.policies.export import exported
 from harness.policies.model import Policy
 from harness.redaction import Redactor, secrets_of

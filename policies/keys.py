@@ -4,9 +4,9 @@ A new setting needs a field in `model.py`, a line here and an entry in `policy.s
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import cast, get_args
+from typing import TypeVar, cast, get_args
 
 from harness.policies import values
 from harness.policies.document import Node
@@ -14,6 +14,7 @@ from harness.policies.model import EDITED, Exemption, FactClass, Form, Mode, Req
 from harness.policies.spelling import near_miss, suggestion
 
 KeyPath = tuple[str, ...]
+T = TypeVar("T")
 
 CLAIM_KINDS = ("number", "identifier", "time", "file", "action", "name")
 TRAITS: tuple[str, ...] = get_args(Trait)
@@ -26,6 +27,10 @@ def fields(node: Node, known: Collection[str]) -> dict[str, Node]:
         if key not in known:
             raise entry.error("is not a known key", suggestion(key, known))
     return {key: entry for key, entry in entries.items() if not entry.is_blank}
+
+
+def optional(given: Mapping[str, Node], key: str, read: Callable[[Node], T]) -> T | None:
+    return read(given[key]) if key in given else None
 
 
 def traits(node: Node) -> frozenset[str]:
@@ -45,11 +50,11 @@ def _requirement(node: Node) -> Requirement:
     if not given.keys() & {"tool", "matches"}:
         raise node.error("needs tool, matches or both", "Write, for example, {tool: terminal, matches: 'git push'}.")
     return Requirement(
-        tool=values.name(given["tool"]) if "tool" in given else None,
-        matches=values.pattern(given["matches"]) if "matches" in given else None,
+        tool=optional(given, "tool", values.name),
+        matches=optional(given, "matches", values.pattern),
         after_last_edit="after_last_edit" in given and values.boolean(given["after_last_edit"]),
-        before=values.pattern(given["before"]) if "before" in given else None,
-        when=_condition(given["when"]) if "when" in given else None,
+        before=optional(given, "before", values.pattern),
+        when=optional(given, "when", _condition),
     )
 
 
@@ -74,7 +79,7 @@ def _exemption(node: Node) -> Exemption:
         fix = "Write, for example, {matches: '24/7', reason: our slogan}."
         raise node.error("needs matches, field, rule, tool or near", fix)
     return Exemption(
-        matches=values.pattern(given["matches"]) if "matches" in given else None,
+        matches=optional(given, "matches", values.pattern),
         **{key: values.name(given[key]) for key in ("field", "rule", "tool", "near") if key in given},
         kind=values.choice(given["kind"], CLAIM_KINDS) if "kind" in given else None,
         reason=values.text(given["reason"]).strip() if "reason" in given else "",
@@ -97,8 +102,8 @@ def _tool_delivery(node: Node) -> ToolDelivery:
         raise node.error("needs tool and a setting", "Write, for example, {tool: terminal, inline_limit: 20000}.")
     return ToolDelivery(
         tool=values.name(given["tool"]),
-        long_results=_form(given["long_results"]) if "long_results" in given else None,
-        inline_limit=values.count(given["inline_limit"]) if "inline_limit" in given else None,
+        long_results=optional(given, "long_results", _form),
+        inline_limit=optional(given, "inline_limit", values.count),
     )
 
 

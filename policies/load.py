@@ -7,11 +7,9 @@ from typing import Any
 
 from harness.policies.document import Node, from_mapping, read_file
 from harness.policies.errors import PolicyError
-from harness.policies.model import BUILT_IN_PROFILES, ModelRule, Policy, Setting, with_settings
+from harness.policies.model import BUILT_IN_PROFILES, HARD_STOPS, ModelRule, Policy, Setting, with_settings
 from harness.policies.settings import PolicyFile, read_settings
 from harness.policies.spelling import suggestion
-
-HARD_STOPS = ("tool_loop_guardrails", "hard_stop_enabled")
 
 
 def load_policy(source: str | os.PathLike[str] | Mapping[str, Any] | None = None, profile: str | None = None) -> Policy:

@@ -17,13 +17,14 @@ ModelSwitch = bool | Literal["auto"] | tuple[str, ...]
 """On, off, left to us, or on for the models whose names match."""
 
 EDITED = "edited"
+HARD_STOPS = ("tool_loop_guardrails", "hard_stop_enabled")
 ENFORCED_MODELS = ("gpt", "codex", "gemini", "gemma", "grok", "glm", "qwen", "deepseek")
 
 BUILT_IN_PROFILES: Mapping[str, Mapping[tuple[str, ...], object]] = {
     "attended": {},
     "unattended": {
         ("agent", "verify_on_stop"): True,
-        ("tool_loop_guardrails", "hard_stop_enabled"): True,
+        HARD_STOPS: True,
         ("verify", "general_knowledge"): "reject",
     },
     "shadow": {("verify", "mode"): "shadow"},

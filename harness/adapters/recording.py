@@ -6,8 +6,7 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
-from harness.journal import Entry, LedgerError, Recorder
-from harness.outbox import Held
+from harness.outbox import Entry, Held, LedgerError, Recorder
 from harness.redaction import LEDGER_VARIABLE
 
 

@@ -9,8 +9,9 @@ from dataclasses import asdict
 import click
 
 from harness.cli.options import json_option, ledger_option
-from harness.cli.text import fail, one_line, printable
-from harness.journal import LedgerError
+from harness.cli.text import fail, one_line
+from harness.outbox import LedgerError
+from harness.support.printing import printable
 
 MAX_LISTED = 20
 

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import click
 
+from harness.cli.claims import claim_fields
 from harness.cli.options import chosen_policy, policy_options
 from harness.cli.progress import bar
-from harness.cli.reviews import Reviews, review_lines, warn_of_failures
+from harness.cli.reviews import review_lines, warn_of_failures
 from harness.cli.text import fail, one_line, table
-from harness.cli.verify import claim_fields
 from harness.evaluation.cases import CaseError, read_cases
 from harness.evaluation.scoring import Judged, Rate, Score, check_case, score, score_by_kind, score_by_rule, scored
 from harness.policies import Policy
+from harness.reviewing.batch import Reviews
 
 
 def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
@@ -88,10 +89,8 @@ def _judged(files: Sequence[Path], policy: Policy, reviews: Reviews) -> Iterator
     with bar("Scoring", len(cases)) as show:
         for done, (answer, verdict) in enumerate(reviews.over(check_case(case, policy) for case in cases)):
             show(done + 1)
-            yield (
-                scored(cases[done], answer.draft.text, answer.verdict),
-                scored(cases[done], answer.draft.text, verdict),
-            )
+            case, text = cases[done], answer.draft.text
+            yield scored(case, text, answer.verdict), scored(case, text, verdict)
 
 
 def _missed_thresholds(overall: Score, max_false: float | None, min_caught: float | None) -> Iterator[str]:
@@ -137,13 +136,7 @@ def _mistake(result: Judged) -> Iterator[str]:
 
 
 def _score_fields(rates: Score) -> dict[str, object]:
-    return {"false_rejections": _rate_fields(rates.false_rejections), "caught": _rate_fields(rates.caught)}
-
-
-def _rate_fields(rate: Rate | None) -> dict[str, object] | None:
-    if rate is None:
-        return None
-    return {"count": rate.count, "total": rate.total, "share": rate.share, "interval": rate.interval}
+    return {name: rate and rate.fields() for name, rate in vars(rates).items()}
 
 
 def _mistake_fields(result: Judged) -> dict[str, object]:

@@ -25,8 +25,8 @@ from harness.adapters.claude_code.wire import (
 )
 from harness.adapters.recording import named_ledger
 from harness.cli.options import policy_options, recording_option
-from harness.cli.text import printable
 from harness.policies import PolicyError, load_policy
+from harness.support.printing import printable
 
 
 class NeverBlocking(click.Command):

@@ -11,12 +11,13 @@ import yaml
 
 from harness.cli.options import ledger_option, reading
 from harness.cli.progress import counting
-from harness.cli.text import one_line, printable
+from harness.cli.text import one_line
 from harness.ledger import Ledger, Run
 from harness.ledger.answers import stored_answers
 from harness.ledger.labels import ACCEPT, REJECT, Label, add_label
 from harness.ledger.proposals import Freed, freed, is_meant, propose
 from harness.policies.model import Exemption
+from harness.support.printing import printable
 
 REPLAYED = 500
 MAX_LISTED = 20

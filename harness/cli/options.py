@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from harness.cli.text import fail
-from harness.journal import LedgerError
+from harness.outbox import LedgerError
 from harness.policies import Policy, PolicyError, load_policy
 from harness.redaction import redact
 
@@ -35,6 +35,23 @@ recording_option = click.option(
 """For hosts, which record only when asked to."""
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def not_blank(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.strip():
+        raise click.BadParameter("it is empty.")
+    return value
+
+
+def _http_url(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.lower().startswith(("http://", "https://")):
+        raise click.BadParameter(f"{value!r} must start with http:// or https://.")
+    return value
+
+
+api_base_option = click.option(
+    "--api-base", metavar="URL", callback=_http_url, help="The model's server, if not the provider's own."
+)
 
 
 def policy_options(

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from harness.cli.text import echo, printable
+from harness.cli.text import echo
 from harness.support.log import logger
+from harness.support.printing import printable
 
 if TYPE_CHECKING:
     from loguru import Message

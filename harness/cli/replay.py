@@ -15,7 +15,7 @@ import click
 from harness.cli.filters import run_filters
 from harness.cli.options import chosen_policy, json_option, ledger_option, policy_options, reading
 from harness.cli.progress import bar
-from harness.cli.reviews import Reviews, review_lines, warn_of_failures
+from harness.cli.reviews import review_fields, review_lines, warn_of_failures
 from harness.cli.text import fail, one_line
 from harness.guards.citations import Checked
 from harness.guards.gate.verdict import Claim
@@ -24,6 +24,7 @@ from harness.ledger.answers import StoredAnswer, stored_answers
 from harness.ledger.replay import Change, checked_again, compared, with_stored_review
 from harness.policies import Policy, PolicyError
 from harness.policies.model import ReviewerRules
+from harness.reviewing.batch import Reviews
 
 
 @click.command()
@@ -66,11 +67,7 @@ def replay(
     if not totals["drafts"]:
         cause = ": the start of their conversation is not in the ledger" if totals["drafts_skipped"] else ""
         fail(f"the chosen runs hold no draft that can be judged again{cause}")
-    fields = {
-        "summary": totals,
-        "changed": changed,
-        **({"reviewer": reviews.fields()} if reviews.totals["answers"] else {}),
-    }
+    fields = {"summary": totals, "changed": changed, **review_fields(reviews)}
     click.echo(json.dumps(fields) if as_json else "\n".join([*_lines(changed, totals), *review_lines(reviews)]))
     warn_of_failures(reviews)
     sys.exit(2 if reviews.errors else 1 if changed else 0)
@@ -101,9 +98,10 @@ def _changed_drafts(
             totals["now_passed"] += after and not before
             if again.changes:
                 totals["changed"] += 1
-                about = {"run": runs[done].id, "draft": number, "text": answer.draft}
                 yield {
-                    **about,
+                    "run": runs[done].id,
+                    "draft": number,
+                    "text": answer.draft,
                     "ok_before": before,
                     "ok_after": after,
                     "claims": list(map(_change_fields, again.changes)),

@@ -14,10 +14,11 @@ import click
 
 from harness.cli.filters import run_filters
 from harness.cli.options import chosen_policy, ledger_option, policy_options, reading
-from harness.cli.text import fail, printable
+from harness.cli.text import fail
 from harness.redaction import redact
 from harness.support.files import write_atomically
-from harness.transcripts.files import SUFFIXES, transcript_files
+from harness.support.printing import printable
+from harness.transcripts.files import transcript_files
 
 if TYPE_CHECKING:
     from harness.page.overview import Report
@@ -98,12 +99,7 @@ def _of_files(paths: Sequence[str], config: str | None, profile: str | None, det
     from harness.page.transcripts import from_transcripts
 
     errors: list[object] = []
-    files: dict[str, str] = {}
-    for path in paths:
-        found = list(transcript_files(path, errors.append)) if os.path.isdir(path) else [path]
-        if not found:
-            errors.append(f"{path}: the folder holds no file that ends in {', '.join(SUFFIXES)}")
-        files |= {os.path.realpath(file): file for file in found}
+    files = {os.path.realpath(file): file for path in paths for file in transcript_files(path, errors.append)}
     _spare([*files.values(), *([config] if config else [])], target)
     policy = chosen_policy(config, profile)
     read = from_transcripts(counting("Checking", list(files.values())), policy, details)

@@ -5,7 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from harness.cli.text import echo, one_line
-from harness.reviewing.batch import Reviews as Reviews
+from harness.reviewing.batch import Reviews
+
+
+def review_fields(reviews: Reviews) -> dict[str, object]:
+    return {"reviewer": reviews.fields()} if reviews.totals["answers"] else {}
 
 
 def review_lines(reviews: Reviews) -> Iterator[str]:

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from harness.cli.options import chosen_policy, policy_options
+from harness.cli.claims import claim_fields
+from harness.cli.options import api_base_option, chosen_policy, not_blank, policy_options
 from harness.cli.signals import halt_on_signals
-from harness.cli.text import echo, fail, printable
-from harness.cli.verify import claim_fields
+from harness.cli.text import echo, fail
 from harness.decisions import Outcome
 from harness.journal import plain
 from harness.policies.model import Mode
 from harness.redaction import Redactor, redact, remembering
+from harness.support.printing import printable
 
 if TYPE_CHECKING:
     from harness.runtime.loop import Result
@@ -34,23 +35,11 @@ def _tool_names(ctx: click.Context, param: click.Parameter, value: str) -> list[
     return names
 
 
-def not_blank(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not value.strip():
-        raise click.BadParameter("it is empty.")
-    return value
-
-
-def http_url(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not value.lower().startswith(("http://", "https://")):
-        raise click.BadParameter(f"{value!r} must start with http:// or https://.")
-    return value
-
-
 @click.command()
 @click.argument("task", required=False, callback=not_blank)
 @click.option("--job", metavar="FILE", help="A job file, in place of TASK and every option but --ledger and --json.")
 @click.option("--model", callback=not_blank, help="A LiteLLM name, such as openai/gpt-5.")
-@click.option("--api-base", metavar="URL", callback=http_url, help="The model's server, if not the provider's own.")
+@api_base_option
 @policy_options(profile="Default: attended, or unattended when stdin is not a terminal.")
 @click.option("--tools", default="", metavar="NAMES", callback=_tool_names, help=f"Any of {','.join(TOOL_NAMES)}.")
 @click.option(

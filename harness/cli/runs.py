@@ -17,9 +17,9 @@ from rich.cells import cell_len, set_cell_size
 
 from harness.cli.filters import run_filters
 from harness.cli.options import json_option, ledger_option, moment, reading
-from harness.cli.text import fail, one_line, printable, table
+from harness.cli.text import fail, one_line, table
 from harness.guards.gate.verdict import PASSING
-from harness.journal import Entry, plain
+from harness.journal import plain
 from harness.ledger import Ledger, Run
 from harness.ledger.chain import VERSION
 from harness.ledger.labels import cases
@@ -28,7 +28,9 @@ from harness.ledger.pruning import prune as remove
 from harness.ledger.rates import Tally
 from harness.ledger.rates import rates as tallied
 from harness.ledger.runs import GATE
+from harness.outbox import Entry
 from harness.redaction import Redactor, secrets_of
+from harness.support.printing import printable
 
 TASK_WIDTH = 50
 INDENT = " " * 20

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from harness.support.printing import printable as printable
+from harness.support.printing import printable
 
 MAX_SHOWN = 200
 

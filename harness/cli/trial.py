@@ -17,13 +17,13 @@ from typing import Any
 import click
 
 from harness import LedgerError, Outcome, PolicyError, load_policy
-from harness.cli.options import json_option
-from harness.cli.run import http_url, not_blank
+from harness.cli.options import api_base_option, json_option, not_blank
 from harness.cli.signals import exit_on_signals
-from harness.cli.text import fail, one_line, printable, table
+from harness.cli.text import fail, one_line, table
 from harness.policies.export import exported
 from harness.redaction import without_password
 from harness.support.files import make_private_folder, state_folder
+from harness.support.printing import printable
 from harness.trials import NAMES, Trial, TrialError
 
 MOST_RUNS = 10_000
@@ -63,7 +63,7 @@ def trial() -> None:
     metavar="N",
     help="Of each scenario, in each arm.",
 )
-@click.option("--api-base", metavar="URL", callback=http_url, help="The model's server, if not the provider's own.")
+@api_base_option
 @click.option("--config", metavar="FILE", help="The policy file.")
 @click.option("--profile", metavar="NAME", default="unattended", show_default=True, help="The policy's profile.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Picks the values in the scenarios.")

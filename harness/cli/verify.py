@@ -6,26 +6,27 @@ import json
 import os
 import sys
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import click
 
-from harness import Claim, Policy, PolicyError, TranscriptError, Verdict, load_policy
+from harness import Policy, PolicyError, TranscriptError, Verdict, load_policy
+from harness.cli.claims import claim_fields, claim_lines
 from harness.cli.expect import Expectation
 from harness.cli.options import policy_options
 from harness.cli.progress import bar
-from harness.cli.reviews import Reviews, review_lines, warn_of_failures
-from harness.cli.text import MAX_SHOWN, fail, one_line, printable
-from harness.core.verification import Answer, answers, last_answer
+from harness.cli.reviews import review_fields, review_lines, warn_of_failures
+from harness.cli.text import fail, one_line
+from harness.core.verification import Answer, answers, goes_on, last_answer
 from harness.guards.delivery.stages import Stage
 from harness.guards.gate.verdict import PASSING
-from harness.transcripts.files import SUFFIXES, transcript_files
+from harness.reviewing.batch import Reviews
+from harness.support.printing import printable
+from harness.transcripts.files import transcript_files
 from harness.transcripts.formats import Conversation, read_conversations
-from harness.transcripts.history import is_ours
 
-INDENT = " " * 14
 STDIN = "-"
 
 
@@ -74,7 +75,7 @@ def verify(
         if expected:
             fields["stage"] = survey.stages[-1]
             lines.append(expected.line(survey.stages[-1]))
-        fields |= {"reviewer": survey.reviews.fields()} if survey.reviews.totals["answers"] else {}
+        fields |= review_fields(survey.reviews)
         click.echo(json.dumps(fields) if as_json else "\n".join([*lines, *review_lines(survey.reviews)]))
     warn_of_failures(survey.reviews)
     for problem in survey.errors:
@@ -125,12 +126,7 @@ class Survey:
             self.errors.append("there is no answer to check")
 
     def _files(self, path: str) -> list[str]:
-        if path == STDIN or not os.path.isdir(path):
-            return [path]
-        files = list(transcript_files(path, self._note))
-        if not files:
-            self.errors.append(f"{path}: the folder holds no file that ends in {', '.join(SUFFIXES)}")
-        return files
+        return [path] if path == STDIN else transcript_files(path, self._note)
 
     def _note(self, error: TranscriptError) -> None:
         self.errors.append(str(error))
@@ -142,11 +138,8 @@ class Survey:
             self.warnings += [f"{conversation.source}: {warning}" for warning in conversation.warnings]
             try:
                 for answer in self._answers(conversation):
-                    yield (
-                        conversation,
-                        answer,
-                        (done + answer.position / len(conversation.messages)) / len(conversations),
-                    )
+                    share = (done + answer.position / len(conversation.messages)) / len(conversations)
+                    yield conversation, answer, share
             except TranscriptError as error:
                 self.errors.append(f"{conversation.source}: {error}")
             except Exception as error:
@@ -167,7 +160,7 @@ class Survey:
             )
         if answer is None:
             self.warnings.append(f"{conversation.source}: it holds no answer")
-        elif not self.every and _goes_on(conversation, answer):
+        elif not self.every and goes_on(conversation, answer):
             self.warnings.append(f"{conversation.source}: the last turn has no answer, so an earlier one was checked")
 
     def _keep(self, conversation: Conversation, answer: Answer) -> None:
@@ -177,7 +170,7 @@ class Survey:
         place = printable(conversation.source + (f":{answer.line}" if answer.line else ""))
         if not verdict.ok:
             heading = f"{click.style('Rejected', fg='red', bold=True)}  {place}"
-            self._findings += [heading, f"> {one_line(answer.text)}", *_claim_lines(verdict.findings), ""]
+            self._findings += [heading, f"> {one_line(answer.text)}", *claim_lines(verdict.findings), ""]
         elif not self.every:
             self._findings.append(f"{click.style('Passed', fg='green')}    {place}")
         if self.expected:
@@ -202,7 +195,7 @@ class Survey:
         return {
             "ok": not (self.errors or self.reviews.errors or self.rejected or self.missed),
             "summary": self.summary(),
-            **({"reviewer": self.reviews.fields()} if self.reviews.totals["answers"] else {}),
+            **review_fields(self.reviews),
             "answers": self.checked,
             "warnings": self.warnings,
             "errors": self.errors,
@@ -226,54 +219,12 @@ class Survey:
         yield from review_lines(self.reviews)
 
 
-def _goes_on(conversation: Conversation, answer: Answer) -> bool:
-    later = conversation.messages[answer.position + 1 :]
-    return any(message["role"] in ("user", "assistant") and not is_ours(message["content"]) for message in later)
-
-
 def _verdict_fields(verdict: Verdict) -> dict[str, object]:
     return {"ok": verdict.ok, "claims": [claim_fields(claim) for claim in verdict.claims]}
 
 
-def claim_fields(claim: Claim) -> dict[str, object]:
-    receipt = claim.receipt
-    return {
-        "text": claim.text,
-        "start": claim.start,
-        "end": claim.end,
-        "kind": claim.kind,
-        "status": claim.status,
-        "reason": claim.reason,
-        "rule": claim.rule,
-        "proof": claim.proof,
-        "quotes": list(claim.quotes),
-        "formula": claim.formula,
-        "evidence": [
-            {"id": at.receipt.call.id, "part": at.part, "start": at.start, "end": at.end, "text": at.text[:MAX_SHOWN]}
-            for at in claim.evidence
-        ],
-        "receipt": receipt
-        and {"id": receipt.call.id, "tool": receipt.call.name, "call": receipt.summary, "excerpt": claim.excerpt},
-    }
-
-
-def _claim_lines(claims: Sequence[Claim]) -> Iterator[str]:
-    for claim in claims:
-        status = click.style(f"{claim.status:{len(INDENT)}}", fg="green" if claim.ok else "red", bold=not claim.ok)
-        yield f"{status}{one_line(claim.text)}"
-        if claim.reason:
-            yield f"{INDENT}{one_line(claim.reason)}"
-        if claim.quotes:
-            yield f"{INDENT}quotes: {one_line(' | '.join(claim.quotes))}"
-        if claim.formula and claim.formula not in claim.reason:
-            yield f"{INDENT}formula: {one_line(claim.formula)}"
-        if claim.receipt:
-            shown = f" -> {one_line(claim.excerpt)}" if claim.excerpt else ""
-            yield click.style(f"{INDENT}{one_line(claim.receipt.summary)}{shown}", dim=True)
-
-
 def _report(verdict: Verdict) -> Iterator[str]:
-    yield from _claim_lines(verdict.claims)
+    yield from claim_lines(verdict.claims)
     if not verdict.claims:
         yield "Passed: the answer holds no claim that can be checked."
     else:

@@ -17,27 +17,28 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from harness import journal
 from harness.core import snapshots
 from harness.core.conclusion import Check
-from harness.core.handover import at_least_one
+from harness.core.handover import at_least_one, take_over
 from harness.core.judging import Judge
 from harness.core.referee import ALLOW, Referee
-from harness.core.snapshots import SnapshotError, Turn
+from harness.core.snapshots import SnapshotError
 from harness.core.stalls import names_of
+from harness.core.turn import Turn
 from harness.decisions import Action, Decision, Outcome
 from harness.guards.delivery.desk import take_result
 from harness.guards.delivery.forms import tools_needed
 from harness.guards.delivery.reading import ReadingTool
 from harness.guards.gate.verdict import Checker, Verdict
 from harness.guards.receipts.decoding import as_text
-from harness.guards.receipts.receipt import Origin, Receipt, ToolCall
+from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.text.tags import tagged
-from harness.journal import Journal, Place, Recorder
+from harness.journal import Journal, Place
+from harness.outbox import Recorder
 from harness.policies import Policy
 from harness.policies.contract import contract
 from harness.redaction import redact
-from harness.telemetry import Trace
-from harness.transcripts import TranscriptError
 from harness.transcripts.history import is_ours, read_history
+from harness.transcripts.messages import TranscriptError
 
 if TYPE_CHECKING:
     from harness.models import ModelLike
@@ -84,8 +85,7 @@ class Harness:
         self._offered: list[str] = []
         self._wrapper: Callable[[Any], Any] | None = None
         self._ending: Decision | None = None
-        self._referee = Referee(policy, history.record, Judge(checkers, reviewer), Journal(ledger, Place()))
-        self._referee.check = check
+        self._referee = Referee(policy, history.record, Judge(checkers, reviewer), Journal(ledger, Place()), check)
         sent_back_at = len(history.record.receipts) if history.rejected else 0
         self._referee.start(Turn(rejected=history.rejected, sent_back_at=sent_back_at))
         self.configure(tools=tools, user_id=user_id, session_id=session_id, trace_id=trace_id)
@@ -239,8 +239,7 @@ class Harness:
         def take() -> Decision:
             asked.extend(calls or ())
             spent = dict(usage or {})
-            counts = {name: count for name, count in spent.items() if type(count) is int}
-            self.usage.update(counts)
+            counts = self._referee.count(spent)
             self._referee.note(journal.reply_entry(said, asked, finish_reason, counts))
             if halt := self._standing_halt():
                 return halt
@@ -298,9 +297,7 @@ class Harness:
         """Take the receipts of the sub-agent that this call ran. They count as evidence, and its result does not."""
 
         def add() -> Decision:
-            for receipt in at_least_one(receipts):
-                retold = receipt.origin is Origin.RETOLD
-                self.record.add_result(receipt.call, receipt.raw, receipt.reported_failed, retold)
+            take_over(self.record, at_least_one(receipts))
             if call_id not in (delegated := self._referee.turn.delegated):
                 delegated.append(call_id)
             return ALLOW
@@ -319,21 +316,7 @@ class Harness:
 
         An adapter that keeps the record itself leaves out its `events`, and gives `restore` the `record`.
         """
-        if events:
-            self._referee.trace.park()
-        else:
-            # Its next step may be another process's, and this span would then never end.
-            self._referee.trace.close()
-        return snapshots.sealed(
-            model=self.policy.model,
-            tools=self.tools,
-            usage=self.usage,
-            events=self.record.events() if events else [],
-            turn=self._referee.turn.stored(),
-            ending=self._ending and snapshots.stored_ending(self._ending),
-            journal=vars(self._referee.journal.place),
-            **({"offered": self._offered} if self._offered else {}),
-        )
+        return snapshots.taken(self._referee, self._ending, self._offered, events=events)
 
     @classmethod
     def restore(
@@ -351,22 +334,13 @@ class Harness:
         try:
             model, tools = snapshot["model"], snapshot["tools"]
             restored = cls(policy, model=model, tools=tools, checkers=checkers, ledger=ledger, reviewer=reviewer)
-            restored._resume(snapshot, ledger, record or Record.replay(snapshot["events"], restored.policy.traits))
+            snapshots.resume(restored._referee, snapshot, ledger, record)
+            restored._offered = list(snapshot.get("offered", ()))
+            if snapshot["ending"]:
+                restored._end(snapshots.restored_ending(snapshot["ending"]))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise SnapshotError(f"the snapshot cannot be restored: {type(error).__name__}: {error}") from error
         return restored
-
-    def _resume(self, snapshot: Mapping[str, Any], ledger: Recorder | None, record: Record) -> None:
-        self.usage.update(snapshot["usage"])
-        self._offered = list(snapshot.get("offered", ()))
-        self._referee.record, record.traits = record, self.policy.traits
-        self._referee.start(turn := Turn(**snapshot["turn"]))
-        if any(index >= len(record.receipts) for index, _ in turn.results):
-            raise ValueError("its turn names a result that is not on record")
-        self._referee.journal = Journal(ledger, Place(**snapshot["journal"]))
-        self._referee.trace = Trace.resumed(self._referee.journal.place.run)
-        if snapshot["ending"]:
-            self._end(snapshots.restored_ending(snapshot["ending"]))
 
     def _hook(
         self, name: str, work: Callable[[], Decision], passed: Callable[[], Decision] = lambda: ALLOW

@@ -23,7 +23,7 @@ from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.text.tags import OPEN
 from harness.guards.turn.answers import without_reasoning
-from harness.journal import Recorder
+from harness.outbox import Recorder
 from harness.policies import Policy
 from harness.transcripts.chat import Message
 from harness.transcripts.messages import calls_of, take_call

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from harness.core.conversation import Harness
-from harness.guards.receipts.receipt import Origin, Receipt, ToolCall
+from harness.core.handover import take_over
+from harness.guards.receipts.receipt import Receipt, ToolCall
 from harness.guards.receipts.record import Record
 from harness.guards.turn.answers import without_reasoning
 from harness.transcripts.chat import Message
@@ -40,8 +41,7 @@ def remember(harness: Harness, messages: Sequence[Message]) -> None:
         if (handed := handed_in(message)) is None:
             history.add(message)
             continue
-        for receipt in handed:
-            record.add_result(receipt.call, receipt.raw, receipt.reported_failed, receipt.origin is Origin.RETOLD)
+        take_over(record, handed)
         call = made.get(message["tool_call_id"]) or ToolCall(message["tool_call_id"], "tool")
         record.add_result(call, message["content"], message.get("is_error"), retold=True)
     if messages[-1]["role"] == "assistant" and messages[-1]["content"] and not calls_of(messages[-1]):

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from harness.guards.receipts.receipt import Receipt, ToolCall
+from harness.guards.receipts.receipt import Origin, Receipt, ToolCall
+from harness.guards.receipts.record import Record
 
 # A list, because hosts run tools in threads and tasks, which get a copy of the context.
 _handed: ContextVar[list[Receipt]] = ContextVar("handed")
@@ -26,6 +27,11 @@ def hand_over(receipts: Iterable[Receipt]) -> None:
 def at_least_one(receipts: Iterable[Receipt]) -> list[Receipt]:
     """That a sub-agent ran no tool is handed over too: its summary is then the most likely to be invented."""
     return list(receipts) or [Receipt(ToolCall("", "sub_agent"), "The sub-agent has no new tool result on record.")]
+
+
+def take_over(record: Record, receipts: Iterable[Receipt]) -> None:
+    for receipt in receipts:
+        record.add_result(receipt.call, receipt.raw, receipt.reported_failed, receipt.origin is Origin.RETOLD)
 
 
 @contextmanager

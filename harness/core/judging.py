@@ -19,7 +19,8 @@ from harness.guards.citations.wording import MARKED
 from harness.guards.gate.verdict import Checker, Status, Verdict
 from harness.guards.receipts.record import Record
 from harness.guards.turn.problems import reports_failure
-from harness.journal import Entry, Journal
+from harness.journal import Journal
+from harness.outbox import Entry
 from harness.policies.model import Mode, Policy
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from harness.core.snapshots import Turn
+from harness.core.turn import Turn
 from harness.decisions import Outcome
 from harness.policies.model import AgentRules, Policy
 

@@ -16,8 +16,8 @@ from harness import journal
 from harness.core import limits, reports
 from harness.core.conclusion import Check, blockers_of, complaint_of, conclusion
 from harness.core.judging import Judge
-from harness.core.snapshots import Turn
 from harness.core.stalls import stall_in
+from harness.core.turn import Turn
 from harness.decisions import Action, Decision, Outcome
 from harness.guards import citations, gate
 from harness.guards.citations import Draft
@@ -32,7 +32,8 @@ from harness.guards.turn.loops import LoopGuard
 from harness.guards.turn.repeats import repeat
 from harness.guards.turn.sending import is_answer, sent_text
 from harness.guards.vocabulary.tool_names import is_runner
-from harness.journal import Entry, Journal, LedgerError
+from harness.journal import Journal
+from harness.outbox import Entry, LedgerError
 from harness.policies.model import Mode, Policy
 from harness.support import deadline
 from harness.telemetry import Trace
@@ -42,12 +43,11 @@ ALLOW = Decision(Action.ALLOW)
 
 
 class Referee:
-    def __init__(self, policy: Policy, record: Record, judge: Judge, log: Journal) -> None:
-        self.policy, self.record = policy, record
+    def __init__(self, policy: Policy, record: Record, judge: Judge, log: Journal, check: Check | None) -> None:
+        self.policy, self.record, self._check = policy, record, check
         self.tools: list[str] | None = None
         self.usage: Counter[str] = Counter()
         self.would: list[Decision] = []
-        self.check: Check | None = None
         self.judge, self.journal, self.trace = judge, log, Trace()
         self._is_final = False
         self.start(Turn())
@@ -96,6 +96,12 @@ class Referee:
             elif decision.code != "ledger_error":
                 return self.halt(f"the ledger cannot be written: {error}", "ledger_error", Outcome.ERROR)
         return None
+
+    def count(self, usage: Mapping[str, object]) -> dict[str, int]:
+        """Add the token counts to the sums, and give them."""
+        counts = {name: count for name, count in usage.items() if type(count) is int}
+        self.usage.update(counts)
+        return counts
 
     def open_trace(self) -> None:
         self.trace.open(self.journal, self.policy, self.record)
@@ -274,7 +280,7 @@ class Referee:
         return verdict
 
     def _charge(self, usage: Mapping[str, object]) -> None:
-        self.usage.update({name: count for name, count in usage.items() if type(count) is int})
+        self.count(usage)
         # The policy's prices are those of the agent's model, and serve only where the reviewer's is not known.
         rules, unmetered = self.policy.agent, self.turn.unmetered
         limits.charge(self.turn, usage, replace(rules, input_price=None) if usage.get("cost") else rules)
@@ -334,7 +340,7 @@ class Referee:
             blockers["verify_on_stop"] = reports.never_run(unrun)
         if verdict and self.turn.unsent and self.policy.unattended:
             blockers.setdefault("no_work", "A message failed the gate, and was never sent.")
-        checked = {"check_failed": complaint} if (complaint := complaint_of(self.check)) else {}
+        checked = {"check_failed": complaint} if (complaint := complaint_of(self._check)) else {}
         ending = conclusion(answer, verdict, blockers | checked)
         if self.holds_replies or (checked and not self.policy.watches_only):
             text = reports.marked(answer, verdict.findings if verdict else ())

@@ -14,7 +14,7 @@ from harness.guards.citations import Checked
 from harness.guards.gate.verdict import Claim, Verdict
 from harness.guards.review import FAILED
 from harness.policies import Policy
-from harness.transcripts import TranscriptError
+from harness.transcripts.messages import TranscriptError
 
 RULE_COLUMNS = ("false_alarms", "false_alarms_alone", "catches", "catches_alone")
 _Z_95 = 1.959964
@@ -39,6 +39,9 @@ class Rate:
         centre = self.count + square / 2
         reach = _Z_95 * math.sqrt(self.count * (1 - self.share) + square / 4)
         return max(0.0, (centre - reach) / (self.total + square)), min(1.0, (centre + reach) / (self.total + square))
+
+    def fields(self) -> dict[str, object]:
+        return {"count": self.count, "total": self.total, "share": self.share, "interval": self.interval}
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from harness.jobs.alerts import FAILURES, FORMATS, OVERLAP, Alert
 from harness.jobs.functions import tool_name
 from harness.policies import Policy, PolicyError, load_policy, values
 from harness.policies.document import Node, read_file
-from harness.policies.keys import READERS, fields
+from harness.policies.keys import READERS, fields, optional
 from harness.policies.load import read_policy
-from harness.policies.model import BUILT_IN_PROFILES, Setting, with_settings
+from harness.policies.model import BUILT_IN_PROFILES, HARD_STOPS, Setting, with_settings
 
 KEYS = tuple("name task model api_base tools check policy profile limits alerts heartbeat ledger".split())
 ALERT_KEYS = ("url", "format", "outcomes")
@@ -65,22 +65,26 @@ class JobFile:
             self._mistakes.append(error)
             return None
 
+    @property
+    def _given(self) -> Mapping[str, Node]:
+        return fields(self._document, KEYS)
+
     def job(self) -> Job:
         if self._mistakes:
             raise self._mistakes[0]
-        given, limits = fields(self._document, KEYS), self._limits()
+        given, limits = self._given, self._limits()
         tools = [tool_name(item) for item in values.names(given.get("tools", _BLANK))]
-        ledger = _optional(given, "ledger", values.name)
+        ledger = optional(given, "ledger", values.name)
         return Job(
             task=self._needed("task", "Run the tests."),
             model=self.model,
             policy=self.policy(),
-            api_base=_optional(given, "api_base", _url),
+            api_base=optional(given, "api_base", _url),
             tools=tuple(dict.fromkeys(tools)),
             seconds=_seconds(limits["time"]) if "time" in limits else DEFAULT_SECONDS,
             name=self.name,
             ledger=ledger and located(ledger, self.path.parent),
-            check=_optional(given, "check", values.name),
+            check=optional(given, "check", values.name),
         )
 
     @property
@@ -95,23 +99,23 @@ class JobFile:
             for key, setting in POLICY_LIMITS.items()
             if key in limits
         ]
-        policy = self._policy(fields(self._document, KEYS)).for_model(model or self.model)
+        policy = self._policy().for_model(model or self.model)
         if policy.profile not in BUILT_IN_PROFILES:
             # That makes the user's own profile an unattended one, under which bad news is not `done`.
-            overrides.append(Setting(("tool_loop_guardrails", "hard_stop_enabled"), True, "set for every job"))
+            overrides.append(Setting(HARD_STOPS, True, "set for every job"))
         return with_settings(policy, overrides)
 
     def _needed(self, key: str, example: str) -> str:
-        if key not in (given := fields(self._document, KEYS)):
+        if key not in self._given:
             raise self._document.error(f"has no {key}", f"Add a line such as `{key}: {example}`.")
-        return values.name(given[key])
+        return values.name(self._given[key])
 
     def _limits(self) -> Mapping[str, Node]:
-        return fields(fields(self._document, KEYS).get("limits", _BLANK), (*POLICY_LIMITS, "time"))
+        return fields(self._given.get("limits", _BLANK), (*POLICY_LIMITS, "time"))
 
-    def _policy(self, given: Mapping[str, Node]) -> Policy:
-        profile = _optional(given, "profile", values.name) or "unattended"
-        node = given.get("policy", replace(self._document, value=None))
+    def _policy(self) -> Policy:
+        profile = optional(self._given, "profile", values.name) or "unattended"
+        node = self._given.get("policy", replace(self._document, value=None))
         if isinstance(node.value, str):
             return load_policy(located(values.name(node), self.path.parent), profile)
         policy = read_policy(node, profile)
@@ -124,10 +128,6 @@ class JobFile:
 def located(target: str, folder: Path) -> str:
     """A path, taken from the folder. A URL stays as it is."""
     return target if "://" in target else os.path.join(folder, os.path.expanduser(target))
-
-
-def _optional(given: Mapping[str, Node], key: str, read: Callable[[Node], T]) -> T | None:
-    return read(given[key]) if key in given else None
 
 
 def _alert(node: Node) -> Alert:

@@ -17,10 +17,9 @@ from harness.core.conversation import Harness
 from harness.decisions import Outcome
 from harness.jobs.file import Job
 from harness.jobs.functions import importing_from, load_tool
-from harness.journal import Entry, LedgerError
 from harness.ledger import Ledger
 from harness.models import LiteLLMModel
-from harness.outbox import Held
+from harness.outbox import Entry, Held, LedgerError
 from harness.policies import PolicyError
 from harness.redaction import protect, redact
 from harness.runtime import loop

@@ -9,9 +9,9 @@ from functools import lru_cache
 
 from harness.guards.gate.verdict import Claim, Verdict
 from harness.guards.receipts.record import Record
-from harness.journal import Entry, LedgerError
 from harness.ledger.runs import Run
 from harness.ledger.store import Ledger
+from harness.outbox import Entry, LedgerError
 from harness.policies.export import imported
 from harness.policies.model import Policy
 

@@ -18,8 +18,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from harness.journal import LedgerError
 from harness.ledger.database import Database
+from harness.outbox import LedgerError
 from harness.redaction import KEY_VARIABLE
 
 VERSION = 1

@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
-from harness.journal import LedgerError
-from harness.redaction import protect, redact, url_passwords, without_password
+from harness.outbox import LedgerError
+from harness.redaction import protect, redact, without_password
+from harness.redaction.shapes import url_passwords
 from harness.support.files import make_private_folder
 
 WAIT_SECONDS = 30

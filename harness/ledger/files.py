@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from harness.journal import LedgerError
-from harness.redaction import KEY_PREFIX, KEY_VARIABLE, protect
+from harness.outbox import LedgerError
+from harness.redaction import KEY_VARIABLE, protect
+from harness.redaction.shapes import KEY_PREFIX
 from harness.support.files import make_private_folder, state_folder, write_atomically
 
 SHORTEST_KEY = 16

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.journal import Entry, LedgerError, plain
+from harness.journal import plain
 from harness.ledger.answers import history, is_draft, stored_answers
 from harness.ledger.runs import Run
 from harness.ledger.store import Ledger
+from harness.outbox import Entry, LedgerError
 from harness.redaction import MASK, Redactor, secrets_of
 from harness.transcripts.exports import messages
 

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from harness.journal import LedgerError
 from harness.ledger.audit import run_problem
 from harness.ledger.chain import Chain, RunRow, run_rows
 from harness.ledger.runs import RUNNING, Run, Summary
 from harness.ledger.store import Ledger
+from harness.outbox import LedgerError
 
 _BATCH = 200
 """Conversations in one transaction: few enough that no writer waits for long."""

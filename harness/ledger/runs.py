@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from harness.decisions import Outcome
 from harness.guards.gate.verdict import PASSING, Status
-from harness.journal import Entry
+from harness.outbox import Entry
 
 RUNNING, INTERRUPTED, UNVERIFIED = "running", "interrupted", "unverified"
 STATUSES = (*(outcome.value for outcome in Outcome), RUNNING, INTERRUPTED, UNVERIFIED)

@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Self
 
 from harness import outbox
-from harness.journal import Entry, LedgerError, plain
+from harness.journal import plain
 from harness.ledger.chain import (
     TABLES,
     Chain,
@@ -29,6 +29,7 @@ from harness.ledger.database import database_at
 from harness.ledger.files import signing_key, state_file
 from harness.ledger.held import Held
 from harness.ledger.runs import Run, Summary, this_machine
+from harness.outbox import Entry, LedgerError
 from harness.redaction import LEDGER_VARIABLE, Redactor
 
 _PAGE = 1000

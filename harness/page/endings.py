@@ -14,8 +14,8 @@ from harness.guards.text.tags import CLOSE, OPEN
 from harness.guards.turn.completion import fits, unmet
 from harness.guards.turn.intent import Stall
 from harness.guards.turn.problems import problem_in
-from harness.journal import Entry
 from harness.ledger.runs import GATE
+from harness.outbox import Entry
 from harness.policies.model import Policy
 
 _REPEATS = ("repeated_exact_failure_block", "idempotent_no_progress_block", "repeated_effect")

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 from typing import cast
 
 from harness.guards.receipts.receipt import Receipt, ToolCall
-from harness.journal import Entry, LedgerError
 from harness.ledger import Ledger, Run
 from harness.ledger.answers import policy_of, stored_answers
 from harness.ledger.labels import drafts, labels
+from harness.outbox import Entry, LedgerError
 from harness.page.endings import endings, record_of
 from harness.page.overview import Report, chosen
 from harness.page.stories import Judged, Story, tell

@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import UTC
 from functools import partial
 
-from harness.core.verification import Answer, answers
+from harness.core.verification import Answer, answers, goes_on
 from harness.guards.gate.verdict import Status
 from harness.guards.text.tags import untagged
 from harness.ledger import Run, ToolUse
@@ -51,8 +51,7 @@ def _add_conversation(
     if not turns:
         report.warnings.append(f"{source}: it holds no answer")
         return
-    later = conversation.messages[turns[-1][1][-1].position + 1 :]
-    if any(message["role"] in ("user", "assistant") and not is_ours(message["content"]) for message in later):
+    if goes_on(conversation, turns[-1][1][-1]):
         report.warnings.append(f"{source}: its last turn has no answer")
     # A password that a URL gives away in one message may stand alone in another.
     secrets = secrets_of(

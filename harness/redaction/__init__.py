@@ -19,9 +19,7 @@ from harness.guards.receipts.decoding import decode
 from harness.guards.receipts.receipt import leaves
 from harness.guards.vocabulary.patterns import regex
 from harness.redaction.names import NO_SECRET, is_secret_variable, named, secret_of_field
-from harness.redaction.shapes import KEY_PREFIX as KEY_PREFIX
-from harness.redaction.shapes import shaped
-from harness.redaction.shapes import url_passwords as url_passwords
+from harness.redaction.shapes import shaped, url_passwords
 
 MASK = "\N{MEDIUM SHADE}"
 LEDGER_VARIABLE = "HARNESS_LEDGER"

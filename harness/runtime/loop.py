@@ -20,11 +20,11 @@ from harness.guards.gate.verdict import Checker, Status, Verdict
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.text.tags import tagged
 from harness.guards.turn.intent import Stall
-from harness.journal import Recorder
 from harness.models import ModelLike, as_model
 from harness.models.calls import CallReader, Request
 from harness.models.reply import Message
 from harness.models.retry import ask_with_retries
+from harness.outbox import Recorder
 from harness.policies.model import Policy
 from harness.runtime.toolbox import SchemaTool, Toolbox, ToolLike, ToolResult
 from harness.support.deadline import Deadline, Stopped, current

@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar, cast
 
 from harness.support.deadline import POLL_SECONDS, Deadline, Stopped, current
+from harness.support.threads import is_on_a_loop
 
 T = TypeVar("T")
 
@@ -168,15 +169,7 @@ async def _until(deadline: Deadline, awaitable: Awaitable[T], grace: float = 0) 
 
 def _outside_event_loop(function: Callable[[], T]) -> T:
     """A notebook calls `run` inside an event loop, and a thread cannot run two."""
-    if not _event_loop_is_running():
+    if not is_on_a_loop():
         return function()
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(function).result()
-
-
-def _event_loop_is_running() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True

@@ -26,6 +26,14 @@ async def off_loop(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwarg
     return await loop.run_in_executor(_pool(os.getpid()), context.run, partial(function, *args, **kwargs))
 
 
+def is_on_a_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
 @cache
 def _pool(pid: int) -> ThreadPoolExecutor:
     """One for each process. The loop's own pool has few threads, and the application's DNS lookups need them."""

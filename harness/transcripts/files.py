@@ -27,9 +27,16 @@ _SIDE_FILES = (".meta.json", "sessions-index.json")
 _SIDE_FOLDER = "tool-results"
 
 
-def transcript_files(folder: str, on_error: Callable[[TranscriptError], object]) -> Iterator[str]:
-    """The files at any depth that may hold a transcript, in the order of their names."""
+def transcript_files(path: str, on_error: Callable[[TranscriptError], object]) -> list[str]:
+    """The file itself, or those at any depth of a folder that may hold a transcript, in the order of their names."""
+    if not os.path.isdir(path):
+        return [path]
+    if not (files := list(_walk(path, on_error))):
+        on_error(TranscriptError(f"{path}: the folder holds no file that ends in {', '.join(SUFFIXES)}"))
+    return files
 
+
+def _walk(folder: str, on_error: Callable[[TranscriptError], object]) -> Iterator[str]:
     def unreadable(error: OSError) -> None:
         on_error(TranscriptError(f"{error.filename}: {error.strerror}"))
 

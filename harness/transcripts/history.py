@@ -12,7 +12,7 @@ from harness.guards.turn.answers import without_reasoning
 from harness.guards.turn.sending import delivered_text, is_answer
 from harness.policies import Policy
 from harness.transcripts.chat import Message
-from harness.transcripts.messages import calls_of
+from harness.transcripts.messages import answered_call, calls_of
 from harness.transcripts.sequence import as_chat
 
 # A saved transcript is read back by these openings of our notes, so their wording must stay.
@@ -55,21 +55,13 @@ class History:
             self.record.add_prompt(untagged(text))
 
     def _add_result(self, message: Message) -> None:
-        call, result = self._answered_call(message), message["content"]
+        call, result = answered_call(self._open_calls, message), message["content"]
         # Our words in place of a result mean that the call never ran. A warning follows a real, if empty, result.
         if is_ours(result) and not is_loop_warning(result):
             if is_revision(result) and is_answer(call, self.record.traits(call.name)):
                 self.rejected.append(delivered_text(call))
         else:
             self.record.add_result(call, result, message.get("is_error"))
-
-    def _answered_call(self, message: Message) -> ToolCall:
-        wanted, name = message["tool_call_id"], message.get("name")
-        for position, call in enumerate(self._open_calls):
-            if call.id == wanted if wanted and call.id else name in (None, call.name):
-                return self._open_calls.pop(position)
-        # A trimmed history can keep a result and lose its call.
-        return ToolCall(id=wanted, name=name or "tool", args={})
 
 
 def is_ours(text: str) -> bool:

@@ -102,6 +102,11 @@ def take_call(calls: list[ToolCall], result: Mapping[str, Any]) -> ToolCall | No
     return None
 
 
+def answered_call(calls: list[ToolCall], result: Mapping[str, Any]) -> ToolCall:
+    """As `take_call`, for a history that may have been trimmed: it can keep a result and lose its call."""
+    return take_call(calls, result) or ToolCall(result["tool_call_id"], result.get("name") or "tool")
+
+
 def call_id(value: object) -> str:
     return "" if value is None else str(value)
 

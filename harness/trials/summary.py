@@ -31,7 +31,7 @@ def _arms(slots: Sequence[Slot], scores: Mapping[Slot, Scored]) -> dict[str, Any
 def _arm(planned: Sequence[Scored | None], seen: Mapping[str, set[str]]) -> dict[str, Any]:
     runs = [run for run in planned if run]
     rates = {
-        label: _rate_fields(rate)
+        label: rate.fields() if rate.total else None
         for name, categories in seen.items()
         for label, rate in _rates(name, [run.measures[name] for run in runs if name in run.measures], categories)
     }
@@ -54,12 +54,6 @@ def _rates(name: str, values: Sequence[Measure], categories: set[str]) -> Iterat
     if not categories:
         parts = [value if isinstance(value, Rate) else Rate(int(value), 1) for value in values]
         yield name, Rate(sum(part.count for part in parts), sum(part.total for part in parts))
-
-
-def _rate_fields(rate: Rate) -> dict[str, object] | None:
-    if not rate.total:
-        return None
-    return {"count": rate.count, "total": rate.total, "share": rate.share, "interval": rate.interval}
 
 
 def _mean(values: Sequence[float]) -> float | None:

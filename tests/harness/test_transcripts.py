@@ -15,7 +15,7 @@ from harness import Harness, Policy, TranscriptError, load_policy, verify
 from harness.core import verification
 from harness.core.verification import answers, last_answer
 from harness.guards import gate
-from harness.transcripts import chat_messages
+from harness.transcripts.chat import chat_messages
 from harness.transcripts.formats import read_conversations
 
 SAMPLES = sorted((Path(__file__).parent / "samples" / "transcripts").iterdir())

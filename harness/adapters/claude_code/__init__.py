@@ -13,7 +13,7 @@ from harness.adapters.resuming import without_default_cap
 from harness.core.conversation import Harness
 from harness.core.driver import Setup, watching
 from harness.guards.gate.verdict import Checker
-from harness.journal import Recorder
+from harness.outbox import Recorder
 from harness.policies import Policy
 
 EVENTS = tuple(HANDLERS)

@@ -18,8 +18,8 @@ from harness.guards.receipts.record import Record
 from harness.journal import plain
 from harness.policies import Policy
 from harness.redaction import Redactor
-from harness.transcripts import TranscriptError
 from harness.transcripts.chat import Message
+from harness.transcripts.messages import TranscriptError
 
 MAIN = ""
 _DELEGATING_TOOLS = ("Agent", "Task")

@@ -12,10 +12,10 @@ from itertools import islice, takewhile
 from typing import TypeVar
 
 from harness.guards import citations
-from harness.transcripts import TranscriptError, logs, rollouts
+from harness.transcripts import logs, rollouts
 from harness.transcripts.chat import Message
 from harness.transcripts.logs import Fields
-from harness.transcripts.messages import text_of
+from harness.transcripts.messages import TranscriptError, text_of
 from harness.transcripts.sequence import as_chat
 
 LAG_SECONDS = 1

@@ -11,6 +11,7 @@ from typing import Any
 
 from harness.guards.receipts.decoding import as_text
 from harness.guards.receipts.receipt import ToolCall
+from harness.support.files import decoded
 
 Event = Mapping[str, Any]
 Reply = dict[str, Any]
@@ -29,7 +30,7 @@ def read_event(data: bytes) -> Event:
     if len(data) > MAX_EVENT_BYTES:
         raise EventError(f"the event is larger than {MAX_EVENT_BYTES // 1_000_000} MB")
     try:
-        event = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
+        event = json.loads(decoded(data, errors="replace"))
     except (ValueError, RecursionError) as error:
         raise EventError(f"standard input is not JSON: {error}") from None
     if not isinstance(event, dict):

@@ -18,7 +18,7 @@ from harness.adapters.recording import named_ledger
 from harness.core.conversation import Harness
 from harness.core.driver import Guard, Reply, Setup, completion, watching
 from harness.guards.gate.verdict import Checker
-from harness.journal import Recorder
+from harness.outbox import Recorder
 from harness.policies import Policy, load_policy
 
 MAX_SESSIONS = 256

@@ -31,8 +31,8 @@ from harness.adapters.wrap.objects import Data, changed, plain, with_usage_added
 from harness.adapters.wrap.requests import refuse_uncheckable
 from harness.adapters.wrap.streams import gathered
 from harness.core.driver import watching
-from harness.journal import LedgerError
 from harness.ledger import Ledger
+from harness.outbox import LedgerError
 from harness.policies import Policy
 from harness.redaction import LEDGER_VARIABLE
 from harness.support.threads import off_loop

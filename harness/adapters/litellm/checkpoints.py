@@ -17,8 +17,8 @@ from typing import Any
 
 from harness.guards.receipts.receipt import ToolCall
 from harness.guards.receipts.record import Record
-from harness.journal import Entry
 from harness.ledger import Ledger
+from harness.outbox import Entry
 
 MAX_CACHED_TEXT = 20_000_000
 """Characters. What the gate has read from a text takes several times the room of the text."""

@@ -18,7 +18,7 @@ from harness.adapters.wrap.step import Step
 from harness.core.conversation import Harness
 from harness.core.driver import Guard
 from harness.core.reports import NOT_RUN
-from harness.core.snapshots import Turn
+from harness.core.turn import Turn
 from harness.guards import citations
 from harness.guards.receipts.receipt import ToolCall
 from harness.guards.receipts.record import Record

@@ -21,7 +21,7 @@ from harness.guards.receipts.receipt import ToolCall
 from harness.transcripts.chat import ItemReader, Message
 from harness.transcripts.history import is_ours
 from harness.transcripts.injected import without_host_text
-from harness.transcripts.messages import TranscriptError, calls_of, take_call, text_of
+from harness.transcripts.messages import TranscriptError, answered_call, calls_of, text_of
 from harness.transcripts.rollouts import unscripted
 
 DIALECTS = {"acompletion": CHAT, "anthropic_messages": ANTHROPIC, "aresponses": RESPONSES}
@@ -159,6 +159,5 @@ def _parts(item: Any) -> list[Any]:
 
 
 def _result(position: int, message: Message, open_calls: list[ToolCall]) -> Line:
-    call = take_call(open_calls, message) or ToolCall(message["tool_call_id"], message.get("name") or "tool")
-    call, text = unscripted(call, message["content"])
+    call, text = unscripted(answered_call(open_calls, message), message["content"])
     return Line(position, "tool", text, [call], "is_error" in message)

@@ -11,8 +11,8 @@ from harness import outbox
 from harness.adapters.litellm.checkpoints import Checkpoint, Memory, Shared, State
 from harness.adapters.litellm.requests import Request
 from harness.guards.receipts.record import Record, Traits
-from harness.journal import Entry, LedgerError
 from harness.ledger import Ledger
+from harness.outbox import Entry, LedgerError
 from harness.redaction import MASK, redact
 
 _REST_SECONDS = 10

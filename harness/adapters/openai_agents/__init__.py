@@ -45,7 +45,7 @@ from harness.core.earlier import packed
 from harness.core.handover import at_least_one, collecting
 from harness.guards.gate.verdict import Checker
 from harness.guards.receipts.receipt import Receipt
-from harness.journal import Recorder
+from harness.outbox import Recorder
 from harness.policies import Policy
 from harness.support.threads import off_loop
 from harness.transcripts.chat import Message

@@ -6,7 +6,6 @@ that reply in the client's own type.
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from harness.adapters.wrap.exchange import ASK_AGAIN, Conversation, Exchange
 from harness.adapters.wrap.requests import Request, is_async
 from harness.adapters.wrap.shadow import Watch
 from harness.core.driver import watching
-from harness.support.threads import off_loop
+from harness.support.threads import is_on_a_loop, off_loop
 
 if TYPE_CHECKING:
     from harness.core.conversation import Harness
@@ -67,7 +66,7 @@ class Wrapper:
     def _call(self, exchange: Exchange) -> Any:
         with self._alone():
             # A plain function may turn out to return a coroutine, and its event loop must not wait for the ledger.
-            may_wait = self._conversation.last or self._conversation.follower.pending or not _is_on_a_loop()
+            may_wait = self._conversation.last or self._conversation.follower.pending or not is_on_a_loop()
             result = exchange.open(catch_up=bool(may_wait))
             while result is ASK_AGAIN:
                 try:
@@ -112,10 +111,3 @@ class Wrapper:
 
 def _reusable(argument: object) -> object:
     return list(argument) if isinstance(argument, Iterator) else argument
-
-
-def _is_on_a_loop() -> bool:
-    try:
-        return bool(asyncio.get_running_loop())
-    except RuntimeError:
-        return False
