@@ -205,12 +205,16 @@ class Reviewer(ScriptedProvider):
     def __init__(self):
         super().__init__("openai")
         self.open = self.most = 0
-        self._lock = threading.Lock()
+        self._lock, self._overlapped = threading.Lock(), threading.Event()
 
     def respond(self, path, request):
         with self._lock:
             self.open += 1
             self.most = max(self.most, self.open)
+            if self.open > 1:
+                self._overlapped.set()
+        # The first request waits for a second, however slow the machine. The pause gives any others time to pile up.
+        self._overlapped.wait(60)
         time.sleep(0.2)
         with self._lock:
             self.open -= 1

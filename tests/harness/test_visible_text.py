@@ -1,4 +1,4 @@
-"""What whoever asked gets to read, and what the shadow profile leaves alone."""
+"""What reaches a person: an ending, text beside calls, a message, half a reply. Shadow leaves all of it alone."""
 
 import json
 import random
