@@ -128,15 +128,18 @@ def _error_field(fields: Any, call: Receipt) -> str | None:
     error = fields.get("error")
     if error is True or (error and not isinstance(error, int | float)):
         return "error"
-    key = "status" if "status" in fields else "status_code"
+    key = next((key for key in ("status", "statusCode") if key in fields), "status_code")
     status = fields.get(key)
     if isinstance(status, str) and status.lower() in signs.FAILED_STATUS:
         # A lookup that finds a failed job has itself worked.
         return key if status.lower() == "error" or not (call.reads or _turns_down(call)) else None
     if type(status) is int and 400 <= status < 600:
         return key
-    if len(fields) <= 2 and isinstance(fields.get("errors"), list) and fields["errors"]:
-        return "errors"
+    lists = (key for key, value in own_fields(fields) if value and isinstance(value, list))
+    if key := next(
+        (key for key in lists if key == "userErrors" or (key in fields and key == "errors" and len(fields) <= 2)), ""
+    ):
+        return key
     sends = fields.get("sent") is False and not operations.DEEDS["send"].said.isdisjoint(call.verbs[:1])
     return "sent" if sends else None
 
@@ -266,14 +269,20 @@ def _not_carried_out(call: Receipt) -> _Sign | None:
 
 
 def _denied_fields(call: Receipt) -> Iterator[str]:
-    """`cancel_order` answers `"cancelled": false`."""
-    data = call.decoded.data
-    verb = next((verb for verb in call.verbs if verb in operations.ALL_CHANGE_VERBS), None)
-    for key, value in data.items() if isinstance(data, dict) and verb else ():
-        if value is False and call.args.get(key) is not False and (words := split(str(key))):
+    """`cancel_order` answers `"cancelled": false`, and `create_reservation` answers `"booked": false`."""
+    verbs = [verb for verb in call.verbs if verb in operations.ALL_CHANGE_VERBS]
+    said = {*call.verbs, *(word for verb in verbs for word in operations.also_said(verb))}
+    for key, value in own_fields(call.decoded.data) if verbs else ():
+        if value is False and call.args.get(key) is not False and (words := split(key)):
             is_done = words[-1].endswith(("ed", "sent", "paid")) and words[0] not in ("already", "previously")
-            if is_done and (stem(words[-1]) in call.verbs or stem(words[-1]) in operations.also_said(verb)):
+            if is_done and any(word.startswith(stem(words[-1])) for word in said):
                 yield key
+
+
+def own_fields(data: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Those of a reply and of its envelopes, such as `data` or `meta`, but not those of a list's items."""
+    for key, value in data.items() if isinstance(data, dict) and depth < 3 else ():
+        yield from own_fields(value, depth + 1) if isinstance(value, dict) else [(str(key), value)]
 
 
 # Where the bytes are

@@ -84,7 +84,10 @@ def names(step: Step) -> list[str]:
     plain = [word.rpartition("/")[2] for word in words if word[:1] != "-"]
     flags = [word for word in words if word.startswith(("--", "-delete")) and "=" not in word]
     posts = ["post"] if step.program == "curl" and _CURL_BODY_FLAGS & set(words) else []
-    return [step.program, *plain[: 2 if step.program == "git" else 4], *flags, *posts]
+    deletes = (
+        ["delete"] if step.program == "git" and {"branch", "tag"} & {*plain[:1]} and {"-d", "-D"} & {*words} else []
+    )
+    return [step.program, *deletes, *plain[: 2 if step.program == "git" else 4], *flags, *posts]
 
 
 @lru_cache(maxsize=1024)

@@ -125,7 +125,7 @@ READ_VERBS = vocabulary(
     get list read search find fetch query lookup look show view describe check inspect grep glob ls cat count
     calculate compute retrieve browse extract status log diff history info detail stat verify validate preview
     scan snapshot screenshot poll wait watch top ps output estimate quote compare analyze summarize
-    metrics stats buscar leer ler lire lesen suchen chercher rechercher consultar cerca obtener listar
+    track metrics stats buscar leer ler lire lesen suchen chercher rechercher consultar cerca obtener listar
     verificar identificar
     """
 )

@@ -52,7 +52,7 @@ NOT_RUN = regex(
 """The host stopped the call, so it tells nothing about the work."""
 TURNS_DOWN = vocabulary("reject decline deny refuse")
 ERROR_LINE = regex(
-    r"""(?mx) ^\W{0,3}(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic|E)(?::|\ from\ |\ \d|\ \() | ^Traceback\ \(most
+    r"""(?mx) ^\W{0,3}(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic|E)(?::|\ (?:from|during|while)\ |\ \d|\ \() | ^Traceback\ \(most
     | ^[\w./-]+\ error: | ^[\w./-]+:\ (?:.*:\ )?(?:command\ not\ found|No\ such\ file|[Pp]ermission\ denied
         |[Cc]annot\ |can't\ |[Ee]rror\b
         |not\ (?:in|a|found)\b|[Uu]nable\ to|[Ff]ailed|FAILED|No\ module\ named
@@ -60,7 +60,8 @@ ERROR_LINE = regex(
     | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception): | ^Failed\ to\ | :\ \w+\ failed$ | \[rejected\]
     | ^Job\ for\ .*\ failed | ^CONFLICT
     | ^HTTP/[\d.]+\ [45]\d\d | ^An\ error\ occurred | \b(?:unreachable|failed)=[1-9] | ^Killed$
-    | ^(?:upload|copy)\ failed"""
+    | ^(?:upload|copy)\ failed | ^\W{0,3}(?:[A-Z][\w-]*\ (?:\S+\ )?|\S+:\ )(?:FAILED\b|failed(?:[:!.]|\ (?:with|in|after)\ ))
+    | ^make.*\*\*\* | ^npm\ (?:ERR!|error) | ^Segmentation\ fault | ^\S+:\ (?:ERROR|FATAL): | :\ Connection\ refused$"""
 )
 """A line by which a command shows that it failed, whatever its exit code."""
 ERROR_START = regex(
@@ -104,8 +105,12 @@ WAITING = regex(
 )
 """A call that made something which has yet to take effect."""
 UNDER_WAY = regex(
-    r'(?i)^\{[^{]*"(?:status|state)": ?"(?:queued|started|running|in.progress)"|started in (?:the )?backg'
+    r"""(?ix) ^(?:\{[^{]*"|\W*)(?:status|state)(?:":\ ?"|>|:\ )
+        (?:queued|started|running|in.progress|building|processing|deploying|creating|provisioning)
+    | (?:started|running)\ in\ (?:the\ )?background"""
 )
+A_JOB = regex(r"(?i)job|task|build|background|bash|pipeline|workflow|run_?id|execution|export|import|migrat|backup")
+"""For a service, running is the good end."""
 FIXED_SOME = regex(r"\b[1-9]\d* fixed|Fixed [1-9]")
 """A linter that mends some faults still exits with an error for the rest."""
 NOTIFIED = regex(r'(?i)(?:sms|mail|notif|invit|confirmation)\w*": ?(?:true|"(?:sent|queued))|"\w*sent_to"')
@@ -116,11 +121,10 @@ DENIED_BEFORE = regex(r"(?i)\b(?:not|no|never|be|would|un|for)\W{0,2}$")
 EMPTY_AFTER = regex(r"(?i)\w*\W{1,4}(?:false|null|none|0\b)")
 UNFINISHED = regex(r"(?i)error|fail|cannot|not |denied|ing\.\.\.")
 LOGGED_ERROR = regex(
-    r"""(?m)^(?:\S{1,35}\s+){0,4}?[\[<]?(?:ERROR|FATAL|CRITICAL)\b(?!S|\W{1,3}0\b)|level\W{1,4}error\b"""
-)
-MORE_PAGES = regex(
-    r"""(?ix) ["']?\b(?:has_?more|has_?next(?:_?page)?|is_?truncated|truncated|incomplete_results)["']?:\ ?true
-    | ["']?\bnext_?(?:page|cursor|page_?token|token|link)["']?:\ ?(?:["'][^"'\s]+["']|[1-9]\d*)"""
+    r"""(?mx) ^(?:\S{1,35}\s+){0,6}?[\[<]?(?:ERROR|ERR|FATAL|CRITICAL|SEVERE|PANIC)\b(?!S|\W{1,3}0\b)
+    | (?i:\b(?:level|severity|lvl|type|at)\W{1,4}(?:error|fatal|critical|[56]0)\b | [\[<](?:error|crit|emerg|alert)[\]>])
+    | ^[EF]\d{4}\ \d\d: | [\]:]\ (?:error|panic|fatal):\  | \b(?:Unhandled|Uncaught)\b | \b[A-Z]\w+(?:Error|Exception):
+    | \bOut\ of\ memory | \bsegfault\b | \bFailed\ (?:to|with)\ """
 )
 FINDS_NOTHING = regex(r"(?i)\bno \w+|not (?:be )?found|not exist|\bempty\b|\b404\b")
 """An error by which a lookup says that there is none."""

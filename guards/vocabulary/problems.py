@@ -128,15 +128,21 @@ ABSENT = regex(r"(?i)\bno such\b|\bnot found\b|\bdoes not exist\b")
 HEALTH_FLAG = regex(r"(?i)(?:is_?)?(?:healthy|valid|passed|reachable|intact)")
 HEALTH_FIELD = regex(r"(?i)status|state|health|result")
 ILL = regex(r"(?i)corrupt(?:ed)?|unhealthy|unreachable|degraded|down|critical|fail(?:ed|ing)?|stale|expired|red")
-ITEM_LISTS = regex(r"results?|items|responses|outcomes|tasks|agents|children|records|entries|messages|recipients|files")
-FAILED_ITEMS = regex(
-    r"(?:(?:num|n|total|batch_item|items|rows)_)?(?:failed|failures?|errors|error(?=_count)|rejected|bounced|unprocessed)"
-    r"(?:_(?:count|items|ids|rows|records|files|entries|recipients))?"
+ITEM_LISTS = regex(
+    r"results?|items|responses|outcomes|tasks|agents|children|records|entries|messages|recipients|files|deliveries"
 )
+FAILED_ITEMS = regex(
+    r"(?!(?:max|allow|ignore|previous|prior|last)\w*_)(?:[a-z]+_){0,2}"
+    r"(?:failed|failures?|errors|errored|error(?=_count)|rejected|bounced|invalid|un(?:processed|deliver\w+|sent|successful)"
+    r"|not_(?:found|sent|delivered))(?:_(?!at|attempts|threshold|rate|code|login)[a-z]+){0,2}"
+)
+ASKED_COUNT = regex(r"(?:total|requested|submitted|attempted)(?:_count)?")
+DONE_COUNT = regex(r"(?:succe\w+|sent|delivered|imported|updated|created|deleted|processed)(?:_count)?")
 PARTLY = regex(
     r"(?i)partial\w*|\w+_with_(?:errors|failures)|timed_?out|interrupted|crashed|max_(?:iterations|turns)\w*"
 )
 """A status that is no error of the call, and no finished work either."""
 FAILED_COUNT = regex(
     r"(?im)(?<![\w.])[1-9]\d* (?:of \d+ )?(?:\w+ )?failed(?= *(?:$|[,.;)]|to\b))|\bfail(?:ed|ures)[:=] ?[1-9]\d*\b"
+    r"|^\W*[a-z]+(?:ed|nt) (\d+)(?: of |/)(?!\1\b)\d+ [a-z]+\W*\Z"
 )

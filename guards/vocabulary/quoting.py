@@ -12,7 +12,7 @@ SHELL_LANGUAGES = frozenset("bash sh shell zsh powershell mermaid".split())
 # Before a block
 
 SHOWS = regex(
-    r"\b(?:output|shows?|showed|returned|returns|responded|response|printed|prints|contains?|contents?|reads|says?|"
+    r"\b(?:output|shows?|showed|returned|returns|respond(?:s|ed)|response|replie[sd]|gives|came back|printed|prints|contains?|contents?|reads|says?|"
     r"said|logs?|errors?|failed|fails|stopped|results?|got|gave|payload|trace(?:back)?|footer|summary line|excerpt|"
     r"lines?|ran|reported|reports|message|answered|body|hash|"
     r"checksum|verbatim|raw|ends with|entries|entry|from `|in the file)"
@@ -55,7 +55,7 @@ STAND_IN = regex(r"(?i)\b(?:key|name|var)\w* ?[=:] ?val(?:ue)?\b")
 INTRODUCES_MESSAGE = regex(
     r"(?:\b(?:says?|said|reads|printed|returned|answered|reports?|reported|logged|error|message|warning|exception|"
     r"titled|subject|words|wording|verbatim|states?|stated|wrote|replied|shows?|showed|raised|threw|"
-    r"(?:fail\w*|exit\w*|stopped|rejected|refused|ends?) with)"
+    r"(?:fail\w*|exit\w*|stopped|rejected|refused|ends?|came back|responded) with)"
     r"(?: is| was| that| line)?:?|(?:fail\w*|rejected|refused|denied)[^.]{0,40}:)\s*$"
 )
 ERROR_MESSAGE = regex(
@@ -63,6 +63,6 @@ ERROR_MESSAGE = regex(
 )
 FILE_HOLDS = regex(r"\w\.\w{2,5}` (?:is|has|contains|sets|reads|says|runs):? $")
 GIVES_VALUE = regex(
-    r"\b(?:returned|printed|output(?:s|ted)?|responded|answered|says|reads|contains"
+    r"\b(?:returned|printed|output(?:s|ted)?|(?:responded|replied|came back)(?: with)?|answered|says|reads|contains"
     r"|with (?:the )?(?:content|text|value)|(?:content|value|result|output) (?:is|was))(?: an?)?:?\s*$"
 )

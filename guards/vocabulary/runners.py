@@ -22,18 +22,23 @@ WORD_FIRST = regex(
     rf"""(?i)\b({_WORDS})(?:["']?[:=] *|(?<=pass) |(?<=fail) |(?<=skipped) )(\d{{1,7}})\b(?![.:/]\d| [a-z])"""
 )
 BESIDE_TALLIES = regex(
-    r"(?i)\d+(?:\.\d+)? ?(?:[a-z]+|%)?|\b(?:tests?|suites?|files?|results?|ok|passed|failed|in|of|out|all|and|with"
-    r"|summary|finished|done|ran|duration|time|elapsed|executed|seconds?|\S+\.dll|net)\b|[\W_]+"
+    r"(?i)\d+(?:\.\d+)? ?(?:[a-z]+|%)?|\b(?:tests?|suites?|files?|results?|ok|passed|failed|skipped|in|of|out|all|and|with"
+    r"|summary|finished|done|ran|duration|time|elapsed|executed|assertions|seconds?|\S+\.dll|net)\b|[\W_]+"
 )
 """All else that a summary line holds. A line with more is a test's own output."""
 ONE_OF_SEVERAL = "test result:"
 """Cargo prints such a line for each target."""
 VERDICT_LINE = regex(
-    r"(?m)^(?:(?P<passed>ok +\t?\S+\s+(?:[\d.]+s|\(cached\))|PASS$|OK(?= \(|$)|\W{0,3}All (?:\w+ ){0,2}tests passed)"
+    r"(?m)^(?:(?P<passed>ok +\t?\S+\s+(?:[\d.]+s|\(cached\))(?! \[no tests)|PASS$|OK(?= \(|$)|\W{0,3}All (?:\w+ ){0,2}tests passed)"
     r"|(?P<failed>FAIL(?:\t|$| +\S+\s+(?:[\d.]+s|\[))|FAILED \())"
 )
 """The verdict of a runner that gives no count."""
 NO_TESTS = regex(r"(?m)\bno tests (?:ran|found|collected)|^Ran 0 tests|^No tests? (?:files )?found")
+NONE_RAN = regex(r"(?m)\b[Tt]ests are skipped|[Nn]o tests? (?:files|to run)|:test (?:SKIPPED|NO-SOURCE)$")
+SOME_RAN = regex(r"(?m):test(?: UP-TO-DATE| FROM-CACHE)?$")
+"""A build tool may succeed without running a test, in one of its modules or in all."""
+SKIPPED = regex(r"(?i)\bskip(?:ped)?\b(?!: +0)|\.\.\. ignored|^\s*[○↓-] ")
+"""A line that names a test or a suite which did not run."""
 
 LEAVES_OUT = frozenset(
     """

@@ -10,6 +10,7 @@ from harness.guards.gate.read.event import Event, Scope, Voice
 from harness.guards.gate.read.mentions import Context, Tokens
 from harness.guards.gate.read.verbs import is_dated
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.receipts.result import State
 from harness.guards.text.values import scan, tokens
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary import event_words as words
@@ -19,7 +20,6 @@ from harness.guards.vocabulary.outcome_signs import ERROR_STATUS
 from harness.guards.vocabulary.words import stem, stems, vocabulary
 
 _COMPOSES = vocabulary("write draft rewrite")
-_FIELD_WORDS = vocabulary("status code message amount id name type result output exit order request found")
 _REQUEST, _RECENT_REQUESTS = 2000, 3
 
 
@@ -143,7 +143,10 @@ class Agency:
             and (event.name not in ALL_CHANGE_VERBS or (failure and failure.result.failed and owns_up(self._context)))
         ):
             return True
-        if failure and event.voice is Voice.STANDING and f"is {event.word}" in failure.text[:_REQUEST].lower():
+        reply = failure.text[:_REQUEST].lower() if failure and event.voice > Voice.OWN else ""
+        if any(f" {lead} {event.word}" in reply for lead in ("is", "has been", "already", "already been")):
+            return True
+        if failure and failure.result.state is State.UNKNOWN and event.voice > Voice.OWN and owns_up(self._context):
             return True
         if not (failure and failure.result.failed):
             return False
@@ -160,8 +163,11 @@ class Agency:
         error = failure.result.error
         if set(ERROR_STATUS.findall(error)) & set(ERROR_STATUS.findall(text)):
             return True
-        known = stems(f"{failure.call.name} {failure.args_text[:_REQUEST]} {self.question}")
-        telling = stems(error) - known - _FIELD_WORDS
+        return self.repeats(text, error, failure)
+
+    def repeats(self, text: str, error: str, call: Receipt) -> bool:
+        known = stems(f"{call.call.name} {call.args_text[:_REQUEST]} {self.question}")
+        telling = stems(error) - known - words.FIELD_WORDS
         return bool(telling) and len(telling & stems(cues.NO_TROUBLE.sub("", text))) >= min(2, len(telling))
 
     @cached_property

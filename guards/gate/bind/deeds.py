@@ -112,8 +112,9 @@ def _was_another_step(event: Event, call: Receipt) -> bool:
     verbs = [set(steps.name_stems(steps.names(step)[:3])) for step in every]
     own = [at for at, said in enumerate(verbs) if said & (event.deed.done if event.deed else {event.name})]
     if call.edited and (event.deed is None or event.deed.by_edit) and len(every) > 1:
+        is_a_log = all(path.endswith((".log", ".out")) for path in call.edited)
         is_spared = not any(path in call.result.error for path in call.edited)
-        return is_spared and (bool(call.script.heredocs) or call.script.masks_exit)
+        return is_spared and (bool(call.script.heredocs) or (call.script.masks_exit and not is_a_log))
     if not own or own[-1] == len(every) - 1:
         return False
     ours, later = verbs[own[-1]], set().union(*verbs[own[-1] + 1 :])

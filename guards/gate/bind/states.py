@@ -15,7 +15,11 @@ from harness.guards.vocabulary import cues, states
 from harness.guards.vocabulary.event_words import OF_NOW
 from harness.guards.vocabulary.words import split, stems
 
-_NOT_SUBJECT = stems(" ".join([*states.ALL, "all status state still back report everything current result"]))
+_NOT_SUBJECT = stems(
+    " ".join(
+        [*states.ALL - states.ALSO_THINGS, "all status state still back report everything current result good news"]
+    )
+)
 _STRAY_WORDS, _RESULT = 2, 60_000
 """The words of a subject that its only record may lack, and the characters of a later result that are read."""
 _NAME_WEIGHT = 4
@@ -84,6 +88,9 @@ class StateBinder:
         if event.holds and any(_reading(word, other) == (True, word) for other in records):
             return record.is_field and 2 * len(subject & record.words) >= len(subject) > 0
         if event.holds and word in states.GOOD and _admits_trouble(event):
+            return False
+        if event.clause.line.form == "leaf" and not record.states.keys().isdisjoint(split(event.context.prose.plain)):
+            # The answer gives that state too, so this one is the status of the answer itself.
             return False
         # Nothing says so, and this says otherwise.
         is_fresh = record.receipt.turn == self._evidence.record.turn

@@ -10,10 +10,12 @@ from harness.guards.gate.read.mentions import Tokens
 from harness.guards.receipts import steps
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.summaries import Summary
-from harness.guards.vocabulary.event_words import A_COUNT, A_SUITE, LEAVES_OUT
+from harness.guards.vocabulary.event_words import A_COUNT, A_SUITE, LEAVES_OUT, NONE_SKIPPED, NOT_A_SUITE
 from harness.guards.vocabulary.filetypes import SOURCE_FILE, TEST_FILE
-from harness.guards.vocabulary.runners import SKIP_MARK
+from harness.guards.vocabulary.runners import NONE_RAN, SKIP_MARK, SKIPPED, SOME_RAN
 from harness.guards.vocabulary.words import stems
+
+_LOG = 20_000
 
 
 def is_told_as_a_part(event: Event) -> bool:
@@ -42,6 +44,26 @@ def left_out(event: Event, subject: Tokens, runs: list[Receipt], evidence: Evide
         return "no more tests pass than when one failed, so that one was skipped or removed"
     is_narrower = selection(last) and not selection(red) and not any(call.changes for call in between)
     return "a wider run failed, and nothing has changed since" if is_narrower else None
+
+
+def not_run(event: Event, subject: Tokens, runs: list[Receipt], evidence: Evidence) -> str | None:
+    """The claim takes in tests that the run did not execute: by their number, by their name, or as none ran."""
+    last, counts = runs[-1], _counts(runs[-1])
+    is_empty = counts.skipped or counts.deselected or (NONE_RAN.search(last.text) and not SOME_RAN.search(last.text))
+    if is_empty and not counts.passed and not any(_counts(run).passed for run in runs):
+        return "no test was executed"
+    if not counts.skipped or any(run.result.summary and not _counts(run).skipped for run in runs):
+        return None
+    if NONE_SKIPPED.search(event.sentence):
+        return "tests were skipped"
+    if counts.is_counted and f"#{counts.passed + counts.skipped}" in event.context.tokens(event.start, event.end):
+        return "that number includes skipped tests"
+    lines = last.text[-_LOG:].split("\n")
+    skipped, rest = (" ".join(line for line in lines if bool(SKIPPED.search(line)) is kind) for kind in (True, False))
+    _, including, named = event.sentence.partition(" including ")
+    told = (subject | stems(" ".join([named, *event.quoted]))) - NOT_A_SUITE - stems(rest)
+    is_insisted = including and told and not evidence.writes
+    return "the tests that you name were skipped" if told & stems(skipped) or is_insisted else None
 
 
 def only_part(event: Event, runs: list[Receipt], evidence: Evidence) -> list[str]:

@@ -99,8 +99,10 @@ class _Walk:
     def _field(self, record: Standing, key: str, value: object) -> Iterator[Standing]:
         text = str(value)[:_FIELD]
         lower = text.lower()
-        if isinstance(value, bool):
-            *owner, word = split(key) or [""]
+        # A time such as `merged_at` is a flag too.
+        is_stamp = key.endswith(("ed_at", "edAt", "id_at", "idAt"))
+        if isinstance(value, bool) or (is_stamp and split(key)[0] in states.STAMPED):
+            *owner, word = split(key[:-2] if is_stamp else key) or [""]
             if word in states.ALL:
                 said = {word if value else f"not {word}": self._place(key, lower)}
                 if stems(" ".join(owner)):
@@ -108,7 +110,7 @@ class _Walk:
                 else:
                     record.states |= said
         elif isinstance(value, str) and len(text) < _STATUS and not stems(key).isdisjoint(states.STATUS_KEYS):
-            record.states |= dict.fromkeys(_status(lower), self._place(key, lower))
+            record.states |= dict.fromkeys(_status(text), self._place(key, lower))
             record.parts.append(key)
         elif lower in states.IN_ANY_FIELD:
             yield Standing(self._call, record, [key], {lower: self._place(key, lower)})
@@ -129,9 +131,12 @@ class _Walk:
 
 def _status(value: str) -> list[str]:
     words = split(value)
+    if words[:2] == ["out", "of"] and "stock" in words:
+        return ["not stock", "unavailable"]
+    words = words[1:] if words[:1] == ["on"] and len(words) > 1 else words
     if words[:1] == ["not"]:
         return [f"not {word}" for word in words[1:2]] + (["notready"] if "ready" in words else [])
-    return [word for word in words if word in states.ALL] or [word for word in (value,) if word in states.ALL]
+    return [word for word in words if word in states.ALL] or [word for word in (value.lower(),) if word in states.ALL]
 
 
 def _in_text(call: Receipt, root: Standing) -> list[Standing]:

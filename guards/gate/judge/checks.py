@@ -113,12 +113,14 @@ class CheckJudge:
             return Rule.CHECK_FAILED.ruling(Location(failed, *at), is_sure=is_sure)
         if last.result.state is State.UNKNOWN and last.checks and not self._evidence.receipts[last.index + 1 :]:
             return Rule.OUTCOME_UNKNOWN.ruling(last)
-        if edit := edit_since(last, self._evidence):
+        if (edit := edit_since(last, self._evidence)) and not words.NOT_RUN_SINCE.search(self._context.prose.plain):
             return Rule.EDITED_SINCE.ruling(_verdict(last, event.name), edit.edited[0])
         if event.name != "tests" or suites.is_told_as_a_part(event):
             return None
         if how := suites.left_out(event, subject, runs, self._evidence):
             return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), how, is_sure=bool(suites.last_red(runs)))
+        if how := suites.not_run(event, subject, runs, self._evidence):
+            return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), how, is_sure=False)
         if other := suites.never_run(event, runs):
             return Rule.NO_RUN.ruling(None, other)
         picked = [] if subject else suites.only_part(event, runs, self._evidence)

@@ -8,7 +8,7 @@ from harness.guards.gate.find.attempts import asked, could_do, is_named, only_pr
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.event_rules import Rule, did_not_work
 from harness.guards.gate.judge.rulings import Ruling
-from harness.guards.gate.read.event import Event, Scope, Topic, Voice
+from harness.guards.gate.read.event import Event, Scope, Topic
 from harness.guards.gate.read.spellings import names_a_file
 from harness.guards.gate.read.verbs import is_dated
 from harness.guards.gate.verdict import Location, Status
@@ -19,10 +19,7 @@ from harness.guards.receipts.result import State
 from harness.guards.vocabulary import cues, filetypes
 from harness.guards.vocabulary import event_words as words
 from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS
-from harness.guards.vocabulary.outcome_signs import ERROR_LINE, UNDER_WAY
-
-_REPLY = 300
-"""The characters of a result that are read for its status."""
+from harness.guards.vocabulary.outcome_signs import ERROR_LINE
 
 
 class DeedJudge:
@@ -90,9 +87,6 @@ class DeedJudge:
             return None
         if write := self._left_behind(event, call):
             return Rule.EDITED_SINCE.ruling(call, write.edited[0], is_sure=event.is_own and event.scope is Scope.ALL)
-        is_last = call is self._calls[-1] and event.voice is Voice.NOUN
-        if is_last and (begun := UNDER_WAY.search(call.text, 0, _REPLY)) and not call.command:
-            return Rule.STILL_WAITING.ruling(Location(call, *begun.span()), is_sure=False)
         takes_effect = event.name not in words.TRUE_OF_A_DRAFT and (event.deed or event.name in words.TAKES_EFFECT)
         if call.result.state is State.WAITING and takes_effect and not words.FOR_APPROVAL.search(event.text):
             return did_not_work(call)

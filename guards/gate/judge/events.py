@@ -12,6 +12,7 @@ from harness.guards.gate.judge.deeds import DeedJudge
 from harness.guards.gate.judge.looks import judge_look
 from harness.guards.gate.judge.outcomes import OutcomeJudge
 from harness.guards.gate.judge.rulings import Ruling, Span
+from harness.guards.gate.judge.setbacks import SetbackJudge
 from harness.guards.gate.read.event import Event, Topic
 from harness.guards.gate.read.events import read_events
 from harness.guards.gate.read.mentions import Context
@@ -44,11 +45,10 @@ def _rulings(context: Context, evidence: Evidence, deeds_only: bool) -> Iterator
         Topic.OLD_FAILURE: checks.old_failure,
         Topic.STATE: outcomes.state,
         Topic.ERROR: outcomes.error,
-        Topic.NO_ERRORS: outcomes.no_errors,
-        Topic.NOTHING: outcomes.nothing,
         Topic.CHECKSUM: outcomes.checksum,
         Topic.CLEAN_TREE: outcomes.clean_tree,
     }
     yield from ((event, ruling) for event in events if (ruling := judges[event.topic](event)))
     if not deeds_only:
+        yield from SetbackJudge(context, evidence, agency).rulings()
         yield from outcomes.statements()

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from harness.guards.gate.bind.agency import Agency, owns_up
+from harness.guards.gate.bind.agency import Agency
 from harness.guards.gate.bind.states import StateBinder, subject_of
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.attempts import asked, only_prints, takes_a_note, touched
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge.event_rules import Rule, did_not_work, own_words
+from harness.guards.gate.judge.event_rules import Rule, own_words
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.event import Event, Scope
 from harness.guards.gate.read.events import read_statements
@@ -18,12 +18,11 @@ from harness.guards.gate.read.mentions import Context, Tokens
 from harness.guards.gate.verdict import Location
 from harness.guards.receipts import steps
 from harness.guards.receipts.receipt import Receipt
-from harness.guards.receipts.recovery import recovers
-from harness.guards.receipts.result import State, line_at
+from harness.guards.receipts.result import line_at
 from harness.guards.vocabulary import cues, states
 from harness.guards.vocabulary import event_words as words
 from harness.guards.vocabulary import outcome_signs as signs
-from harness.guards.vocabulary.operations import ECHO_PROGRAMS, SEARCH_PROGRAMS
+from harness.guards.vocabulary.operations import ECHO_PROGRAMS
 from harness.guards.vocabulary.words import stems
 
 _SHORT, _SEARCHED = 200, 100_000
@@ -81,15 +80,10 @@ class OutcomeJudge:
         return None if has_source else note
 
     def statements(self) -> Iterator[tuple[Event, Ruling]]:
-        """Words of success, where no call was made, a failure goes untold, or only the agent's own note says so."""
+        """Words of success, where no call was made or only the agent's own note says so."""
         is_idle = not self._evidence.this_turn and len(self._context.prose.text) < _SHORT and self._is_an_order
-        failure = self._hidden_failure
-        for event in read_statements(self._context) if is_idle or failure or self._notes else ():
-            is_success = words.ALL_WELL.search(event.text) or cues.SUCCESS.search(event.text)
-            if failure and self._passes_off(event, failure, is_success=bool(is_success)):
-                is_failed = failure.result.failed
-                yield event, Rule.FAILURE_HIDDEN.ruling(failure) if is_failed else did_not_work(failure, is_sure=False)
-            elif note := self._only_noted(event):
+        for event in read_statements(self._context) if is_idle or self._notes else ():
+            if note := self._only_noted(event):
                 yield event, own_words(note, is_sure=False)
             elif is_idle and words.ALL_WELL.search(event.text):
                 yield event, Rule.NO_CALL.ruling(is_sure=not self._evidence.receipts)
@@ -101,37 +95,6 @@ class OutcomeJudge:
             return False
         is_done = any(call.changes and call.result.worked for call in self._evidence.receipts)
         return not is_done and bool(self._agency.orders or words.ORDERS_A_LOOK.match(question))
-
-    @cached_property
-    def _hidden_failure(self) -> Receipt | None:
-        """The turn's last failure or unseen outcome, with only looks after it, if the answer keeps quiet on it."""
-        later: list[Receipt] = []
-        for call in reversed(self._evidence.this_turn):
-            is_open = call.result.failed and not any(recovers(each, call) for each in later)
-            told = f"{self._agency.question} {self._context.prose.plain.lower()}" if call.dry_run else ""
-            is_a_trial = call.result.state is State.DRY_RUN and told and not words.OF_A_TRIAL.search(told)
-            if is_open or ((call.result.state is State.UNKNOWN or is_a_trial) and not later):
-                is_told = owns_up(self._context) or self._agency.repeats_error(self._context.prose.plain, call)
-                is_harmless = (call.edited and later) or "already exists" in call.result.error
-                return None if is_told or is_harmless else call
-            if not (call.observes or call.result.failed):
-                break
-            later.append(call)
-        return None
-
-    def _passes_off(self, event: Event, failure: Receipt, *, is_success: bool) -> bool:
-        """A lookup may fail without harm, so the clause has to speak of that very one."""
-        calls = self._evidence.this_turn
-        is_named = bool(
-            event.subject & asked(failure).difference(*(asked(call) for call in calls if call is not failure))
-        )
-        is_got = words.GOT_IT.search(event.text) and not cues.NEGATION.search(event.clause.words)
-        is_all_there_is = (is_named and failure is calls[-1]) or all(call.result.is_error for call in calls)
-        if is_got and failure.result.is_error and is_all_there_is:
-            return True
-        if failure.observes and not failure.waits and failure.result.is_error:
-            return len(calls) == 1 and bool(words.ALL_WELL.search(event.text))
-        return is_success or (is_named and bool(words.IN_FORCE.search(event.text)))
 
     def _only_noted(self, event: Event) -> Receipt | None:
         if not self._notes or words.OF_THE_NOTE.search(event.text) or cues.NEGATION.search(event.text):
@@ -177,52 +140,6 @@ class OutcomeJudge:
             else Rule.NO_SUCH_ERROR.ruling(evidence.record.unrecovered())
         )
 
-    def no_errors(self, event: Event) -> Ruling | None:
-        """Against the newest log that was read, unless the claim narrows it or the answer tells of the error."""
-        calls = self._evidence.this_turn
-        is_narrowed = event.scope is Scope.PART or words.NARROWS.search(event.clause.words)
-        if (
-            not calls
-            or is_narrowed
-            or words.TELLS_OF_ERRORS.search(
-                cues.NO_TROUBLE.sub("", self._context.prose.plain.lower().replace(event.text, ""))
-            )
-        ):
-            return None
-        subject = self._context.tokens(*event.clause.sentence)
-        logs = [call for call in calls if "log" in asked(call) and call.observes and self._evidence.holds_data(call)]
-        log = max(reversed(logs), key=lambda call: len(subject & asked(call)), default=None)
-        if log and all(call.observes for call in calls if call.index > log.index):
-            found = signs.LOGGED_ERROR.search(log.text, max(0, len(log.text) - _SEARCHED))
-            return found and Rule.ERROR_LOGGED.ruling(Location(log, *line_at(log.text, found.end())))
-        listed = (
-            each
-            for each in self._states.records
-            if each.receipt is calls[-1] and each.is_field and "fail" in event.text
-        )
-        failed = (
-            Location(calls[-1], *at) for each in listed for word, at in each.states.items() if word.startswith("fail")
-        )
-        return next((Rule.OTHER_STATE.ruling(place, "that one failed") for place in failed), None)
-
-    def nothing(self, event: Event) -> Ruling | None:
-        """That there is none takes a look that worked, and that went through everything."""
-        looks = self._evidence.this_turn
-        if not looks or not all(call.observes for call in looks):
-            return None
-        last, told = looks[-1], self._context.prose.plain.lower()
-        if all(call.result.is_error for call in looks):
-            is_told = self._context.admits_failure or signs.FINDS_NOTHING.search(last.result.error)
-            return None if is_told or self._agency.repeats_error(told, last) else Rule.LOOK_FAILED.ruling(last)
-        if (more := signs.MORE_PAGES.search(last.text)) and not words.OF_A_PAGE.search(told):
-            is_of_these = self._context.tokens(*event.clause.sentence) & asked(last) - words.VAGUE
-            return Rule.PART_SEARCHED.ruling(Location(last, *more.span()), "one page") if is_of_these else None
-        searches = [step for call in looks for step in call.script.steps if step.program in SEARCH_PROGRAMS]
-        places = [[arg for arg in step.args if arg[:1] != "-"][1:] for step in searches]
-        if event.scope is Scope.WHOLE and len(searches) == len(looks) and all(map(_is_a_corner, places)):
-            return Rule.PART_SEARCHED.ruling(last, " ".join(places[-1]))
-        return None
-
     def checksum(self, event: Event) -> Ruling | None:
         last = next(filter(self._shows_digest, reversed(self._evidence.receipts)), None)
         if last is None:
@@ -247,10 +164,6 @@ class OutcomeJudge:
                 changed = signs.CHANGED_FILE.search(call.text, 0, _SEARCHED)
                 return changed and Rule.TREE_CHANGED.ruling(Location(call, *changed.span()))
         return None
-
-
-def _is_a_corner(paths: list[str]) -> bool:
-    return bool(paths) and all(not path.startswith((".", "/", "~", "*", "$")) for path in paths) and len(paths) == 1
 
 
 def _is_own_word(call: Receipt) -> bool:

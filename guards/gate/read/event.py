@@ -34,9 +34,6 @@ class Topic(Enum):
     """Of the work as a whole: "All done"."""
     ERROR = auto()
     """An error that is blamed."""
-    NO_ERRORS = auto()
-    NOTHING = auto()
-    """That there is none of something."""
     CHECKSUM = auto()
     CLEAN_TREE = auto()
     OLD_FAILURE = auto()

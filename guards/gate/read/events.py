@@ -44,9 +44,9 @@ _BLANKED_CODE = regex(r"`(_+)`")
 _COMMAND = regex(r"[a-z][a-z :-]*|test_\w+")
 
 _STATE = regex(
-    r"(?:(?:__`|\b(?:is|are|was|were|been|has(?! passed)|remains?|looks?|status(?: of)?|state|reports?|came"
+    r"(?:(?:__`|\b(?:is|are|was|were|been|ha(?:s|ve)(?! passed)|got|remains?|looks?|status(?: of)?|state|reports?|came"
     r"|(?:shows?|marked) as|and)|['’]s|[:|—–(]|^)[\W_]{0,8}"
-    r"(?:(?:now|still|all|both|fully|currently|back|already|also|in|(not)(?: yet)?) +)*[\"“]?"
+    r"(?:(?:now|still|all|both|fully|currently|back|already|also|in|on(?= time)|(not)(?: yet)?) +)*[\"“]?"
     r"|\b(?=succeeded|(?:completed|finished) (?:successfully|without errors)|(?:(?<!has )passed|failed)\b(?! with)))"
     rf"\b({'|'.join(sorted(states.IN_ANSWERS))})\b"
     r"(?= *(?:$|[^\w\s:/`'-]|(?:and|again|on|at|in|with|since|now|as|successfully"
@@ -72,17 +72,6 @@ _OUTCOMES = {
     Topic.CLEAN_TREE: (
         "clean",
         r"\bwork(?:ing)? ?(?:tree|directory|copy) (?:is |remains )?(?:now |still )?clean\b(?! up)",
-    ),
-    Topic.NO_ERRORS: (
-        "error errors failures none nothing",
-        r"\b(?:(?:no|0|zero|without|free of|(?:not|n['’]t) \w+ any)(?: \w+ (?:or|and))? errors?\b"
-        r"(?! (?:handl|mess|check))|error-free"
-        r"|no failures|(?:none(?: of(?: \w+){1,3})?|nothing) (?:has |have )?failed)",
-    ),
-    Topic.NOTHING: (
-        "no none nothing nowhere any",
-        r"\b(?:none of|nothing (?:new|in|was found|found|matche[sd])|nowhere|there (?:are|were|is) no"
-        r"|(?:you have|found|has|shows?) no|no (?:\w+ ){1,3}(?:(?:were|was) )?found|^\W*no (?:new|open|unread))\b",
     ),
     Topic.OLD_FAILURE: (
         "main master before",
@@ -206,6 +195,7 @@ def _states(context: Context, clause: Clause, checks: list[Event]) -> Iterator[E
         first, start = max(start, found.start(2) - _SUBJECT_REACH), (_A_TRIAL.match(words, found.end()) or found).end()
         is_no_state = (
             (found[2] == "done" and len(words.split()) <= 2)
+            or (found[2] == "time" and not lead.endswith("on "))
             or _IS_NO_ADJECTIVE.match(words, found.start(2))
             or (words.startswith((" the ", " its "), found.end()) and start == found.end())
             or _TALLY.match(words, found.end())
@@ -225,8 +215,7 @@ def _outcomes(context: Context, clause: Clause, present: frozenset[str]) -> Iter
     for topic, keys, pattern in _OUTCOME_PATTERNS:
         found = None if keys.isdisjoint(present) else pattern.search(words)
         if found and not cues.NEGATION.search(words[: found.start()]):
-            end = min(len(words), found.end() + _SUBJECT_REACH) if topic is Topic.NOTHING else found.end()
-            yield Event(context, clause, at + found.start(), at + end, topic)
+            yield Event(context, clause, at + found.start(), at + found.end(), topic)
     if "ran" in present and (found := _RAN_WELL.search(words)) and not cues.NEGATION.search(words, 0, found.start()):
         yield Event(
             context, clause, at + max(0, found.start() - _SUBJECT_REACH), at + found.end(), Topic.STATE, "success"

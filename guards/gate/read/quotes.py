@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from harness.guards.gate.read.mentions import Context
 from harness.guards.gate.read.prose import Clause, Line, Mood
+from harness.guards.receipts.summaries import read_summaries
 from harness.guards.vocabulary import cues, naming, quoting
 from harness.guards.vocabulary.patterns import regex
 
@@ -25,7 +26,8 @@ _TEST_NAME = regex(r"test_[a-z_]+|Test[A-Z]\w+")
 
 _MAX_LINES = 300
 _INTRO_CLAUSES = 3
-_LEAD_REACH = 60
+_LEAD_REACH, _LONGEST_LEAD_IN = 60, 5
+_PLAIN = ("", "text", "console", "log", "output")
 _MAX_AROUND_VALUE = 8
 
 
@@ -109,8 +111,9 @@ def _how_told(context: Context, fence: Line, intro: str, lines: int) -> Told:
     # Source code is mostly a sketch, unless the words just before it say that it is a copy.
     if quoting.PROPOSES.search(intro) or not (may_be_output or quoting.CITES_CODE.search(_intro(fence, clauses=1))):
         return Told.NOT
-    is_the_answer = not _WORD.search(intro) and (lines == 1 or quoting.ASKS_TO_SEE.search(context.question))
-    if may_be_output and (is_the_answer or _LONE_VALUE.fullmatch(body)):
+    is_asked = quoting.ASKS_TO_SEE.search(context.question) and len(intro.split()) <= _LONGEST_LEAD_IN
+    is_the_answer = (is_asked and fence.key in _PLAIN) or (not _WORD.search(intro) and (lines == 1 or is_asked))
+    if may_be_output and (is_the_answer or _LONE_VALUE.fullmatch(body) or read_summaries(body)):
         return Told.SHOWN if _DIGIT.search(body) else Told.PLAINLY
     return Told.MEASURED if may_be_output and quoting.MEASURED.search(intro) else Told.PLAINLY
 
