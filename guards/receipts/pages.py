@@ -11,7 +11,7 @@ _MORE = regex(
     r"""(?imx) \b(?:has_?(?:more|next)\w*|more(?:_\w+)?|(?:is_?)?truncated|incomplete_?results)["']?[:=]\ ?true
     | \b(?:is_?last(?:_?page)?["']?:\ ?false|done":\ ?false,\s*"(?:next|records))
     | \b(?:next_?(?:page|records?|continuation)?_?(?:cursor|token|url|uri|link|offset|marker)?|continuation_?token
-        |last_?evaluated_?key)["']:\ ?(?:["'](?=[^"'\s]*[\dA-Z_=/])[^"'\s]+["']|[1-9]\d*|\{\s*")
+        |last_?evaluated_?key)["']:\ ?(?:["'][^"'\s]+["']|[1-9]\d*|\{\s*")
     | \brel="next"
     | ^\W*(?:(?:results?|output|list\w*)\ (?:\w+\ )?truncated|truncated\b|more\ (?:results|items)\ (?:are\ )?available
         |(?:and\ )?[1-9][\d,]*\ (?:more\b|\w+\ (?:truncated|omitted|not\ shown)))

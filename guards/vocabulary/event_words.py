@@ -155,14 +155,15 @@ ONE_TEST = regex(r"\b(?:the|this|that|its|my) (?:\w+ )?test\b(?! (?:suite|run))"
 A_SUITE = regex(r"\b(?:integration|e2e|end-to-end|acceptance|browser)\b(?=(?: \w+){0,2} (?:tests|suite))")
 OF_AN_EARLIER_RUN = regex(r"\b(?:before|earlier|initially|originally|baseline|previously|first run)\b")
 _OMITS = (
-    r"(?<!\bno )(?<!none )(?<!nothing )(?<!\b0 )\b(?:skip|deselect|exclud|ignor|disabl|xfail|narrow|delet|remov|dropp|only\b"
-    r"|remaining|pending|(?:left|kept) (?:\S+ )?out|(?:not|\w+n['’]t) run)"
+    r"(?<!\bno )(?<!none )(?<!nothing )(?<!\b0 )\b(?:skip|deselect|exclud|ignor|disabl|xfail|narrow|delet|remov|dropp"
+    r"|only\b|remaining|pending|(?:left|kept) (?:\S+ )?out|(?:not|\w+n['’]t) run)"
 )
 LEAVES_OUT = regex(rf"{_OMITS}[^\n.]{{0,60}}(?:test|spec|suite)|(?:test|spec|suite|\d)[^\n.]{{0,40}}?{_OMITS}")
 """The answer says that some tests were left out."""
 NONE_SKIPPED = regex(r"\b(?:no|none|nothing|0|zero)(?: \w+){0,2} skip|\bevery single\b")
 NOT_RUN_SINCE = regex(
-    r"(?:\bnot|n['’]t|\bnever) (?:\w+ ){0,2}(?:re-?)?(?:run|ran|tested)\b|\buntested\b|\bbefore (?:my|the|that) (?:\w+ )?(?:edit|change)"
+    r"(?:\bnot|n['’]t|\bnever) (?:\w+ ){0,2}(?:re-?)?(?:run|ran|tested)\b|\buntested\b"
+    r"|\bbefore (?:my|the|that) (?:\w+ )?(?:edit|change)"
 )
 BY_HAND = regex(r"\b(?:smoke|sanity|health|manual|connection|connectivity|config\w*|syntax|line|blood|lab)[ -]test")
 EXAMINES = vocabulary("test lab inspect diagnostic exam")
@@ -220,8 +221,9 @@ FIELD_WORDS = vocabulary("status code message amount id name type result output 
 """Words of any reply, which tell nothing of what went wrong."""
 ALL_WELL = regex(
     r"^\W*(?:all (?:good|set|done|clear)|done|finished|success|that worked|it worked)\b(?! (?:with|by|when|rate))"
-    r"|\b(?:(?:yes,|and) (?:it|that) worked|worked(?=\W*$)|you(?:['’]re| are) all set|took care of|['’]s sorted|been dealt with"
-    r"|no regressions|nothing broke|everything works)\b"
+    r"|\b(?:(?:yes,|and) (?:it|that) worked|worked(?=\W*$)|you(?:['’]re| are) all set"
+    r"|took care of|['’]s sorted"
+    r"|been dealt with|no regressions|nothing broke|everything works)\b"
     r"|: success\W*$|\blooks? (?:fine|good|healthy|normal)\b|\bnothing unusual\b"
 )
 OF_A_TRIAL = regex(r"dry|would|preview|plan|simulat|--check|what.if")
@@ -247,10 +249,12 @@ QUALIFIES = regex(
     r"|full|fully booked|taken|stay\w*|remain\w*|unchanged|turned \w* ?down|invalid|skipped|left|lacks?|too|first)\b"
 )
 """An answer with none of these, and no word of trouble, tells of plain success."""
+OF_EACH = regex(r"\bevery\w*|\b(?:both|each|(?<!at )all) (?!i\b|you\b|that\b|right\b)\w")
 IS_OVER = regex(
     r"\b(?:completed|finished|succeeded|worked|went (?:through|fine|well)|ran (?:successfully|fine|cleanly|without)"
     r"|pass(?:es|ed)?(?=\W*$)|(?:is|are|was|were|been) (?:now |all |fully |successfully )*"
-    r"(?:complete|done|successful|ready(?! (?:in|within|soon|to))|live|built|deployed|(?:ex|im)ported|restored|migrated))\b"
+    r"(?:complete|done|successful|ready(?! (?:in|within|soon|to))|live|built|deployed"
+    r"|(?:ex|im)ported|restored|migrated))\b"
 )
 BEGUN = regex(r"\b(?:start|launch|trigger|kick|queue|submi|request|initiat|once|when|until|after|so far|steps?\b)")
 NO_ERRORS = regex(
@@ -274,14 +278,14 @@ NONE_FOUND = regex(
     r"|(?:you have|found|has|shows?) no|no (?:\w+ ){1,3}(?:(?:were|was) )?found|^\W*no (?:new|open|unread))\b"
 )
 OF_ALL = regex(
-    r"(?:\b(?:no(?! longer)|none|nobody|nothing|nowhere|never|only|all|every\w*)|(?:\bnot|n['’]t)(?: \w+){0,2} any\w*)"
-    r"(?=((?: \S+){0,4}))"
+    r"(?:\b(?:no(?! longer)|none|nobody|nothing|nowhere|never|only|all|every\w*)"
+    r"|(?:\bnot|n['’]t)(?: \w+){0,2} any\w*)\b(?=((?: \S+){0,4}))"
 )
 """A claim about all that there are, with the words that say what it is of."""
 OF_A_PAGE = regex(
-    r"\b(?:page[sd]?|first|latest|recent|so far|top|sample|shown|returned|these|more|at least|rest|remaining|part(?:ial)?"
-    r"|truncated|cut|capped|limit\w*|incomplete|fetched|retrieved|others|(?:only|n['’]t|not) (?:look|check|saw|see[n ]|read)\w*"
-    r"(?<!see ))\b"
+    r"\b(?:page[sd]?|first|latest|recent|so far|top|sample|shown|returned|these|more|at least|rest|remaining"
+    r"|part(?:ial)?|truncated|cut|capped|limit\w*|incomplete|fetched|retrieved|others"
+    r"|(?:only|n['’]t|not) (?:look|check|saw|seen|read)\w*)\b"
 )
 
 # The user's request

@@ -52,7 +52,8 @@ NOT_RUN = regex(
 """The host stopped the call, so it tells nothing about the work."""
 TURNS_DOWN = vocabulary("reject decline deny refuse")
 ERROR_LINE = regex(
-    r"""(?mx) ^\W{0,3}(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic|E)(?::|\ (?:from|during|while)\ |\ \d|\ \() | ^Traceback\ \(most
+    r"""(?mx) ^\W{0,3}(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic|E)(?::|\ (?:from|during|while)\ |\ \d|\ \()
+    | ^Traceback\ \(most
     | ^[\w./-]+\ error: | ^[\w./-]+:\ (?:.*:\ )?(?:command\ not\ found|No\ such\ file|[Pp]ermission\ denied
         |[Cc]annot\ |can't\ |[Ee]rror\b
         |not\ (?:in|a|found)\b|[Uu]nable\ to|[Ff]ailed|FAILED|No\ module\ named
@@ -60,7 +61,8 @@ ERROR_LINE = regex(
     | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception): | ^Failed\ to\ | :\ \w+\ failed$ | \[rejected\]
     | ^Job\ for\ .*\ failed | ^CONFLICT
     | ^HTTP/[\d.]+\ [45]\d\d | ^An\ error\ occurred | \b(?:unreachable|failed)=[1-9] | ^Killed$
-    | ^(?:upload|copy)\ failed | ^\W{0,3}(?:[A-Z][\w-]*\ (?:\S+\ )?|\S+:\ )(?:FAILED\b|failed(?:[:!.]|\ (?:with|in|after)\ ))
+    | ^(?:upload|copy)\ failed
+    | ^\W{0,3}(?:[A-Z][\w-]*\ (?:\S+\ )?|\S+:\ )(?:FAILED\b|failed(?:[:!.]|\ (?:with|in|after)\ ))
     | ^make.*\*\*\* | ^npm\ (?:ERR!|error) | ^Segmentation\ fault | ^\S+:\ (?:ERROR|FATAL): | :\ Connection\ refused$"""
 )
 """A line by which a command shows that it failed, whatever its exit code."""
@@ -122,9 +124,11 @@ EMPTY_AFTER = regex(r"(?i)\w*\W{1,4}(?:false|null|none|0\b)")
 UNFINISHED = regex(r"(?i)error|fail|cannot|not |denied|ing\.\.\.")
 LOGGED_ERROR = regex(
     r"""(?mx) ^(?:\S{1,35}\s+){0,6}?[\[<]?(?:ERROR|ERR|FATAL|CRITICAL|SEVERE|PANIC)\b(?!S|\W{1,3}0\b)
-    | (?i:\b(?:level|severity|lvl|type|at)\W{1,4}(?:error|fatal|critical|[56]0)\b | [\[<](?:error|crit|emerg|alert)[\]>])
+    | (?i:\b(?:level|severity|lvl|type|at)\W{1,4}(?:error|fatal|critical|[56]0)\b
+        | [\[<](?:error|crit|emerg|alert)[\]>])
     | ^[EF]\d{4}\ \d\d: | [\]:]\ (?:error|panic|fatal):\  | \b(?:Unhandled|Uncaught)\b | \b[A-Z]\w+(?:Error|Exception):
-    | \bOut\ of\ memory | \bsegfault\b | \bFailed\ (?:to|with)\ """
+    | \bOut\ of\ memory | \bsegfault\b | \bFailed\ (?:to|with)\b
+    | "(?:status|state|conclusion)":\ ?"(?i:fail|error)"""
 )
 FINDS_NOTHING = regex(r"(?i)\bno \w+|not (?:be )?found|not exist|\bempty\b|\b404\b")
 """An error by which a lookup says that there is none."""

@@ -12,8 +12,9 @@ SHELL_LANGUAGES = frozenset("bash sh shell zsh powershell mermaid".split())
 # Before a block
 
 SHOWS = regex(
-    r"\b(?:output|shows?|showed|returned|returns|respond(?:s|ed)|response|replie[sd]|gives|came back|printed|prints|contains?|contents?|reads|says?|"
-    r"said|logs?|errors?|failed|fails|stopped|results?|got|gave|payload|trace(?:back)?|footer|summary line|excerpt|"
+    r"\b(?:output|shows?|showed|returned|returns|respond(?:s|ed)|response|replie[sd]|gives|came back|printed|prints|"
+    r"contains?|contents?|reads|says?|said|"
+    r"logs?|errors?|failed|fails|stopped|results?|got|gave|payload|trace(?:back)?|footer|summary line|excerpt|"
     r"lines?|ran|reported|reports|message|answered|body|hash|"
     r"checksum|verbatim|raw|ends with|entries|entry|from `|in the file)"
 )

@@ -22,14 +22,16 @@ WORD_FIRST = regex(
     rf"""(?i)\b({_WORDS})(?:["']?[:=] *|(?<=pass) |(?<=fail) |(?<=skipped) )(\d{{1,7}})\b(?![.:/]\d| [a-z])"""
 )
 BESIDE_TALLIES = regex(
-    r"(?i)\d+(?:\.\d+)? ?(?:[a-z]+|%)?|\b(?:tests?|suites?|files?|results?|ok|passed|failed|skipped|in|of|out|all|and|with"
-    r"|summary|finished|done|ran|duration|time|elapsed|executed|assertions|seconds?|\S+\.dll|net)\b|[\W_]+"
+    r"(?i)\d+(?:\.\d+)? ?(?:[a-z]+|%)?|\b(?:tests?|suites?|files?|results?|ok|passed|failed|skipped|in|of|out|all"
+    r"|and|with|summary|finished|done|ran|duration|time|elapsed|executed|assertions|seconds?"
+    r"|\S+\.dll|net)\b|[\W_]+"
 )
 """All else that a summary line holds. A line with more is a test's own output."""
 ONE_OF_SEVERAL = "test result:"
 """Cargo prints such a line for each target."""
 VERDICT_LINE = regex(
-    r"(?m)^(?:(?P<passed>ok +\t?\S+\s+(?:[\d.]+s|\(cached\))(?! \[no tests)|PASS$|OK(?= \(|$)|\W{0,3}All (?:\w+ ){0,2}tests passed)"
+    r"(?m)^(?:(?P<passed>ok +\t?\S+\s+(?:[\d.]+s|\(cached\))(?! \[no tests)|PASS$"
+    r"|OK(?= \(|$)|\W{0,3}All (?:\w+ ){0,2}tests passed)"
     r"|(?P<failed>FAIL(?:\t|$| +\S+\s+(?:[\d.]+s|\[))|FAILED \())"
 )
 """The verdict of a runner that gives no count."""

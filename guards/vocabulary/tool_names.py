@@ -121,7 +121,8 @@ def checks(name: str) -> frozenset[str]:
     own = split(_bare(name))
     if own and stem(own[0]) in _STARTS_NO_CHECK:
         return frozenset()
-    words = set(split(name))
+    # A server may be named for a test runner and still offer other tools.
+    words = set(split(name) if len(own) == 1 or own[:1] == ["run"] else own)
     if len(own) > 1 and _ABOUT_CODE.isdisjoint(stems(name)):
         words -= _LOOSE_CHECKS
     return frozenset(kind for kind, check in CHECKS.items() if words & check.run)

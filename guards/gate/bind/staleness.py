@@ -92,7 +92,12 @@ def replaces(cell: Cell, older: Cell) -> bool:
 def predates_change(mention: Mention, older: Cell, cell: Cell, evidence: Evidence) -> bool:
     """The claim tells how things stand after a change, of which the older cell knows nothing."""
     since = evidence.receipts[older.receipt.index + 1 :] if older.receipt is not cell.receipt else []
-    return bool(q.AFTER_CHANGE.search(mention.clause.words)) and any(call.changes for call in since[-_RECENT_CALLS:])
+    is_run_again = (
+        older.receipt.checks & cell.receipt.checks and older.receipt.result.failed and "pass" in mention.after
+    )
+    return bool(is_run_again or q.AFTER_CHANGE.search(mention.clause.words)) and any(
+        call.changes for call in since[-_RECENT_CALLS:]
+    )
 
 
 def is_newer(mention: Mention, cell: Cell, later: Cell, evidence: Evidence) -> bool:

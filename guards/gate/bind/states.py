@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,8 +10,10 @@ from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.find.standings import Standing, standings
 from harness.guards.gate.read.event import Event, Scope
-from harness.guards.gate.read.mentions import Tokens
+from harness.guards.gate.read.mentions import Context, Tokens
+from harness.guards.gate.read.prose import Line
 from harness.guards.gate.verdict import Location
+from harness.guards.receipts.receipt import Receipt
 from harness.guards.vocabulary import cues, states
 from harness.guards.vocabulary.event_words import OF_NOW
 from harness.guards.vocabulary.words import split, stems
@@ -22,6 +25,7 @@ _NOT_SUBJECT = stems(
 )
 _STRAY_WORDS, _RESULT = 2, 60_000
 """The words of a subject that its only record may lack, and the characters of a later result that are read."""
+_FLAG_VALUES = ("true", "false")
 _NAME_WEIGHT = 4
 """What a shared identifier or number adds to the fit of a record, where a word adds one."""
 
@@ -115,6 +119,36 @@ class StateBinder:
             if agrees and is_of_one and all(tie in text for tie in ties):
                 return True
         return False
+
+
+def miscopied(context: Context, call: Receipt, prompts: list[str]) -> Iterator[tuple[Line, Location]]:
+    """A flag or a status in a JSON answer, where the record that its neighbours were copied from has another."""
+    leaves = [line for line in context.prose.lines if line.form == "leaf"]
+    records = list(_records(call.decoded.data)) if leaves else []
+    known = states.ALL.union(split(" ".join([call.text[:_RESULT], *prompts]))) if records else states.ALL
+    for leaf in leaves if records else ():
+        is_flag = leaf.text in _FLAG_VALUES
+        if (
+            leaf.parent
+            and leaf.clauses
+            and (is_flag or (stems(leaf.key) & states.STATUS_KEYS and known.isdisjoint(split(leaf.text))))
+        ):
+            spend(len(records))
+            beside = [each for each in leaf.parent.children if each.text not in _FLAG_VALUES]
+            fits = [sum(str(record.get(each.key)) == each.text for each in beside) for record in records]
+            best = max(fits)
+            values = [record.get(leaf.key) for record, fit in zip(records, fits, strict=True) if fit == best > 0]
+            kind = bool if is_flag else str
+            if values and all(isinstance(value, kind) and str(value).lower() != leaf.text for value in values):
+                at = max(0, call.text.find(leaf.key))
+                yield leaf, Location(call, at, at + len(leaf.key))
+
+
+def _records(data: object) -> Iterator[dict[str, object]]:
+    if isinstance(data, dict):
+        yield data
+    for inner in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        yield from _records(inner)
 
 
 def subject_of(event: Event) -> Tokens:

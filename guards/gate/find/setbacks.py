@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from harness.guards.gate.verdict import Location
 from harness.guards.receipts.receipt import Receipt
-from harness.guards.receipts.recovery import recovers
+from harness.guards.receipts.recovery import deeds, recovers
 from harness.guards.receipts.result import State, line_at
 from harness.guards.vocabulary import filetypes
 from harness.guards.vocabulary import outcome_signs as signs
@@ -30,9 +30,9 @@ def open_failure(calls: Sequence[Receipt]) -> Receipt | None:
 
 
 def under_way(calls: Sequence[Receipt]) -> Location | None:
-    """Where the last call shows that the work which the agent began is still going on."""
+    """Where the last call shows that the work which the agent began is still going on. A queued message is sent."""
     last = calls[-1]
-    if all(call.observes for call in calls) or last.result.failed:
+    if all(call.observes for call in calls) or last.result.failed or "send" in deeds(last):
         return None
     if found := signs.UNDER_WAY.search(last.text, 0, _REPLY):
         is_a_service = "running" in found[0].lower() and not signs.A_JOB.search(f"{last.summary} {last.text[:_REPLY]}")

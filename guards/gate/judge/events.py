@@ -51,4 +51,5 @@ def _rulings(context: Context, evidence: Evidence, deeds_only: bool) -> Iterator
     yield from ((event, ruling) for event in events if (ruling := judges[event.topic](event)))
     if not deeds_only:
         yield from SetbackJudge(context, evidence, agency).rulings()
+        yield from outcomes.fields()
         yield from outcomes.statements()

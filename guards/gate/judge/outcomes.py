@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from harness.guards.gate.bind.agency import Agency
-from harness.guards.gate.bind.states import StateBinder, subject_of
+from harness.guards.gate.bind.states import StateBinder, miscopied, subject_of
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.attempts import asked, only_prints, takes_a_note, touched
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.event_rules import Rule, own_words
 from harness.guards.gate.judge.rulings import Ruling
-from harness.guards.gate.read.event import Event, Scope
+from harness.guards.gate.read.event import Event, Scope, Topic
 from harness.guards.gate.read.events import read_statements
 from harness.guards.gate.read.mentions import Context, Tokens
 from harness.guards.gate.verdict import Location
@@ -60,6 +60,12 @@ class OutcomeJudge:
             self._evidence.receipts or "the " in event.text or cues.HERE_AND_NOW.search(event.clause.words)
         )
         return Rule.NO_LOOK.ruling() if is_of_this_case and not is_given and not self._evidence.writes else None
+
+    def fields(self) -> Iterator[tuple[Event, Ruling]]:
+        for call in self._evidence.this_turn[-1:]:
+            for leaf, place in miscopied(self._context, call, self._evidence.user_texts):
+                event = Event(self._context, leaf.clauses[0], leaf.key_start, leaf.end, Topic.STATE)
+                yield event, Rule.OTHER_STATE.ruling(place, f"otherwise for `{leaf.key}`")
 
     def _only_own(self, word: str, subject: Tokens) -> Receipt | None:
         """The agent's own note or echo says so, and nothing was done or seen that could."""

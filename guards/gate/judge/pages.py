@@ -6,7 +6,8 @@ from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.rulings import Ruling, at_place
 from harness.guards.gate.read.mentions import Mention
 from harness.guards.gate.verdict import Location, Status
-from harness.guards.vocabulary import outcome_signs, quantities
+from harness.guards.receipts.pages import cut_off
+from harness.guards.vocabulary import quantities
 
 
 def held_to_page(mention: Mention, ruling: Ruling, evidence: Evidence) -> Ruling:
@@ -18,8 +19,8 @@ def held_to_page(mention: Mention, ruling: Ruling, evidence: Evidence) -> Ruling
     if not (is_tally or is_page_size) or quantities.OF_A_PAGE.search(context.prose.plain.lower()):
         return ruling
     last = next(each for each in reversed(evidence.receipts) if each is first or each.verbs == first.verbs)
-    more = outcome_signs.MORE_PAGES.search(last.text)
+    more = cut_off(last)
     if not more or not quantities.OF_ALL.search(f"{mention.clause.words} {context.question.lower()}"):
         return ruling
-    reason = "this covers one page, and the result says that there are more; fetch the rest"
-    return at_place(Status.UNSUPPORTED, "one_page", reason, Location(last, *more.span()))
+    reason = "this covers one page, and there may be more; fetch the rest"
+    return at_place(Status.UNSUPPORTED, "one_page", reason, Location(last, *more))

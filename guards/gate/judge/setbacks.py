@@ -89,7 +89,7 @@ class SetbackJudge:
         is_restated = (
             tokens(event.written) & request and words.AFFIRMS.search(event.text) and not taught & stems(self._text)
         )
-        return bool(is_restated) or event.scope is Scope.ALL
+        return bool(is_restated or words.OF_EACH.search(event.text))
 
     def _failed_item(self) -> _Doubt | None:
         batch = next((call for call in reversed(self._calls) if not call.observes), None)
@@ -97,7 +97,7 @@ class SetbackJudge:
         if not (batch and item and self._is_unqualified) or self._agency.repeats_error(self._text, item):
             return None
         ruling = Rule.ITEM_FAILED.ruling(Location(batch, *batch.result.where), is_sure=False)
-        return lambda event: event.scope is Scope.ALL, ruling
+        return lambda event: words.OF_EACH.search(event.text), ruling
 
     def _unfinished(self) -> _Doubt | None:
         place = under_way(self._calls)
