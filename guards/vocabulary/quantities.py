@@ -201,5 +201,4 @@ SOONER = regex(
     r"\b(?:by|before|ago|since|start|beg[aiu]n|remind|earl|prior|ahead|leave|notice|was|were|yesterday|from)"
 )
 NEXT_DAY = regex(r"(?i)\b(?:tomorrow|yesterday|(?:next|following|previous) day|day (?:after|before))\b")
-NAMED_DAY = regex(rf"(?i)\b(?:{'|'.join(day for day in WEEKDAYS if len(day) > 5)})\b")
 WORKING_DAYS = regex(r"(?i)business|working")

@@ -31,7 +31,13 @@ _NAMED: tuple[Family, ...] = (
     families.named_records,
     families.net_of_answer,
 )
-_WIDE: tuple[Family, ...] = (families.near_pairs, families.within_records, families.any_pair, families.bills)
+_WIDE: tuple[Family, ...] = (
+    families.near_pairs,
+    families.within_records,
+    families.any_pair,
+    families.bills,
+    families.weighted_sums,
+)
 
 _NARROW_CHANCE, _WIDE_CHANCE, _DOUBTFUL, _SUSPECT = 0.4, 0.15, 0.07, 0.025
 """The largest chance of explaining a wrong value that is accepted from one family."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice
+from itertools import product as every_choice
 
 from harness.guards.gate.budget import spend
 from harness.guards.gate.derive.durations import nights
@@ -38,6 +39,7 @@ _STEPS_A_CELL = 2
 _NEAR, _FAR = 10, 60
 """How many of the answer's numbers are looked at."""
 _SHORT_RUN = 4
+_MAX_SUMS = 3125
 _SHORT_LIST = 12
 _MULTIPLIERS = range(2, 32)
 
@@ -327,6 +329,24 @@ def bills(operands: Operands) -> Iterator[Term]:
     for base in (*bases, *rated):
         for fee in (price for price in prices[:6] if price not in base.leaves):
             yield from (total([base, fee]), difference(base, fee))
+
+
+def weighted_sums(operands: Operands) -> Iterator[Term]:
+    """One field of a few results, each taken once or twice, added or taken off. Only many digits rule out chance."""
+    columns = (
+        cells
+        for cells in operands.columns
+        if len(cells) <= _SHORT_RUN + 1 and cells[0].receipt is not cells[-1].receipt
+    )
+    counts = {1, 2, *(term.value for term in _counts(operands.given)[:1])}
+    for cells in islice(columns, 3) if operands.target.digits > 3 and operands.target.amount.step < 1 else ():
+        choices = [
+            [None, *(product(Term(sign * n), term_of(c)) for n in sorted(counts) for sign in (1, -1))] for c in cells
+        ]
+        for picked in islice(every_choice(*choices), _MAX_SUMS):
+            terms = [term for term in picked if term]
+            if len(terms) > 1 and terms[0].parts[0].value > 0:
+                yield total(terms)
 
 
 def rescaled(operands: Operands) -> Iterator[Term]:

@@ -19,6 +19,8 @@ from harness.guards.vocabulary.units import UNITS, Unit
 
 _DAY_SECONDS = 86_400
 _MAX_SECONDS = 3e9
+_BARE_UNITS = (UNITS["min"], UNITS["s"])
+"""Of a duration that names none."""
 
 # With many operands, nearly any time could be derived.
 _MAX_NEIGHBOURS = 8
@@ -109,7 +111,11 @@ def _spans(values: Iterable[Value]) -> list[_Span]:
 
 def _of_cells(cells: Iterable[Cell]) -> list[_Span]:
     numbers = ((cell, cell.value.amounts[0]) for cell in cells if cell.value and cell.value.amounts and not cell.own)
-    found = (_span(amount.value, amount.unit or cell.hint, cell.name + cell.text) for cell, amount in numbers)
+    found = (
+        _span(amount.value, unit, cell.name + cell.text)
+        for cell, amount in numbers
+        for unit in ([amount.unit or cell.hint] if amount.unit or cell.hint or cell.key != "duration" else _BARE_UNITS)
+    )
     return list(dict.fromkeys(span for span in found if span))
 
 
