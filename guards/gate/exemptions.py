@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cached_property
 
 from harness.guards.gate.read.prose import Line, read_prose
 from harness.guards.gate.verdict import Claim, Kind, Status
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.patterns import regex
 from harness.policies.model import Exemption
 

@@ -14,8 +14,7 @@ from harness.guards.receipts.trail import Kind
 from harness.guards.text.labels import label_of
 from harness.guards.text.moments import Moment, from_number
 from harness.guards.text.tables import RULE, Splitter, table_at
-from harness.guards.text.values import Amount, Value, name_tokens, scan, tokens, units_named
-from harness.guards.vocabulary.languages import ENGLISH
+from harness.guards.text.values import Amount, Value, name_tokens, scan, units_named
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.units import IMPLIED_BY_COMMAND, UNITS
 from harness.guards.vocabulary.words import stems
@@ -24,7 +23,6 @@ GUTTER = regex(r"^ *(\d{1,7})(?:→|\t|[:-](?!\d)|\|(?![^|\n]*\|))", re.MULTILIN
 
 _KEYED = regex(r"[\s*•-]*\"?([^\W\d][\w .()/%-]{0,40}?)[\"*]* *(?::\**\s+|= ?)(\S.*)")
 _ANOTHER_KEY = regex(r"[ ,][\w\"]+(?:=|: )")
-_MONTH = regex(r"20\d\d-(0[1-9]|1[0-2])")
 _NUMBERED = regex(r" \d+$")
 _SEVERAL = regex(r"\d [a-z][a-z ]*, \d")
 _SENTENCE_END = regex(r"(?<=[a-z\d%).][a-z\d%)]{2}[.!?]) +(?=[A-Z])")
@@ -51,7 +49,7 @@ def flatten(receipt: Receipt, authored: str, *, excerpt: str | None = None, is_s
     sheet = Sheet(receipt, is_source, is_partial=excerpt is not None)
     command = receipt.command or ""
     sheet.size_unit = next((unit for pattern, unit in IMPLIED_BY_COMMAND if pattern.search(command)), None)
-    root = Row(sheet, None, tokens=set(tokens(receipt.args_text[:400])))
+    root = Row(sheet, None, parts=[(receipt.args_text[:400], None)])
     sheet.rows.append(root)
     reader = _Reader(sheet, authored, in_wrapper=True)
     for envelope in receipt.decoded.envelopes:
@@ -127,9 +125,7 @@ class _Reader:
             self.sheet.lists.append((row, label, len(items)))
         for item in items:
             if isinstance(item, dict | list):
-                child = row.add_row(name)
-                child.tokens |= label
-                self.data(item, child, f"{name}/", frozenset(), depth + 1)
+                self.data(item, row.add_row(name, words=label), f"{name}/", frozenset(), depth + 1)
             else:
                 self.data(item, row, name, label, depth + 1)
 
@@ -141,8 +137,7 @@ class _Reader:
         if len(inner) > 1 and not self._in_wrapper and _is_filed_by_name(record):
             self.sheet.lists.append((row, label, len(inner)))
             for key, value in record.items():
-                child = row.add_row(name)
-                child.tokens |= label
+                child = row.add_row(name, words=label)
                 self._string(key, child, f"{name}/*", label, depth + 1)
                 own_label = frozenset() if isinstance(value, dict) else label
                 self.data(value, child, f"{name}/", own_label, depth + 1)
@@ -169,7 +164,7 @@ class _Reader:
             value = Value("id", text, 0, 0)
         else:
             value = Value("number", text, 0, 0, (Amount(number, 0.0),))
-        row.tokens.update(value.keys)
+        row.parts.append(("", [value]))
         self._add(Cell(row, name, label, text, value, unit_in_name(name.rpartition("/")[2]), own))
         if text and number > _SMALLEST_STAMP:
             self._epoch(number, row, name, label, text, own)
@@ -203,10 +198,10 @@ class _Reader:
                 self.text(text, row, name, label, depth + 1)
             return
         self._reach(text, "text" if names_row else "key")
-        values, names, is_words = _short_string(text)
+        values, is_words = _short_string(text)
         own = bool(self.authored) and self._is_own(text)
         if names_row:
-            row.tokens |= names
+            row.parts.append((text, values))
         if is_words:
             self._add(Cell(row, name, label, text, None, None, own))
         if values:
@@ -285,7 +280,7 @@ class _Reader:
         self._reach(line)
         row = parent.add_row(f"{name}/line", line)
         values = scan(line) if _NOTABLE.search(line) else []
-        row.tokens |= tokens(line, values)
+        row.parts.append((line, values))
         row.is_free_text, row.is_own = True, self._is_own(line)
         self._values(line, values, row, name, label, row.is_own, by_place=True)
         return row
@@ -344,13 +339,11 @@ class _Reader:
 
 
 @lru_cache(maxsize=2048)
-def _short_string(text: str) -> tuple[list[Value], Tokens, bool]:
-    """Its values, its tokens, and whether it is more than just values. The same strings recur throughout a list."""
+def _short_string(text: str) -> tuple[list[Value], bool]:
+    """Its values, and whether it is more than just values. The same strings recur throughout a list."""
     values = scan(text, bool(_DECIMAL_FIELD.fullmatch(text))) if _NOTABLE.search(text) else []
     is_value = bool(values) and values[0].start == 0 and values[-1].end >= len(text) - 1 and len(values) < 3
-    month = _MONTH.fullmatch(text)
-    names = stems(ENGLISH.months.split()[int(month[1]) - 1]) if month else frozenset()
-    return values, tokens(text, values) | names, not is_value
+    return values, not is_value
 
 
 def _is_filed_by_name(record: dict[str, Any]) -> bool:

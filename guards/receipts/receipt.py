@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
 from typing import Any, TypeVar, TypeVarTuple, cast
 
 from harness.guards.receipts import steps
@@ -15,6 +14,7 @@ from harness.guards.receipts.decoding import MAX_DEPTH, Decoded, as_text, decode
 from harness.guards.receipts.result import CallResult, read_result
 from harness.guards.receipts.shell import Script, Step, read_script
 from harness.guards.vocabulary import operations, outcome_signs, tool_names
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stem
 from harness.policies.model import Trait

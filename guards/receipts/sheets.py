@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
 from harness.guards.receipts.receipt import Receipt, leaves
 from harness.guards.receipts.trail import Trail
-from harness.guards.text.values import Value, name_tokens, units_named
+from harness.guards.text.values import Value, name_tokens, tokens, units_named
+from harness.guards.vocabulary.caching import cached_property
+from harness.guards.vocabulary.languages import ENGLISH
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.quantities import NAMING
 from harness.guards.vocabulary.units import UNITS, Unit
-from harness.guards.vocabulary.words import split
+from harness.guards.vocabulary.words import split, stems
 
 Tokens = frozenset[str]
 
@@ -22,6 +24,7 @@ _NOT_UNITS = frozenset(
     day week month year hour minute second min x t d l w b g h mi ti gi ki pp bp kt mm ton
     """.split()
 )
+_MONTH = regex(r"20\d\d-(0[1-9]|1[0-2])")
 _PERCENT = regex(r"%")
 _OPENING = regex(r"[\W\d]*([^\W\d][^:|,(\t]{1,40}?)(?:[:|,(\t]|  | - | \d|$)")
 _MAX_NAMES, _LONGEST_NAME = 30, 60
@@ -36,19 +39,29 @@ class Row:
     kind: str = ""
     """What rows of one list share."""
     text: str = ""
-    tokens: set[str] = field(default_factory=set)
+    words: Tokens = frozenset()
+    """Of the list that holds it."""
+    parts: list[tuple[str, list[Value] | None]] = field(default_factory=list)
+    """The texts that describe it, each with its values. Most rows are never asked for their tokens."""
     cells: list[Cell] = field(default_factory=list)
     children: list[Row] = field(default_factory=list)
     is_free_text: bool = False
     is_own: bool = False
+    _tokens: Tokens | None = None
     _below: Tokens | None = None
     _names: list[Tokens] | None = None
 
-    def add_row(self, kind: str, text: str = "") -> Row:
-        row = Row(self.sheet, self, kind, text)
+    def add_row(self, kind: str, text: str = "", words: Tokens = frozenset()) -> Row:
+        row = Row(self.sheet, self, kind, text, words)
         self.children.append(row)
         self.sheet.rows.append(row)
         return row
+
+    @property
+    def tokens(self) -> Tokens:
+        if self._tokens is None:
+            self._tokens = self.words.union(*(_tokens_of(text, values) for text, values in self.parts))
+        return self._tokens
 
     @property
     def lineage(self) -> list[Row]:
@@ -61,7 +74,7 @@ class Row:
     def below(self) -> Tokens:
         """The tokens of this row and of all rows in it."""
         if self._below is None:
-            self._below = frozenset(self.tokens).union(*(child.below for child in self.children))
+            self._below = self.tokens.union(*(child.below for child in self.children))
         return self._below
 
     @property
@@ -185,6 +198,11 @@ class Sheet:
             self.fields.setdefault(cell.alias, []).append(cell)
         shape = cell.value and cell.value.shape
         (self.numbers if shape == "number" else self.times if shape == "time" else self.names).append(cell)
+
+
+def _tokens_of(text: str, values: list[Value] | None) -> Tokens:
+    month = _MONTH.fullmatch(text)
+    return tokens(text, values) | stems(ENGLISH.months.split()[int(month[1]) - 1]) if month else tokens(text, values)
 
 
 def _is_naming(cell: Cell) -> bool:

@@ -213,6 +213,8 @@ def _fixed_form(match: re.Match[str]) -> list[Value]:
 def tokens(text: str, values: list[Value] | None = None) -> frozenset[str]:
     """The words and values of a text, as they are compared when a claim is bound to a record."""
     values = scan(text) if values is None else values
+    if not values:
+        return stems(text)
     for value in values:
         # The letters of a hash, a unit or a month are no words. Those of a name such as web-1 are.
         if (

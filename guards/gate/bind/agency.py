@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from harness.guards.gate.find.attempts import touched
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.read.event import Event, Scope, Voice
@@ -14,6 +12,7 @@ from harness.guards.receipts.result import State
 from harness.guards.text.values import scan, tokens
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary import event_words as words
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.languages import ENGLISH
 from harness.guards.vocabulary.operations import ALL_CHANGE_VERBS, CHANGE_VERBS, DEEDS, SEARCHES
 from harness.guards.vocabulary.outcome_signs import ERROR_STATUS

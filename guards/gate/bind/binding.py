@@ -101,7 +101,7 @@ class Binder:
     def _contest(self, mention: Mention, cell: Cell, differs: Differs, cells_of: CellsOf) -> Binding:
         best, most = None, _CLEAR_LOSS
         for rival in islice(self._rivals(mention, cell, cells_of), _MAX_RIVALS):
-            if rival.own or (rival.key[:1] == "*" != cell.key[:1]) or not differs(rival):
+            if rival.text == cell.text or rival.own or (rival.key[:1] == "*" != cell.key[:1]) or not differs(rival):
                 continue
             spend(_STEPS_A_RIVAL)
             if rival.receipt.index > cell.receipt.index:
@@ -109,7 +109,9 @@ class Binder:
                     return Binding(cell, rival, loss)
                 if staleness.replaces(rival, cell) or (staleness.leads_to_change(mention) and self.is_told(rival)):
                     continue
-            elif staleness.replaces(cell, rival) or staleness.predates_change(mention, rival, cell, self._evidence):
+            elif rival.receipt is not cell.receipt and (
+                staleness.replaces(cell, rival) or staleness.predates_change(mention, rival, cell, self._evidence)
+            ):
                 continue
             lead = rivalry.lead(mention, cell, rival, self._tellers)
             if lead is not None and lead > most:
@@ -153,7 +155,8 @@ class Binder:
         """Try the cell against what other tools have said since. An old value may be told beside the new one."""
         evidence = self._evidence
         for receipt in reversed(evidence.receipts[max(cell.receipt.index + 1, len(evidence.receipts) - _MAX_LATER) :]):
-            if (receipt.command or receipt.decoded.data is not None) and len(receipt.text) < _MAX_RESTATEMENT:
+            is_reading = receipt.command or (receipt.call.name != cell.receipt.call.name and receipt.decoded.data)
+            if is_reading and len(receipt.text) < _MAX_RESTATEMENT and cell.value and not cell.row.sheet.is_source:
                 for later in cells_of(evidence.sheet(receipt)):
                     spend(_STEPS_A_RIVAL)
                     if not later.own and differs(later) and staleness.is_newer(mention, cell, later, evidence):

@@ -74,6 +74,8 @@ def lead(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> float |
 
 def features(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> dict[str, float]:
     ours, theirs = _branches(cell.row, rival.row)
+    if rival.label == cell.label and (mention.telling & theirs.below) <= ours.below:
+        return {}
     if len(rival.text) != len(cell.text) and (cell.label == quantities.YEAR_FIELD or is_label(mention)):
         return {}
     if rival.row is cell.row and cell.row.is_free_text and not cell.label:

@@ -91,7 +91,7 @@ def replaces(cell: Cell, older: Cell) -> bool:
 
 def predates_change(mention: Mention, older: Cell, cell: Cell, evidence: Evidence) -> bool:
     """The claim tells how things stand after a change, of which the older cell knows nothing."""
-    since = evidence.receipts[older.receipt.index + 1 :] if older.receipt is not cell.receipt else []
+    since = evidence.receipts[older.receipt.index + 1 :]
     is_run_again = (
         older.receipt.checks & cell.receipt.checks and older.receipt.result.failed and "pass" in mention.after
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from harness.guards.gate.budget import spend
@@ -15,6 +14,7 @@ from harness.guards.gate.read.prose import Line
 from harness.guards.gate.verdict import Location
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.vocabulary import cues, states
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.event_words import OF_NOW
 from harness.guards.vocabulary.words import split, stems
 

@@ -135,8 +135,8 @@ def _in_answer(mention: Mention) -> Iterator[Count]:
 
 def _about(sheet: Sheet) -> Tokens:
     """What the call asked for, and what all the records of its result have in common."""
-    records = [row.tokens for row in sheet.rows[1:_MANY_LINES]] or [set()]
-    return stems(sheet.receipt.call.name).union(sheet.rows[0].tokens, set.intersection(*records))
+    records = [row.tokens for row in sheet.rows[1:_MANY_LINES]] or [frozenset()]
+    return stems(sheet.receipt.call.name).union(sheet.rows[0].tokens, frozenset.intersection(*records))
 
 
 def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, is_only_result: bool) -> Iterator[Count]:

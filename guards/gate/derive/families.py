@@ -252,7 +252,7 @@ def _subsets(operands: Operands, cells: list[Cell]) -> Iterable[tuple[Cell, ...]
     context = operands.wider | operands.mention.ring(HEADINGS)
     subsets = [cells, [cell for cell in cells if cell.number > 0], [cell for cell in cells if cell.number < 0]]
     rows = {cell.row for cell in cells}
-    shared = set.intersection(*(row.tokens for row in rows))
+    shared = frozenset.intersection(*(row.tokens for row in rows))
     picks = {token for row in rows for token in row.tokens & context if token[0] != "#"} - shared
     for token in sorted(picks)[:12]:
         subsets += [[c for c in cells if token in c.row.tokens], [c for c in cells if token not in c.row.tokens]]

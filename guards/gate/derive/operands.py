@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
 from heapq import nsmallest
 from itertools import permutations
 
@@ -29,6 +28,7 @@ from harness.guards.gate.read.numerals import is_label, is_line_number, is_year
 from harness.guards.receipts.sheets import Cell, Row
 from harness.guards.text.values import Amount
 from harness.guards.vocabulary import cues, quantities
+from harness.guards.vocabulary.caching import cached_property
 
 Told = tuple[Known, Term]
 """A number of the answer that has passed, and the operand that it makes."""

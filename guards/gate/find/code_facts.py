@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 
 from harness.guards.gate.budget import spend
@@ -22,6 +21,7 @@ from harness.guards.gate.find.settings import Setting, settings_of
 from harness.guards.gate.find.topics import Statement, naming_words
 from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.technologies import USE, Technology
 from harness.guards.vocabulary.words import stems

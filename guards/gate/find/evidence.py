@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 
 from harness.guards.gate.budget import CHARACTERS_A_STEP, spend
@@ -16,6 +15,7 @@ from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.record import Record
 from harness.guards.receipts.sheets import Cell, Sheet, Tokens
 from harness.guards.text.values import Value, scan
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.filetypes import SOURCE_FILE
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stems

@@ -6,7 +6,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from harness.guards.gate.find.evidence import occurrences
 from harness.guards.gate.verdict import Location
@@ -15,6 +14,7 @@ from harness.guards.receipts.provenance import file_name
 from harness.guards.receipts.receipt import Receipt, leaves
 from harness.guards.text.wording import Wording, folded
 from harness.guards.vocabulary import operations
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.patterns import regex
 
 MAX_READ = 200_000

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from harness.guards.gate.budget import spend
@@ -12,6 +11,7 @@ from harness.guards.gate.find.evidence import Evidence
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.result import Place
 from harness.guards.vocabulary import states
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import split, stem, stems
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cache
 
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.verdict import Location, Part
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.text.wording import Span, folded
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.filetypes import SOURCE_FILE
 
 Search = Callable[[str], Span | None]

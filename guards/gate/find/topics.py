@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 from harness.guards.gate.find.passages import Line, is_file
 from harness.guards.gate.find.settings import Setting
 from harness.guards.gate.read.amounts import Target
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.units import UNITS
 from harness.guards.vocabulary.words import STOPWORDS, split, stem, stems, vocabulary

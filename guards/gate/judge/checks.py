@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
 
 from harness.guards.gate.bind import suites
 from harness.guards.gate.bind.states import StateBinder
@@ -22,6 +21,7 @@ from harness.guards.receipts.result import State
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary import event_words as words
 from harness.guards.vocabulary import outcome_signs as signs
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.operations import CHECKS, SCRIPT_RUNNERS
 from harness.guards.vocabulary.words import split, stems
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
 
 from harness.guards.gate.bind.staleness import leads_to_change
 from harness.guards.gate.derive.counting import replaced_text
@@ -22,6 +21,7 @@ from harness.guards.receipts.sheets import Cell
 from harness.guards.text.labels import with_synonyms
 from harness.guards.text.values import Value, scan, tokens
 from harness.guards.vocabulary import cues, quantities
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.words import stems
 from harness.policies.model import VerifyRules
 

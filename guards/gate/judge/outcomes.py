@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from harness.guards.gate.bind.agency import Agency
 from harness.guards.gate.bind.states import StateBinder, miscopied, subject_of
@@ -22,6 +21,7 @@ from harness.guards.receipts.result import line_at
 from harness.guards.vocabulary import cues, states
 from harness.guards.vocabulary import event_words as words
 from harness.guards.vocabulary import outcome_signs as signs
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.operations import ECHO_PROGRAMS
 from harness.guards.vocabulary.words import stems
 

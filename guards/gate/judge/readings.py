@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 
 from harness.guards.gate.bind.binding import Binder, stands_alone
@@ -22,6 +22,7 @@ from harness.guards.receipts.receipt import leaves
 from harness.guards.receipts.sheets import Cell, Sheet
 from harness.guards.text.labels import with_synonyms
 from harness.guards.vocabulary import cues, quantities
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.units import MEASURED_BY, UNITS
 from harness.guards.vocabulary.words import stems
 

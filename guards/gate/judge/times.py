@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from harness.guards.gate.bind.binding import Binder
 from harness.guards.gate.bind.rivalry import fit
@@ -24,6 +23,7 @@ from harness.guards.text.moments import Moment, shows, shows_in, zones_named
 from harness.guards.text.values import Amount
 from harness.guards.vocabulary import cues
 from harness.guards.vocabulary import quantities as q
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.languages import ENGLISH, WEEKDAYS
 from harness.guards.vocabulary.units import UNITS, Zone
 from harness.policies.model import VerifyRules

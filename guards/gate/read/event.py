@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
-from functools import cached_property
 
 from harness.guards.gate.read.mentions import Context, Tokens
 from harness.guards.gate.read.prose import Clause
 from harness.guards.gate.read.spellings import names_a_file
 from harness.guards.text.values import Value
 from harness.guards.vocabulary import event_words
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.operations import ALSO_NOUNS, DEED_OF, DEEDS, Deed
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stems

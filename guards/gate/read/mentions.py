@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 
 from harness.guards.gate.read.amounts import Target
@@ -12,6 +11,7 @@ from harness.guards.gate.read.prose import Clause, Line, Mood, Prose
 from harness.guards.text.labels import label_of
 from harness.guards.text.values import Amount, Value, scan, tokens, units_named
 from harness.guards.vocabulary import cues
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.languages import ENGLISH, TENS, gloss, number_words
 from harness.guards.vocabulary.patterns import regex
 from harness.guards.vocabulary.words import stems
@@ -131,6 +131,11 @@ class Mention:
     @cached_property
     def words(self) -> Tokens:
         return frozenset(self.said)
+
+    @cached_property
+    def telling(self) -> Tokens:
+        """Its context within the answer."""
+        return frozenset(token for token, ring in self.said.items() if ring < QUESTION)
 
     def ring(self, level: int) -> Tokens:
         if level not in self._rings:

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
 from itertools import accumulate
 from typing import Literal
 
 from harness.guards.text.latex import without_latex
 from harness.guards.text.markdown import blocks
 from harness.guards.vocabulary import cues
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.languages import ENGLISH, Language, gloss, language_of
 from harness.guards.vocabulary.patterns import regex
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
 
 from harness.guards.gate.read.mentions import Mention
 from harness.guards.text.wording import Span, Wording, folded, places
 from harness.guards.vocabulary import cues, naming
+from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.patterns import regex
 
 HASH = regex(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,}", re.IGNORECASE)
