@@ -109,6 +109,8 @@ def _scanner(decimal_comma: bool) -> re.Pattern[str]:
     return re.compile(rf"(?=[\w.~/+(])(?<!{_NAME})(?![a-z]++(?:[ ,](?! ?\d|quarter)|$))(?:{'|'.join(kinds)})")
 
 
+_MAY_BE_VALUE = regex(r"[\d/@\\]|\.[A-Za-z]|[A-Z]{5}|[a-fA-F]{2}:[a-fA-F]{2}:")
+_LONGEST_LEAD = 20
 _BEFORE = regex(r"(?:(?<![\w%)])([-−+]))?(?:(US\$|R\$|[$€£¥￥₹₩]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|INR)) ?([-−])?)?$")
 _AFTER = regex(
     r"(?: (?:more|business|working|calendar|extra)(?= [dhmsw]))?"
@@ -135,7 +137,11 @@ _SPACED_LETTERS = frozenset("s h m g l K M G T B C F W d V J N".split())
 
 def scan(text: str, decimal_comma: bool = False) -> list[Value]:
     found: list[Value] = []
-    for match in _scanner(decimal_comma).finditer(text):
+    if not (first := _MAY_BE_VALUE.search(text)):
+        return found
+    # The words of "the second quarter of 2031" are the longest that lead up to a first sign.
+    start = text.rfind(" ", 0, max(0, first.start() - _LONGEST_LEAD)) + 1
+    for match in _scanner(decimal_comma).finditer(text, start):
         if found and match.start() < found[-1].end:
             continue
         if match.lastgroup == "suffix":

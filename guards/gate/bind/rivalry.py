@@ -25,7 +25,7 @@ TOO_COMMON = frozenset(f"#{number}" for number in range(SMALL + 1)) | quantities
 
 _LABEL_WEIGHT = 6
 _ELSEWHERE, _NOWHERE = QUESTION + 1, QUESTION + 2
-_NEARNESS = (10, 6, 3, 1, 0, 0, 0, 0, 0, 0)
+_NEARNESS = (10, 6, 3, 1)
 _REACH = ("near", "near", "mid", "mid", "far", "far", "far", "asked", "elsewhere", "nowhere")
 _ENOUGH = 4
 _ROOT = 5
@@ -37,9 +37,10 @@ Hits = dict[str, str]
 
 def fit(mention: Mention, cell: Cell) -> int:
     """How much of the claim's context the cell has; nearer words count for more."""
-    said = mention.said
-    known = cell.label.union(*(row.tokens & mention.words for row in cell.row.lineage)) - TOO_COMMON
-    near = sum(_NEARNESS[said.get(token, _NOWHERE)] for token in known)
+    rows, near = cell.row.lineage, 0
+    for token, ring in mention.near.items():
+        if token not in TOO_COMMON and (token in cell.label or any(token in row.tokens for row in rows)):
+            near += _NEARNESS[ring]
     return near + _LABEL_WEIGHT * len(echoed(mention.label, cell.label))
 
 
@@ -74,8 +75,10 @@ def lead(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> float |
 
 def features(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> dict[str, float]:
     ours, theirs = _branches(cell.row, rival.row)
-    if rival.label == cell.label and (mention.telling & theirs.below) <= ours.below:
-        return {}
+    if rival.label == cell.label:
+        apart = (theirs.below - ours.below) & mention.context.everywhere
+        if not apart or all(mention.said.get(token, QUESTION) == QUESTION for token in apart):
+            return {}
     if len(rival.text) != len(cell.text) and (cell.label == quantities.YEAR_FIELD or is_label(mention)):
         return {}
     if rival.row is cell.row and cell.row.is_free_text and not cell.label:
@@ -83,8 +86,10 @@ def features(mention: Mention, cell: Cell, rival: Cell, tellers: Tellers) -> dic
     attack = _hits(mention, rival, theirs, cell, ours)
     if all(mention.said[token] == QUESTION or token in TOO_COMMON for token in attack):
         return {}
-    rival_name = _name_ring(mention, rival, theirs, ours)
-    defence, own_name = _hits(mention, cell, ours, rival, theirs), _name_ring(mention, cell, ours, theirs)
+    defence = _hits(mention, cell, ours, rival, theirs)
+    if _nearest(mention, defence) <= SENTENCE < _nearest(mention, attack):
+        return {}
+    rival_name, own_name = _name_ring(mention, rival, theirs, ours), _name_ring(mention, cell, ours, theirs)
     counts: Counter[str] = Counter()
     for side, hits, name, one, other in (
         ("+", attack, rival_name, rival, ours),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from harness.guards.gate.budget import CHARACTERS_A_STEP, spend
@@ -186,7 +187,8 @@ class Evidence:
         others = (r for r in dict.fromkeys([receipt, last_run, *named, *older]) if r.reading(_kind) == kind)
         sheets = [sheet for sheet in map(self.sheet, others) if sheet not in field.sheets]
         rerun = self.sheet(last_run).fields.get(cell.name, [])[:_SHORT_LIST] if last_run is not receipt else []
-        return list(dict.fromkeys([*field.named_by(context), *rerun, *_Field(cell, sheets).named_by(context)]))
+        more = _Field(cell, sheets).named_by(context) if sheets else []
+        return list(dict.fromkeys([*field.named_by(context), *rerun, *more]))
 
     def _few_with(self, token: str) -> list[Receipt]:
         """The results that seem to hold a token, unless too many do for it to name one. None is flattened for this."""
@@ -217,12 +219,7 @@ class Evidence:
     def values_in(self, text: str) -> list[tuple[Value, Tokens]]:
         """The values of a prompt or of the agent's own arguments, each with the words around it."""
         if text not in self._scanned:
-            part = text if len(text) < WHOLE else self._excerpt(text, with_ends=False)
-            values = scan(part)
-            if len(part) < _MESSAGE:
-                may_have_decimal_comma = "," in part or ("." in part and not part.isascii())
-                values += word_numbers(part) + (scan(part, decimal_comma=True) if may_have_decimal_comma else [])
-            self._scanned[text] = [(value, stems(part[max(0, value.start - 35) : value.end + 35])) for value in values]
+            self._scanned[text] = _values_in(text if len(text) < WHOLE else self._excerpt(text, with_ends=False))
         spend(2 + len(self._scanned[text]))
         return self._scanned[text]
 
@@ -303,6 +300,16 @@ def occurrences(text: str, needle: str, most: int) -> Iterator[int]:
             most -= 1
             yield at
         at = text.find(needle, end)
+
+
+@lru_cache(maxsize=64)
+def _values_in(text: str) -> list[tuple[Value, Tokens]]:
+    """Kept, since every answer of an agent is held against the same system prompt."""
+    values = scan(text)
+    if len(text) < _MESSAGE:
+        may_have_decimal_comma = "," in text or ("." in text and not text.isascii())
+        values += word_numbers(text) + (scan(text, decimal_comma=True) if may_have_decimal_comma else [])
+    return [(value, stems(text[max(0, value.start - 35) : value.end + 35])) for value in values]
 
 
 def _may_hold(text: str, spellings: list[str]) -> bool:

@@ -80,8 +80,11 @@ class Context:
     @cached_property
     def everywhere(self) -> Tokens:
         """The tokens of the whole answer and of the question."""
-        lines = (self.tokens(line.start, line.end) for line in self.prose.lines if line.form != "fence")
-        return self.asked.union(*lines)
+        spans = {clause.sentence for clause in self.prose.clauses}
+        keys = (stems(line.key) for line in self.prose.lines if line.key)
+        return self.asked.union(
+            *(self.tokens(*span) for span in spans), *(stems(line.key) for line in self.prose.lines)
+        )
 
     @cached_property
     def asked(self) -> Tokens:
@@ -126,20 +129,21 @@ class Mention:
     @cached_property
     def said(self) -> dict[str, int]:
         """Each token of the context, with the nearest ring that holds it."""
-        return {token: level for level in range(QUESTION, LABEL - 1, -1) for token in self.ring(level)}
+        return {token: level for level in range(QUESTION, PARENT, -1) for token in self.ring(level)} | self.near
 
     @cached_property
     def words(self) -> Tokens:
         return frozenset(self.said)
 
     @cached_property
-    def telling(self) -> Tokens:
-        """Its context within the answer."""
-        return frozenset(token for token, ring in self.said.items() if ring < QUESTION)
+    def near(self) -> dict[str, int]:
+        """As `said`, up to the line above it."""
+        return {token: level for level in range(PARENT, LABEL - 1, -1) for token in self.ring(level)}
 
     def ring(self, level: int) -> Tokens:
         if level not in self._rings:
-            self._rings[level] = self._ring(level).difference(self.value.keys)
+            ring, own = self._ring(level), self.value.keys
+            self._rings[level] = ring if ring.isdisjoint(own) else ring.difference(own)
         return self._rings[level]
 
     def _ring(self, level: int) -> Tokens:
