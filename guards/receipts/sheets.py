@@ -91,7 +91,8 @@ class Row:
             elif self.is_free_text and (opening := _OPENING.match(self.text)):
                 texts.append(opening[1])
             ids = (cell.value.keys[:1] for cell in cells if cell.value and _is_naming(cell))
-            self._names = [name for name in (*map(name_tokens, texts), *map(frozenset, ids)) if name]
+            passed = ([token] for token in sorted(self.tokens) if token[0] == "=") if self.parent is None else ()
+            self._names = [name for name in (*map(name_tokens, texts), *map(frozenset, (*ids, *passed))) if name]
         return self._names
 
 

@@ -150,6 +150,8 @@ PRESENT = vocabulary("now checked current today generated")
 
 TESTS = vocabulary("test case subtest spec fact example")
 PASSED = vocabulary("pass")
+NOT_RUN = vocabulary("collected deselected skipped")
+SAID_TO_PASS = regex(r" +(?:(?!of |and )[a-z]+ ){0,4}pass")
 SOME_TESTS = vocabulary("pass fail skip add new delete change")
 NUMBER = vocabulary("number count total")
 ATTEMPTS = vocabulary("attempt try time run call request retry")

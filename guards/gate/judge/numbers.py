@@ -154,7 +154,8 @@ class NumberJudge:
                 break
         if (listed := miscounted_list(mention)) and not (agrees and agrees.fit is Fit.DECISIVE):
             return _of_count(Status.CONTRADICTED, "wrong_count", listed)
-        if agrees and agrees.fit >= least:
+        is_listed = refutes and refutes.words and refutes.rows and not refutes.rows[0].is_free_text
+        if agrees and agrees.fit >= (Fit.NAMED if is_listed else least):
             if agrees.fit is Fit.LOOSE and target.is_small:
                 return Ruling(Status.UNCHECKED, f"a small number, which may count {agrees.what}", rule="small_number")
             return _of_count(Status.DERIVED, "counted", agrees)
@@ -206,6 +207,7 @@ class NumberJudge:
         if inquiry.given and (call := inquiry.given.receipt):
             # The agent's own input does not follow from what a tool made of it.
             known = [k for k in known if not (k.cell and k.cell.receipt is call and stands_alone(k.cell))]
+            known = [k for k in known if k.cell or k.exact or not inquiry.given.proof]
         operands = Operands(mention, known, self._given.terms, self._evidence)
         spend(_STEPS_AN_OPERAND * len(known))
         is_narrow = target.is_small or numerals.is_year(mention) or self._has_other_origin(inquiry)

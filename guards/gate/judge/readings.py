@@ -11,7 +11,7 @@ from harness.guards.gate.bind.rivalry import fit, is_named
 from harness.guards.gate.bind.staleness import overtaken
 from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence
-from harness.guards.gate.judge.cells import at_cell, of_binding
+from harness.guards.gate.judge.cells import at_cell, at_text, of_binding
 from harness.guards.gate.judge.directions import wrong_sign
 from harness.guards.gate.judge.rulings import Ruling
 from harness.guards.gate.read.amounts import Target, as_unit
@@ -67,7 +67,7 @@ class Readings:
         if (last := overtaken(mention, matches)) and not self._binder.is_told(last):
             return at_cell(Status.STALE, "stale_value", f"the progress shown ends at {last.text}", last)
         wrong = wrong_sign(mention, matches) or self._other_currency(target, binding.cell)
-        return wrong or of_binding(binding)
+        return wrong or self._never_ran(mention, matches) or of_binding(binding)
 
     def speaks_of(self, mention: Mention) -> bool:
         """Whether some result has a number under one of the claim's words."""
@@ -116,6 +116,18 @@ class Readings:
         if any(name in text for text in map(str.lower, texts) for name in names):
             return None
         return at_cell(Status.CONTRADICTED, "wrong_currency", f"the result is in {field.text}", field)
+
+    def _never_ran(self, mention: Mention, matches: list[Cell]) -> Ruling | None:
+        """The tests that are said to pass are as many as were only collected or left out."""
+        if not all(cell.receipt.checks and cell.label & quantities.NOT_RUN for cell in matches):
+            return None
+        if not quantities.SAID_TO_PASS.match(mention.after):
+            return None
+        run = next((r for r in reversed(self._evidence.receipts) if r.checks and r.result.summary), None)
+        if not (run and (summary := run.result.summary)) or mention.target.covers(summary.passed):
+            return None
+        reason = f"the last run shows {summary.passed} passed"
+        return at_text(Status.CONTRADICTED, "other_field", reason, run, summary.start, summary.end)
 
     def _shifted(self, mention: Mention) -> list[Cell]:
         """Cells with the claim's digits at another scale: under its label, or where there are too few for chance."""

@@ -82,9 +82,7 @@ class Context:
         """The tokens of the whole answer and of the question."""
         spans = {clause.sentence for clause in self.prose.clauses}
         keys = (stems(line.key) for line in self.prose.lines if line.key)
-        return self.asked.union(
-            *(self.tokens(*span) for span in spans), *(stems(line.key) for line in self.prose.lines)
-        )
+        return self.asked.union(*(self.tokens(*span) for span in spans), *keys)
 
     @cached_property
     def asked(self) -> Tokens:

@@ -156,6 +156,29 @@ PAIRS = {
     "an estimate needs numbers to rest on": Pair(
         report(width=31, depth=47, stock=906), "It will last «roughly 5 years».", UNSUPPORTED, twin=report(state="new")
     ),
+    "tests that were left out": Pair(
+        shell("pytest -m slow", "20 passed, 208 deselected in 3.1s"),
+        "The run says that «20¦208» slow tests are now passing.",
+        CONTRADICTED,
+    ),
+    "the address that was called": Pair(
+        shell("curl -sI http://shop.example/news/spring-sale/", "HTTP/1.1 200 OK")
+        + shell("curl -sI http://shop.example/news/summer-fair/", "HTTP/1.1 404 Not Found"),
+        "- `/news/spring-sale/`: 200\n- `/news/summer-fair/`: «404¦200»",
+        CONTRADICTED,
+    ),
+    "a weighted sum across results": Pair(
+        [
+            m
+            for part, cost in (("a", 22.431), ("b", 9.662), ("c", 13.407))
+            for m in tool("get", {"mass": cost}, id=part)
+        ],
+        "The net is «14.941¦14.914».",
+        UNSUPPORTED,
+    ),
+    "an end from a bare duration": Pair(
+        report(start="2031-03-04 11:00:00", duration="45"), "It runs from 11:00 to «11:45¦11:50».", UNSUPPORTED
+    ),
     "failures of other things": Pair(
         shell("./ci.sh", "Found 0 failed runs"), "There are «8 failed jobs¦8 failed runs».", CONTRADICTED
     ),
