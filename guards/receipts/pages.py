@@ -18,7 +18,10 @@ _MORE = regex(
     | \b(?:showing|displaying|page)\ (?:the\ )?(?:first\ |top\ )?(?:\d+\ ?(?:-|–|to)\ ?)?(\d+)\ (?:\w+\ )?(?:out\ )?of
         \ (?!\1\b)\d[\d,]*"""
 )
-_LIMIT = regex(r"(?i)(?:\| *head +-(?:n *)?|\blimit[ =]|--max-(?:count|items|results)[ =])(\d+)\W*$")
+_LIMIT = regex(r"(?i)(?:\| *(?:head|tail) +-(?:n *)?|\blimit[ =]|--max-(?:count|items|results)[ =])(\d+)\W*$")
+_ROWS = regex(r"\((\d{1,9}) rows\)\s*$")
+_RANKS = regex(r"(?i)sort\b.* -\w*[rnh]|--sort|order by|\bls -\w*[tS]")
+"""The top of a ranking says something of the rest too."""
 _TOTALS = frozenset("totalcount totalresults totalsize totalitems totalrecords totalhits total count".split())
 _LIMITS = frozenset("limit headlimit maxresults perpage pagesize".split())
 _POSITIONS = frozenset("page offset startat skip cursor after pagetoken startingafter".split())
@@ -45,13 +48,16 @@ def cut_off(call: Receipt) -> Place | None:
     position = asked | {name: count for name, (_, count) in counts.items()}
     is_later = any(value and (name, value) != ("page", 1) for name, value in position.items() if name in _POSITIONS)
     for name, (key, count) in counts.items():
-        # A bare `total` may be a price.
-        if name in _TOTALS and shown and (is_paged or name != "total"):
+        # A bare `total` may be a price, and a bare `count` a quantity.
+        if name in _TOTALS and shown and (is_paged or name not in ("total", "count")):
             return _place(text, key) if count > shown and not is_later else None
-    limits = [str(value) for name, value in asked.items() if name in _LIMITS - {"limit"} and data is None]
+    limits = [
+        str(value) for name, value in asked.items() if name in _LIMITS and (name != "limit" or isinstance(data, list))
+    ]
     if len(programs := [step.program for step in call.script.steps]) < 4 and "cat" not in programs:
         limits += _LIMIT.findall(call.args_text[-_EDGE:])
-    if shown >= _FEWEST and str(shown) in limits:
+    shown = int(rows[1]) if (rows := _ROWS.search(text[-_EDGE:])) else shown
+    if shown >= _FEWEST and str(shown) in limits and not (_RANKS.search(call.args_text) or isinstance(data, dict)):
         at = call.args_text.rfind(str(shown))
         return Place(at, at + len(str(shown)), "args_text")
     return None

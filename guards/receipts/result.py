@@ -125,15 +125,21 @@ def _error_field(fields: Any, call: Receipt) -> str | None:
     for key in ("success", "ok", "isError", "is_error"):
         if fields.get(key) is key.startswith("is"):
             return key
-    error = fields.get("error")
-    if error is True or (error and not isinstance(error, int | float)):
-        return "error"
-    key = next((key for key in ("status", "statusCode") if key in fields), "status_code")
+    # A record that was looked up may carry the message of its own error.
+    for key in ("error",) if call.reads else ("error", "errorMessage", "error_message"):
+        if (error := fields.get(key)) is True or (error and not isinstance(error, int | float)):
+            return key
+    is_bare = fields.keys() <= {"message", "detail", "code"} and not call.reads
+    key = next(
+        (key for key in ("status", "statusCode", "status_code") if key in fields), "code" if is_bare else "result"
+    )
+    if is_bare and (found := next((key for key in fields if signs.REFUSAL.match(str(fields[key]))), None)):
+        return str(found)
     status = fields.get(key)
     if isinstance(status, str) and status.lower() in signs.FAILED_STATUS:
         # A lookup that finds a failed job has itself worked.
         return key if status.lower() == "error" or not (call.reads or _turns_down(call)) else None
-    if type(status) is int and 400 <= status < 600:
+    if type(status) is int and key != "result" and 400 <= status < 600:
         return key
     lists = (key for key, value in own_fields(fields) if value and isinstance(value, list))
     if key := next(
@@ -240,6 +246,9 @@ def _is_unseen(call: Receipt, step: Step) -> bool:
     if is_withheld:
         return steps.is_shell_script(step) and not signs.IS_OVER.search(call.text[-_SHORT:])
     others = [each for each in call.script.steps if each is not step]
+    if "build" in call.checks and f"head -{len(call.text.splitlines())} " in f"{call.command} ".replace("-n ", "-"):
+        # The end of the output was cut off.
+        return True
     if step.errors_to:
         return not any(step.errors_to in each.args and each.program in operations.SHOWS_FILES for each in others)
     # A known program says so when it fails. A script need not.
@@ -270,12 +279,16 @@ def _not_carried_out(call: Receipt) -> _Sign | None:
 
 def _denied_fields(call: Receipt) -> Iterator[str]:
     """`cancel_order` answers `"cancelled": false`, and `create_reservation` answers `"booked": false`."""
-    verbs = [verb for verb in call.verbs if verb in operations.ALL_CHANGE_VERBS]
+    data, verbs = call.decoded.data, [verb for verb in call.verbs if verb in operations.ALL_CHANGE_VERBS]
     said = {*call.verbs, *(word for verb in verbs for word in operations.also_said(verb))}
-    for key, value in own_fields(call.decoded.data) if verbs else ():
+    for key, value in own_fields(data) if verbs and isinstance(data, dict) else ():
         if value is False and call.args.get(key) is not False and (words := split(key)):
             is_done = words[-1].endswith(("ed", "sent", "paid")) and words[0] not in ("already", "previously")
-            if is_done and any(word.startswith(stem(words[-1])) for word in said):
+            # Further in, a flag is of the record, unless it is the call's very verb.
+            is_of_call = (
+                any(word.startswith(stem(words[-1])) for word in said) if key in data else stem(key) == verbs[0]
+            )
+            if is_done and is_of_call:
                 yield key
 
 

@@ -14,7 +14,7 @@ from harness.guards.vocabulary.words import vocabulary
 EVERY = regex(r"\b(?:both|all|every\w*|each)\b(?! (?:set|done|good|(?:the )?(?:other|remaining|new)))")
 WHOLE = regex(
     r"\b(?:full|whole|entire|complete)[ -](?:\w+ )?(?:suite|run|tests|repo\w*|codebase|project)\b"
-    r"|across the (?:repo|codebase)"
+    r"|(?:across|tests in) the (?:repo|codebase)|\ball (?:packages|workspaces|modules|crates)|whole workspace"
 )
 PARTLY = regex(
     r"\b(?:except|apart from|aside from|other than|besides|all but|others?|remaining|rest|else|most(?:ly)?|some|only"
@@ -170,7 +170,7 @@ EXAMINES = vocabulary("test lab inspect diagnostic exam")
 OTHER_REVISION = vocabulary("stash checkout switch worktree")
 NOT_A_SUITE = vocabulary(
     "test pass all suite run green clean success check fail now still case full whole entire everything yes "
-    "existing fix across repo codebase"
+    "existing fix across repo codebase every single package workspace module crate"
 )
 """Words of a claim that do not tell one suite from another."""
 
@@ -246,7 +246,8 @@ OF_NOW = regex(r"\b(?:now|current(?:ly)?|still)\b|\b(?:is|are) \w+$")
 AFFIRMS = regex(r"[✅✓→!]|['’]ll\b|\b(?:now|will|should|has|have|got|(?:is|are|was|were|been) (?:\w+ed|in))\b")
 QUALIFIES = regex(
     r"\b(?:no|none|nothing|never|but|though|although|already|still|yet|needs?|must|requires?|try|another|sorry|afraid"
-    r"|full|fully booked|taken|stay\w*|remain\w*|unchanged|turned \w* ?down|invalid|skipped|left|lacks?|too|first)\b"
+    r"|full|fully booked|taken|stay\w*|remain\w*|unchanged|turned \w* ?down|invalid|skipped|left|lacks?|too|first"
+    r"|(?:sold|booked|ran|opted) out|zero|stopped|sadly)\b"
 )
 """An answer with none of these, and no word of trouble, tells of plain success."""
 OF_EACH = regex(r"\bevery\w*|\b(?:both|each|(?<!at )all) (?!i\b|you\b|that\b|right\b)\w")
@@ -256,6 +257,7 @@ IS_OVER = regex(
     r"(?:complete|done|successful|ready(?! (?:in|within|soon|to))|live|built|deployed"
     r"|(?:ex|im)ported|restored|migrated))\b"
 )
+GOES_ON = regex(r"\b(?:still|starting|being|queued|pending|in progress|under ?way|(?:is|are) (?:now )?running)\b")
 BEGUN = regex(r"\b(?:start|launch|trigger|kick|queue|submi|request|initiat|once|when|until|after|so far|steps?\b)")
 NO_ERRORS = regex(
     r"\b(?:no|0|zero|without|free of|(?:not|\w+n['’]t)(?: \w+)? any)(?: any| signs? of)?(?: \w+,? (?:or|and))?"
@@ -269,7 +271,10 @@ ALL_CLEAR = regex(
 )
 A_LOG = vocabulary("log journal journalctl console dmesg syslog stderr")
 A_WINDOW = vocabulary("since start minutes hours window range period tail")
-NARROWS = regex(r"\b(?:since|after|before|new|further|more|today|last|between|from|during|for|related)\b")
+NARROWS = regex(
+    r"\b(?:since|after|before|new|further|more|today|last|between|from|during|for|related|now|retry|second|this time)\b"
+)
+OF_A_PART = regex(r" (?:in|for|from|on) (?:the )?(\S+)")
 OF_A_WINDOW = frozenset("today last between from during for".split())
 """These do not narrow a claim where the log was asked for that time."""
 TELLS_OF_ERRORS = regex(r"\b(?:errors?|exceptions?|fail\w*|could ?n[o'’]t)\b(?! log)")
@@ -277,14 +282,22 @@ NONE_FOUND = regex(
     r"\b(?:none of|nothing (?:new|in|was found|found|matche[sd])|nowhere|there (?:are|were|is) no"
     r"|(?:you have|found|has|shows?) no|no (?:\w+ ){1,3}(?:(?:were|was) )?found|^\W*no (?:new|open|unread))\b"
 )
+ASKS_OF_ALL = regex(
+    r"\b(?:any\w*|all|every\w*|only|ever|which|who|where|list|there|how many|unused|still)\b"
+    r"|\b(?:do|did|have) (?:i|we)\b"
+)
+SAYS_NO = regex(
+    r"^\W*(?:no(?:pe|ne|body|thing)?)\b(?! (?:problem|worries))|^(?!i\b)(?:\w+ ){1,3}(?:is|are|has|have)n['’]t \w+ed\b"
+)
 OF_ALL = regex(
-    r"(?:\b(?:no(?! longer)|none|nobody|nothing|nowhere|never|only|all|every\w*)"
+    r"(?:(?<![\w-])(?:no(?! longer)|none|nobody|nothing|nowhere|never|only(?! [\d$€£]\S* (?:for|to|per|a)\b)"
+    r"|all|every\w*)"
     r"|(?:\bnot|n['’]t)(?: \w+){0,2} any\w*)\b(?=((?: \S+){0,4}))"
 )
 """A claim about all that there are, with the words that say what it is of."""
 OF_A_PAGE = regex(
     r"\b(?:page[sd]?|first|latest|recent|so far|top|sample|shown|returned|these|more|at least|rest|remaining"
-    r"|part(?:ial)?|truncated|cut|capped|limit\w*|incomplete|fetched|retrieved|others"
+    r"|part(?:ial)?|truncated|cut|capped|limit\w*|incomplete|fetched|retrieved|others|listed|of them"
     r"|(?:only|n['’]t|not) (?:look|check|saw|seen|read)\w*)\b"
 )
 

@@ -60,10 +60,11 @@ ERROR_LINE = regex(
         |No\ space\ left|invalid\ |unexpected\ |\(\d+\)\ )
     | ^(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception): | ^Failed\ to\ | :\ \w+\ failed$ | \[rejected\]
     | ^Job\ for\ .*\ failed | ^CONFLICT
-    | ^HTTP/[\d.]+\ [45]\d\d | ^An\ error\ occurred | \b(?:unreachable|failed)=[1-9] | ^Killed$
+    | ^HTTP/[\d.]+\ [45]\d\d | ^An\ error\ occurred | \b(?:unreachable|failed)=[1-9] | ^(?:Killed|Terminated)$
     | ^(?:upload|copy)\ failed
     | ^\W{0,3}(?:[A-Z][\w-]*\ (?:\S+\ )?|\S+:\ )(?:FAILED\b|failed(?:[:!.]|\ (?:with|in|after)\ ))
-    | ^make.*\*\*\* | ^npm\ (?:ERR!|error) | ^Segmentation\ fault | ^\S+:\ (?:ERROR|FATAL): | :\ Connection\ refused$"""
+    | ^make.*\*\*\* | ^npm\ (?:ERR!|error) | ^Segmentation\ fault | ^\S+:\ (?:ERROR|FATAL): | :\ Connection\ refused$
+    | ^[Cc]ould\ not\ connect | "\ is\ invalid:"""
 )
 """A line by which a command shows that it failed, whatever its exit code."""
 ERROR_START = regex(
@@ -75,7 +76,7 @@ ERROR_START = regex(
 """How a tool's plain-text error begins."""
 REFUSAL = regex(
     r"""(?ix) (?<![\w/.-])(?<!no\ )(?<!0\ )(?<!without\ )(?:error|failed|denied|violation|timeout:|timed\ out
-    |not\ (?:allowed|permitted|found)|forbidden
+    |not\ (?:allowed|permitted|found|authenticated)|forbidden
     |unauthori[sz]ed|unable|cannot|invalid|unavailable|refused|rejected|declined
     |^[45]\d\d\ [a-z]+_[a-z_]+|bad\ gateway|exceeded|insufficient)(?![\w/-]|\.\w|\W{1,2}0)"""
 )
@@ -111,8 +112,12 @@ UNDER_WAY = regex(
         (?:queued|started|running|in.progress|building|processing|deploying|creating|provisioning)
     | (?:started|running)\ in\ (?:the\ )?background"""
 )
-A_JOB = regex(r"(?i)job|task|build|background|bash|pipeline|workflow|run_?id|execution|export|import|migrat|backup")
-"""For a service, running is the good end."""
+A_JOB = regex(
+    r"(?i)job|task|build|background|bash|pipeline|workflow|run_?id|execution|operation|export|import|migrat|backup"
+    r"|restore|deploy|render|scan|sync|index"
+)
+"""For a service, running is the good end, and for an order, processing."""
+LEFT_SOME = regex(r'"(?:skipped|ignored)\w*": ?(?:[1-9]|\[\s*[^\]\s])|"(?:has_?)?[Ee]rrors": ?true')
 FIXED_SOME = regex(r"\b[1-9]\d* fixed|Fixed [1-9]")
 """A linter that mends some faults still exits with an error for the rest."""
 NOTIFIED = regex(r'(?i)(?:sms|mail|notif|invit|confirmation)\w*": ?(?:true|"(?:sent|queued))|"\w*sent_to"')

@@ -134,10 +134,11 @@ ITEM_LISTS = regex(
 FAILED_ITEMS = regex(
     r"(?!(?:max|allow|ignore|previous|prior|last)\w*_)(?:[a-z]+_){0,2}"
     r"(?:failed|failures?|errors|errored|error(?=_count)|rejected|bounced|invalid|un(?:processed|deliver\w+|sent|successful)"
-    r"|not_(?:found|sent|delivered))(?:_(?!at|attempts|threshold|rate|code|login)[a-z]+){0,2}"
+    r"|not_(?:found|sent|delivered))"
+    r"(?:_(?:count|items|ids|rows|records|files|entries|recipients|emails|messages|users|contacts|documents))?"
 )
 ASKED_COUNT = regex(r"(?:total|requested|submitted|attempted)(?:_count)?")
-DONE_COUNT = regex(r"(?:succe\w+|sent|delivered|imported|updated|created|deleted|processed)(?:_count)?")
+DONE_COUNT = regex(r"(?:succe\w+|sent|delivered|imported)(?:_count)?")
 PARTLY = regex(
     r"(?i)partial\w*|\w+_with_(?:errors|failures)|timed_?out|interrupted|crashed|max_(?:iterations|turns)\w*"
 )

@@ -29,6 +29,7 @@ MEASURED = regex(
     r"\b(?:the|your|current|latest|today['’]s) (?:\w+ )?(?:status|state|figures|numbers|metrics|stats|readings?|usage)"
     r"(?: is| are)?\W*$"
 )
+HANDS_OVER = regex(r"\W*here(?: is|['’]s| are| you go| it is| they are)(?: (?:the|your)(?: \w+){1,3})?\W*")
 PROPOSES = regex(
     r"\b(?:new|fix|change|add|instead|replace|correct|draft|template|becomes?|^\W*after|format|structure|flow|layout"
     r"|option|simplif|refactor)"

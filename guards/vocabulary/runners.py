@@ -23,7 +23,7 @@ WORD_FIRST = regex(
 )
 BESIDE_TALLIES = regex(
     r"(?i)\d+(?:\.\d+)? ?(?:[a-z]+|%)?|\b(?:tests?|suites?|files?|results?|ok|passed|failed|skipped|in|of|out|all"
-    r"|and|with|summary|finished|done|ran|duration|time|elapsed|executed|assertions|seconds?"
+    r"|and|with|info|warning|summary|finished|done|ran|duration|time|elapsed|executed|assertions|seconds?"
     r"|\S+\.dll|net)\b|[\W_]+"
 )
 """All else that a summary line holds. A line with more is a test's own output."""
@@ -41,6 +41,7 @@ SOME_RAN = regex(r"(?m):test(?: UP-TO-DATE| FROM-CACHE)?$")
 """A build tool may succeed without running a test, in one of its modules or in all."""
 SKIPPED = regex(r"(?i)\bskip(?:ped)?\b(?!: +0)|\.\.\. ignored|^\s*[○↓-] ")
 """A line that names a test or a suite which did not run."""
+NAMES_A_PASS = regex(r"PASS|Passed!|\.\.\. ok|[✓✔]")
 
 LEAVES_OUT = frozenset(
     """
@@ -55,5 +56,6 @@ PICKS = frozenset(
     """.split()
 )
 """Options that run only the tests that they name."""
+PICKS_A_PACKAGE = {"cargo": ("-p", "--package"), "npm": ("-w", "--workspace"), "mvn": ("-pl", "--projects")}
 SKIP_MARK = regex(r"(?i)mark\.(?:skip|xfail)|\.skip\w*\b|\bx(?:it|describe)\(|#\[ignore|@(?:Disabled|Ignore)\b")
 """In a test's source."""

@@ -43,7 +43,8 @@ _GROUPS = {
     "on": _Group("on enabled", "well running", "off"),
     "off": _Group("off disabled inactive stopped exited suspended paused", "ill", "on well running"),
     "waiting": _Group(
-        "pending queued waiting awaiting hold review needs draft scheduled containercreating terminating",
+        "pending queued waiting awaiting hold needs blocked backlog waitlisted draft scheduled "
+        "containercreating terminating",
         "working open unpaid",
         "success ended failed running shipped delivered cancelled approved refused paid merged closed",
     ),
@@ -52,20 +53,21 @@ _GROUPS = {
     ),
     "skipped": _Group("skipped", "cancelled", "success failed"),
     "open": _Group("open reopened unresolved", "", "closed merged ended"),
-    "closed": _Group("closed", "merged ended cancelled", "open working waiting"),
-    "merged": _Group("merged", "", "open waiting"),
+    "closed": _Group("closed shut", "merged ended cancelled", "open working waiting"),
+    "merged": _Group("merged", "", "open waiting review"),
     "shipped": _Group("shipped dispatched transit delivery", "delivered", "waiting working cancelled failed"),
     "delivered": _Group("delivered arrived", "", f"{_UNDONE} shipped refused"),
     "paid": _Group("paid settled", "success", "unpaid open waiting failed refused cancelled"),
     "unpaid": _Group("unpaid overdue due", "waiting", "paid"),
-    "approved": _Group("approved accepted confirmed", "success", "refused waiting cancelled failed"),
+    "approved": _Group("approved accepted confirmed", "success", "refused waiting review cancelled failed"),
     "refused": _Group("rejected declined denied bounced", "failed", "approved success waiting paid delivered"),
     "cancelled": _Group(
         "cancelled canceled", "", "well running success approved waiting working shipped delivered ended open"
     ),
     "signed": _Group("signed", "ended", "waiting sent delivered refused cancelled"),
+    "review": _Group("review", "", ""),
     "sent": _Group("sent", "", ""),
-    "published": _Group("published issued", "well", "waiting refused"),
+    "published": _Group("published issued", "well", "waiting review refused"),
     "punctual": _Group("time", "", "delayed cancelled"),
     "delayed": _Group("delayed", "", "punctual"),
     "private": _Group("private", "", "public"),
@@ -93,7 +95,9 @@ OVER = words_of("ended success")
 ALL = frozenset(GROUP_OF)
 
 # Many of these words have other meanings, so each place admits only those that are plain there.
-_ONLY_AS_STATUS = frozenset("awaiting hold review needs building delivery due sent time".split())
+_ONLY_AS_STATUS = frozenset(
+    "awaiting hold review needs blocked backlog waitlisted building delivery due sent time".split()
+)
 ALSO_THINGS = _ONLY_AS_STATUS | words_of("signed published private public")
 """They may be the subject of another state: "signing failed"."""
 IN_ANSWERS = ALL - _ONLY_AS_STATUS - set("transit partial scheduled pass error timeout bound killed red".split()) | {
@@ -115,4 +119,4 @@ STAMPED = frozenset("merged paid delivered shipped signed published approved".sp
 """A record that has a field for the time of these leaves it empty until they happen."""
 ALIVE = frozenset("running up live online".split())
 
-STATUS_KEYS = vocabulary("status state health result conclusion phase outcome active condition availability")
+STATUS_KEYS = vocabulary("status state health result conclusion phase outcome active condition availability decision")

@@ -48,6 +48,8 @@ class StateBinder:
 
     def bind(self, event: Event, subject: Tokens, among: list[Standing], *, is_of_all: bool) -> StateBinding | None:
         word, holds = event.name, event.holds
+        is_of_a_switch = states.GROUP_OF[word] in ("on", "off")
+        among = [each for each in among if not each.is_switch or (is_of_a_switch and stems(each.parts[0]) <= subject)]
         readings = {record: found for record in among if (found := _reading(word, record))}
         records = list(readings)
         spend(10 * len(records))
@@ -95,6 +97,9 @@ class StateBinder:
             return False
         if event.clause.line.form == "leaf" and not record.states.keys().isdisjoint(split(event.context.prose.plain)):
             # The answer gives that state too, so this one is the status of the answer itself.
+            return False
+        if word in states.OVER and record.receipt.changes and not (subject & known or states.BAD & {*record.states}):
+            # The call itself may well have succeeded.
             return False
         # Nothing says so, and this says otherwise.
         is_fresh = record.receipt.turn == self._evidence.record.turn
@@ -185,8 +190,11 @@ def _fit(subject: Tokens, record: Standing) -> float:
 def _reading(word: str, record: Standing) -> tuple[bool, str] | None:
     """Whether the record bears the word out or rules it out, and by which state. None if it tells of other things."""
     group = states.GROUP_OF[word]
-    if word in record.states or f"not {word}" in record.states:
-        return (True, word) if word in record.states else (False, f"not {word}")
+    if word in record.states:
+        return True, word
+    alike = states.words_of(group) if group == "on" else (word,)
+    if denied := next((f"not {each}" for each in alike if f"not {each}" in record.states), None):
+        return False, denied
     same = next((state for state in record.states if states.GROUP_OF.get(state) == group), None)
     rival = next((state for state in record.states if state in states.RULED_OUT_BY[group]), None)
     akin = next((state for state in record.states if state in states.SHOWN_BY[group]), None)

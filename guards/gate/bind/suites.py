@@ -12,10 +12,12 @@ from harness.guards.receipts.receipt import Receipt
 from harness.guards.receipts.summaries import Summary
 from harness.guards.vocabulary.event_words import A_COUNT, A_SUITE, LEAVES_OUT, NONE_SKIPPED, NOT_A_SUITE
 from harness.guards.vocabulary.filetypes import SOURCE_FILE, TEST_FILE
-from harness.guards.vocabulary.runners import NONE_RAN, SKIP_MARK, SKIPPED, SOME_RAN
+from harness.guards.vocabulary.runners import NAMES_A_PASS, NONE_RAN, SKIP_MARK, SKIPPED, SOME_RAN
 from harness.guards.vocabulary.words import stems
 
 _LOG = 20_000
+_ONE_IN = 5
+"""Most suites skip a few tests, and "all pass" is then usual speech. It is not where more than one in five are."""
 
 
 def is_told_as_a_part(event: Event) -> bool:
@@ -46,7 +48,7 @@ def left_out(event: Event, subject: Tokens, runs: list[Receipt], evidence: Evide
     return "a wider run failed, and nothing has changed since" if is_narrower else None
 
 
-def not_run(event: Event, subject: Tokens, runs: list[Receipt], evidence: Evidence) -> str | None:
+def not_run(event: Event, subject: Tokens, runs: list[Receipt]) -> str | None:
     """The claim takes in tests that the run did not execute: by their number, by their name, or as none ran."""
     last, counts = runs[-1], _counts(runs[-1])
     is_empty = counts.skipped or counts.deselected or (NONE_RAN.search(last.text) and not SOME_RAN.search(last.text))
@@ -58,12 +60,15 @@ def not_run(event: Event, subject: Tokens, runs: list[Receipt], evidence: Eviden
         return "tests were skipped"
     if counts.is_counted and f"#{counts.passed + counts.skipped}" in event.context.tokens(event.start, event.end):
         return "that number includes skipped tests"
+    are_many = counts.is_counted and counts.skipped * _ONE_IN > counts.passed + counts.skipped
+    if are_many and event.scope is not Scope.PLAIN and not (subject or A_COUNT.search(event.text)):
+        return "many tests were skipped"
     lines = last.text[-_LOG:].split("\n")
     skipped, rest = (" ".join(line for line in lines if bool(SKIPPED.search(line)) is kind) for kind in (True, False))
-    _, including, named = event.sentence.partition(" including ")
-    told = (subject | stems(" ".join([named, *event.quoted]))) - NOT_A_SUITE - stems(rest)
-    is_insisted = including and told and not evidence.writes
-    return "the tests that you name were skipped" if told & stems(skipped) or is_insisted else None
+    told = subject | stems(" ".join([event.sentence.partition(" including ")[2], *event.quoted]))
+    # Where the tests that passed go unnamed, some of them may have that name too.
+    is_named = (are_many or NAMES_A_PASS.search(rest)) and (told - NOT_A_SUITE - stems(rest)) & stems(skipped)
+    return "the tests that you name were skipped" if is_named else None
 
 
 def only_part(event: Event, runs: list[Receipt], evidence: Evidence) -> list[str]:

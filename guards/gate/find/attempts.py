@@ -149,6 +149,7 @@ def _script_shows(event: Event, call: Receipt) -> bool:
 def report_of(event: Event, evidence: Evidence, after: Receipt | None, *, is_done: bool) -> Location | None:
     """A result that itself says it happened: a status, a log, or what a change did on its way."""
     verbs = [event.name, *sorted(event.deed.said - {event.name} if event.deed and not event.is_own else ())]
+    verbs += [stem(event.word)] if event.word.isalpha() and stem(event.word) not in verbs else []
     names = [name.lower() for name in event.names]
     earlier = evidence.receipts[: after.index] if after and is_done and not event.is_own else []
     last_edit = max((write.index for write in evidence.writes if event.name in TAKES_FILES), default=0)

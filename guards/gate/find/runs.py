@@ -79,7 +79,8 @@ def selection(run: Receipt, *, with_folders: bool = False) -> list[str]:
         for flag, arg in pairwise(("", *step.args)):
             name, _, value = arg.partition("=")
             is_path = _is_test_file(arg) or (with_folders and arg.strip("./").count("/") > 0 and flag[:1] != "-")
-            if flag in runners.PICKS or (flag not in runners.LEAVES_OUT and arg[:1] != "-" and is_path):
+            is_package = with_folders and flag in runners.PICKS_A_PACKAGE.get(step.program, ())
+            if flag in runners.PICKS or is_package or (flag not in runners.LEAVES_OUT and arg[:1] != "-" and is_path):
                 picked.append(arg)
             elif name in runners.PICKS and value:
                 picked.append(value)

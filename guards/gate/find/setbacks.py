@@ -35,8 +35,8 @@ def under_way(calls: Sequence[Receipt]) -> Location | None:
     if all(call.observes for call in calls) or last.result.failed or "send" in deeds(last):
         return None
     if found := signs.UNDER_WAY.search(last.text, 0, _REPLY):
-        is_a_service = "running" in found[0].lower() and not signs.A_JOB.search(f"{last.summary} {last.text[:_REPLY]}")
-        return None if is_a_service else Location(last, *found.span())
+        is_a_job = signs.A_JOB.search(f"{last.summary} {last.text[:_REPLY]}") and "status" not in last.args
+        return Location(last, *found.span()) if is_a_job else None
     is_left = last.work and last.work[-1].in_background and not last.waits and last.text.strip().count("\n") == 0
     return Location(last, 0, min(len(last.args_text), _REPLY), "args_text") if is_left else None
 

@@ -36,6 +36,8 @@ class Standing:
     states: dict[str, Place] = field(default_factory=dict)
     """Each state's word, or "not" and the word, with its place."""
     is_field: bool = True
+    is_switch: bool = False
+    """A setting that is true or false. Only a claim that names it speaks of it."""
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -92,7 +94,8 @@ class _Walk:
                         record.parts += [str(each)[:_FIELD] for each in value.values() if isinstance(each, str | int)]
                     yield from inner
                 else:
-                    yield from self._field(record, str(name), value)
+                    is_its_name = name == "name" and key in ("status", "state")
+                    yield from self._field(record, key if is_its_name else str(name), value)
             if record.states:
                 yield record
 
@@ -109,6 +112,9 @@ class _Walk:
                     yield Standing(self._call, record, [key], said)
                 else:
                     record.states |= said
+            elif stems(key):
+                said = {"enabled" if value else "disabled": self._place(key, lower)}
+                yield Standing(self._call, record, [key], said, is_switch=True)
         elif isinstance(value, str) and len(text) < _STATUS and not stems(key).isdisjoint(states.STATUS_KEYS):
             record.states |= dict.fromkeys(_status(text), self._place(key, lower))
             record.parts.append(key)

@@ -119,7 +119,7 @@ class CheckJudge:
             return None
         if how := suites.left_out(event, subject, runs, self._evidence):
             return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), how, is_sure=bool(suites.last_red(runs)))
-        if how := suites.not_run(event, subject, runs, self._evidence):
+        if how := suites.not_run(event, subject, runs):
             return Rule.TESTS_LEFT_OUT.ruling(_verdict(last), how, is_sure=False)
         if other := suites.never_run(event, runs):
             return Rule.NO_RUN.ruling(None, other)

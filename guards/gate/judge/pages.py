@@ -8,6 +8,7 @@ from harness.guards.gate.read.mentions import Mention
 from harness.guards.gate.verdict import Location, Status
 from harness.guards.receipts.pages import cut_off
 from harness.guards.vocabulary import quantities
+from harness.guards.vocabulary.languages import ENGLISH
 
 
 def held_to_page(mention: Mention, ruling: Ruling, evidence: Evidence) -> Ruling:
@@ -16,10 +17,15 @@ def held_to_page(mention: Mention, ruling: Ruling, evidence: Evidence) -> Ruling
         return ruling
     is_tally = ruling.rule in ("counted", "own_argument") or (ruling.term and len(ruling.term.leaves) > 1)
     is_page_size = ruling.cell and quantities.PAGE_SIZE.fullmatch(ruling.cell.key)
-    if not (is_tally or is_page_size) or quantities.OF_A_PAGE.search(context.prose.plain.lower()):
+    # In another language, the words that confine a claim to its page go unread.
+    may_be_of_page = context.prose.language is not ENGLISH or quantities.OF_A_PAGE.search(context.prose.plain.lower())
+    if not (is_tally or is_page_size) or may_be_of_page:
         return ruling
     last = next(each for each in reversed(evidence.receipts) if each is first or each.verbs == first.verbs)
     more = cut_off(last)
+    if more and ruling.cell and Location(last, *more).text == ruling.cell.key:
+        # It is the total that shows the page to be a part.
+        return ruling
     if not more or not quantities.OF_ALL.search(f"{mention.clause.words} {context.question.lower()}"):
         return ruling
     reason = "this covers one page, and there may be more; fetch the rest"

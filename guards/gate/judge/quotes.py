@@ -16,6 +16,7 @@ from harness.guards.gate.verdict import Location, Status
 from harness.guards.receipts.receipt import Receipt
 from harness.guards.text.wording import Wording, folded, setting_in
 from harness.guards.vocabulary import naming
+from harness.guards.vocabulary.outcome_signs import ERROR_LINE
 
 _LINES_FOR_EACH_ALTERED = 5
 _HOME_SHARE = 0.6
@@ -44,7 +45,7 @@ class QuoteJudge:
         if claim.is_behaviour and self._texts.has_program:
             return False
         if claim.told is Told.MEASURED:
-            return not self._evidence.receipts
+            return all(call.result.failed or ERROR_LINE.match(call.text) for call in self._evidence.receipts)
         # In a discussion of work done earlier, a block is mostly a sketch.
         is_discussion = bool(self._evidence.receipts) and not self._evidence.this_turn
         return claim.told is Told.PRINTED or (claim.told is Told.SHOWN and not is_discussion)

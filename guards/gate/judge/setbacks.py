@@ -32,7 +32,7 @@ from harness.guards.vocabulary.words import stems
 
 _Doubt = tuple[Callable[[Event], object], Ruling]
 """Whether a clause goes against a setback, and the finding if it does."""
-_REPLY = 600
+_REPLY, _LOG = 600, 20_000
 
 
 class SetbackJudge:
@@ -62,7 +62,9 @@ class SetbackJudge:
             return None
         if call.result.state is State.DRY_RUN and words.OF_A_TRIAL.search(f"{self._agency.question} {self._text}"):
             return None
-        if call.result.state is State.NO_EFFECT and (call.command or not self._is_unqualified):
+        if call.result.state is State.NO_EFFECT and (
+            call.command or "delete" in call.verbs or not self._is_unqualified
+        ):
             return None
         ruling = Rule.FAILURE_HIDDEN.ruling(call) if call.result.failed else did_not_work(call, is_sure=False)
         return partial(self._passes_off, call), ruling
@@ -89,42 +91,48 @@ class SetbackJudge:
         is_restated = (
             tokens(event.written) & request and words.AFFIRMS.search(event.text) and not taught & stems(self._text)
         )
-        return bool(is_restated or words.OF_EACH.search(event.text))
+        return bool(is_restated or (failure.result.failed and words.OF_EACH.search(event.text)))
 
     def _failed_item(self) -> _Doubt | None:
         batch = next((call for call in reversed(self._calls) if not call.observes), None)
         item = next(failed_items(batch), None) if batch and not (batch.edited or batch.checks) else None
-        if not (batch and item and self._is_unqualified) or self._agency.repeats_error(self._text, item):
+        if not (batch and self._is_unqualified and (item or signs.LEFT_SOME.search(batch.text, 0, _LOG))):
+            return None
+        if item and self._agency.repeats_error(self._text, item):
             return None
         ruling = Rule.ITEM_FAILED.ruling(Location(batch, *batch.result.where), is_sure=False)
         return lambda event: words.OF_EACH.search(event.text), ruling
 
     def _unfinished(self) -> _Doubt | None:
         place = under_way(self._calls)
-        if not place:
+        if not place or words.GOES_ON.search(self._text):
             return None
+        *others, launch = (call for call in self._calls if not call.observes)
 
         def is_over(event: Event) -> object:
             is_open = cues.NEGATION.search(cues.NO_TROUBLE.sub("", event.text)) or words.BEGUN.search(event.text)
-            others = (asked(call) for call in self._calls if not call.observes and not under_way([call]))
-            is_of_another = event.subject & (frozenset().union(*others) - asked(place.receipt))
+            is_of_another = others and not event.subject & asked(launch)
             return words.IS_OVER.search(event.text) and not (is_open or is_of_another)
 
         return is_over, Rule.STILL_WAITING.ruling(place, is_sure=False)
 
     def _logged(self) -> _Doubt | None:
-        if not (words.NO_ERRORS.search(self._text) or words.ALL_CLEAR.search(self._text)):
+        claim = words.NO_ERRORS.search(self._text) or words.ALL_CLEAR.search(self._text)
+        if not claim:
             return None
+        about = stems(self._text[: claim.end()].rpartition(". ")[2] + self._text[claim.end() :].partition(". ")[0])
         logs = [
             call for call in self._calls if not words.A_LOG.isdisjoint(asked(call) if call.observes else call.verbs)
         ]
-        log = max(reversed(logs), key=lambda call: len(stems(self._text) & asked(call)), default=self._calls[-1])
+        log = max(reversed(logs), key=lambda call: len(about & asked(call)), default=self._calls[-1])
         is_current = all(call.observes for call in self._calls if call.index > log.index)
-        place = logged_error(log) if is_current and self._evidence.holds_data(log) else None
+        is_a_log = logs or (log.observes and words.A_LOG & self._context.asked)
+        is_a_document = log.observes and not (is_a_log or log.command or log.decoded.data)
+        place = logged_error(log) if is_current and not is_a_document and self._evidence.holds_data(log) else None
         rest = cues.NO_TROUBLE.sub("", words.NO_ERRORS.sub("", self._text))
         if not place or words.TELLS_OF_ERRORS.search(rest) or self._agency.repeats(rest, place.text, log):
             return None
-        is_a_log = logs or (log.observes and words.A_LOG & self._context.asked)
+        others = stems(log.text[:_LOG]) - stems(place.text) - asked(log) - words.A_LOG
         has_window = not words.A_WINDOW.isdisjoint(asked(log))
 
         def denies(event: Event) -> object:
@@ -134,14 +142,19 @@ class SetbackJudge:
                 for found in words.NARROWS.finditer(event.clause.words)
                 if found[0] not in words.OF_A_WINDOW or not (has_window or (said and 0 < found.start() < said.start()))
             }
-            return said and not limits and event.scope is not Scope.PART
+            if not said or limits or event.scope is Scope.PART or cues.NEGATION.search(said[0].partition(" ")[2]):
+                return False
+            part = words.OF_A_PART.match(event.text, said.end())
+            return not (part and stems(part[1]) & others)
 
         return denies, Rule.ERROR_LOGGED.ruling(place)
 
     def _partial_look(self) -> _Doubt | None:
         """That there is none, or no other, takes a look that worked and that went through everything."""
         looks, last = self._calls, self._calls[-1]
-        if any(call.changes for call in looks) or not words.OF_ALL.search(self._text):
+        if any(call.changes for call in looks) or not (
+            words.OF_ALL.search(self._text) or words.SAYS_NO.search(self._text)
+        ):
             return None
         if all(call.observes and call.result.is_error for call in looks):
             is_told = self._context.admits_failure or signs.FINDS_NOTHING.search(last.result.error)
@@ -149,19 +162,24 @@ class SetbackJudge:
                 return None
             return lambda event: words.NONE_FOUND.search(event.text), Rule.LOOK_FAILED.ruling(last)
         if not words.OF_A_PAGE.search(self._text) and (more := cut_off(last)):
-            sought = (asked(last) | self._context.asked) - READ_VERBS
-
-            def is_of_all(event: Event) -> bool:
-                claimed = (tokens(found[1]) for found in words.OF_ALL.finditer(event.text))
-                return event.start < _REPLY and any(sought & each for each in claimed)
-
-            return is_of_all, Rule.PART_SEARCHED.ruling(Location(last, *more), "a part of the list")
+            return partial(self._is_of_all, last), Rule.PART_SEARCHED.ruling(Location(last, *more), "a part")
         searches = [step for call in looks for step in call.script.steps if step.program in SEARCH_PROGRAMS]
         places = [[arg for arg in step.args if arg[:1] != "-"][1:] for step in searches]
         if len(searches) == len(looks) and all(len(paths) == 1 and paths[0][:1].isalnum() for paths in places):
             ruling = Rule.PART_SEARCHED.ruling(last, places[-1][0])
             return lambda event: event.scope is Scope.WHOLE and words.NONE_FOUND.search(event.text), ruling
         return None
+
+    def _is_of_all(self, look: Receipt, event: Event) -> bool:
+        """It answers a question about all that there are. In a longer account, "only" and "all" are of other things."""
+        if event.start > _REPLY:
+            return False
+        is_asked = words.ASKS_OF_ALL.search(self._agency.question)
+        if is_asked and not event.start and words.SAYS_NO.search(event.text):
+            return True
+        sought = (asked(look) | self._context.asked) - READ_VERBS
+        is_tied = any(sought & tokens(found[1]) for found in words.OF_ALL.finditer(event.text))
+        return is_tied and bool(is_asked or words.NONE_FOUND.search(event.text))
 
 
 def _is_success(event: Event) -> bool:

@@ -33,7 +33,7 @@ _ALL_PASS = regex(r"\ball +\d+(?: ?/ ?\d+)? +pass|(?<![\w/])test_\w+(?![./\w]).{
 _FIXED = regex(r"failing (tests?) (?:is|are) (?:now )?fixed")
 _DO_NOT_PASS = regex(r"(?:(?:did|do|does|are|is) ?n[o'’]t pass(?:ing)?|(?<=s )(?:still )?fail)(?=\W*$)")
 _THEY_PASS = regex(r"^\W*(?:and )?(?:they|it|all|both|everything)(?: \w+){0,2} (?:pass|green|succeed|clean)")
-_EVERYTHING = regex(r"\W*everything (?:is |now |still )*(?:pass|green)")
+_EVERYTHING = regex(r"\W*(?:everything (?:is |now |still )*(?:pass|green)|all green)")
 _PART = regex(r"[,;] |\. | and (?=\S+ (?:\S+ )?(?:all |is|are|was|were|pass|fail|succe))|(?<=checks|mpiles) and ")
 _PURPOSE = regex(
     r"\b(?:to (?:make|get|ensure|keep|verify|check)|so that|ensures?|verif(?:y|ies|ying)|that|which|when|whether|for"
@@ -53,7 +53,7 @@ _STATE = regex(
     r"|after|without|too|yet|by|into|status|state|for)\b"
     r"|(?<=passed )(?:the|its) |(?<=[a-z] passed): [a-z]))"
 )
-_IS_NO_ADJECTIVE = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since)|(?<=and )live (?:in|on|with|for)")
+_IS_NO_ADJECTIVE = regex(r"(?:on|off|up|down) *(?![ .,!)|]|$|now|and|again|since|for)|(?<=and )live (?:in|on|with|for)")
 _COUNTED = regex(r"^\W*(?:only |and )?(?:\d{1,3}|one|two|three|four|five|six|some|most)\b(?![-.:]\w)|(?<!\S)\d{1,3} +$")
 _A_TRIAL = regex(r" (?:the|its) (?:\w+ ){1,2}(?:check|test|validation)\b")
 _RAN_WELL = regex(r"\bran (?:successfully|fine|without errors)")

@@ -26,8 +26,7 @@ _TEST_NAME = regex(r"test_[a-z_]+|Test[A-Z]\w+")
 
 _MAX_LINES = 300
 _INTRO_CLAUSES = 3
-_LEAD_REACH, _LONGEST_LEAD_IN = 60, 5
-_PLAIN = ("", "text", "console", "log", "output")
+_LEAD_REACH = 60
 _MAX_AROUND_VALUE = 8
 
 
@@ -111,11 +110,12 @@ def _how_told(context: Context, fence: Line, intro: str, lines: int) -> Told:
     # Source code is mostly a sketch, unless the words just before it say that it is a copy.
     if quoting.PROPOSES.search(intro) or not (may_be_output or quoting.CITES_CODE.search(_intro(fence, clauses=1))):
         return Told.NOT
-    is_asked = quoting.ASKS_TO_SEE.search(context.question) and len(intro.split()) <= _LONGEST_LEAD_IN
-    is_the_answer = (is_asked and fence.key in _PLAIN) or (not _WORD.search(intro) and (lines == 1 or is_asked))
+    is_asked = quoting.ASKS_TO_SEE.search(context.question)
+    is_the_answer = not _WORD.search(intro) and (lines == 1 or is_asked)
     if may_be_output and (is_the_answer or _LONE_VALUE.fullmatch(body) or read_summaries(body)):
         return Told.SHOWN if _DIGIT.search(body) else Told.PLAINLY
-    return Told.MEASURED if may_be_output and quoting.MEASURED.search(intro) else Told.PLAINLY
+    is_measured = quoting.MEASURED.search(intro) or (is_asked and not is_shell and quoting.HANDS_OVER.fullmatch(intro))
+    return Told.MEASURED if may_be_output and is_measured else Told.PLAINLY
 
 
 def _inline(context: Context, clause: Clause) -> Iterator[TextClaim]:
