@@ -44,7 +44,7 @@ WINDOW = regex(
     r"|24(?:시간|小时|時間)|52[주周週]|(?:8|16|24|32|64|128|256)-bit"
 )
 YEAR_AHEAD = regex(r"\b(?:in|since|from|until|by|to|and|year|circa|around) +$|[(–-]$")
-EQUATED = regex(r"(?:[:=#]|\b(?:is|are|has|have)) *$")
+EQUATED = regex(r"(?:[:=#]|\b(?:is|are|has|have|(?:amount|total|payment|transaction) of)) *$")
 RANGE_AHEAD = regex(r"[$€£]?\d[\d.,]* ?[-–~] ?$")
 RANGE_BEHIND = regex(r" ?[-–~] ?[$€£]?\d")
 NEXT_WORD = regex(r"[^\W\da-zA-Z]| [A-Za-z]{3,}")

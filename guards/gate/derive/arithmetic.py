@@ -133,6 +133,8 @@ class Derivation:
 
     def _is_sensible(self, term: Term) -> bool:
         target = self._target
+        if self._restates(term):
+            return False
         if self._is_remainder(term):
             return True
         if not math.isfinite(term.value) or (self._slip and self._nudges(term, self._slip)):
@@ -150,6 +152,17 @@ class Derivation:
             is_long = term.how in (SUM, DIFFERENCE) and (target.digits > 3 or self._mention.value.signed)
             return is_long or (term.is_rounded and bool(self._is_cued or self._operands.is_rate or target.dimensions))
         return True
+
+    def _restates(self, term: Term) -> bool:
+        """The field that the claim names, moved by a little, where no word tells of a change."""
+        if term.how not in (SUM, DIFFERENCE) or len(term.parts) != 2 or term.unit:
+            return False
+        little, field = sorted(term.parts, key=lambda part: part.value)
+        if not (field.cell and field.cell.label) or little.value > SMALL or self._operands.words & cues.DIFFERENCE:
+            return False
+        if little.cell and little.cell.noun & field.cell.noun:
+            return False
+        return field.cell.label <= self._mention.label or self._mention.label == field.cell.noun != frozenset()
 
     def _is_remainder(self, term: Term) -> bool:
         """What one line's whole leaves after its part, told as something else: 64 passed, of 66 run and 2 skipped."""

@@ -141,6 +141,8 @@ class NumberJudge:
             return None
         is_tallied = inquiry.nearest is not None and self._plainly_counts(mention, inquiry.nearest)
         least = Fit.NAMED if is_tallied or inquiry.slip or inquiry.found else Fit.LOOSE
+        if is_tallied and inquiry.nearest and inquiry.nearest.noun & mention.label & quantities.OUTCOMES:
+            least = Fit.DECISIVE
         agrees = refutes = None
         may_count = target.is_small or (self._rules.arithmetic == "recompute" and self._evidence.receipts)
         for count in counts(mention, self._evidence):
@@ -272,7 +274,8 @@ class NumberJudge:
         is_count = cell.number % 1 == 0 and "per" not in cell.name and not cell.hint
         if not is_count or (noun or mention.label).isdisjoint(cell.label) or self._binder.is_told(cell):
             return False
-        if not cell.row.is_free_text and mention.label - quantities.NUMBER <= cell.label <= mention.label:
+        is_field = not cell.row.is_free_text or f": {cell.text}" in cell.row.text
+        if is_field and mention.label - quantities.NUMBER <= cell.label <= mention.label:
             return True
         if numerals.is_restricted(mention) and cell.number > mention.target.amount.value:
             return False
@@ -358,6 +361,8 @@ def _is_advice(inquiry: _Inquiry) -> bool:
     """Advice deals in round numbers; a precise one that nearly matches a result is a misquoted result."""
     mention, target, slip = inquiry.mention, inquiry.mention.target, inquiry.slip
     if mention.mood < Mood.ADVISED or numerals.is_reference(mention) or inquiry.restates_field:
+        return False
+    if inquiry.nearest and inquiry.nearest.label & mention.label & quantities.NAMING:
         return False
     if "duration" in target.dimensions and quantities.PROMISE.match(mention.clause.words):
         return False

@@ -176,6 +176,8 @@ def _is_general(mention: Mention, ruling: Ruling, evidence: Evidence) -> bool:
     if mention.value.amounts and is_estimate(mention):
         return not ruling.cell or ruling.cell.label.isdisjoint(mention.label)
     if any(moment.year and not (moment.day or moment.quarter) for moment in mention.value.moments):
+        if mention.value.text.split()[0] in mention.context.question:
+            return False
         return not any(not cell.row.is_free_text for sheet in evidence.records for cell in sheet.times)
     if any(receipt.result.failed for receipt in evidence.this_turn):
         return False

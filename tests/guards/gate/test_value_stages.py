@@ -179,6 +179,9 @@ PAIRS = {
     "an end from a bare duration": Pair(
         report(start="2031-03-04 11:00:00", duration="45"), "It runs from 11:00 to «11:45¦11:50».", UNSUPPORTED
     ),
+    "a total is not moved by its neighbour": Pair(
+        report(total=15, per_page=3), "There are 3 on a page, and a total of «15¦18».", CONTRADICTED
+    ),
     "failures of other things": Pair(
         shell("./ci.sh", "Found 0 failed runs"), "There are «8 failed jobs¦8 failed runs».", CONTRADICTED
     ),
