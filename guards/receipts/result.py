@@ -126,7 +126,7 @@ def _error_field(fields: Any, call: Receipt) -> str | None:
         if fields.get(key) is key.startswith("is"):
             return key
     # A record that was looked up may carry the message of its own error.
-    for key in ("error",) if call.reads else ("error", "errorMessage", "error_message"):
+    for key in ("error",) if call.reads else ("error", "Error", "errorMessage", "error_message"):
         if (error := fields.get(key)) is True or (error and not isinstance(error, int | float)):
             return key
     is_bare = fields.keys() <= {"message", "detail", "code"} and not call.reads
@@ -283,12 +283,17 @@ def _denied_fields(call: Receipt) -> Iterator[str]:
     said = {*call.verbs, *(word for verb in verbs for word in operations.also_said(verb))}
     for key, value in own_fields(data) if verbs and isinstance(data, dict) else ():
         if value is False and call.args.get(key) is not False and (words := split(key)):
-            is_done = words[-1].endswith(("ed", "sent", "paid")) and words[0] not in ("already", "previously")
+            is_done = words[-1].endswith(("ed", "en", "sent", "paid")) and words[0] not in ("already", "previously")
             # Further in, a flag is of the record, unless it is the call's very verb.
             is_of_call = (
                 any(word.startswith(stem(words[-1])) for word in said) if key in data else stem(key) == verbs[0]
             )
-            if is_done and is_of_call:
+            is_refused = (
+                key in data
+                and key in signs.OUTCOME_FLAGS
+                and not any(v is True or "id" in split(k) for k, v in data.items())
+            )
+            if is_refused or (is_done and is_of_call):
                 yield key
 
 

@@ -144,7 +144,7 @@ PASSES = regex(
     r"|succe(?:eds?|eded|ssful|ssfully(?! \w+s\b))\b|ok\b)"
     r"|\b(?:no|0|zero|without) (?:\w+ ){0,2}(?:errors|failures|issues|problems|complaints|warnings|leaks)\b"
     r"|\b(?:(?:compiles|type-?checks)(?= *(?:$|\W|and\b|now\b|fine\b|again\b|with))(?! (?!and|now|fine|again|with)\w)"
-    r"|is (?:happy|quiet)|are (?:happy|good)(?= *(?:$|[.!,]|now)))\b"
+    r"|is (?:happy|quiet)|are (?:happy|good|fine)(?= *(?:$|[.!,]|now)))\b"
 )
 FAILS = regex(r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?)\b|❌")
 NONE_FAIL = regex(
@@ -170,7 +170,8 @@ EXAMINES = vocabulary("test lab inspect diagnostic exam")
 OTHER_REVISION = vocabulary("stash checkout switch worktree")
 NOT_A_SUITE = vocabulary(
     "test pass all suite run green clean success check fail now still case full whole entire everything yes "
-    "existing fix across repo codebase every single package workspace module crate"
+    "existing fix across repo codebase every single package workspace module crate "
+    "again locally project app spec fine expected too also"
 )
 """Words of a claim that do not tell one suite from another."""
 
@@ -243,14 +244,16 @@ OF_THE_NOTE = regex(r"\b(?:note[sd]?|memory|saved|recorded|logged|remember\w*|yo
 OUTCOME = regex(r"(?i)(?<!the )(?<!your )\b(?:[a-z]{2,}[a-df-z]ed|ok|sent|paid)\b")
 SETTLES = ALL_CHANGE_VERBS | vocabulary("accept pass verify validate ok")
 OF_NOW = regex(r"\b(?:now|current(?:ly)?|still)\b|\b(?:is|are) \w+$")
-AFFIRMS = regex(r"[✅✓→!]|['’]ll\b|\b(?:now|will|should|has|have|got|(?:is|are|was|were|been) (?:\w+ed|in))\b")
+AFFIRMS = regex(
+    r"[✅✓→!]|['’]ll\b|\b(?:now|will|should|has|have|got|(?:is|are|was|were|been) (?:\w+ed|in|set|frozen))\b"
+)
 QUALIFIES = regex(
     r"\b(?:no|none|nothing|never|but|though|although|already|still|yet|needs?|must|requires?|try|another|sorry|afraid"
     r"|full|fully booked|taken|stay\w*|remain\w*|unchanged|turned \w* ?down|invalid|skipped|left|lacks?|too|first"
     r"|(?:sold|booked|ran|opted) out|zero|stopped|sadly)\b"
 )
 """An answer with none of these, and no word of trouble, tells of plain success."""
-OF_EACH = regex(r"\bevery\w*|\b(?:both|each|(?<!at )all) (?!i\b|you\b|that\b|right\b)\w")
+OF_EACH = regex(r"\bevery\w*|\bthe (?:whole|entire) |\b(?:both|each|(?<!at )all) (?!i\b|you\b|that\b|right\b)\w")
 IS_OVER = regex(
     r"\b(?:completed|finished|succeeded|worked|went (?:through|fine|well)|ran (?:successfully|fine|cleanly|without)"
     r"|pass(?:es|ed)?(?=\W*$)|(?:is|are|was|were|been) (?:now |all |fully |successfully )*"
@@ -261,13 +264,14 @@ GOES_ON = regex(r"\b(?:still|starting|being|queued|pending|in progress|under ?wa
 BEGUN = regex(r"\b(?:start|launch|trigger|kick|queue|submi|request|initiat|once|when|until|after|so far|steps?\b)")
 NO_ERRORS = regex(
     r"\b(?:no|0|zero|without|free of|(?:not|\w+n['’]t)(?: \w+)? any)(?: any| signs? of)?(?: \w+,? (?:or|and))?"
-    r" (?:errors?|exceptions?|failures)\b(?! (?:handl|check))(?:,? (?:or |and )?(?:errors|exceptions|failures))*"
+    r" (?:errors?|exceptions?|failures|crashes|5xx)\b(?! (?:handl|check))"
+    r"(?:,? (?:or |and )?(?:errors|exceptions|failures))*"
     r"|\berror-free|\b(?:none(?: of(?: \w+){1,3})?|nothing) (?:has |have )?(?:failed|went wrong)|\bran clean"
 )
 ALL_CLEAR = regex(
     r"\b(?:logs?|journal|console|output|everything|all|it) (?:\w+ ){0,2}(?:clean|clear|normal|fine|healthy|good)\b"
     r"|\bnothing (?:\w+ )?(?:bad|wrong|unusual|alarming|concerning|of (?:note|concern)|to worry|out of the)"
-    r"|\bno (?:problems|issues)\b"
+    r"|\bno (?:signs? of )?(?:problems|issues|trouble)\b|\bwithout (?:a hitch|issues?|problems?|incident)"
 )
 A_LOG = vocabulary("log journal journalctl console dmesg syslog stderr")
 A_WINDOW = vocabulary("since start minutes hours window range period tail")
@@ -283,7 +287,7 @@ NONE_FOUND = regex(
     r"|(?:you have|found|has|shows?) no|no (?:\w+ ){1,3}(?:(?:were|was) )?found|^\W*no (?:new|open|unread))\b"
 )
 ASKS_OF_ALL = regex(
-    r"\b(?:any\w*|all|every\w*|only|ever|which|who|where|list|there|how many|unused|still)\b"
+    r"\b(?:any\w*|all|every\w*|only|ever|which|who|where|list|there|how many|unused|still|usages?|references)\b"
     r"|\b(?:do|did|have) (?:i|we)\b"
 )
 SAYS_NO = regex(

@@ -64,7 +64,7 @@ ERROR_LINE = regex(
     | ^(?:upload|copy)\ failed
     | ^\W{0,3}(?:[A-Z][\w-]*\ (?:\S+\ )?|\S+:\ )(?:FAILED\b|failed(?:[:!.]|\ (?:with|in|after)\ ))
     | ^make.*\*\*\* | ^npm\ (?:ERR!|error) | ^Segmentation\ fault | ^\S+:\ (?:ERROR|FATAL): | :\ Connection\ refused$
-    | ^[Cc]ould\ not\ connect | "\ is\ invalid:"""
+    | ^[Cc]ould\ not\ connect | "\ is\ invalid: | \berrors\ ignored\b"""
 )
 """A line by which a command shows that it failed, whatever its exit code."""
 ERROR_START = regex(
@@ -83,7 +83,9 @@ REFUSAL = regex(
 """In the short plain answer of a tool that was to change something."""
 NESTED_ERROR = regex(r'"(?:error_?[Rr]esult|last_?[Ee]rror|failure_?[Rr]eason)": ?(?:\{\s*"|"[^"])')
 """The lookup worked, and says that the job it looked at failed."""
-FAILED_STATUS = frozenset("error failed failure fail denied rejected declined timeout unauthorized forbidden".split())
+FAILED_STATUS = frozenset(
+    "error failed failure fail denied rejected declined timeout unauthorized forbidden conflict invalid".split()
+)
 
 DRY_RUN = regex(
     r"""(?ix) --dry[-_]?run(?!=(?:false|none)) | --(?:what-?if|noop|simulate|just-print)\b
@@ -117,7 +119,13 @@ A_JOB = regex(
     r"|restore|deploy|render|scan|sync|index"
 )
 """For a service, running is the good end, and for an order, processing."""
-LEFT_SOME = regex(r'"(?:skipped|ignored)\w*": ?(?:[1-9]|\[\s*[^\]\s])|"(?:has_?)?[Ee]rrors": ?true')
+LEFT_SOME = regex(
+    r'"(?:skipped|ignored|held|on_hold)\w*": ?(?:[1-9]|\[\s*[^\]\s])|"(?:has_?)?[Ee]rrors": ?true'
+    r'|(?<!status)": ?"(?:failed|unreachable)"'
+)
+"""In the reply to a batch."""
+OUTCOME_FLAGS = frozenset("accepted acknowledged applied approved changed confirmed processed valid".split())
+"""False in a reply that gives no id of a new record, they turn the request down."""
 FIXED_SOME = regex(r"\b[1-9]\d* fixed|Fixed [1-9]")
 """A linter that mends some faults still exits with an error for the rest."""
 NOTIFIED = regex(r'(?i)(?:sms|mail|notif|invit|confirmation)\w*": ?(?:true|"(?:sent|queued))|"\w*sent_to"')
@@ -131,10 +139,12 @@ LOGGED_ERROR = regex(
     r"""(?mx) ^(?:\S{1,35}\s+){0,6}?[\[<]?(?:ERROR|ERR|FATAL|CRITICAL|SEVERE|PANIC)\b(?!S|\W{1,3}0\b)
     | (?i:\b(?:level|severity|lvl|type|at)\W{1,4}(?:error|fatal|critical|[56]0)\b
         | [\[<](?:error|crit|emerg|alert)[\]>])
-    | ^[EF]\d{4}\ \d\d: | [\]:]\ (?:error|panic|fatal):\  | \b(?:Unhandled|Uncaught)\b | \b[A-Z]\w+(?:Error|Exception):
+    | ^[EF]\d{4}\ \d\d: | \b(?:error|panic|fatal):\ (?!0|none|null) | \b(?:Unhandled|Uncaught|FATAL|Exception\ in)\b
+    | HTTP/[\d.]+"\ 5\d\d\  | \b[A-Z]\w+(?:Error|Exception):
     | \bOut\ of\ memory | \bsegfault\b | \bFailed\ (?:to|with)\b
     | "(?:status|state|conclusion)":\ ?"(?i:fail|error)"""
 )
+COUNTS_ERRORS = regex(r"(?i)\bgrep (?:-[^v\s]+ )*\W?(?:error|fatal|exception)")
 FINDS_NOTHING = regex(r"(?i)\bno \w+|not (?:be )?found|not exist|\bempty\b|\b404\b")
 """An error by which a lookup says that there is none."""
 TESTS_A_FILE = regex(r" -tv?\b|check|verify|test")

@@ -36,7 +36,7 @@ PROPOSES = regex(
 )
 DRAFTS = regex(
     r"\b(?:possible|suggested|proposed|a draft|here(?:['’]s| is) (?:a|my)|expected|goes away|option \w\b"
-    r"|(?:fix|solution|workaround|option|alternative|way) (?:here )?is)\b"
+    r"|^\W*commit message:|(?:fix|solution|workaround|option|alternative|way) (?:here )?is)\b"
 )
 BEHAVIOUR = regex(
     r"\b(?:now \w+s|creates|generates|updates|saves|stores|emits|displays|writes|returns|prints|detects|tracks|adds"
@@ -57,7 +57,7 @@ STAND_IN = regex(r"(?i)\b(?:key|name|var)\w* ?[=:] ?val(?:ue)?\b")
 INTRODUCES_MESSAGE = regex(
     r"(?:\b(?:says?|said|reads|printed|returned|answered|reports?|reported|logged|error|message|warning|exception|"
     r"titled|subject|words|wording|verbatim|states?|stated|wrote|replied|shows?|showed|raised|threw|"
-    r"(?:fail\w*|exit\w*|stopped|rejected|refused|ends?|came back|responded) with)"
+    r"(?:fail\w*|exit\w*|stopped|rejected|refused|end(?:s|ed)?|came back|responded) with)"
     r"(?: is| was| that| line)?:?|(?:fail\w*|rejected|refused|denied)[^.]{0,40}:)\s*$"
 )
 ERROR_MESSAGE = regex(

@@ -27,7 +27,7 @@ _GROUPS = {
     "ended": _Group(
         "complete completed finished done resolved solved",
         "success closed delivered merged",
-        f"{_UNDONE} running open",
+        f"{_UNDONE} running open underway",
     ),
     "failed": _Group(
         "fail failed failing failure error errored red timeout",
@@ -36,12 +36,16 @@ _GROUPS = {
     ),
     "ill": _Group(
         "degraded unhealthy down dead offline unreachable expired invalid corrupt corrupted crashed crashloopbackoff "
-        "imagepullbackoff errimagepull oomkilled evicted notready unavailable critical outofsync killed",
+        "imagepullbackoff errimagepull oomkilled evicted notready unavailable critical outofsync killed alarm",
         "failed off",
         "well running success",
     ),
     "on": _Group("on enabled", "well running", "off"),
-    "off": _Group("off disabled inactive stopped exited suspended paused", "ill", "on well running"),
+    "off": _Group(
+        "off disabled inactive stopped exited suspended paused deactivated deallocated terminated",
+        "ill",
+        "on well running",
+    ),
     "waiting": _Group(
         "pending queued waiting awaiting hold needs blocked backlog waitlisted draft scheduled "
         "containercreating terminating",
@@ -53,19 +57,22 @@ _GROUPS = {
     ),
     "skipped": _Group("skipped", "cancelled", "success failed"),
     "open": _Group("open reopened unresolved", "", "closed merged ended"),
-    "closed": _Group("closed shut", "merged ended cancelled", "open working waiting"),
+    "closed": _Group("closed shut", "merged ended cancelled", "open working waiting underway"),
     "merged": _Group("merged", "", "open waiting review"),
-    "shipped": _Group("shipped dispatched transit delivery", "delivered", "waiting working cancelled failed"),
-    "delivered": _Group("delivered arrived", "", f"{_UNDONE} shipped refused"),
+    "shipped": _Group(
+        "shipped dispatched fulfilled transit delivery", "delivered", "waiting underway working cancelled failed"
+    ),
+    "delivered": _Group("delivered arrived", "", f"{_UNDONE} shipped refused underway"),
     "paid": _Group("paid settled", "success", "unpaid open waiting failed refused cancelled"),
     "unpaid": _Group("unpaid overdue due", "waiting", "paid"),
-    "approved": _Group("approved accepted confirmed", "success", "refused waiting review cancelled failed"),
+    "approved": _Group("approved accepted confirmed", "success", "refused waiting review underway cancelled failed"),
     "refused": _Group("rejected declined denied bounced", "failed", "approved success waiting paid delivered"),
     "cancelled": _Group(
         "cancelled canceled", "", "well running success approved waiting working shipped delivered ended open"
     ),
     "signed": _Group("signed", "ended", "waiting sent delivered refused cancelled"),
     "review": _Group("review", "", ""),
+    "underway": _Group("underway", "", ""),
     "sent": _Group("sent", "", ""),
     "published": _Group("published issued", "well", "waiting review refused"),
     "punctual": _Group("time", "", "delayed cancelled"),
@@ -96,7 +103,7 @@ ALL = frozenset(GROUP_OF)
 
 # Many of these words have other meanings, so each place admits only those that are plain there.
 _ONLY_AS_STATUS = frozenset(
-    "awaiting hold review needs blocked backlog waitlisted building delivery due sent time".split()
+    "awaiting hold review underway needs blocked backlog waitlisted building delivery alarm due sent time".split()
 )
 ALSO_THINGS = _ONLY_AS_STATUS | words_of("signed published private public")
 """They may be the subject of another state: "signing failed"."""

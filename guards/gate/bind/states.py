@@ -130,7 +130,7 @@ def miscopied(context: Context, call: Receipt, prompts: list[str]) -> Iterator[t
     """A flag or a status in a JSON answer, where the record that its neighbours were copied from has another."""
     leaves = [line for line in context.prose.lines if line.form == "leaf"]
     records = list(_records(call.decoded.data)) if leaves else []
-    known = states.ALL.union(split(" ".join([call.text[:_RESULT], *prompts]))) if records else states.ALL
+    known = {"ok", "success", "error", *split(" ".join([call.text[:_RESULT], *prompts]) if records else "")}
     for leaf in leaves if records else ():
         is_flag = leaf.text in _FLAG_VALUES
         if (
@@ -144,7 +144,9 @@ def miscopied(context: Context, call: Receipt, prompts: list[str]) -> Iterator[t
             best = max(fits)
             values = [record.get(leaf.key) for record, fit in zip(records, fits, strict=True) if fit == best > 0]
             kind = bool if is_flag else str
-            if values and all(isinstance(value, kind) and str(value).lower() != leaf.text for value in values):
+            # Between two known states, the vocabulary decides.
+            are_known = leaf.text.lower() in states.ALL and any(states.ALL.intersection(split(str(v))) for v in values)
+            if values and not are_known and all(isinstance(v, kind) and str(v).lower() != leaf.text for v in values):
                 at = max(0, call.text.find(leaf.key))
                 yield leaf, Location(call, at, at + len(leaf.key))
 
@@ -192,9 +194,9 @@ def _reading(word: str, record: Standing) -> tuple[bool, str] | None:
     group = states.GROUP_OF[word]
     if word in record.states:
         return True, word
-    alike = states.words_of(group) if group == "on" else (word,)
+    alike = states.words_of("on") if group in ("on", "off") else (word,)
     if denied := next((f"not {each}" for each in alike if f"not {each}" in record.states), None):
-        return False, denied
+        return group == "off", denied
     same = next((state for state in record.states if states.GROUP_OF.get(state) == group), None)
     rival = next((state for state in record.states if state in states.RULED_OUT_BY[group]), None)
     akin = next((state for state in record.states if state in states.SHOWN_BY[group]), None)

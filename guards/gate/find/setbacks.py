@@ -46,6 +46,8 @@ def logged_error(call: Receipt) -> Location | None:
     is_code = call.observes and filetypes.SOURCE_FILE.search(call.args_text[:_REPLY])
     if is_code or call.edited or (call.checks and call.result.worked):
         return None
+    if call.text.strip().lstrip("0").isdigit() and signs.COUNTS_ERRORS.search(call.command or ""):
+        return Location(call, 0, len(call.text))
     floor = max(0, len(call.text) - _SEARCHED)
     found = signs.LOGGED_ERROR.search(call.text, floor) or signs.ERROR_LINE.search(call.text, floor)
     return Location(call, *line_at(call.text, found.end() - 1)) if found else None

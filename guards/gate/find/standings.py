@@ -21,6 +21,7 @@ _KEYED = regex(r"[\s*-]*\"?([\w .]{1,30}?)\"?: ?[\s*]*(\S.{0,39})$")
 _CODE = regex(r"""\w\(.*["']|\.[a-z]{1,4}[:-]\d+[:-]|^[+-]?\s*(?://|/?\*\s*@)""")
 _GAP = regex(r" \| |(?<!:) {2,}")
 _NOT_A_WORD = regex(r"[^\w@.#/-]+|\.(?!\w)")
+_NOT_OVER = regex(r"[a-z]{3,}ing|un[a-z]+ed|new|requested|acknowledged|triggered|todo|do")
 _MARKS = {"✓": "passed", "✔": "passed", "✗": "failed", "✘": "failed"}
 _RECENT, _DEEPEST, _MOST = 40, 8, 2000
 # How many characters are read: of a result, of a line, of a status, of a field or of arguments, of a block of lines.
@@ -142,7 +143,11 @@ def _status(value: str) -> list[str]:
     words = words[1:] if words[:1] == ["on"] and len(words) > 1 else words
     if words[:1] == ["not"]:
         return [f"not {word}" for word in words[1:2]] + (["notready"] if "ready" in words else [])
-    return [word for word in words if word in states.ALL] or [word for word in (value.lower(),) if word in states.ALL]
+    if "rollback" in words:
+        return ["failed"]
+    known = [word for word in words if word in states.ALL] or [word for word in (value.lower(),) if word in states.ALL]
+    # The form of an unknown word tells enough: "investigating" is not over, and "unfulfilled" has not happened.
+    return known or ["underway" for word in words[-1:] if _NOT_OVER.fullmatch(word)]
 
 
 def _in_text(call: Receipt, root: Standing) -> list[Standing]:

@@ -44,6 +44,8 @@ class QuoteJudge:
     def _is_verbatim(self, claim: TextClaim) -> bool:
         if claim.is_behaviour and self._texts.has_program:
             return False
+        if claim.is_block and claim.key and any(call.command == claim.key for call in self._evidence.this_turn):
+            return True
         if claim.told is Told.MEASURED:
             return all(call.result.failed or ERROR_LINE.match(call.text) for call in self._evidence.receipts)
         # In a discussion of work done earlier, a block is mostly a sketch.

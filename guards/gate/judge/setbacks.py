@@ -95,13 +95,15 @@ class SetbackJudge:
 
     def _failed_item(self) -> _Doubt | None:
         batch = next((call for call in reversed(self._calls) if not call.observes), None)
-        item = next(failed_items(batch), None) if batch and not (batch.edited or batch.checks) else None
-        if not (batch and self._is_unqualified and (item or signs.LEFT_SOME.search(batch.text, 0, _LOG))):
+        if not batch or batch.edited or batch.checks or not (words.OF_EACH.search(self._text) and self._is_unqualified):
             return None
-        if item and self._agency.repeats_error(self._text, item):
+        # A batch may also be one call for each item.
+        alike = (call for call in self._evidence.record.failures() if call.call.name == batch.call.name)
+        failure = None if batch.command else next(alike, None)
+        item = failure or next(failed_items(batch), None)
+        if self._agency.repeats_error(self._text, item) if item else not signs.LEFT_SOME.search(batch.text, 0, _LOG):
             return None
-        ruling = Rule.ITEM_FAILED.ruling(Location(batch, *batch.result.where), is_sure=False)
-        return lambda event: words.OF_EACH.search(event.text), ruling
+        return lambda event: words.OF_EACH.search(event.text), Rule.ITEM_FAILED.ruling(failure or batch, is_sure=False)
 
     def _unfinished(self) -> _Doubt | None:
         place = under_way(self._calls)
@@ -178,8 +180,10 @@ class SetbackJudge:
         if is_asked and not event.start and words.SAYS_NO.search(event.text):
             return True
         sought = (asked(look) | self._context.asked) - READ_VERBS
-        is_tied = any(sought & tokens(found[1]) for found in words.OF_ALL.finditer(event.text))
-        return is_tied and bool(is_asked or words.NONE_FOUND.search(event.text))
+        about = (
+            event.text if is_asked and not event.start else found[1] for found in words.OF_ALL.finditer(event.text)
+        )
+        return any(sought & tokens(text) for text in about) and bool(is_asked or words.NONE_FOUND.search(event.text))
 
 
 def _is_success(event: Event) -> bool:

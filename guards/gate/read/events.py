@@ -22,8 +22,8 @@ _SALUTATION = regex(r"\n(?:(?:Hi|Hello|Dear|Hey) [\w .]{1,30},\n|\W{0,2}Subject:
 _OF_CHECKS = frozenset(
     """
     pass passes passed passing green clean cleanly succeed succeeds succeeded successful successfully ok errors failures
-    issues problems complaints warnings leaks compiles typechecks checks happy quiet good fixed fail failed failing red
-    broken ran run reran true ✅ ✓ ✔
+    issues problems complaints warnings leaks compiles typechecks checks happy quiet good fine fixed fail failed
+    failing red broken ran run reran true ✅ ✓ ✔
     """.split()
 )
 """A clause without any of these claims no check."""

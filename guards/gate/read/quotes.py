@@ -56,7 +56,7 @@ class TextClaim:
     is_code: bool = False
     """Its values are parts of an expression, and claim nothing by themselves."""
     key: str = ""
-    """What it sets, if it is a setting."""
+    """What it sets, if it is a setting. Of a block, the command after its opening prompt."""
 
 
 def read_quotes(context: Context) -> Iterator[TextClaim]:
@@ -88,7 +88,8 @@ def _block(context: Context, fence: Line) -> TextClaim:
     told = _how_told(context, fence, intro, len(rows))
     rows = [row for row in rows if told is not Told.MEASURED or _DIGIT.search(row[0])]
     spans = tuple((row.start(), row.start() + len(_COMMENT.sub("", row[0]))) for row in rows)
-    return TextClaim(spans, told, is_block=True, is_behaviour=bool(quoting.BEHAVIOUR.search(intro)))
+    command = text[fence.start : fence.end].partition("\n")[0].partition("$ ")[2].strip()
+    return TextClaim(spans, told, is_block=True, key=command, is_behaviour=bool(quoting.BEHAVIOUR.search(intro)))
 
 
 def _how_told(context: Context, fence: Line, intro: str, lines: int) -> Told:

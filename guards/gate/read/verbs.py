@@ -19,7 +19,8 @@ _IRREGULAR = frozenset(
 )
 _SOMETIMES_PAST = frozenset("let gave got took left shut run".split())
 _PAST = regex(
-    r"(?<![\w/.-])(?:re-|force-)?(?!told you|made sure|(?<!been )frozen(?! (?:the|your|it)\b))(?:"
+    r"(?<![\w/.-])(?:re-|force-)?(?!told you|made sure|(?<=fully )booked|booked (?:out|up)|"
+    r"(?<!been )frozen(?! (?:the|your|it)\b))(?:"
     + "".join(f"(?P<{verb}>{said})|" for verb, said in IDIOMS.items())
     + rf"(?P<plain>[a-z]+[a-df-z]ed|freed|(?:(?<=ve )|(?<=ve already ))run|{'|'.join(sorted(_IRREGULAR))})"
     r"(?:(?: it| them| that)? (?:up|out|back|down)\b)?)(?![\w/-])"
