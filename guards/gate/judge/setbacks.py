@@ -81,7 +81,10 @@ class SetbackJudge:
             return len(calls) == 1 and bool(words.ALL_WELL.search(event.text))
         if _is_success(event) or (is_named and words.IN_FORCE.search(event.text)):
             return True
-        if failure.observes or failure.checks or failure.result.state is State.UNKNOWN or not self._is_unqualified:
+        if self._is_unqualified and failure.result.failed and not failure.observes and words.OF_EACH.search(event.text):
+            return True
+        is_a_deed = failure.changes or not (failure.observes or failure.command or failure.checks)
+        if not (is_a_deed and self._is_unqualified) or failure.result.state is State.UNKNOWN:
             return False
         # It gives the request back as a fact, and has no word that only the reply could have taught it.
         request = tokens(failure.args_text[:_REPLY]).difference(*(asked(c) for c in others if not c.observes))
@@ -91,7 +94,7 @@ class SetbackJudge:
         is_restated = (
             tokens(event.written) & request and words.AFFIRMS.search(event.text) and not taught & stems(self._text)
         )
-        return bool(is_restated or (failure.result.failed and words.OF_EACH.search(event.text)))
+        return bool(is_restated)
 
     def _failed_item(self) -> _Doubt | None:
         batch = next((call for call in reversed(self._calls) if not call.observes), None)
