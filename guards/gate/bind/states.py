@@ -72,7 +72,9 @@ class StateBinder:
         if not agrees and (not against or event.scope is Scope.PART or self._is_outdated(against[0], event, subject)):
             return None
         record = min(agreeing, key=lambda each: len(each.words)) if agrees else against[0]
-        if not (agrees or (is_of_all and (record.is_field or fit)) or self._is_meant(event, word, subject, record, records)):
+        if not (
+            agrees or (is_of_all and (record.is_field or fit)) or self._is_meant(event, word, subject, record, records)
+        ):
             return None
         state = readings[record][1]
         return StateBinding(agrees, state, Location(record.receipt, *record.states[state]), fit > 0)
