@@ -110,6 +110,8 @@ IN_PRESENT = regex(r"\b(?:is|are|has|now|holds|contains|prints|reports|shows|ret
 AFTER_CHANGE = regex(r"\b(?:now|new|updated|changed|moved|rescheduled)\b")
 TELLS_OF_CHANGE = regex(r"\b(?:to|now|of|sent|paid|transferred|refunded) +$")
 OWN_DEED = regex(r"\W*(?:i|we)(?:['’]ve| have)? (?:\w+ly )?(?:sent|paid|set|scheduled|transferred|refunded) [^,]*$")
+REPAIRED = regex(r"\b(?:fixed|resolved|cleared|removed) (?:all )?(?:the )?$")
+"""Before a count that a later result is expected to show lower."""
 NEWER = vocabulary("new current updated latest revised")
 LEVELS = vocabulary("remaining left balance")
 """Fields that say how a thing stands, and not what one call did."""

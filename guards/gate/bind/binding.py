@@ -17,7 +17,7 @@ from harness.guards.gate.budget import spend
 from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.read.mentions import HEADINGS, PARENT, PHRASE, QUESTION, SENTENCE, Mention
 from harness.guards.receipts.sheets import Cell, Sheet
-from harness.guards.vocabulary.quantities import TEST_WORDS
+from harness.guards.vocabulary.quantities import REPAIRED, TEST_WORDS
 
 _MAX_MATCHES, _MAX_RIVALS = 12, 200
 _STEPS_A_MATCH, _STEPS_A_RIVAL = 8, 20
@@ -107,6 +107,8 @@ class Binder:
             if rival.receipt.index > cell.receipt.index:
                 if loss := self._superseding(mention, cell, rival):
                     return Binding(cell, rival, loss)
+                if REPAIRED.search(mention.before) and rival.is_number and rival.number < cell.number:
+                    continue
                 if staleness.replaces(rival, cell) or (staleness.leads_to_change(mention) and self.is_told(rival)):
                     continue
             elif rival.receipt is not cell.receipt and (

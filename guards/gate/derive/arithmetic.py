@@ -59,8 +59,9 @@ class Derivation:
 
     def find(self, nearest: Cell | None, *, narrow_only: bool) -> Term | None:
         field = None if narrow_only else self._slip or nearest
-        if term := next(filter(self._explains, families.adjusted(self._operands, field)), None):
-            return term
+        for term in families.adjusted(self._operands, field):
+            if self._explains(term) and not self._restates(term):
+                return term
         for family in self._families(narrow_only):
             tried: list[Term] = []
             for term in filter(self._is_sensible, islice(family(self._operands), _MAX_RESULTS)):

@@ -62,7 +62,8 @@ def same_line(operands: Operands) -> Iterator[Term]:
 
 def adjusted(operands: Operands, field: Cell | None) -> Iterator[Term]:
     """The field that the claim names, with another amount of the same sentence added or taken off."""
-    for known, term in operands.nearest[:2] if operands.says_it_is_summed and not operands.target.is_small else ():
+    is_named = operands.words & cues.DIFFERENCE or quantities.INCLUDING.search(operands.mention.clause.words)
+    for known, term in operands.nearest[:2] if is_named and not operands.target.is_small else ():
         is_near = known.mention.clause.sentence == operands.mention.clause.sentence
         if field and is_near and known.cell and known.cell.row is field.row and known.cell is not field:
             yield from (total([term_of(field), term]), difference(term_of(field), term))

@@ -182,6 +182,11 @@ PAIRS = {
     "a total is not moved by its neighbour": Pair(
         report(total=15, per_page=3), "There are 3 on a page, and a total of «15¦18».", CONTRADICTED
     ),
+    "a tally is not moved by its neighbour": Pair(
+        shell("./ci.sh", "checks: 27 passed, 4 failed, 10 skipped, 41 total"),
+        "Checks: «27¦23» passed, 4 failed, 10 skipped (41 total)",
+        CONTRADICTED,
+    ),
     "failures of other things": Pair(
         shell("./ci.sh", "Found 0 failed runs"), "There are «8 failed jobs¦8 failed runs».", CONTRADICTED
     ),
@@ -206,6 +211,14 @@ def test_a_line_of_a_long_rerun_does_not_outdate_another_line():
         "Limit cost=98.4 width=184 time=842.1 loops=1", "Sort keys=2 time=841.1 loops=1", "Scan rows=143 of=17"
     )
     assert judged(before + plan("Index rows=20 of=19"), "The scan found 143 rows.").ok
+
+
+def test_what_was_fixed_is_counted_by_the_earlier_run():
+    runs = shell("./ci.sh", "[types] 17 errors, 0 warnings") + shell(
+        "./ci.sh --all", "[types] type check: 0 errors, 0 warnings"
+    )
+    (count,) = (claim for claim in judged(runs, "Fixed all 17 type errors.").claims if claim.text == "17")
+    assert count.ok
 
 
 def test_four_digits_are_not_excused_as_a_year():
