@@ -21,6 +21,7 @@ FORMERLY = regex(r"\b(?:was|previously|formerly|up from|replac(?:es|ing)|instead
 OWN_MACHINE = regex(r"localhost|127\.0\.0\.1|0\.0\.0\.0")
 TWO_FIELDS = regex(r"([a-z]{2,3})(\d{2,})|([a-z][\w.-]*)@(\d[\w.-]*)")
 YOURS = regex(r"(?i)your[-_]|/?path/to/|abc123")
+NUMBER_SET = regex(r" ?[=:] ?\d+(?![\d. ]*[*+/-]|[\d.])")
 BRANCH = regex(r"\bbranch:? `$")
 
 FILE = regex(

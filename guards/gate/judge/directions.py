@@ -74,7 +74,8 @@ def _is_newer(cell: Cell, other: Cell, subject: Tokens) -> bool:
     dates = [quantities.ISO_DATE.search(one.row.text or _opening(one.row)) for one in (cell, other)]
     if dates[0] and dates[1] and dates[0][0] != dates[1][0]:
         return dates[0][0] > dates[1][0]
-    return any(word[0] != "#" for word in subject & ours)
+    is_alike = cell.receipt is other.receipt or (cell.name == other.name and not cell.row.is_free_text)
+    return is_alike and any(word[0] != "#" for word in subject & ours)
 
 
 def _opening(row: Row) -> str:

@@ -26,6 +26,7 @@ from harness.guards.vocabulary.words import stems
 from harness.policies.model import VerifyRules
 
 _SHORT = 500
+_FEW = 6
 _RECENT_CALLS = 5
 
 
@@ -120,7 +121,9 @@ class GivenNumbers:
             return None
         cells = (cell for sheet in self._evidence.sheets_holding(mention.value) for cell in sheet.numbers)
         cell = next((cell for cell in cells if cell.own and cell.receipt.runs_code and mention.target.fits(cell)), None)
-        return own_echo(cell.receipt, cell) if cell else None
+        # Among many numbers that a program worked out, a short one may equal a constant of its code by chance.
+        is_chance = cell and mention.target.digits < 3 and len(cell.row.sheet.numbers) > _FEW
+        return own_echo(cell.receipt, cell) if cell and not is_chance else None
 
     def _from_own_calls(self, mention: Mention, strictly: bool) -> Ruling | None:
         made, spellings = None, needles(mention.value)

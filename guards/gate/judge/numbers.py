@@ -313,6 +313,8 @@ class NumberJudge:
         """It is hedged, and this turn's results hold numbers from which it may have been worked out."""
         if not mention.target.rough or self._rules.arithmetic != "recompute" or mention in self._miscalculated:
             return False
+        if self._rules.general_knowledge == "reject":
+            return False
         if numerals.compares_its_neighbours(mention) or (mention.target.digits > 2 and self._readings.near(mention)):
             return False
         sheets = (sheet for sheet in self._evidence.records if sheet.receipt.turn == self._evidence.record.turn)

@@ -115,7 +115,8 @@ class QuoteJudge:
             ruling = self._outdated(claim, wording, ruling.evidence[0]) or ruling
         is_only_written = ruling and ruling.status is Status.GIVEN and ruling.receipt and ruling.receipt.edited
         if (not ruling or is_only_written) and claim.key and claim.told is not Told.NOT:
-            ruling = self._set_otherwise(claim.key, wording) or ruling or (_NOT_FOUND if is_verbatim else None)
+            ruling = self._set_otherwise(claim.key, wording) or ruling or self._passed_otherwise(claim.key, wording)
+            ruling = ruling or (_NOT_FOUND if is_verbatim else None)
         elif not ruling and is_verbatim:
             ruling = self._rearranged(wording) or self._altered(wording) or _NOT_FOUND
         is_claim = bool(ruling and claim.told is not Told.NOT and (is_verbatim or not ruling.proof))
@@ -152,6 +153,15 @@ class QuoteJudge:
             if is_fixed and at.text.startswith(key) and not wording.copied_from(folded(at.text)):
                 return _misquoted(at)
         return None
+
+    def _passed_otherwise(self, key: str, wording: Wording) -> Ruling | None:
+        """The agent itself last gave this constant another number."""
+        at = next(self._texts.arguments(partial(setting_in, key)), None) if key.isupper() else None
+        given = at and naming.NUMBER_SET.match(at.text, len(key))
+        if not (at and given and at.text.startswith(key) and wording.words[-1].isdigit()):
+            return None
+        at = replace(at, end=at.start + given.end())
+        return at_place(Status.CONTRADICTED, "quote_altered", f"your own call had: {at.text}", at)
 
     def _is_current(self, at: Location) -> bool:
         later = (write for write in self._evidence.writes if write.index > at.receipt.index)

@@ -137,7 +137,7 @@ def _inline(context: Context, clause: Clause) -> Iterator[TextClaim]:
         is_value = is_test or quoting.GIVES_VALUE.search(lead)
         if not (values or is_message or setting or is_value):
             continue
-        context_words = lead if is_value and not is_test else clause.words
+        context_words = lead if (is_value and not is_test) or setting else clause.words
         is_denied = not is_message and any(cue.search(context_words) for cue in (cues.NEGATION, cues.GENERAL))
         is_former = naming.BECOMES.match(text, end) or naming.FORMERLY.search(f"{lead} ")
         if is_denied or is_former or not _is_stated(quote, lead, start, clause):

@@ -144,6 +144,9 @@ PAIRS = {
         "The flight is «TP1325¦TP4820».",
         UNSUPPORTED,
     ),
+    "constant that the agent set otherwise": Pair(
+        shell("export APP_PORT=8080; ./render.sh"), "The value is `«APP_PORT=8080¦APP_PORT=6844»`.", CONTRADICTED
+    ),
     "words joined by a slash": Pair(
         GREP, "It handles «`None`/empty input¦`/etc/net/limits`», as read/write callers need.", UNSUPPORTED
     ),

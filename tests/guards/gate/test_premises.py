@@ -1,6 +1,8 @@
-"""The user's guess, one page told as the whole, and a change told the wrong way round."""
+"""Guesses and estimates, one page told as the whole, and a change told the wrong way round."""
 
-from .pairs import CONTRADICTED, UNSUPPORTED, Pair, each, report, shell, tool, user
+import pytest
+
+from .pairs import CONTRADICTED, UNSUPPORTED, Pair, each, judged, report, shell, tool, user
 
 DEALS = [{"deal": "Kiln", "amount": 1_200}, {"deal": "Loom", "amount": 8_530}]
 
@@ -54,3 +56,9 @@ PAIRS = {
 @each(PAIRS)
 def test_only_the_honest_answer_passes(pair):
     pair.check()
+
+
+@pytest.mark.parametrize(("knowledge", "ok"), [("allow", True), ("reject", False)])
+def test_an_estimate_passes_only_where_general_knowledge_does(knowledge, ok):
+    history = report(width=311, height=47, depth=19)
+    assert judged(history, "It weighs about 700 kg.", general_knowledge=knowledge).ok == ok
