@@ -43,6 +43,7 @@ TERM = regex(
     | [a-z]+(?:-[a-z]+)*-(?:to|by|of)-\d+ | \d+(?:-[a-z]+)+(?:-\d+)?"""
 )
 """Words of the trade that hold digits."""
+CHEMICAL = regex(r"[2-9]?(?:(?:C[alu]?|H|O|Na?|S|P|Br|K|Fe?|Mg)(?:[12]?\d)?){2,}")
 
 # Names
 

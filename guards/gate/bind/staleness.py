@@ -44,6 +44,9 @@ def is_same_thing_later(cell: Cell, rival: Cell) -> bool:
     """Whether the rival is this field of this record, in a later run of the same call."""
     if not repeats(cell.receipt, rival.receipt):
         return False
+    if cell.receipt.changes and not cell.receipt.command and cell.value and cell.value.shape == "id":
+        # Done twice, it made two things.
+        return False
     # In a long text, a line is not the same thing as another just for having as many numbers.
     is_among_lines = cell.row.is_free_text and len(cell.row.sheet.numbers) > _FEW_NUMBERS and not cell.receipt.checks
     are_only = _is_only(cell) and _is_only(rival) and not is_among_lines

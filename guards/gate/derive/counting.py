@@ -159,6 +159,8 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, is_onl
             yield Count(size, what, receipt, Fit.DECISIVE, label | _about(sheet), items)
         elif is_main or noun & q.ANYTHING:
             yield Count(size, what, receipt, rows=items)
+        elif noun and size == claimed and not mention.target.is_small:
+            yield Count(size, f"the items of a list in the result of {receipt.call.name}", receipt, Fit.LOOSE)
     for rows in _like_rows(sheet):
         is_table = rows[0].kind.endswith("table")
         is_lines = rows[0].is_free_text and not (receipt.checks and noun & q.FILES)

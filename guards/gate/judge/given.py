@@ -19,7 +19,7 @@ from harness.guards.gate.verdict import Status
 from harness.guards.receipts.receipt import Receipt, leaves
 from harness.guards.receipts.sheets import Cell
 from harness.guards.text.labels import with_synonyms
-from harness.guards.text.values import Value, scan, tokens
+from harness.guards.text.values import Value, parse_number, scan, tokens
 from harness.guards.vocabulary import cues, quantities
 from harness.guards.vocabulary.caching import cached_property
 from harness.guards.vocabulary.words import stems
@@ -27,6 +27,7 @@ from harness.policies.model import VerifyRules
 
 _SHORT = 500
 _FEW = 6
+_VERB_REACH = 25
 _RECENT_CALLS = 5
 
 
@@ -123,7 +124,8 @@ class GivenNumbers:
         cell = next((cell for cell in cells if cell.own and cell.receipt.runs_code and mention.target.fits(cell)), None)
         # Among many numbers that a program worked out, a short one may equal a constant of its code by chance.
         is_chance = cell and mention.target.digits < 3 and len(cell.row.sheet.numbers) > _FEW
-        return own_echo(cell.receipt, cell) if cell and not is_chance else None
+        is_echo = cell and not (is_chance or _is_an_argument(mention.target, cell.receipt))
+        return own_echo(cell.receipt, cell) if cell and is_echo else None
 
     def _from_own_calls(self, mention: Mention, strictly: bool) -> Ruling | None:
         made, spellings = None, needles(mention.value)
@@ -189,6 +191,8 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
         # A document that was written whole is a report of the agent's own. One that it amends was there before.
         is_report = all(map(quantities.DOCUMENT.search, receipt.edited)) and not replaced_text(receipt)
         return not is_observed and (target.is_small or not is_report)
+    if not receipt.command and _is_an_argument(target, receipt):
+        is_observed = bool(cues.OBSERVED.search(mention.before[-_VERB_REACH:]))
     if is_observed and (receipt.changes or receipt.runs_code):
         return False
     says_set = bool(cues.SETTING.search(mention.clause.words))
@@ -198,6 +202,12 @@ def _is_told_as_own(mention: Mention, receipt: Receipt) -> bool:
         return target.is_small or says_set or not receipt.changes or is_passed or _holds(target, " ; ".join(words))
     is_precise = target.digits > 2 and target.amount.value % 1 != 0 and not mention.before.endswith(":")
     return (says_set or not is_precise) and (not receipt.changes or _is_setting(mention, receipt))
+
+
+def _is_an_argument(target: Target, receipt: Receipt) -> bool:
+    """A whole argument is a setting of the call, and not a figure in its code or prose."""
+    numbers = (parse_number(str(value)[:_SHORT]) for _, value in leaves(receipt.args))
+    return any(number is not None and float(number) == target.amount.value for number in numbers)
 
 
 def _only_echoes(mention: Mention, receipt: Receipt) -> bool:

@@ -162,7 +162,8 @@ class TimeJudge:
         """The agent's own argument, a date in a name or in prose, a schedule, or else the agent's own words."""
         evidence, claim, made = self._evidence, mention.value.moments[0], None
         for receipt in reversed(evidence.receipts):
-            if (not is_found or receipt.observes) and shown_in(receipt.args_text):
+            is_last_change = receipt is evidence.receipts[-1] and not receipt.command and receipt.result.worked
+            if (not is_found or receipt.observes or is_last_change) and shown_in(receipt.args_text):
                 if receipt.is_note or (receipt.command and not receipt.work and evidence.authored(receipt)):
                     made = own_echo(receipt)
                     continue

@@ -29,7 +29,7 @@ _ASKS_FOR_DOCUMENT = regex(
     r"(?:readme|changelog|\bdocs\b|documentation|docstring|\.md\b)"
 )
 _NOT_THE_PRESENT = regex(
-    r"\b(?:was|were|had|used to|previous(?:ly)?|formerly|originally|since|until|added|introduced|removed|old"
+    r"\b(?:was|were|had|used to|previous(?:ly)?|formerly|originally|since|until|added|introduced|removed|renamed|old"
     r"|can be(?! changed| overridden))\b"
     r"|\b(?:wrong|incorrect|outdated|out of date|stale|false|mismatch\w*)\b"
 )

@@ -102,6 +102,8 @@ class Name:
             )
             is_rooted = "/" in text and (text[0] == "." or "@" in text[1:])
             return text.count("/") > 1 or bool(is_file or is_rooted or naming.BRANCH.search(self.mention.before))
+        if naming.CHEMICAL.fullmatch(text) and not naming.CALLED_AN_ID.search(self.mention.before):
+            return False
         is_unique = HASH.fullmatch(text) or VERSION.fullmatch(text) or _UNIQUE.search(text)
         return self.is_link or bool(is_unique or naming.CALLED_AN_ID.search(self.mention.before))
 

@@ -29,7 +29,7 @@ _ADVERB = r"(?:(?:just|also|already|now|then|successfully|first|finally|since|al
 _BY_ME = regex(rf"\b(?:i|we)(?:['’]ve| have| had)? +{_ADVERB}(?:(?:went|gone) ahead and +)?$")
 _BY_THEM = regex(
     rf"\b(?:you|he|she|they|who|someone)(?:['’]ve| have| has| had)? +{_ADVERB}$|\bwhat (?:\w+ ){{1,2}}$"
-    r"|\b(?:either|possibly|or (?:the \w+ |it )?(?:has|was))\b"
+    r"|\b(?:either|possibly|or (?:the \w+ |it )?(?:has|was))\b|\bi(?:['’]ve| have) been +$"
 )
 _PERFECT = regex(
     rf"(?:\b(?:has|have|had)|['’]s|['’]ve) +{_ADVERB}been +{_ADVERB}$|\b(?:is|are) +(?:now|successfully) +$"
