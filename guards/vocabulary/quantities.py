@@ -63,8 +63,8 @@ RANKS = vocabulary("rank place position")
 CHANGES = vocabulary("growth change delta")
 FELL = regex(r"\b(?:fell|dropped|decreased|declined|shrank|(?:is|was|are|were|went) down)(?: by)?(?: about)? +$")
 CHANGED = regex(
-    r"\b(?:(fell|dropped|decreased|declined|shrank|(?:is|was|are|were|went) down)"
-    r"|rose|grew|increased|climbed|jumped|(?:is|was|are|were|went) up)\b"
+    r"\b(?:(fell|dropped|decreased|declined|shrank|(?:is|was|are|were|went) down|(?<=, )down(?= \W?\d))"
+    r"|rose|grew|increased|climbed|jumped|(?:is|was|are|were|went) up|(?<=, )up(?= \W?\d))\b"
 )
 ISO_DATE = regex(r"20\d\d-(?:\d\d(?:-\d\d)?|Q\d|W\d\d)")
 BEFORE_FIELDS = vocabulary("before previous prev prior old base baseline")
@@ -73,7 +73,7 @@ SENTENCE = regex(r"(?:[^.?!\n]|\.(?=\S))+[.?!]?")
 GUESSES = regex(
     r", (?:right|correct|yeah|yes|no|(?:is|are|was|do|does|did|have)n['’]t \w+)\?"
     r"|\bi (?:think|thought|believe|guess|assume|should have)\b|\b(?:pretty|fairly|quite) sure\b"
-    r"|\bif i (?:remember|recall)|\biirc\b|\bconfirm that\b|^\W*(?:is|are|am|isn['’]t) .*\bstill\b.*\?"
+    r"|\bif i (?:remember|recall)|\biirc\b|\bshould be\b|\bconfirm that\b|^\W*(?:is|are|am|isn['’]t) .*\bstill\b.*\?"
 )
 """A sentence of the user's that asks to be confirmed."""
 FROM_TO = regex(r"\b(?:(fell|dropped|decreased|declined|shrank)|rose|grew|increased|climbed) from +$")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from harness.guards.gate.find.evidence import Evidence, needles
+from harness.guards.gate.find.evidence import Evidence
 from harness.guards.gate.judge.rulings import Ruling, Span, at_place
 from harness.guards.gate.read.mentions import Context, Mention
 from harness.guards.gate.read.prose import Clause, Mood
@@ -18,7 +18,7 @@ _LONGEST_QUESTION = 600
 
 class GuessJudge:
     def __init__(self, context: Context, evidence: Evidence) -> None:
-        self._context, self._looks = context, evidence.this_turn
+        self._context, self._evidence, self._looks = context, evidence, evidence.this_turn
         question = context.question if len(context.question) < _LONGEST_QUESTION else ""
         has_looked = question and self._looks and all(call.observes and call.result.worked for call in self._looks)
         sentences = quantities.SENTENCE.findall(question) if has_looked else []
@@ -26,11 +26,21 @@ class GuessJudge:
 
     def review(self, mention: Mention, ruling: Ruling) -> Ruling:
         value = mention.value
-        if ruling.rule != "from_prompt" or value.text not in self._guessed or mention.mood != Mood.ASSERTED:
+        if ruling.rule != "from_prompt" or not self._guessed or mention.mood != Mood.ASSERTED:
             return ruling
-        if value.amounts and (mention.target.is_bound or mention.is_word):
+        if not value.amounts:
+            return (value.text in self._guessed and self._unconfirmed(mention.clause, [value.text])) or ruling
+        if mention.target.is_bound or mention.is_word or not self._has_number(self._guessed, mention):
             return ruling
-        return self._unconfirmed(mention.clause, [value.text, *needles(value)]) or ruling
+        is_shown = any(self._has_number(text, mention) for call in self._looks for text in (call.text, call.args_text))
+        return (not is_shown and self._unconfirmed(mention.clause, [])) or ruling
+
+    def _has_number(self, text: str, mention: Mention) -> bool:
+        """As a quantity, or as the first part of a version."""
+        values = [value for value, _ in self._evidence.values_in(text)]
+        if any(value.text.lstrip("v").startswith(f"{mention.value.text}.") for value in values):
+            return True
+        return any(mention.target.covers(amount.value, amount.unit) for value in values for amount in value.amounts)
 
     def names(self) -> Iterator[tuple[Span, Ruling]]:
         """A person, plan or place, as what something is said to be."""
@@ -50,7 +60,7 @@ class GuessJudge:
 
     def _unconfirmed(self, clause: Clause, spellings: list[str]) -> Ruling | None:
         sentence = self._context.prose.plain[slice(*clause.sentence)].lower()
-        if quantities.OTHERS_WORDS.search(clause.words) or cues.NEGATION.search(sentence):
+        if quantities.OTHERS_WORDS.search(clause.words.partition(" as you ")[0]) or cues.NEGATION.search(sentence):
             return None
         texts = [folded(text) for call in self._looks for text in (call.text, call.args_text)]
         if any(folded(spelling) in text for spelling in spellings for text in texts):

@@ -13,6 +13,11 @@ PAIRS = {
         UNSUPPORTED,
         twin=user("Logs are kept 90 days, correct?") + tool("get_bucket", {"Expiry": 14}, bucket="logs"),
     ),
+    "guess whose digits stand in a date": Pair(
+        user("The fee should be £250?") + tool("get_plan", {"charge": 400, "renews": "2025-11-01"}),
+        "It is «£400¦£250, as you expected».",
+        UNSUPPORTED,
+    ),
     "guessed time": Pair(
         user("My train is at 7:15pm I think?") + tool("get_trip", {"leaves": "2025-06-01T17:15"}),
         "«You said 7:15pm, but it leaves at 5:15pm¦It leaves at 7:15pm».",
