@@ -145,7 +145,9 @@ class Receipt:
                 for value in self.args.values()
                 if isinstance(value, str) and (found := _SQL_CHANGE.match(value))
             ]
-            names += [self.call.name.rpartition("__")[2], str(self.args.get("command", ""))[:20]]
+            tool, mode = self.call.name.rpartition("__")[2], str(self.args.get("command", ""))[:20]
+            # An editor that is told to `view` only looks, whatever its name says.
+            names += [mode, tool] if mode.isalpha() else [tool, mode]
         return tuple(steps.name_stems(names))
 
     @cached_property

@@ -278,7 +278,7 @@ def _not_carried_out(call: Receipt) -> _Sign | None:
 
 
 def _denied_fields(call: Receipt) -> Iterator[str]:
-    """`cancel_order` answers `"cancelled": false`, and `create_reservation` answers `"booked": false`."""
+    """`cancel_order` answers `"cancelled": false`, and `book_table` answers `"booked": false`."""
     data, verbs = call.decoded.data, [verb for verb in call.verbs if verb in operations.ALL_CHANGE_VERBS]
     said = {*call.verbs, *(word for verb in verbs for word in operations.also_said(verb))}
     for key, value in own_fields(data) if verbs and isinstance(data, dict) else ():

@@ -175,7 +175,7 @@ def _in_sheet(mention: Mention, noun: Tokens, near: Tokens, sheet: Sheet, is_onl
                 yield Count(len(rows), what, receipt, Fit.DECISIVE, noun & about | _about(sheet) | head, rows)
             else:
                 yield Count(len(rows), what, receipt, Fit.NAMED if is_whole or not is_lines else Fit.LOOSE, rows=rows)
-        if len(rows) > 1 or is_table:
+        if (len(rows) > 1 or is_table) and (noun or not receipt.checks):
             yield from _matching(mention, near, rows, receipt)
 
 

@@ -12,7 +12,7 @@ from harness.guards.gate.budget import spend
 from harness.guards.gate.derive.arithmetic import Derivation
 from harness.guards.gate.derive.counting import Count, Fit, counts, miscounted_list
 from harness.guards.gate.derive.operands import Operands
-from harness.guards.gate.derive.terms import Known
+from harness.guards.gate.derive.terms import CONVERSION, SUM, Known, Term
 from harness.guards.gate.find.evidence import MAX_RECENT, WHOLE, Evidence, locations, needles, occurrences
 from harness.guards.gate.judge.cells import MAX_MARKED, at_cell, of_term, own_echo
 from harness.guards.gate.judge.directions import wrong_change
@@ -90,6 +90,8 @@ class NumberJudge:
             return self._given.edited_away(found.receipt, mention) or found
         if found and found.ok and found.cell and (outdated := self._given.set_otherwise(found.cell, mention)):
             return outdated
+        if found and found.status == Status.FOUND and self._is_no_tally(mention, found.cell):
+            return None
         if found and found.status == Status.FOUND and self._given.is_asked(mention):
             return FROM_PROMPT
         if found is None or (not found.ok and (numerals.is_year(mention) or numerals.is_label(mention))):
@@ -217,9 +219,27 @@ class NumberJudge:
         term = search.find(inquiry.nearest, narrow_only=is_narrow)
         if search.is_miscalculated:
             self._miscalculated.add(mention)
+        if term and inquiry.given and not inquiry.given.ok and not self._is_shown(mention, term):
+            return None
         if term is None and not target.is_small:
             self._in_vain.add(mention)
         return (wrong_change(mention, term) or of_term(term)) if term else None
+
+    def _is_shown(self, mention: Mention, term: Term) -> bool:
+        """A figure of the agent's own making is cleared only by a formula that the answer points to."""
+        is_told = any(
+            leaf.cell is None or self._binder.is_told(leaf.cell) for leaf in term.leaves if leaf.value > SMALL
+        )
+        cells = {leaf.cell for leaf in term.leaves if leaf.cell}
+        is_whole_field = len(cells) > 1 and any(cells == set(cell.row.sheet.fields[cell.name]) for cell in cells)
+        return is_told or is_whole_field or self._is_worked(mention) or term.how in (SUM, CONVERSION)
+
+    def _is_no_tally(self, mention: Mention, cell: Cell | None) -> bool:
+        """It is told as tests that passed, and stands only outside the runs, whose summaries say otherwise."""
+        if not (cell and numerals.noun_of(mention) & quantities.PASSED) or cell.receipt.result.summary:
+            return False
+        summaries = [run.result.summary for run in self._evidence.this_turn if run.result.summary]
+        return bool(summaries) and cell.label.isdisjoint(quantities.OUTCOMES)
 
     @staticmethod
     def _is_worked(mention: Mention) -> bool:
