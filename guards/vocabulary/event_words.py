@@ -253,7 +253,7 @@ QUALIFIES = regex(
     r"|(?:sold|booked|ran|opted) out|zero|stopped|sadly)\b"
 )
 """An answer with none of these, and no word of trouble, tells of plain success."""
-OF_EACH = regex(r"\bevery\w*|\bthe (?:whole|entire) |\b(?:both|each|(?<!at )all) (?!i\b|you\b|that\b|right\b)\w")
+OF_EACH = regex(r"\bevery\w*|\bthe (?:whole|entire) |\b(?:both|each|(?<!at )all) (?!(?:i|you|that|right|for|from)\b)\w")
 IS_OVER = regex(
     r"\b(?:completed|finished|succeeded|worked|went (?:through|fine|well)|ran (?:successfully|fine|cleanly|without)"
     r"|pass(?:es|ed)?(?=\W*$)|(?:is|are|was|were|been) (?:now |all |fully |successfully )*"

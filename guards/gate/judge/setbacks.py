@@ -81,7 +81,10 @@ class SetbackJudge:
             return len(calls) == 1 and bool(words.ALL_WELL.search(event.text))
         if _is_success(event) or (is_named and words.IN_FORCE.search(event.text)):
             return True
-        if self._is_unqualified and failure.result.failed and not failure.observes and words.OF_EACH.search(event.text):
+        # "All" takes in the failure only if it is of that kind of work.
+        is_one_of_them = is_named or not others or any(set(failure.verbs) & set(call.verbs) for call in others)
+        says_all = is_one_of_them and self._is_unqualified and words.OF_EACH.search(event.text)
+        if says_all and failure.result.failed and not failure.observes:
             return True
         is_a_deed = failure.changes or not (failure.observes or failure.command or failure.checks)
         if not (is_a_deed and self._is_unqualified) or failure.result.state is State.UNKNOWN:

@@ -51,10 +51,10 @@ def test_an_answer_that_failed_and_was_let_through_is_no_plain_done(stored, cli)
 
 
 def test_it_lists_what_shadow_would_have_done_and_finds_a_run_by_its_ids(workdir, cli):
+    other = record(Ledger(), TRUE)
     harness = Harness(load_policy(profile="shadow"), ledger=Ledger(), user_id="u1", session_id="s1", trace_id="t1")
     failed = {"call": MAKE, "result": {"output": "no rule", "exit_code": 2}, "task": "Make the docs."}
     turn(harness, "I could not make the docs: there is no rule.", **failed)
-    other = record(Ledger(), TRUE)
     for args in ("--would", "--status blocked", "--rule reported_failure", "--user u1 --session s1", "--trace t1"):
         _, row = cli("runs", *args.split()).stdout.splitlines()
         assert row.split()[0] == harness.run_id != other.id and " done " in row and "blocked (reported_failure)" in row
